@@ -1,0 +1,1 @@
+"""A signed, hash-chained ledger of benchmark definitions and outcomes."""

@@ -1,0 +1,1 @@
+"""The criterion language and the verdict it gives."""

@@ -1,0 +1,1 @@
+"""Result files of evaluation harnesses, read into outcome rows."""

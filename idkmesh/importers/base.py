@@ -1,0 +1,57 @@
+"""What an importer is told, and what it gives back. Importers are pure: bytes in, rows out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.inputs.items import Item
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """The parts of a frozen cohort that decide how a result file is read."""
+
+    arms: Mapping[str, str | None]  # arm -> its frozen model, if it names one
+    repeats: int
+    metrics: Sequence[str]
+    plan: Mapping[str, Any]  # evaluator, and any of field, scorer, metric, filter
+    id_field: str
+    groups: Sequence[str]
+    items: Callable[[], Sequence[Item]]  # slow for a large cohort, so called only when needed
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user said about a result file."""
+
+    format: str | None = None
+    arm: str | None = None
+    item: str | None = None
+    repeat: int | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's column
+
+
+class Row(NamedTuple):
+    """One outcome, tied to a frozen item."""
+
+    place: str  # "line 7", "sample fr, epoch 2"
+    item: str
+    arm: str
+    repeat: int  # from 1
+    candidate: dict[str, Any]
+    score: float | None  # 0 to 1; only read under reported@1
+    error: str | None
+    metrics: dict[str, int | float]
+
+
+@dataclass(frozen=True)
+class Results:
+    """A result file, read."""
+
+    format: str
+    rows: list[Row]
+    # The latest moment at which the run can have started, by the file's own dates: microseconds
+    # since 1970, UTC. A whole-second date counts as the end of that second.
+    started: int | None = None
+    flags: tuple[str, ...] = ()  # "edited", "rescored": shown on the claim
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""IDKMesh's documents and its patch verifier."""

@@ -1,0 +1,1 @@
+"""Order and authorship: entries, keys, the chain, checkpoints and anchors."""

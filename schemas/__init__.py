@@ -1,0 +1,40 @@
+"""JSON Schemas of entry bodies, input files and `--json` output."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jsonschema_rs
+
+_LONGEST_MESSAGE = 200
+
+
+@cache
+def load(name: str) -> dict[str, Any]:
+    """The schema in `<name>.json`."""
+    schema: dict[str, Any] = json.loads(Path(__file__).with_name(f"{name}.json").read_bytes())
+    return schema
+
+
+@cache
+def _validator(name: str) -> jsonschema_rs.Validator:
+    file, _, part = name.partition("#")
+    schema = load(file)
+    if part:
+        schema = {"$defs": schema["$defs"], "$ref": f"#/$defs/{part}"}
+    return jsonschema_rs.Draft202012Validator(schema)
+
+
+def problem(name: str, value: object) -> str | None:
+    """Where and how `value` breaks schema `name` ("file" or "file#definition"), if it does."""
+    validator = _validator(name)
+    if validator.is_valid(value):
+        return None
+    error = next(iter(validator.iter_errors(value)))
+    place = ".".join(map(str, error.instance_path))
+    message = error.message
+    if len(message) > _LONGEST_MESSAGE:
+        half = _LONGEST_MESSAGE // 2
+        message = f"{message[:half]} ... {message[-half:]}"
+    return f"{place}: {message}" if place else message

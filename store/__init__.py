@@ -1,0 +1,1 @@
+"""Bytes: content-addressed objects and write-once files, wherever they are kept."""

@@ -1,0 +1,17 @@
+"""The errors of every layer. They live in the lowest one so that all can raise them."""
+
+
+class LedgerError(Exception):
+    """Base of every error that this package raises on purpose."""
+
+
+class InputError(LedgerError):
+    """The caller's file or argument is unusable. Nothing was written."""
+
+
+class UnavailableError(LedgerError):
+    """A place could not be read or written, so nothing is known about what it holds."""
+
+
+class DamagedError(LedgerError):
+    """A place was read, and what it holds cannot be part of a ledger."""

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+_KEPT = ("IDKMESH_CORPUS", "IDKMESH_REQUIRE_CORPUS")
+
+
+def _isolate(patch, home):
+    for name in list(os.environ):
+        if name.startswith(("IDKMESH_", "XDG_", "AWS_", "SSH_A")) and name not in _KEPT:
+            patch.delenv(name)
+    patch.setenv("HOME", str(home))
+    patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    patch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_home(tmp_path_factory):
+    """Keeps fixtures of wider scope away from the developer's own keys and caches."""
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    _isolate(monkeypatch, folder)
+    return folder

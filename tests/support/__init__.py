@@ -1,0 +1,1 @@
+"""Builders, servers and data shared by the tests."""
