@@ -1,0 +1,17 @@
+"""Which names a file in a ledger may have."""
+
+from idkmesh_ledger.store.errors import DamagedError
+
+
+def split_name(name: str) -> list[str]:
+    """The parts of a name. Refuses one that would leave the ledger on any system."""
+    parts = name.split("/")
+    if "" in parts or "." in parts or ".." in parts or "\\" in name or ":" in name or "\0" in name:
+        raise DamagedError(f"{name!r} cannot be the name of a file inside a ledger.")
+    return parts
+
+
+def folder_prefix(folder: str) -> str:
+    """What the names below `folder` start with. The ledger's top is ""."""
+    folder = folder.removesuffix("/")
+    return "/".join(split_name(folder)) + "/" if folder else ""

@@ -1,0 +1,259 @@
+"""Content-addressed objects: raw bytes, named by their BLAKE3."""
+
+import mmap
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from io import FileIO
+from pathlib import Path
+from typing import Self, TypeVar
+
+from blake3 import blake3
+
+from idkmesh_ledger.store.base import Store, WritableStore
+from idkmesh_ledger.store.directory import DirectoryStore
+from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
+from idkmesh_ledger.store.reading import CHUNK_SIZE, join_within
+
+_DIGEST = re.compile("b3:[0-9a-f]{64}")
+_MAX_BUFFERED_SIZE = 8 << 20
+_MAP_WINDOW = 32 << 20
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+
+class ObjectError(DamagedError):
+    """An object cannot be what its digest says."""
+
+    def __init__(self, digest: str, message: str) -> None:
+        super().__init__(digest, message)
+        self.digest = digest
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+class MissingObjectError(ObjectError):
+    """The object's file is absent."""
+
+
+class CorruptObjectError(ObjectError):
+    """The object's file holds other bytes."""
+
+
+@dataclass(frozen=True)
+class Blob:
+    """Content that has been hashed and may be stored."""
+
+    digest: str
+    size: int
+    content: bytes | Path
+
+    @classmethod
+    def of_bytes(cls, data: bytes) -> Self:
+        return cls(digest_of(data), len(data), data)
+
+    @classmethod
+    def of_file(cls, path: str | os.PathLike[str]) -> Self:
+        hasher, size = blake3(), 0
+        for chunk in _source_chunks(Path(path)):
+            hasher.update(chunk)
+            size += len(chunk)
+        return cls(_digest(hasher), size, Path(path).absolute())
+
+
+def digest_of(data: bytes) -> str:
+    return _digest(blake3(data))
+
+
+def object_name(digest: str) -> str:
+    if not _DIGEST.fullmatch(digest):
+        raise InputError(f"{digest[:80]!r} is not a digest: b3: and 64 lower-case hex digits.")
+    return f"objects/{digest[3:5]}/{digest[5:]}"
+
+
+def put_objects(store: WritableStore, blobs: Iterable[Blob]) -> None:
+    """Make each blob durable under its digest. One that is there already is checked instead."""
+    distinct = {blob.digest: blob for blob in blobs}
+    deque(_each(store, lambda blob: _put(store, blob), distinct.values()), maxlen=0)
+
+
+def stream_object(store: Store, digest: str) -> Iterator[bytes]:
+    """The object's bytes. They are not to be trusted until the stream has ended without error."""
+    chunks = store.stream(object_name(digest))
+    if chunks is None:
+        raise _missing(store, digest)
+    return _verified(store, digest, chunks)
+
+
+def read_object(store: Store, digest: str, limit: int) -> bytes:
+    content = join_within(stream_object(store, digest), limit)
+    if content is None:
+        where = f"{object_name(digest)} in {store.place}"
+        raise ObjectError(digest, f"{where} is larger than its limit of {limit:,} bytes.")
+    return content
+
+
+def check_object(store: Store, digest: str) -> None:
+    """Raise ObjectError unless the object is there and has this digest."""
+    if not isinstance(store, DirectoryStore):
+        deque(stream_object(store, digest), maxlen=0)
+        return
+    name = object_name(digest)
+    file = store.open(name)
+    if file is None:
+        raise _missing(store, digest)
+    try:
+        with file:
+            found = _hash_local(file)
+    except OSError as error:
+        raise store.failure("read", name, error) from error
+    if found != digest:
+        raise _corrupt(store, digest, found)
+
+
+def check_objects(store: Store, digests: Iterable[str]) -> Iterator[ObjectError]:
+    """What is wrong with these objects, in their order."""
+
+    def problem(digest: str) -> ObjectError | None:
+        try:
+            check_object(store, digest)
+        except ObjectError as error:
+            return error
+        except DamagedError as error:  # a symlink, say, or a broken member of a zip
+            return CorruptObjectError(digest, str(error))
+        return None
+
+    return filter(None, _each(store, problem, digests))
+
+
+def _put(store: WritableStore, blob: Blob) -> None:
+    name = object_name(blob.digest)
+    if blob.size > _MAX_BUFFERED_SIZE:
+        with suppress(MissingObjectError):  # looking first may save a long copy
+            check_object(store, blob.digest)
+            store.settle(name)
+            return
+    if isinstance(blob.content, bytes):
+        created = store.create(name, blob.content)
+    elif isinstance(store, DirectoryStore):
+        created = store.create(name, _unchanged(blob, blob.content))
+    elif blob.size <= _MAX_BUFFERED_SIZE:
+        created = store.create(name, b"".join(_unchanged(blob, blob.content)))
+    else:
+        created = _create_from_copy(store, name, _unchanged(blob, blob.content))
+    if not created:
+        check_object(store, blob.digest)
+
+
+def _create_from_copy(store: WritableStore, name: str, chunks: Iterable[bytes]) -> bool:
+    """An upload may read its file many times, so it gets a copy that nobody else can change."""
+    import tempfile
+
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, "object")
+            with copy.open("wb") as file:
+                file.writelines(chunks)
+            return store.create(name, copy)
+    except OSError as error:
+        raise UnavailableError(
+            f"cannot stage {name} for upload: {error.strerror}. Set TMPDIR to a folder with room."
+        ) from error
+
+
+def _unchanged(blob: Blob, path: Path) -> Iterator[bytes]:
+    hasher, size = blake3(), 0
+    for chunk in _source_chunks(path):
+        hasher.update(chunk)
+        size += len(chunk)
+        if size > blob.size:
+            break
+        yield chunk
+    if _digest(hasher) != blob.digest:
+        raise InputError(
+            f"{path} changed while it was being recorded, and was not stored. "
+            "Wait until nothing is writing to it, then try again."
+        )
+
+
+def _source_chunks(path: Path) -> Iterator[bytes]:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a plain file. Name a file that is saved on disk.")
+        with path.open("rb") as file:
+            while chunk := file.read(CHUNK_SIZE):
+                yield chunk
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from error
+
+
+def _verified(store: Store, digest: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    hasher = blake3()
+    for chunk in chunks:
+        hasher.update(chunk)
+        yield chunk
+    if _digest(hasher) != digest:
+        raise _corrupt(store, digest, _digest(hasher))
+
+
+def _hash_local(file: FileIO) -> str:
+    size = os.fstat(file.fileno()).st_size
+    if size > _MAX_BUFFERED_SIZE:
+        with suppress(OSError):  # not every file system can map a file
+            return _hash_mapped(file, size)
+    hasher = blake3()
+    while chunk := file.read(min(size + 1, CHUNK_SIZE)):
+        hasher.update(chunk)
+    return _digest(hasher)
+
+
+def _hash_mapped(file: FileIO, size: int) -> str:
+    """On all cores and without copying; one window at a time, to keep memory constant."""
+    hasher = blake3(max_threads=os.cpu_count() or 1)
+    for offset in range(0, size, _MAP_WINDOW):
+        length = min(_MAP_WINDOW, size - offset)
+        with mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ, offset=offset) as window:
+            hasher.update(window)
+    return _digest(hasher)
+
+
+def _each(store: Store, work: Callable[[_Job], _Result], jobs: Iterable[_Job]) -> Iterator[_Result]:
+    """Results in order. A remote store says how many requests are worth having in flight."""
+    width = getattr(store, "parallel_requests", 1)
+    if width == 1:
+        yield from map(work, jobs)
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(width)
+    started: deque[Future[_Result]] = deque()
+    try:
+        for job in jobs:
+            started.append(pool.submit(work, job))
+            if len(started) > 4 * width:
+                yield started.popleft().result()
+        while started:
+            yield started.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _digest(hasher: blake3) -> str:
+    return "b3:" + hasher.hexdigest()
+
+
+def _missing(store: Store, digest: str) -> MissingObjectError:
+    where = f"{object_name(digest)} is missing from {store.place}"
+    return MissingObjectError(digest, f"{where}. Restore it from another copy.")
+
+
+def _corrupt(store: Store, digest: str, found: str) -> CorruptObjectError:
+    where = f"{object_name(digest)} in {store.place}"
+    return CorruptObjectError(
+        digest, f"{where} has changed: it now hashes to {found}. Restore it from another copy."
+    )

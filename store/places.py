@@ -1,0 +1,38 @@
+"""From the name of a place to its store."""
+
+import os
+import re
+
+from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import InputError
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+
+
+def open_store(place: str | os.PathLike[str]) -> Store:
+    """An s3:// or http(s):// address, a zip file, or else a folder."""
+    place = os.fspath(place)
+    if not place or "\0" in place:
+        raise InputError(f"{place!r} names no place. Give a folder, a zip file or an address.")
+    match = _SCHEME.match(place)
+    scheme = match[1].lower() if match else None
+    if scheme == "s3":
+        from idkmesh_ledger.store.s3 import S3Store
+
+        return S3Store(place)
+    if scheme in ("http", "https"):
+        from idkmesh_ledger.store.web import WebStore
+
+        return WebStore(place)
+    if scheme:
+        raise InputError(
+            f"a ledger cannot be opened over {scheme}://. "
+            "Give a folder, a zip file, or an s3://, https:// or http:// address."
+        )
+    if os.path.isfile(place) or (place.lower().endswith(".zip") and not os.path.isdir(place)):
+        from idkmesh_ledger.store.archive import ZipStore
+
+        return ZipStore(place)
+    from idkmesh_ledger.store.directory import DirectoryStore
+
+    return DirectoryStore(place)
