@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.inputs.items import Item
+from idkmesh_ledger.store.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,16 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's column
 
 
+class Source(NamedTuple):
+    """All that a harness's importer may look at."""
+
+    data: bytes
+    name: str  # the file's base name
+    frozen: Frozen
+    options: Options
+    companions: Mapping[str, bytes]
+
+
 class Row(NamedTuple):
     """One outcome, tied to a frozen item."""
 
@@ -55,3 +66,19 @@ class Results:
     started: int | None = None
     flags: tuple[str, ...] = ()  # "edited", "rescored": shown on the claim
     warnings: tuple[str, ...] = ()
+
+
+class MismatchError(InputError):
+    """The file is readable, but is not a result of what was frozen. Nothing was written."""
+
+
+def is_reported(frozen: Frozen) -> bool:
+    """Whether scores are taken from the file, rather than computed from its candidates."""
+    return frozen.plan.get("evaluator") == "reported@1"
+
+
+def answer_field(frozen: Frozen) -> str | None:
+    """The candidate's field that is compared with a key. None if the plan has no key."""
+    if frozen.plan.get("evaluator") != "answer-key@1":
+        return None
+    return str(frozen.plan.get("field") or "answer")

@@ -5,6 +5,7 @@ import codecs
 from idkmesh_ledger.store.errors import InputError
 
 MAX_SHOWN = 60
+MAX_CLIPPED = 200
 
 _SAVE_AS_UTF8 = 'Save it as UTF-8 (in Excel, the file type "CSV UTF-8").'
 _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's, so it comes first
@@ -66,3 +67,9 @@ def shown(value: object) -> str:
     """A value from a user's file, short and with control characters escaped, for a message."""
     text = repr(value)
     return text if len(text) <= MAX_SHOWN else text[: MAX_SHOWN - 3] + "..."
+
+
+def clipped(text: str) -> str:
+    """The start of a text that is kept only as a note; the stored file has the whole of it."""
+    text = text.strip()
+    return text if len(text) <= MAX_CLIPPED else text[: MAX_CLIPPED - 3] + "..."

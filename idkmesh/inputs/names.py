@@ -1,0 +1,43 @@
+"""How column names and ids are compared."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from idkmesh_ledger.inputs.text import shown
+
+MAX_LISTED = 12
+
+_GAP = re.compile(r"[\s-]+")
+_INVISIBLE = re.compile("[\u200b\ufeff]")
+_INNER_UNDERSCORES = re.compile(r"(?<=[^_])_+")
+
+
+def normal_name(header: str) -> str:
+    """Lower case, with underscores for spaces and hyphens: " Tool Uses" gives "tool_uses"."""
+    visible = _INVISIBLE.sub("", unicodedata.normalize("NFC", header))
+    return _GAP.sub("_", visible.strip().lower())
+
+
+def loose_name(header: str) -> str:
+    """The normal name less its inner underscores, so that ToolUses meets tool_uses."""
+    return _INNER_UNDERSCORES.sub("", normal_name(header))
+
+
+def id_text(value: object) -> str | None:
+    """An id as text. None for what cannot be one: nothing, a fraction, a truth value, a list."""
+    if type(value) is str:
+        return value.strip() or None
+    if type(value) is int:
+        return str(value)
+    # pandas writes a column of whole numbers as floats once it has had a gap.
+    if type(value) is float and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return None
+
+
+def listed(names: Iterable[object]) -> str:
+    """Names from a user's file, for a message."""
+    every = list(names)
+    more = f" and {len(every) - MAX_LISTED} more" if len(every) > MAX_LISTED else ""
+    return ", ".join(map(shown, every[:MAX_LISTED])) + more or "none"
