@@ -1,4 +1,4 @@
-"""Signing through ssh-agent (draft-ietf-sshm-ssh-agent), so that the key never enters our memory."""
+"""Signing through ssh-agent, so that the private key never enters this process."""
 
 import os
 import socket

@@ -33,6 +33,8 @@ class Signer(Protocol):
 
 
 class _SeedSigner:
+    """Signs with libsodium, which is faster than cryptography and gives the same bytes."""
+
     def __init__(self, seed: bytes) -> None:
         self.public, self._secret = crypto_sign_seed_keypair(seed)
 

@@ -6,12 +6,11 @@ import re
 HASH_BYTES = 32
 MAX_DECIMAL = 2**64 - 1
 _DECIMAL = re.compile(r"0|[1-9][0-9]{0,19}")
-_QUOTED_CHARACTERS = 60
 
 
-def quote(text: str) -> str:
+def quote(text: str, limit: int = 60) -> str:
     """Untrusted text, made short and safe to print in an error."""
-    return ascii(text[:_QUOTED_CHARACTERS]) + ("..." if len(text) > _QUOTED_CHARACTERS else "")
+    return ascii(text[:limit]) + ("..." if len(text) > limit else "")
 
 
 def to_base64(data: bytes) -> str:
