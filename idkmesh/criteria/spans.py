@@ -1,0 +1,101 @@
+"""Interval arithmetic and three-valued logic: all that a value could be, however gaps are filled.
+
+With no gaps every span is one point and every truth one member, so this is plain arithmetic too.
+"""
+
+import operator
+from collections.abc import Callable
+from enum import Enum
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    low: Fraction
+    high: Fraction
+    may_be_undefined: bool = False
+
+
+class Unbounded(Enum):
+    UNDEFINED = "undefined under every fill"
+    ANYTHING = "any number, or undefined"
+
+
+Number = Span | Unbounded
+Truth = frozenset[bool | None]  # None is undefined
+
+_MONOTONE: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "min": min,
+    "max": max,
+}
+
+
+def point(value: Fraction | int) -> Span:
+    return Span(Fraction(value), Fraction(value))
+
+
+def as_float(number: Number) -> float | None:
+    """The float nearest a number that no gap affects. None if it is undefined or too large."""
+    if isinstance(number, Unbounded):
+        return None
+    try:
+        return number.low.numerator / number.low.denominator
+    except OverflowError:
+        return None
+
+
+def combine(symbol: str, left: Number, right: Number) -> Number:
+    """`symbol` is +, -, *, /, min or max."""
+    if Unbounded.UNDEFINED in (left, right):
+        return Unbounded.UNDEFINED
+    if symbol == "/" and isinstance(right, Span) and right.low <= 0 <= right.high:
+        return Unbounded.UNDEFINED if right.low == right.high else Unbounded.ANYTHING
+    if isinstance(left, Unbounded) or isinstance(right, Unbounded):
+        return Unbounded.ANYTHING
+    corners = [_MONOTONE[symbol](a, b) for a in _ends(left) for b in _ends(right)]
+    return Span(min(corners), max(corners), left.may_be_undefined or right.may_be_undefined)
+
+
+def absolute(number: Number) -> Number:
+    if isinstance(number, Unbounded):
+        return number
+    low, high, may_be_undefined = number
+    return Span(max(low, -high, Fraction(0)), max(-low, high), may_be_undefined)
+
+
+def compare(symbol: str, left: Number, right: Number) -> Truth:
+    if Unbounded.UNDEFINED in (left, right):
+        return frozenset({None})
+    if isinstance(left, Unbounded) or isinstance(right, Unbounded):
+        return frozenset({True, False, None})
+    truth: set[bool | None] = set()
+    if left.low < right.high:
+        truth.add(symbol in ("<", "<=", "!="))
+    if left.high > right.low:
+        truth.add(symbol in (">", ">=", "!="))
+    if left.low <= right.high and right.low <= left.high:
+        truth.add(symbol in ("<=", ">=", "=="))
+    if left.may_be_undefined or right.may_be_undefined:
+        truth.add(None)
+    return frozenset(truth)
+
+
+def negate(truth: Truth) -> Truth:
+    return frozenset(None if member is None else not member for member in truth)
+
+
+def both(left: Truth, right: Truth) -> Truth:
+    """Kleene's and: false on either side settles it, even if the other is undefined."""
+    return frozenset(False if False in (a, b) else a and b for a in left for b in right)
+
+
+def either(left: Truth, right: Truth) -> Truth:
+    return negate(both(negate(left), negate(right)))
+
+
+def _ends(span: Span) -> tuple[Fraction, ...]:
+    return (span.low,) if span.low == span.high else (span.low, span.high)
