@@ -21,8 +21,8 @@ _BEGIN = "-----BEGIN OPENSSH PRIVATE KEY-----"
 _END = "-----END OPENSSH PRIVATE KEY-----"
 _MAGIC = b"openssh-key-v1\0"
 _MAKE_ONE = "Make an Ed25519 key with `ssh-keygen -t ed25519`."
-# Armour, a line break, the start of an OpenSSH key's body, or a long run of base64.
-_KEY_MATERIAL = re.compile(r"-----|PRIVATE KEY|\n|b3BlbnNzaC1rZXk|[A-Za-z0-9+]{40}")
+# Armour, a line break, the start of an OpenSSH key's body, or other base64.
+_KEY_MATERIAL = re.compile(r"-----|PRIVATE KEY|\n|b3BlbnNzaC1rZXk|[A-Za-z0-9+]{40}|=$")
 
 
 class Signer(Protocol):
