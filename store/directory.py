@@ -10,7 +10,7 @@ from pathlib import Path
 from idkmesh_ledger.store import durable
 from idkmesh_ledger.store.errors import DamagedError, UnavailableError
 from idkmesh_ledger.store.lock import FolderLock
-from idkmesh_ledger.store.names import folder_prefix, split_name
+from idkmesh_ledger.store.names import folder_prefix, is_temporary, split_name
 from idkmesh_ledger.store.reading import CHUNK_SIZE, MAX_UPDATED_SIZE, read_file
 
 # The last two cover a file that is swapped for a link or a FIFO just after it was inspected.
@@ -60,7 +60,7 @@ class DirectoryStore:
                     for entry in entries:
                         if entry.is_dir(follow_symlinks=False):
                             pending.append(f"{prefix}{entry.name}/")
-                        elif entry.name.startswith(durable.TEMPORARY_PREFIX):
+                        elif is_temporary(entry.name):
                             continue
                         elif entry.is_file(follow_symlinks=False):
                             yield prefix + entry.name

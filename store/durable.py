@@ -1,38 +1,40 @@
 """Every durable local write. Failures are OSError.
 
-A file is written under a temporary name and synced, then given its real name, and then its folder
-is synced. A crash at any step leaves the old state or the new one, and at worst a temporary file.
+A file is written and synced under a temporary name (on Linux, a new one under no name), then given
+its real name, and then its folder is synced. A crash at any step leaves the old state or the new
+one, and at worst a temporary file.
 Each step is one call into `os`, where a test can interrupt it.
 """
 
 import errno
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 TEMPORARY_PREFIX = ".tmp-"
 BINARY = getattr(os, "O_BINARY", 0)
 _COPY_SIZE = 1 << 20
+_DESCRIPTORS = "/proc/self/fd"
+_UNNAMED = getattr(os, "O_TMPFILE", 0) if os.path.isdir(_DESCRIPTORS) else 0
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY}
 
 StrPath = str | os.PathLike[str]
-Content = bytes | Path | Iterable[bytes]
+# The bytes, a file to copy, chunks, or a function that writes them. Its errors abandon the write.
+Content = bytes | Path | Iterable[bytes] | Callable[[BinaryIO], None]
 
-# Folders, as (path, inode), whose own name and whose ancestors' names this process has synced.
-_rooted: set[tuple[str, int]] = set()
+# The inode of each folder whose own name and whose ancestors' names this process has synced.
+_rooted: dict[str, int] = {}
 
 
 def create_file(path: StrPath, content: Content, mode: int = 0o666) -> bool:
     """Make the file appear whole unless it exists (False). Either way it is then durable."""
     path = os.path.abspath(path)
-    if not os.path.lexists(path):
-        with _temporary(path, content, mode) as temporary:
-            created = _link(temporary, path)
-        if created:
-            _sync_folder(os.path.dirname(path))
-            return True
+    if not os.path.lexists(path) and _create(path, content, mode):
+        _sync_folder(os.path.dirname(path))
+        return True
     settle_file(path)
     return False
 
@@ -40,9 +42,11 @@ def create_file(path: StrPath, content: Content, mode: int = 0o666) -> bool:
 def replace_file(path: StrPath, content: Content, mode: int = 0o666) -> None:
     """Swap the file for one with this content, or create it."""
     path = os.path.abspath(path)
-    with _temporary(path, content, mode) as temporary:
+    folder = os.path.dirname(path)
+    make_folders(folder)
+    with _temporary(folder, content, mode) as temporary:
         os.replace(temporary, path)
-    _sync_folder(os.path.dirname(path))
+    _sync_folder(folder)
 
 
 def delete_file(path: StrPath) -> None:
@@ -61,19 +65,31 @@ def settle_file(path: StrPath) -> None:
         # Windows only flushes a handle that may write.
         _sync_path(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
     _sync_folder(folder)
-    _sync_ancestors(folder)
+    make_folders(folder)
 
 
 def make_folders(path: StrPath, mode: int = 0o777) -> None:
     """Create the folder and its missing parents, all with `mode`, and sync their names."""
     path = os.path.abspath(path)
+    with suppress(FileNotFoundError):
+        if _rooted.get(path) == os.stat(path).st_ino:
+            return
     _make_missing(path, mode)
-    _sync_ancestors(path)
+    # A folder that exists may still be lost, if its maker died before syncing its parent.
+    status = os.stat(path)
+    real = Path(os.path.realpath(path))
+    for folder in (real, *real.parents):
+        if os.stat(folder).st_dev != status.st_dev:
+            break
+        with suppress(PermissionError):  # such as a /home that can be crossed but not opened
+            _sync_folder(str(folder))
+    _rooted[path] = status.st_ino
 
 
 def _make_missing(folder: str, mode: int) -> None:
     if os.path.isdir(folder):
         return
+    _rooted.pop(folder, None)  # the new folder may get the inode of a deleted one
     parent = os.path.dirname(folder)
     if parent != folder:
         _make_missing(parent, mode)
@@ -82,28 +98,41 @@ def _make_missing(folder: str, mode: int) -> None:
     except FileExistsError:
         if not os.path.isdir(folder):
             raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), folder) from None
-    _rooted.discard((folder, os.stat(folder).st_ino))
 
 
-def _sync_ancestors(folder: str) -> None:
-    """A folder that exists may still be lost, if its maker died before syncing its parent."""
-    status = os.stat(folder)
-    if (folder, status.st_ino) in _rooted:
-        return
-    parent = os.path.dirname(os.path.realpath(folder))
-    if not os.path.ismount(folder) and os.stat(parent).st_dev == status.st_dev:
-        with suppress(PermissionError):  # such as a /home that can be crossed but not opened
-            _sync_folder(parent)
-        if parent != os.path.dirname(parent):
-            _sync_ancestors(parent)
-    _rooted.add((folder, status.st_ino))
+def _create(path: str, content: Content, mode: int) -> bool:
+    folder = os.path.dirname(path)
+    make_folders(folder)
+    descriptor = _open_unnamed(folder, mode)
+    if descriptor is None:
+        with _temporary(folder, content, mode) as temporary:
+            return _link(temporary, path)
+    try:
+        _write(descriptor, content)
+        _sync(descriptor)
+        if not _link(f"{_DESCRIPTORS}/{descriptor}", path, descriptor):
+            return False
+        # Its link count was 0 at the first sync. With no journal, only this puts the 1 on disk.
+        _sync(descriptor)
+        return True
+    finally:
+        os.close(descriptor)
+
+
+def _open_unnamed(folder: str, mode: int) -> int | None:
+    if not _UNNAMED:
+        return None
+    try:
+        return os.open(folder, _UNNAMED | os.O_WRONLY, mode)
+    except OSError as error:
+        if error.errno != errno.EISDIR and error.errno not in _UNSUPPORTED:
+            raise
+        return None
 
 
 @contextmanager
-def _temporary(beside: str, content: Content, mode: int) -> Iterator[str]:
-    """A synced file with this content, in the folder of `beside`."""
-    folder = os.path.dirname(beside)
-    make_folders(folder)
+def _temporary(folder: str, content: Content, mode: int) -> Iterator[str]:
+    """A synced file with this content."""
     path = os.path.join(folder, TEMPORARY_PREFIX + os.urandom(8).hex())
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode)
     try:
@@ -126,20 +155,24 @@ def _write(descriptor: int, content: Content) -> None:
     elif isinstance(content, Path):
         with content.open("rb") as source:
             _write(descriptor, iter(lambda: source.read(_COPY_SIZE), b""))
+    elif callable(content):
+        with open(descriptor, "wb", closefd=False) as target:
+            content(target)
     else:
         for chunk in content:
             _write(descriptor, chunk)
 
 
-def _link(temporary: str, path: str) -> bool:
+def _link(temporary: str, path: str, descriptor: int | None = None) -> bool:
     try:
         if sys.platform == "win32":
             os.rename(temporary, path)  # never replaces there, and needs no hard links
         else:
-            os.link(temporary, path)
+            # Any descriptor makes Python call linkat, which follows /proc's link to the file.
+            os.link(temporary, path, src_dir_fd=descriptor)
     except FileExistsError:
         # NFS can repeat a link whose reply was lost, and then report our own link as a clash.
-        return os.path.samestat(os.lstat(temporary), os.lstat(path))
+        return os.path.samestat(os.stat(temporary), os.lstat(path))
     except OSError as error:
         if error.errno != errno.EPERM and error.errno not in _UNSUPPORTED:
             raise
@@ -154,7 +187,7 @@ def _link(temporary: str, path: str) -> bool:
 def _sync_folder(folder: str) -> None:
     if sys.platform != "win32":  # Windows cannot open a folder; NTFS journals names itself
         try:
-            _sync_path(folder, os.O_RDONLY)
+            _sync_path(folder, os.O_RDONLY | os.O_DIRECTORY)
         except OSError as error:
             if error.errno not in _UNSUPPORTED:  # some network file systems have no such step
                 raise

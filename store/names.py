@@ -1,6 +1,10 @@
 """Which names a file in a ledger may have."""
 
+from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
 from idkmesh_ledger.store.errors import DamagedError
+
+CHECKPOINT = "checkpoint"  # the one file that every ledger has under the same name
+OBJECTS = "objects/"
 
 
 def split_name(name: str) -> list[str]:
@@ -15,3 +19,8 @@ def folder_prefix(folder: str) -> str:
     """What the names below `folder` start with. The ledger's top is ""."""
     folder = folder.removesuffix("/")
     return "/".join(split_name(folder)) + "/" if folder else ""
+
+
+def is_temporary(name: str) -> bool:
+    """Whether this is a file that an interrupted write left behind, which no store lists."""
+    return name.rpartition("/")[2].startswith(TEMPORARY_PREFIX)

@@ -16,6 +16,7 @@ from blake3 import blake3
 from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.directory import DirectoryStore
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
+from idkmesh_ledger.store.names import OBJECTS
 from idkmesh_ledger.store.reading import CHUNK_SIZE, join_within
 
 _DIGEST = re.compile("b3:[0-9a-f]{64}")
@@ -73,7 +74,7 @@ def digest_of(data: bytes) -> str:
 def object_name(digest: str) -> str:
     if not _DIGEST.fullmatch(digest):
         raise InputError(f"{digest[:80]!r} is not a digest: b3: and 64 lower-case hex digits.")
-    return f"objects/{digest[3:5]}/{digest[5:]}"
+    return f"{OBJECTS}{digest[3:5]}/{digest[5:]}"
 
 
 def put_objects(store: WritableStore, blobs: Iterable[Blob]) -> None:

@@ -1,0 +1,275 @@
+"""A ledger in an S3 bucket. Conditional writes stand in for hard links and locks.
+
+Retries are made here and not by obstore: only a caller who knows that an earlier try may have
+landed can tell its own write from a rival's.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from io import BytesIO
+from pathlib import Path
+from typing import Any, TypeVar
+
+from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
+from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
+from idkmesh_ledger.store.names import OBJECTS, folder_prefix, is_temporary, split_name
+from idkmesh_ledger.store.reading import CHUNK_SIZE, MAX_UPDATED_SIZE, join_within
+from idkmesh_ledger.store.s3_failures import explain, lacks_bucket, pause, retry
+from idkmesh_ledger.store.s3_settings import s3_settings
+
+try:
+    import obstore
+    from obstore import exceptions
+    from obstore.store import S3Store as Client
+except ImportError as error:
+    raise UnavailableError(
+        "s3:// addresses need the obstore package. Install idkmesh-ledger with its [s3] extra."
+    ) from error
+
+MAX_UPDATE_ROUNDS = 200
+_PART_SIZE = 8 << 20
+_MAX_PARTS = 10_000
+_PATIENT_SIZE = 256 << 10
+
+# obstore's read timeout also runs while a request is being sent, so uploads have their own clients.
+_CLIENTS: dict[str, tuple[dict[str, Any], int]] = {  # timeouts, and retries inside obstore
+    "plain": ({"read_timeout": "15s", "timeout": "24h"}, 0),
+    "upload": ({"timeout": "15min"}, 0),
+    "parts": ({"timeout": "15min"}, 5),
+}
+_FAILURES = (exceptions.BaseError, OSError)
+_CLASHES = (exceptions.AlreadyExistsError, exceptions.PreconditionError)
+
+_Result = TypeVar("_Result")
+
+
+class S3Store:
+    """`s3://bucket/prefix`, configured by the AWS_* variables."""
+
+    parallel_requests = 8
+
+    def __init__(self, url: str) -> None:
+        self._settings = s3_settings(url, os.environ)
+        self._clients: dict[str, Client] = {}
+        self._probing = threading.Lock()
+        self._probed = False
+        self._client()
+
+    @property
+    def place(self) -> str:
+        return f"s3://{self._settings.bucket}/{self._settings.prefix}".removesuffix("/")
+
+    def stream(self, name: str, start: int = 0) -> Iterator[bytes] | None:
+        split_name(name)
+        if start:  # S3 treats a range that starts at the end as an error
+            size = self._retrying("read", name, lambda: self._size(name))
+            if size is None or size <= start:
+                return None if size is None else iter(())
+        result = self._retrying("read", name, lambda: self._get(name, start))
+        return None if result is None else self._chunks(name, result, start)
+
+    def names(self, folder: str) -> list[str]:
+        prefix = folder_prefix(folder)
+
+        def list_sizes() -> dict[str, int]:
+            pages = obstore.list(self._client(), prefix or None, chunk_size=1000)
+            return {file["path"]: file["size"] for page in pages for file in page}
+
+        sizes = self._retrying("list", prefix or "the files", list_sizes)
+        # Consoles and mounts mark a folder with an empty key "log/", which obstore lists as "log".
+        parents = {name.rpartition("/")[0] for name in sizes}
+        folders = {"", prefix[:-1], *parents, *(name.rpartition("/")[0] for name in parents)}
+        return [
+            name
+            for name in sizes
+            if (sizes[name] or name not in folders) and not is_temporary(name)
+        ]
+
+    def create(self, name: str, content: bytes | Path) -> bool:
+        split_name(name)
+        self._probe()
+        tries = 0
+
+        def attempt() -> bool:
+            nonlocal tries
+            tries += 1
+            try:
+                if self._put_new(name, content):
+                    return True
+            except _CLASHES:
+                # S3 also answers 409 while a rival's upload is under way, which may yet fail.
+                if self._size(name) is None:
+                    raise
+            return tries > 1 and self._holds(name, content)
+
+        return self._retrying("write", name, attempt)
+
+    def update(self, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
+        """`change` runs again after a lost race, and after a lost reply may see its own work."""
+        split_name(name)
+        for lost in range(MAX_UPDATE_ROUNDS):
+            current, tag = self._retrying("read", name, lambda: self._read_tagged(name))
+            content = change(current)
+            if content is None or self._swap(name, tag, content):
+                return
+            pause(min(lost, 5))
+        raise UnavailableError(f"cannot update {name} in {self.place}: it keeps changing.")
+
+    def delete(self, name: str) -> None:
+        split_name(name)
+        self._retrying("delete", name, lambda: _or_none(obstore.delete, self._client(), name))
+
+    def settle(self, name: str) -> None:
+        """What S3 shows is durable already."""
+
+    def turn(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def close(self) -> None:
+        self._clients.clear()
+
+    def _client(self, kind: str = "plain") -> Client:
+        if kind not in self._clients:
+            timeouts, retries = _CLIENTS[kind]
+            settings: Any = self._settings
+            try:
+                self._clients[kind] = Client(
+                    settings.bucket,
+                    prefix=settings.prefix or None,
+                    config=settings.config,
+                    client_options=settings.client_options | timeouts,
+                    retry_config={"max_retries": retries},
+                )
+            except (exceptions.BaseError, ValueError) as error:
+                cause = str(error).partition("\n")[0]
+                raise InputError(f"the AWS_* variables are not usable: {cause}") from error
+        return self._clients[kind]
+
+    def _size(self, name: str) -> int | None:
+        found = _or_none(obstore.head, self._client(), name)
+        return None if found is None else found["size"]
+
+    def _get(self, name: str, start: int = 0, tag: str | None = None) -> "obstore.GetResult | None":
+        options: Any = {"range": {"offset": start}} if start else {}
+        if tag:
+            options["if_match"] = tag
+        return _or_none(obstore.get, self._client(), name, options=options)
+
+    def _chunks(self, name: str, result: "obstore.GetResult", position: int) -> Iterator[bytes]:
+        tag, size = result.meta["e_tag"], result.meta["size"]
+        chunks: Iterator[Any] | None = iter(result.stream(CHUNK_SIZE))
+
+        def read() -> bytes:
+            nonlocal chunks
+            source, chunks = chunks, None  # after a failure, resume with a new request
+            if source is None:
+                resumed = None
+                with suppress(exceptions.PreconditionError):
+                    resumed = self._get(name, position, tag)
+                if resumed is None:
+                    raise UnavailableError(f"{name} in {self.place} changed while being read.")
+                source = iter(resumed.stream(CHUNK_SIZE))
+            chunk = bytes(next(source, b""))
+            if not chunk:
+                raise ConnectionError("the answer was cut short")
+            chunks = source
+            return chunk
+
+        while position < size:
+            chunk = self._retrying("read", name, read)
+            position += len(chunk)
+            yield chunk
+
+    def _read_tagged(self, name: str) -> tuple[bytes | None, str | None]:
+        result = self._get(name)
+        if result is None:
+            return None, None
+        tag = result.meta["e_tag"]
+        content = join_within(map(bytes, result.stream(CHUNK_SIZE)), MAX_UPDATED_SIZE)
+        if content is None:
+            raise DamagedError(f"{name} in {self.place} is over {MAX_UPDATED_SIZE:,} bytes long.")
+        return content, tag
+
+    def _put_new(self, name: str, content: bytes | Path) -> bool:
+        size = len(content) if isinstance(content, bytes) else content.stat().st_size
+        if size <= _PART_SIZE or not name.startswith(OBJECTS):
+            client = self._client("upload" if size > _PATIENT_SIZE else "plain")
+            obstore.put(client, name, content, mode="create")
+            return True
+        # obstore cannot make an upload in parts conditional. An object can do without, since
+        # whoever else writes that name writes the same bytes.
+        if self._size(name) is not None:
+            return False
+        part = max(_PART_SIZE, size // _MAX_PARTS + 1)
+        obstore.put(self._client("parts"), name, content, chunk_size=part, max_concurrency=4)
+        return True
+
+    def _holds(self, name: str, content: bytes | Path) -> bool:
+        with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as ours:
+            chunks = self.stream(name)
+            same = chunks is not None and all(chunk == ours.read(len(chunk)) for chunk in chunks)
+            return same and not ours.read(1)
+
+    def _swap(self, name: str, tag: str | None, content: bytes) -> bool:
+        self._probe()
+        mode: Any = {"e_tag": tag} if tag else "create"
+        tries = 0
+
+        def attempt() -> bool:
+            nonlocal tries
+            tries += 1
+            return self._put_if(name, content, mode) or (tries > 1 and self._holds(name, content))
+
+        return self._retrying("write", name, attempt)
+
+    def _put_if(self, name: str, content: bytes, mode: "obstore.PutMode") -> bool:
+        try:
+            obstore.put(self._client(), name, content, mode=mode)
+        except _CLASHES:
+            return False
+        return True
+
+    def _probe(self) -> None:
+        """Some S3 look-alikes ignore conditions, and would let one commit overwrite another."""
+        with self._probing:
+            if self._probed:
+                return
+            name = f"{TEMPORARY_PREFIX}probe-{os.urandom(8).hex()}"
+            try:
+                flaw = self._retrying("write", "a test file", lambda: self._find_flaw(name))
+            finally:
+                with suppress(*_FAILURES):  # a key that may only add files cannot tidy up
+                    obstore.delete(self._client(), name)
+            if flaw:
+                raise UnavailableError(
+                    f"{self.place} does not honour {flaw} on writes, so writers could overwrite "
+                    "each other. Nothing was written. Use a store with conditional writes."
+                )
+            self._probed = True
+
+    def _find_flaw(self, name: str) -> str | None:
+        self._put_if(name, b"first", "create")
+        if self._put_if(name, b"second", "create"):
+            return "If-None-Match"
+        tag = obstore.head(self._client(), name)["e_tag"]
+        if not tag or self._put_if(name, b"third", {"e_tag": f'"{"0" * 32}"'}):
+            return "If-Match"
+        return None if self._put_if(name, b"fourth", {"e_tag": tag}) else "If-Match"
+
+    def _retrying(self, verb: str, name: str, attempt: Callable[[], _Result]) -> _Result:
+        try:
+            return retry(attempt, _FAILURES)
+        except _FAILURES as error:
+            cause = explain(error, self._settings.anonymous)
+            raise UnavailableError(f"cannot {verb} {name} in {self.place}: {cause}") from error
+
+
+def _or_none(request: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result | None:
+    try:
+        return request(*args, **kwargs)
+    except FileNotFoundError as error:
+        if lacks_bucket(error):
+            raise
+        return None
