@@ -65,6 +65,8 @@ def idle_text(section: Section, sign: str) -> Iterator[tuple[str, bool]]:
 def _idle_string(left: str, body: str, right: str) -> Iterator[tuple[str, bool]]:
     earlier, _, head = left.rpartition("\n")
     tail, _, later = right.partition("\n")
+    if head.endswith(("f", "F", "fr")) and "{" in body:
+        return  # an f-string runs what its braces hold
     earlier, later = earlier.rstrip(), later.lstrip()
     continued = earlier.endswith((*"([{,\\+%=", '"', "'")) or later.startswith((*")]},.+%", '"'))
     if not (head.strip() or tail.partition("#")[0].strip() or continued):
