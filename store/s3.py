@@ -1,13 +1,14 @@
 """A ledger in an S3 bucket. Conditional writes stand in for hard links and locks.
 
 Retries are made here and not by obstore: only a caller who knows that an earlier try may have
-landed can tell its own write from a rival's.
+landed can tell its own write from a rival's. Each request is retried by itself, since MinIO drops
+the connection after refusing a write, which fails the request that follows.
 """
 
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,6 +54,7 @@ class S3Store:
     def __init__(self, url: str) -> None:
         self._settings = s3_settings(url, os.environ)
         self._clients: dict[str, Client] = {}
+        self._queue = threading.RLock()
         self._probing = threading.Lock()
         self._probed = False
         self._client()
@@ -64,7 +66,7 @@ class S3Store:
     def stream(self, name: str, start: int = 0) -> Iterator[bytes] | None:
         split_name(name)
         if start:  # S3 treats a range that starts at the end as an error
-            size = self._retrying("read", name, lambda: self._size(name))
+            size = self._size(name)
             if size is None or size <= start:
                 return None if size is None else iter(())
         result = self._retrying("read", name, lambda: self._get(name, start))
@@ -109,12 +111,16 @@ class S3Store:
     def update(self, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
         """`change` runs again after a lost race, and after a lost reply may see its own work."""
         split_name(name)
-        for lost in range(MAX_UPDATE_ROUNDS):
-            current, tag = self._retrying("read", name, lambda: self._read_tagged(name))
-            content = change(current)
-            if content is None or self._swap(name, tag, content):
-                return
-            pause(min(lost, 5))
+        with self.turn():
+            for lost in range(MAX_UPDATE_ROUNDS):
+                current, tag = self._retrying("read", name, lambda: self._read_tagged(name))
+                content = change(current)
+                if content is None:
+                    return
+                self._probe()
+                if self._swap(name, tag, content):
+                    return
+                pause(min(lost, 5))
         raise UnavailableError(f"cannot update {name} in {self.place}: it keeps changing.")
 
     def delete(self, name: str) -> None:
@@ -124,8 +130,11 @@ class S3Store:
     def settle(self, name: str) -> None:
         """What S3 shows is durable already."""
 
-    def turn(self) -> AbstractContextManager[None]:
-        return nullcontext()
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Only this process's threads can queue."""
+        with self._queue:
+            yield
 
     def close(self) -> None:
         self._clients.clear()
@@ -148,7 +157,7 @@ class S3Store:
         return self._clients[kind]
 
     def _size(self, name: str) -> int | None:
-        found = _or_none(obstore.head, self._client(), name)
+        found = self._retrying("read", name, lambda: _or_none(obstore.head, self._client(), name))
         return None if found is None else found["size"]
 
     def _get(self, name: str, start: int = 0, tag: str | None = None) -> "obstore.GetResult | None":
@@ -213,23 +222,20 @@ class S3Store:
             return same and not ours.read(1)
 
     def _swap(self, name: str, tag: str | None, content: bytes) -> bool:
-        self._probe()
+        """Write if the file has this tag, or with no tag if it is absent."""
         mode: Any = {"e_tag": tag} if tag else "create"
         tries = 0
 
         def attempt() -> bool:
             nonlocal tries
             tries += 1
-            return self._put_if(name, content, mode) or (tries > 1 and self._holds(name, content))
+            try:
+                obstore.put(self._client(), name, content, mode=mode)
+            except _CLASHES:
+                return tries > 1 and self._holds(name, content)
+            return True
 
         return self._retrying("write", name, attempt)
-
-    def _put_if(self, name: str, content: bytes, mode: "obstore.PutMode") -> bool:
-        try:
-            obstore.put(self._client(), name, content, mode=mode)
-        except _CLASHES:
-            return False
-        return True
 
     def _probe(self) -> None:
         """Some S3 look-alikes ignore conditions, and would let one commit overwrite another."""
@@ -238,7 +244,7 @@ class S3Store:
                 return
             name = f"{TEMPORARY_PREFIX}probe-{os.urandom(8).hex()}"
             try:
-                flaw = self._retrying("write", "a test file", lambda: self._find_flaw(name))
+                flaw = self._find_flaw(name)
             finally:
                 with suppress(*_FAILURES):  # a key that may only add files cannot tidy up
                     obstore.delete(self._client(), name)
@@ -250,13 +256,13 @@ class S3Store:
             self._probed = True
 
     def _find_flaw(self, name: str) -> str | None:
-        self._put_if(name, b"first", "create")
-        if self._put_if(name, b"second", "create"):
+        self._swap(name, None, b"first")
+        if self._swap(name, None, b"second"):
             return "If-None-Match"
-        tag = obstore.head(self._client(), name)["e_tag"]
-        if not tag or self._put_if(name, b"third", {"e_tag": f'"{"0" * 32}"'}):
+        if self._swap(name, f'"{"0" * 32}"', b"third"):
             return "If-Match"
-        return None if self._put_if(name, b"fourth", {"e_tag": tag}) else "If-Match"
+        _, tag = self._retrying("read", name, lambda: self._read_tagged(name))
+        return None if tag and self._swap(name, tag, b"fourth") else "If-Match"
 
     def _retrying(self, verb: str, name: str, attempt: Callable[[], _Result]) -> _Result:
         try:

@@ -25,8 +25,8 @@ def retry(attempt: Callable[[], _Result], failures: tuple[type[Exception], ...])
             deadline = deadline or time.monotonic() + RETRY_SECONDS
             if not _may_pass(error) or time.monotonic() >= deadline:
                 raise
+        pause(failed)
         failed += 1
-        pause(failed + 2)
 
 
 def pause(doublings: int) -> None:

@@ -9,9 +9,15 @@ from typing import Any
 from idkmesh_ledger.store.errors import InputError
 
 _ADDRESS = re.compile(r"s3://([A-Za-z0-9][A-Za-z0-9._-]*)(?:/(.*?))?/*", re.IGNORECASE)
-_ENDPOINT = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w./~-]*)?", re.I | re.A)
+_ENDPOINT = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(?::(\d+))?(/[\w./~-]*)?", re.I | re.A)
 _ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")
-_WORD_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION")
+# obstore panics on a value that cannot go into a header or a host name.
+_FORMS = {
+    "AWS_ACCESS_KEY_ID": "[!-~]*",
+    "AWS_SESSION_TOKEN": "[!-~]*",
+    "AWS_REGION": "[A-Za-z0-9_-]*",
+    "AWS_DEFAULT_REGION": "[A-Za-z0-9_-]*",
+}
 
 
 @dataclass(frozen=True)
@@ -34,17 +40,18 @@ def s3_settings(url: str, environment: Mapping[str, str]) -> S3Settings:
     if not match or not url.isprintable() or (prefix and {"", ".", ".."} & set(prefix.split("/"))):
         # The address is not repeated, since it may hold a password.
         raise InputError("an S3 address has the form s3://BUCKET/FOLDER. Keys go in AWS_*.")
-    for name in _WORD_VARIABLES:
-        if not re.fullmatch("[!-~]*", environment.get(name, "")):
-            raise InputError(f"{name} holds a space, a line break or a non-ASCII character.")
+    for name, form in _FORMS.items():
+        if not re.fullmatch(form, environment.get(name, "")):
+            raise InputError(f"{name} holds a space, a line break or another stray character.")
     config: dict[str, Any] = {"conditional_put": "etag", "disable_bulk_delete": True}
     options: dict[str, Any] = {}
     if not _has_credentials(environment):
         config["skip_signature"] = True  # or obstore would ask the instance metadata service
     variable = next(filter(environment.get, _ENDPOINT_VARIABLES), None)
-    if variable:
+    variable = variable or next((name for name in _ENDPOINT_VARIABLES if name in environment), None)
+    if variable:  # an empty one too, which obstore would take for an address
         endpoint = environment[variable]
-        if not _ENDPOINT.fullmatch(endpoint):
+        if not _is_endpoint(endpoint):
             raise InputError(f"{variable} must have the form https://HOST or http://HOST:PORT.")
         config["endpoint"] = config["aws_endpoint_url_s3"] = endpoint
         options["allow_http"] = endpoint.lower().startswith("http://")
@@ -54,6 +61,11 @@ def s3_settings(url: str, environment: Mapping[str, str]) -> S3Settings:
         except OSError as error:
             raise InputError(f"cannot read AWS_CA_BUNDLE, {bundle}: {error.strerror}.") from error
     return S3Settings(match[1], prefix, config, options)
+
+
+def _is_endpoint(text: str) -> bool:
+    match = _ENDPOINT.fullmatch(text)
+    return match is not None and int(match[2] or 0) < 1 << 16
 
 
 def _has_credentials(environment: Mapping[str, str]) -> bool:
