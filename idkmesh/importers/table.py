@@ -3,7 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from idkmesh_ledger.importers.base import Frozen, Options, Results, Row, answer_field, is_reported
 from idkmesh_ledger.inputs.names import listed, loose_name
@@ -42,7 +43,8 @@ def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
                 each[metric] = number
     _leave_candidates(table, columns, answer_field(frozen), errors)
     fields = (table.places(), items, arms, repeats, table.rows, scores, errors, metrics)
-    return list(map(Row._make, zip(*fields, strict=True)))
+    # What Row._make does, less a Python call for each row.
+    return list(map(partial(tuple.__new__, Row), zip(*fields, strict=True)))
 
 
 def _find_columns(table: Table, frozen: Frozen, options: Options) -> dict[str, str | None]:
@@ -93,9 +95,11 @@ def _filled(
             f"{table.where(index)}: the row's {name} is {shown(values[index])}, but --{name} says "
             f"{shown(given)}. Leave the option out, or correct the row."
         )
-    if fallback is None and None in values:
+    if all(values):
+        return cast(list[str], values)
+    if fallback is None:
         raise InputError(f"{table.where(values.index(None))}: the row has no {name}. Fill it in.")
-    return [value or fallback or "" for value in values]
+    return [value or fallback for value in values]
 
 
 def _repeats(
@@ -169,13 +173,15 @@ def _leave_candidates(
     table: Table, columns: dict[str, str | None], field: str | None, errors: list[str | None]
 ) -> None:
     """Removes our columns from each row, and puts the answer under the plan's own spelling."""
-    answers = table.values(columns[field]) if field else []
+    renamed = field is not None and columns[field] != field
+    answers = table.values(columns[field]) if field and renamed else []
     if field and columns[field] is None and None in errors:
         raise _no_column(table, field)
-    for column in {field, *columns.values()}.intersection(table.columns):
+    ours = {field, *columns.values()} - ({None} if renamed else {field})
+    for column in set(table.columns) & ours:
         for row in table.rows:
             row.pop(column, None)
-    if field:
+    if field and renamed:
         for row, answer in zip(table.rows, answers, strict=True):
             if answer is not None:
                 row[field] = answer

@@ -29,7 +29,7 @@ class Example(NamedTuple):
 
 
 def read_examples(data: bytes, name: str) -> list[Example]:
-    """Rows of `item`, `expect`, and `file` or a candidate's fields; optionally `class`, `retract`."""
+    """Rows of `item`, `expect`, and `file` or a candidate; optionally `class` and `retract`."""
     table = read_table(data, name, ("item", "expect"))
     if not table.rows:
         raise InputError(f"{name} holds no examples. Give rows of item, expect and a candidate.")

@@ -75,7 +75,8 @@ def read_json_array(text: str, name: str, expect: Collection[str], lone_row: boo
         value = value[key]
     if not isinstance(value, list):
         raise InputError(f"{name} holds a single value. Write an array of objects, one a row.")
-    rows, lines, line, previous = [], [], 1, 0
+    rows: list[dict[str, Any]] = []
+    lines, line, previous = [], 1, 0
     for row, offset in zip(value, _offsets(text, start), strict=True):
         line += text.count("\n", previous, offset)
         previous = offset

@@ -116,4 +116,4 @@ def _is_real(match: re.Match[bytes]) -> bool:
 def _warning(what: str, where: str, content: bytes, offset: int) -> str:
     line = content.count(b"\n", 0, offset) + 1
     remedy = "It shows a user name." if what == _HOME_PATH else "If it is real, revoke it."
-    return f"{where}, line {line}: this looks like {what}, and a ledger is made to be published. {remedy}"
+    return f"{where}, line {line}: this looks like {what}, which the ledger would publish. {remedy}"

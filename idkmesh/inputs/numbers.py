@@ -50,7 +50,7 @@ def read_numbers(
                     read[value] = _from_text(texts[value], known, semicolons or bool(marks), scores)
                 numbers.append(read[value])
             elif type(value) in (int, float) or (scores and type(value) is bool):
-                numbers.append(_simplest(float(value)))
+                numbers.append(simplest(float(value)))
             elif value is None:
                 numbers.append(None)
             else:
@@ -60,7 +60,7 @@ def read_numbers(
     return numbers
 
 
-def _simplest(number: float) -> Number:
+def simplest(number: float) -> Number:
     """5.0 and 5 are one value, whichever program wrote the file."""
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
@@ -71,13 +71,17 @@ def _plain_numbers(values: Sequence[Any], semicolons: bool) -> list[Number | Non
         joined = "".join(values)
         if not _PLAIN.fullmatch(joined) or (semicolons and "." in joined):
             return None
+        if joined.isdigit() and all(values) and max(map(len, values)) < 16:
+            return list(map(int, values))
+    elif kinds == {int} and max(map(abs, values)) < 2**53:
+        return list(values)
     elif not kinds <= {int, float}:
         return None
     try:
         numbers = list(map(float, values))
     except ValueError:
         return None
-    return list(map(_simplest, numbers)) if math.isfinite(sum(numbers)) else None
+    return list(map(simplest, numbers)) if math.isfinite(sum(numbers)) else None
 
 
 def _tidy(text: str, scores: bool) -> str:
@@ -114,4 +118,4 @@ def _from_text(text: str, known: str | None, point_in_doubt: bool, scores: bool)
     number = float(f"{sign}0{whole}.{fraction}e{int(exponent or 0) - 2 * percent}")
     if not math.isfinite(number):
         raise ValueError("is too large to be a finite number. Correct it.")
-    return _simplest(number)
+    return simplest(number)

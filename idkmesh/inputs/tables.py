@@ -1,8 +1,9 @@
 """The one reader of users' tables: CSV, TSV, JSON and JSON Lines."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from idkmesh_ledger.inputs.delimited import read_delimited
@@ -61,13 +62,16 @@ class Table:
         """The column's value in each row, None where absent."""
         if column is None:
             return [None] * len(self.rows)
-        return [row.get(column) for row in self.rows]
+        return list(map(dict.get, self.rows, repeat(column)))
 
     def ids(self, column: str | None) -> list[str | None]:
         """The column as ids, which are text; None where absent."""
         values = self.values(column)
-        ids = list(map(id_text, values)) if column else values
-        if column and None in ids:
+        with suppress(TypeError):  # the usual column, all text, is read without a Python loop
+            if all(texts := list(map(str.strip, values))):
+                return list(texts)
+        ids = list(map(id_text, values))
+        if None in ids:
             for index, (value, text) in enumerate(zip(values, ids, strict=True)):
                 if text is None and value is not None and type(value) is not str:
                     raise InputError(
