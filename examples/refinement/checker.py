@@ -13,18 +13,28 @@ import operator
 import re
 import sys
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import product
 
 POISON, UB = "poison", "undefined behaviour"
-BYTES = range(-128, 128)
-POINTS = [(x, y) for x in BYTES for y in BYTES]
+SIGNED = [*range(128), *range(-128, 0)]  # what each bit pattern means as a signed byte
+POINTS = list(product(range(-128, 128), repeat=2))
+INPUTS = [x for x, _ in POINTS], [y for _, y in POINTS]
 
-WRAPPING = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "shl": operator.lshift}
-BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
+DIVISIONS = ("udiv", "sdiv", "urem", "srem")
+OPERATORS = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "shl": operator.lshift,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+}
 FLAGS = {
-    **dict.fromkeys(WRAPPING, ("nsw", "nuw")),
+    **dict.fromkeys(("add", "sub", "mul", "shl"), ("nsw", "nuw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
-    **dict.fromkeys(("urem", "srem", *BITWISE), ()),
+    **dict.fromkeys(("urem", "srem", "and", "or", "xor"), ()),
 }
 
 OPERAND = r"(%[\w.]+|-?\d+)"
@@ -33,44 +43,43 @@ INSTRUCTION = re.compile(rf"(%[\w.]+) = (\w+)((?: \w+)*) i8 {OPERAND}, ?{OPERAND
 RETURN = re.compile(rf"ret i8 {OPERAND}")
 
 
-def signed(number):
-    return (number + 128) % 256 - 128
+def instruction(opcode, flags):
+    """The function of two operands, each a signed byte or POISON, that an instruction computes."""
+    if opcode in DIVISIONS:
+        return partial(divide, opcode[0] == "s", opcode.endswith("div"), "exact" in flags)
+    if opcode in ("lshr", "ashr"):
+        return partial(shift_right, opcode == "ashr", "exact" in flags)
+    return partial(wrap, OPERATORS[opcode], "nsw" in flags, "nuw" in flags)
 
 
-def execute(opcode, flags, a, b):
-    """One instruction, on signed bytes or POISON."""
-    if opcode in ("udiv", "urem", "sdiv", "srem"):
-        return divide(opcode, flags, a, b)
-    if POISON in (a, b) or (opcode in ("shl", "lshr", "ashr") and not 0 <= b < 8):
+def wrap(compute, nsw, nuw, a, b):
+    if a is POISON or b is POISON or (compute is operator.lshift and not 0 <= b < 8):
         return POISON
-    if opcode in BITWISE:
-        return BITWISE[opcode](a, b)
-    if opcode in WRAPPING:
-        result = WRAPPING[opcode](a, b)
-        if "nsw" in flags and result not in BYTES:
-            return POISON
-        if "nuw" in flags and not 0 <= WRAPPING[opcode](a % 256, b % 256) < 256:
-            return POISON
-        return signed(result)
-    if "exact" in flags and a % (1 << b):
+    result = compute(a, b)
+    if (nsw and not -128 <= result < 128) or (nuw and not 0 <= compute(a % 256, b % 256) < 256):
         return POISON
-    return a >> b if opcode == "ashr" else signed(a % 256 >> b)
+    return SIGNED[result % 256]
 
 
-def divide(opcode, flags, a, b):
-    is_signed = opcode.startswith("s")
+def shift_right(is_signed, exact, a, b):
+    if a is POISON or b is POISON or not 0 <= b < 8 or (exact and a % (1 << b)):
+        return POISON
+    return a >> b if is_signed else SIGNED[a % 256 >> b]
+
+
+def divide(is_signed, wants_quotient, exact, a, b):
     # A poison dividend could be -128, so dividing it by -1 may overflow too.
-    if b in (0, POISON) or (is_signed and b == -1 and a in (-128, POISON)):
+    if b == 0 or b is POISON or (is_signed and b == -1 and a in (-128, POISON)):
         return UB
-    if a == POISON:
+    if a is POISON:
         return POISON
     if not is_signed:
         a, b = a % 256, b % 256
     quotient = int(a / b)
     remainder = a - quotient * b
-    if "exact" in flags and remainder:
+    if exact and remainder:
         return POISON
-    return signed(quotient if opcode.endswith("div") else remainder)
+    return SIGNED[(quotient if wants_quotient else remainder) % 256]
 
 
 def parse(ir):
@@ -95,25 +104,27 @@ def parse(ir):
 def outcomes(ir, keep_flags=True):
     """What the function gives at each of POINTS: a signed byte, POISON or UB."""
     arguments, instructions, returned = parse(ir)
-    registers = dict(zip(arguments, zip(*POINTS, strict=True), strict=True))
+    registers = dict(zip(arguments, INPUTS, strict=True))
 
     def column(operand):
         if not operand.startswith("%"):
-            return [signed(int(operand))] * len(POINTS)
+            return [SIGNED[int(operand) % 256]] * len(POINTS)
         if operand not in registers:
             raise ValueError(f"{operand} is used before it is defined")
         return registers[operand]
 
     undefined = set()
     for name, opcode, flags, left, right in instructions:
-        pairs = list(zip(column(left), column(right), strict=True))
-        table = {pair: execute(opcode, flags if keep_flags else (), *pair) for pair in set(pairs)}
-        values = [table[pair] for pair in pairs]
-        if UB in table.values():  # it takes effect even if the result is never used
+        compute = instruction(opcode, flags if keep_flags else ())
+        values = list(map(compute, column(left), column(right)))
+        if opcode in DIVISIONS and UB in values:  # it takes effect even if the result is unused
             undefined.update(at for at, value in enumerate(values) if value == UB)
             values = [POISON if value == UB else value for value in values]
         registers[name] = values
-    return [UB if at in undefined else value for at, value in enumerate(column(returned))]
+    results = list(column(returned))
+    for at in undefined:
+        results[at] = UB
+    return results
 
 
 def failures(item, keep_flags=True):

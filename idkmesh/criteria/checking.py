@@ -20,6 +20,9 @@ from idkmesh_ledger.criteria.syntax import (
 from idkmesh_ledger.inputs.text import shown
 
 MAX_LISTED = 12
+# Bounds the size of every number before anything is evaluated. A limit met during evaluation
+# would depend on the scores, and no bound over the gaps could rule it out.
+MAX_NUMBER_TERMS = 256
 
 
 class Checked(NamedTuple):
@@ -62,7 +65,14 @@ def check(node: Node, lets: Mapping[str, Checked], shape: Shape) -> Checked:
         checked = check(operand, lets, shape)
         require(operand, checked, condition=operator in KEYWORDS)
         terms += checked.terms
-    return Checked(operator in KEYWORDS or operator in COMPARISONS, terms)
+    is_condition = operator in KEYWORDS or operator in COMPARISONS
+    if terms > MAX_NUMBER_TERMS and not is_condition:
+        raise ExpressionError(
+            node.column,
+            f"with its lets written out in full, this number has over {MAX_NUMBER_TERMS} terms. "
+            "Simplify it.",
+        )
+    return Checked(is_condition, terms)
 
 
 def require(node: Node, checked: Checked, *, condition: bool) -> None:

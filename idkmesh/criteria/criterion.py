@@ -21,8 +21,6 @@ MAX_LETS = 200
 MAX_RULES = 50
 MAX_NAME = 64  # characters of a let's name or a label
 MAX_LENGTH = 4000
-# Bounds the size of every number before anything is evaluated. A limit met during evaluation
-# would depend on the scores, and no bound over the gaps could rule it out.
 MAX_TERMS = 2000
 
 _FIELDS = ("let", "pass_if", "rules", "otherwise", "errors", "voids")
