@@ -1,6 +1,7 @@
 """Outcomes from a plain table. Works a column at a time, since files run to 100,000 rows."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +15,7 @@ from idkmesh_ledger.inputs.text import clipped, shown
 from idkmesh_ledger.store.errors import InputError
 
 MAX_REPEAT = 2**31
+_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+(?:[eE][+-]?[0-9]+)?")
 _NO_ERROR = ABSENT | {"false", "no", "0", "0.0", "ok", "[]", "{}"}
 
 
@@ -32,7 +34,7 @@ def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
     only_arm = next(iter(frozen.arms)) if len(frozen.arms) == 1 else None
     arms = _filled(table, columns, "arm", options.arm, only_arm)
     repeats = _repeats(table, columns["repeat"], frozen, options, items, arms)
-    errors = [None if each is None else _error(each) for each in table.values(columns["error"])]
+    errors = _errors(table, columns["error"])
     scores = _scores(table, columns["score"], errors) if is_reported(frozen) else table.values(None)
     metrics: list[dict[str, Number]] = [{} for _ in table.rows]
     for metric in frozen.metrics:
@@ -135,10 +137,21 @@ def _repeats(
     return repeats
 
 
+def _errors(table: Table, column: str | None) -> list[str | None]:
+    errors = [None if each is None else _error(each) for each in table.values(column)]
+    for index, error in enumerate(errors if column else ()):
+        if error and _FRACTION.fullmatch(error):
+            raise InputError(
+                f"{table.where(index)}: {shown(column)} is {error}, which looks like a "
+                "measurement, but that column says why an attempt failed. Rename it."
+            )
+    return errors
+
+
 def _error(value: Any) -> str | None:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     word = text.strip().lower()
-    return None if word in _NO_ERROR else "error" if word in ("true", "1") else clipped(text)
+    return None if word in _NO_ERROR else "error" if word in ("true", "1", "1.0") else clipped(text)
 
 
 def _scores(table: Table, column: str | None, errors: list[str | None]) -> list[float | None]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from idkmesh_ledger.inputs.json_text import parse_json_text
 from idkmesh_ledger.inputs.names import listed, loose_name
+from idkmesh_ledger.inputs.text import refuse_code_fence
 from idkmesh_ledger.inputs.values import INTEGERS, storable
 from idkmesh_ledger.store.errors import InputError
 
@@ -23,6 +24,7 @@ _SPACED_COLON = re.compile(r":(?<=\s:)")
 
 def json_format(text: str, name: str) -> str | None:
     """Which of "json" and "jsonl" the text is, if either."""
+    refuse_code_fence(text, name)
     lines_by_name = name.lower().endswith((".jsonl", ".ndjson"))
     if not _START.match(text):
         return "jsonl" if lines_by_name else "json" if name.lower().endswith(".json") else None

@@ -6,7 +6,7 @@ from datetime import date, time
 from typing import Any
 
 from idkmesh_ledger.inputs.json_text import CURLY_QUOTES, parse_json_text
-from idkmesh_ledger.inputs.text import decode, shown
+from idkmesh_ledger.inputs.text import decode, refuse_code_fence, shown
 from idkmesh_ledger.inputs.values import MAX_NESTING, storable
 from idkmesh_ledger.store.errors import InputError
 
@@ -21,6 +21,7 @@ def parse_settings(data: bytes, name: str) -> dict[str, Any]:
     text = decode(data, name).replace("\r\n", "\n").replace("\r", "\n")
     if name.lower().endswith((".yaml", ".yml")):
         raise InputError(f"{name} is YAML, which is not read. Write it as TOML or JSON.")
+    refuse_code_fence(text, name)
     is_json = text.lstrip().startswith("{") or name.lower().endswith(".json")
     settings = parse_json_text(text, name) if is_json else _parse_toml(text, name)
     if not isinstance(settings, dict):

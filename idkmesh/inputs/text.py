@@ -63,6 +63,12 @@ def decode(data: bytes, name: str) -> str:
     return text.lstrip("\ufeff")
 
 
+def refuse_code_fence(text: str, name: str) -> None:
+    """A table or settings pasted from a page or a chat often keep their Markdown fence."""
+    if text[:100].lstrip().startswith("```"):
+        raise InputError(f"{name} is wrapped in a Markdown code fence. Remove the ``` lines.")
+
+
 def shown(value: object) -> str:
     """A value from a user's file, short and with control characters escaped, for a message."""
     text = repr(value)

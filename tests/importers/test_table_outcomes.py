@@ -72,6 +72,7 @@ def test_one_object_is_the_candidate_of_the_item_given_as_an_option():
         ("item,arm,answer,tokens\na,A,x,1\n", KEYED, {}, "no column 'Verdict'"),
         ("item,arm,verdict\na,A,x\n", KEYED, {}, "no column 'tokens'"),
         ("item,arm,verdict,tokens\na,A,x,true\n", KEYED, {}, "line 2: .*not a number"),
+        ("item,score,error\na,1,0.03\n", None, {}, "line 2: .*looks like a measurement"),
         ("item,score\n", None, {}, "no rows"),
         ("", None, {}, "no rows"),
         ('{"results": []}', None, {}, "no rows"),

@@ -71,6 +71,7 @@ def test_a_data_row_that_spells_a_column_name_is_not_the_header():
         ("id,a\n1,x\nExported today\n", "line 3: .*note"),
         ("id,a,b\n1,x,y\n2,x", "line 3: .*cut short"),
         ('id,a\n1,x\n2,"open\n3,y\n', "line 3: a quoted cell"),
+        ("```csv\nid,a\n1,x\n```\n", "code fence"),
         ("id,Score,score\n1,2,3\n", "two columns are named 'score'"),
         ('{"id":1}\n{"id":2,"id":3}\n', "line 2, column 9: .*twice"),
         ('{"id":1}\n{"id" :2,"id":3}\n', "line 2.*twice"),

@@ -87,6 +87,7 @@ def test_settings_are_the_same_however_they_were_saved(encoding, line_end):
         ('items = "C:\\Users\\x"\n', "line 1.*Write paths with /"),
         ('items = "data\\tests.csv"\n', "setting 'items'.*Write paths with /"),
         ("a = 1\na = 2\n", "line 2.*twice"),
+        ("```toml\na = 1\n```\n", "code fence"),
         ("a = True\n", "true and false"),
         ("a = word\n", "double quotes"),
         ("a = [1,\n", "ends too early"),
