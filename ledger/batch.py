@@ -1,0 +1,59 @@
+"""Entries on their way into one commit, each judged as it is added."""
+
+import time
+from typing import Any
+
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.encoding import encode, in_order
+from idkmesh_ledger.ledger.entry import Entry, sign_entry
+from idkmesh_ledger.ledger.findings import refuse, some
+from idkmesh_ledger.ledger.holdings import ATTACHED, NEEDED
+from idkmesh_ledger.ledger.keys import Signer
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import Blob
+
+
+class Batch:
+    def __init__(self, chain: Chain, signer: Signer, staged: dict[str, Blob]) -> None:
+        self.chain = chain
+        self.signer = signer
+        self.checkpoint_signer = signer  # differs when the batch retires the signer
+        self.time = time.time_ns() // 1000
+        self.raws: list[bytes] = []
+
+        self._staged = staged
+        self._first_named = chain.holdings.first_named = list[str]()
+
+    def put(self, content: Blob | bytes) -> str:
+        """Offer an object. It is stored only if an entry of this batch comes to name it."""
+        blob = Blob.of_bytes(content) if isinstance(content, bytes) else content
+        self._staged[blob.digest] = blob
+        return blob.digest
+
+    def put_manifest(self, value: Any) -> str:
+        try:
+            return self.put(encode(value))
+        except ValueError as error:
+            raise InputError(f"a ledger cannot hold this: {error}") from None
+
+    def add(self, kind: str, body: dict[str, Any]) -> Entry:
+        """Sign and judge an entry. A refusal must end the batch."""
+        chain = self.chain
+        seq, prev = chain.tip
+        try:
+            body = in_order(body, 2)
+            objects = chain.kinds[kind].objects(body)
+            entry = sign_entry(self.signer, kind, body, objects, prev, seq, self.time)
+        except ValueError as error:
+            raise InputError(f"this {kind} cannot be recorded: {error}") from None
+        chain.append(entry)
+        self.raws.append(entry.raw)
+        return entry
+
+    def blobs(self) -> list[Blob]:
+        """The objects that this batch is the first to name."""
+        state = self.chain.holdings.state
+        wanted = [digest for digest in self._first_named if state(digest) in (ATTACHED, NEEDED)]
+        if absent := [digest for digest in wanted if digest not in self._staged]:
+            raise refuse("missing-object", f"the content of {some(absent)} is not at hand")
+        return [self._staged[digest] for digest in wanted]

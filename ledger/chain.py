@@ -1,0 +1,138 @@
+"""The state machine that judges every entry, when it is appended and again when it is verified.
+
+It reads no clock and no file; objects come through `Source`. What a kind means is up to its `Kind`.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from idkmesh_ledger import schemas
+from idkmesh_ledger.ledger.checkpoint import Checkpoint, parse_checkpoint
+from idkmesh_ledger.ledger.entry import NO_PREDECESSOR, Entry
+from idkmesh_ledger.ledger.findings import needs_newer_release, refuse
+from idkmesh_ledger.ledger.holdings import ATTACHED, NEEDED, Holdings, Source, raw_digest
+from idkmesh_ledger.ledger.merkle import leaf_hash
+from idkmesh_ledger.ledger.note import ED25519, Note, VerifierKey, is_signed_by
+from idkmesh_ledger.ledger.pages import Pages
+from idkmesh_ledger.ledger.roster import Roster
+from idkmesh_ledger.ledger.tree import Tree
+
+
+class Kind(NamedTuple):
+    role: str | None  # None: any current key
+    rule: Callable[["Chain", Entry], None]  # raises RefusedError, or updates the pages
+    needs: tuple[str, ...] = ()  # body fields that name objects which can never be redacted
+    attaches: tuple[str, ...] = ()  # body fields that name objects which no rule reads
+
+    def objects(self, body: Mapping[str, Any]) -> list[bytes]:
+        """What an entry with this body lists under `objects`."""
+        named = [raw_digest(body[name]) for name in self.needs + self.attaches if name in body]
+        return sorted(set(named)) if len(named) > 1 else named
+
+
+class Chain:
+    def __init__(self, pages: Pages, source: Source, kinds: Mapping[str, Kind]) -> None:
+        self.pages = pages
+        self.kinds = kinds
+        self.roster = Roster(pages)
+        self.tree = Tree(pages)
+        self.holdings = Holdings(pages, source)
+        self.observer: Callable[[Entry], None] | None = None  # told of each entry that counts
+
+    @property
+    def tip(self) -> tuple[int, bytes]:
+        """The number of entries, and the digest of the last."""
+        size, head = self.pages.get("tip") or (0, NO_PREDECESSOR)
+        return size, head
+
+    @property
+    def size(self) -> int:
+        return self.tip[0]
+
+    @property
+    def head(self) -> str:
+        return "b3:" + self.tip[1].hex()
+
+    @property
+    def origin(self) -> str:
+        return str(self.pages.get("genesis")["origin"])
+
+    @property
+    def id(self) -> str:
+        """The id of the genesis entry."""
+        return str(self.pages.get("genesis")["id"])
+
+    @property
+    def rules(self) -> int:
+        return int(self.pages.get("genesis")["rules"])
+
+    def append(self, entry: Entry) -> None:
+        """Judge the next entry. After a refusal the pages are unusable until rolled back."""
+        tip = self.pages.edit("tip", lambda: [0, NO_PREDECESSOR])
+        size, head = tip
+        if entry.seq != size:
+            raise refuse("broken-link", f"it is numbered {entry.seq}, but stands at {size}")
+        if entry.prev != head:
+            raise refuse(
+                "broken-link",
+                f"it follows b3:{entry.prev.hex()}, but the entry before it is b3:{head.hex()}",
+            )
+        if (entry.kind == "genesis") != (size == 0):
+            raise refuse("malformed", "the first entry, and no other, must be the genesis")
+        self.judge(entry)
+        self.tree.append(size, entry.raw)
+        tip[:] = size + 1, entry.digest
+
+    def judge(self, entry: Entry) -> None:
+        """Apply the rules of an entry's kind, apart from its place in the chain."""
+        body, kind = entry.body, self.kinds.get(entry.kind)
+        if entry.seq:
+            self.roster.require(entry.signer, kind.role if kind else None, entry.kind)
+        if kind is None:
+            raise needs_newer_release(f"an entry of kind {entry.kind!r:.40}")
+        if problem := schemas.problem("entries#" + entry.kind, body):
+            raise refuse("malformed", f"{entry.kind} entry: {problem}")
+        if entry.objects != kind.objects(body):
+            raise refuse("malformed", "its `objects` are not the ones that its body names")
+        # The outcomes of one import all name the same source.
+        named = (entry.kind, entry.objects)
+        if entry.objects and (len(entry.objects) > 1 or self.pages.memo.get("held") != named):
+            self._hold(entry, kind)
+        kind.rule(self, entry)
+        if self.observer:
+            self.observer(entry)
+
+    def _hold(self, entry: Entry, kind: Kind) -> None:
+        needed = [entry.body[name] for name in kind.needs if name in entry.body]
+        attached = [entry.body[name] for name in kind.attaches if name in entry.body]
+        for digest in needed:
+            self.holdings.hold(digest, NEEDED, entry.seq)
+        for digest in attached:
+            self.holdings.hold(digest, ATTACHED, entry.seq)
+        self.pages.memo["held"] = None if attached else (entry.kind, entry.objects)
+
+    def holds(self, seq: int, raw: bytes) -> bool:
+        """Whether these bytes are this chain's entry `seq`."""
+        return 0 <= seq < self.size and self.tree.leaf(seq) == leaf_hash(raw)
+
+    def checkpoint(self, size: int) -> Checkpoint:
+        return Checkpoint(self.origin, size, self.tree.root(size))
+
+    def check_prefix(self, checkpoint: Checkpoint) -> None:
+        """ValueError unless the checkpoint is of this chain's first entries."""
+        if checkpoint.origin != self.origin:
+            raise ValueError(f"it is of the ledger {checkpoint.origin}, not of {self.origin}")
+        if checkpoint.size > self.size:
+            raise ValueError(f"it covers {checkpoint.size} entries, and there are {self.size}")
+        if checkpoint.root != self.tree.root(checkpoint.size):
+            raise ValueError(f"its root is not that of the first {checkpoint.size} entries here")
+
+    def check_note(self, note: Note) -> Checkpoint:
+        """ValueError unless the note is such a checkpoint, signed by a key active at its size."""
+        checkpoint = parse_checkpoint(note.text)
+        self.check_prefix(checkpoint)
+        keys = self.roster.active_at(checkpoint.size)
+        # No short circuit: a bad signature from any of our keys is a failure.
+        if not sum(is_signed_by(note, VerifierKey(self.origin, ED25519, key)) for key in keys):
+            raise ValueError("it is not signed by a key that was active at its size")
+        return checkpoint

@@ -1,0 +1,152 @@
+"""The state that replaying a chain builds, as named pages.
+
+A page is a bytearray or plain msgpack data. Keeping all state in pages gives three things at once:
+a batch can be rolled back, a million outcomes stay compact, and a writer can load from its index
+only the few pages that one append touches.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgpack
+
+_RAW, _DATA = b"r", b"d"
+_COLUMN_PAGE = 1024
+
+
+def dump_page(page: Any) -> bytes:
+    return _RAW + page if type(page) is bytearray else _DATA + bytes(msgpack.packb(page))
+
+
+def load_page(data: bytes) -> Any:
+    return bytearray(data[1:]) if data[:1] == _RAW else msgpack.unpackb(data[1:])
+
+
+class Pages:
+    def __init__(self, fetch: Callable[[str], bytes | None] = lambda name: None) -> None:
+        self._fetch = fetch
+        self._loaded: dict[str, Any] = {}
+        self._journals: list[dict[str, bytes | None]] = []
+        self._editable: dict[str, Any] = {}  # already journalled and marked as changed
+        self._changed: set[str] = set()
+        # For values derived from pages; emptied whenever a page that they hold could go stale.
+        self.memo: dict[Any, Any] = {}
+
+    def get(self, name: str) -> Any:
+        """The page, or None. It must not be changed."""
+        page = self._loaded.get(name)
+        if page is None and (data := self._fetch(name)) is not None:
+            page = self._loaded[name] = load_page(data)
+        return page
+
+    def edit(self, name: str, new: Callable[[], Any] = dict) -> Any:
+        """The page, to be changed in place; `new()` if there is none yet."""
+        page = self._editable.get(name)
+        if page is None:
+            page = self.get(name)
+            self.put(name, new() if page is None else page)
+            page = self._editable[name]
+        return page
+
+    def put(self, name: str, page: Any) -> None:
+        for journal in self._journals:
+            if name not in journal:
+                before = self.get(name)
+                journal[name] = None if before is None else dump_page(before)
+        self._loaded[name] = self._editable[name] = page
+        self._changed.add(name)
+
+    @contextmanager
+    def atomically(self) -> Iterator[None]:
+        """Undo every change made inside if an exception leaves."""
+        self._forget_references()
+        self._journals.append({})
+        try:
+            yield
+        except BaseException:
+            for name, before in self._journals[-1].items():
+                if before is None:
+                    self._loaded.pop(name, None)
+                    self._changed.discard(name)
+                else:
+                    self._loaded[name] = load_page(before)
+            self._forget_references()
+            raise
+        finally:
+            self._journals.pop()
+
+    def changes(self) -> Iterator[tuple[str, bytes]]:
+        """The pages changed since `mark_saved`."""
+        return ((name, dump_page(self._loaded[name])) for name in self._changed)
+
+    def mark_saved(self) -> None:
+        self._changed.clear()
+        self._forget_references()
+
+    def _forget_references(self) -> None:
+        self._editable.clear()
+        self.memo.clear()
+
+
+class Column:
+    """Records of one width by position. One that was never set is all zeros."""
+
+    def __init__(self, pages: Pages, name: str, width: int) -> None:
+        self._pages, self._name, self._width = pages, name, width
+        self._blank = bytes(width)
+
+    def get(self, position: int) -> bytes | bytearray:
+        page = self._pages.get(f"{self._name}/{position // _COLUMN_PAGE}")
+        if page is None:
+            return self._blank
+        start = position % _COLUMN_PAGE * self._width
+        return page[start : start + self._width] or self._blank
+
+    def set(self, position: int, record: bytes) -> None:
+        page = self._pages.edit(f"{self._name}/{position // _COLUMN_PAGE}", bytearray)
+        start = position % _COLUMN_PAGE * self._width
+        if len(page) < start:
+            page += bytes(start - len(page))
+        page[start : start + self._width] = record
+
+    def runs(self, count: int) -> Iterator[bytes]:
+        """The first `count` records, many at a time."""
+        for number, start in enumerate(range(0, count, _COLUMN_PAGE)):
+            size = min(_COLUMN_PAGE, count - start) * self._width
+            yield bytes(self._pages.get(f"{self._name}/{number}") or b"")[:size].ljust(size, b"\0")
+
+
+class HashTable:
+    """Values of one width under keys that are hashes. A key may have several values."""
+
+    MAX_BUCKETS = 4096
+
+    def __init__(
+        self, pages: Pages, name: str, key_width: int, value_width: int, buckets: int = MAX_BUCKETS
+    ) -> None:
+        self._pages, self._name, self._buckets = pages, name, buckets
+        self._key_width, self._width = key_width, key_width + value_width
+
+    def _bucket(self, key: bytes) -> str:
+        return f"{self._name}/{(key[0] << 8 | key[1]) % self._buckets}"
+
+    def find(self, key: bytes) -> list[bytearray]:
+        """The values under `key`, oldest first."""
+        page = self._pages.get(self._bucket(key))
+        found = []
+        at = page.find(key) if page else -1
+        while at >= 0:
+            if at % self._width == 0:
+                found.append(page[at + self._key_width : at + self._width])
+            at = page.find(key, at + 1)
+        return found
+
+    def add(self, key: bytes, value: bytes) -> None:
+        self._pages.edit(self._bucket(key), bytearray).extend(key + value)
+
+    def items(self) -> Iterator[tuple[bytes, bytes]]:
+        for bucket in range(self._buckets):
+            page = bytes(self._pages.get(f"{self._name}/{bucket}") or b"")
+            for at in range(0, len(page), self._width):
+                yield page[at : at + self._key_width], page[at + self._key_width : at + self._width]
