@@ -1,0 +1,306 @@
+"""What a verified ledger lets one say about a cohort: each line apart, and no more than that."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from idkmesh_ledger.criteria.summary import summarize
+from idkmesh_ledger.criteria.verdict import decide
+from idkmesh_ledger.evaluators.names import ANSWER_KEY
+from idkmesh_ledger.ledger.anchors import Anchor
+from idkmesh_ledger.ledger.times import iso_time, moment
+from idkmesh_ledger.rules import calibration, exposure, lineage, scoreboard
+from idkmesh_ledger.rules.state import Cohort, all_cohorts
+
+MAX_LISTED_ITEMS = 1000
+_CLOCK_SKEW = timedelta(minutes=5)  # allowed between a runner and whoever attests a time
+
+
+@dataclass(frozen=True)
+class Exposure:
+    status: str  # "fresh", "exposed" or "unknown"
+    reason: str | None  # why it is unknown
+    count: int  # items with earlier runs, outcomes or a revealed key, or declared seen
+    items: list[str]  # the first MAX_LISTED_ITEMS of them
+    shared_with: list[str]
+    uncompared: list[str]  # cohorts whose items are still sealed
+
+
+@dataclass(frozen=True)
+class Calibration:
+    status: str  # "green", "waived" or "not-applicable"; for a draft also "red" or "missing"
+    waiver: str | None
+    later: str | None  # the status of a calibration made after the freeze
+    blind_to: list[str]
+    examples: list[dict[str, Any]]  # id, item, class, expect, score, misjudged
+    retracted: list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    expected: int
+    recorded: int
+    errored: int
+    missing: int
+    unscored: int
+    runs: int
+    unfinished_runs: int
+    failed_runs: int
+    without_run: int
+    by_other_keys: int  # outcomes that a key other than the freezer's signed
+
+
+@dataclass(frozen=True)
+class Result:
+    computed: str  # what the criterion gives on the outcomes as they stand
+    rule: str | None
+    values: dict[str, float | None]
+    criterion: dict[str, Any]
+    n: int
+    effective_n: int  # less every item that a disclosure names
+    without_disclosed: str | None
+    without_voids: str | None
+    incomplete: str | None  # the author's reason for concluding with outcomes missing
+    arms: list[dict[str, Any]]
+    costs: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    title: str
+    state: str
+    definition_digest: str
+    freeze: str | None
+    freeze_seq: int | None
+    freeze_pinned: bool
+    outcomes_beyond_pin: int
+    order: str
+    order_note: str | None  # why the order is not stronger
+    anchored_by: list[str]
+    anchored_at: str | None
+    exposure: Exposure
+    calibration: Calibration
+    coverage: Coverage
+    outcomes: int
+    missing: int
+    evaluators: list[str]
+    scores: str
+    sealed: bool
+    verdict: str | None
+    result: Result | None
+    conflicts: int
+    supersedes: list[str]
+    superseded_by: list[str]
+    burns: list[dict[str, Any]]
+    confounds: list[str]
+    disclosures: list[dict[str, Any]]
+    flags: list[str]
+    freeze_warnings: list[str]
+
+
+def claims_of(
+    cohorts: Sequence[Cohort], anchors: Sequence[Anchor] = (), pinned_through: int | None = None
+) -> list[Claim]:
+    everyone = all_cohorts(cohorts[0].chain) if cohorts else ()
+    sealed = [each.id for each in everyone if each.items.record["sealed"] and each.tally["first"]]
+    return [_claim(cohort, anchors, pinned_through, sealed) for cohort in cohorts]
+
+
+def _claim(
+    cohort: Cohort, anchors: Sequence[Anchor], pinned_through: int | None, sealed: list[str]
+) -> Claim:
+    record, freeze = cohort.record, cohort.record["freeze"]
+    anchor, order_note = _anchor_of(cohort, anchors)
+    pin = -1 if pinned_through is None else pinned_through
+    return Claim(
+        id=cohort.id,
+        title=cohort.definition["title"],
+        state=cohort.state,
+        definition_digest=cohort.definition["digest"],
+        freeze=freeze["id"] if freeze else None,
+        freeze_seq=freeze["seq"] if freeze else None,
+        freeze_pinned=freeze is not None and freeze["seq"] <= pin,
+        outcomes_beyond_pin=_outcomes_after(cohort, pin),
+        order="anchored" if anchor else cohort.order,
+        order_note=order_note,
+        anchored_by=list(anchor.by) if anchor else [],
+        anchored_at=iso_time(anchor.time) if anchor and anchor.time else None,
+        exposure=_exposure(cohort, [other for other in sealed if other != cohort.id]),
+        calibration=calibration_of(cohort, freeze["calibration"] if freeze else None),
+        coverage=_coverage(cohort),
+        outcomes=cohort.tally["outcomes"],
+        missing=cohort.missing,
+        evaluators=lineage.evaluators(cohort),
+        scores=_scores(cohort),
+        sealed=cohort.is_sealed,
+        verdict=cohort.verdict,
+        result=result_of(cohort) if freeze else None,
+        conflicts=record["conflicts"],
+        supersedes=list(record["supersedes"]),
+        superseded_by=list(record["superseded_by"]),
+        burns=[dict(burn) for burn in record["burns"]],
+        confounds=list(cohort.definition["body"].get("confounds", ())),
+        disclosures=[
+            {"seq": d["seq"], "item": d.get("item"), "void": "void" in d, "text": d["text"]}
+            for d in cohort.disclosures
+        ],
+        flags=list(record["flags"]),
+        freeze_warnings=list(freeze["body"].get("warnings", ())) if freeze else [],
+    )
+
+
+def _anchor_of(cohort: Cohort, anchors: Sequence[Anchor]) -> tuple[Anchor | None, str | None]:
+    """The first anchor that makes the freeze `anchored`, or why the nearest one does not."""
+    if cohort.order != "chain-order":
+        return None, cohort.record["retrospective"]
+    covering = [anchor for anchor in anchors if anchor.size > cohort.freeze["seq"]]
+    first, started = cohort.tally["first"], cohort.record["started"]
+    in_time = [anchor for anchor in covering if first is None or anchor.seq < first]
+    trusted = [anchor for anchor in in_time if anchor.by]
+    for anchor in trusted:
+        assert anchor.time
+        attested = max(moment(anchor.written), anchor.time - _CLOCK_SKEW)
+        if started is None or moment(started) >= attested:
+            return anchor, None
+    if trusted:
+        return None, "a result file dates from before its anchor"
+    if in_time:
+        return None, "its anchor is unchecked: you gave no certificate or policy that accepts it"
+    return None, "its anchors came after its first run or outcome" if covering else None
+
+
+def _outcomes_after(cohort: Cohort, seq: int) -> int:
+    tally = cohort.tally
+    if tally["last"] <= seq or seq < (tally["first"] or 0):
+        return 0 if tally["last"] <= seq else tally["outcomes"]
+    tries = (cohort.slots.of_try(n + 1, cohort.items.count) for n in range(tally["tries"]))
+    return sum(record[1] > seq for records in tries for record in records)
+
+
+def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
+    freeze, others = cohort.record["freeze"], exposure.sharing(cohort)
+    before = freeze["seq"] if freeze else cohort.chain.size
+    found = exposure.exposed(cohort, before)
+    positions = found.outcomes | found.otherwise
+    seen = (freeze["body"] if freeze else {}).get("seen")
+    if seen == "all":
+        positions = set(range(cohort.items.count))
+    elif seen:
+        positions |= set(map(cohort.position, cohort.chain.holdings.manifest(seen, "ids")))
+    reason = None
+    if cohort.record["retrospective"]:
+        reason = "results existed before the freeze"
+    elif cohort.items.record["sealed"]:
+        reason = "its items are sealed, and cannot be compared until the reveal"
+    elif any((other.record["forked_at"] or before + 1) <= before for other in others):
+        reason = "another branch of this ledger ran a cohort with some of its items"
+    return Exposure(
+        status="exposed" if positions else "unknown" if reason else "fresh",
+        reason=None if positions else reason,
+        count=len(positions),
+        items=exposure.named(cohort, set(sorted(positions)[:MAX_LISTED_ITEMS])),
+        shared_with=[other.id for other in others],
+        uncompared=uncompared,
+    )
+
+
+def calibration_of(cohort: Cohort, at_freeze: dict[str, Any] | None) -> Calibration:
+    freeze, latest = cohort.record["freeze"], cohort.record["calibration"]
+    relied_on = at_freeze if freeze else calibration.current_calibration(cohort)
+    is_later = freeze is not None and latest is not None and latest["seq"] > freeze["seq"]
+    shown = latest if is_later else relied_on
+    examples = examples_of(shown)
+    status, waiver = relied_on["status"] if relied_on else calibration.MISSING, None
+    if not calibration.applies(cohort):
+        status = "not-applicable"
+    elif freeze and status != calibration.GREEN:
+        status, waiver = "waived", freeze["body"]["uncalibrated"]
+    return Calibration(
+        status=status,
+        waiver=waiver,
+        later=latest["status"] if latest and is_later else None,
+        blind_to=_blind_to(cohort, examples),
+        examples=examples,
+        retracted=[dict(each) for each in cohort.record["retractions"]],
+    )
+
+
+def examples_of(calibrated: dict[str, Any] | None) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": key,
+            "item": example.get("item"),
+            "class": example.get("class", ""),
+            "expect": example["expect"],
+            "score": example["score"],
+            "misjudged": calibration.is_misjudged(example),
+        }
+        for key, example in (calibrated["examples"] if calibrated else {}).items()
+    ]
+
+
+def _blind_to(cohort: Cohort, examples: list[dict[str, Any]]) -> list[str]:
+    blind = [
+        example["class"] or f"example {example['id'][:12]}"
+        for example in examples
+        if example["misjudged"]
+    ]
+    if cohort.is_mesh:
+        from idkmesh_ledger.mesh.verifier import blind_spots
+
+        blind += [spot for name in lineage.evaluators(cohort) for spot in blind_spots(name)]
+    elif cohort.plan["evaluator"] == ANSWER_KEY:
+        blind += ["a wrong key", "a lucky guess"]
+    return list(dict.fromkeys(blind))
+
+
+def _coverage(cohort: Cohort) -> Coverage:
+    tally, endings = cohort.tally, Counter(run["status"] for run in cohort.runs.values())
+    return Coverage(
+        expected=cohort.definition["expected"],
+        recorded=tally["outcomes"],
+        errored=tally["errored"],
+        missing=cohort.missing,
+        unscored=tally["unscored"],
+        runs=endings.total(),
+        unfinished_runs=endings[None],
+        failed_runs=endings["failed"] + endings["interrupted"],
+        without_run=tally["without_run"],
+        by_other_keys=tally["by_other_keys"],
+    )
+
+
+def _scores(cohort: Cohort) -> str:
+    if cohort.is_mesh:
+        built_in = all(cohort.pages.get(f"plan/{plan}") for plan in cohort.definition["plans"])
+    else:
+        built_in = cohort.key is not None
+    return "recomputed" if built_in and not cohort.tally["asserted"] else "asserted"
+
+
+def result_of(cohort: Cohort) -> Result:
+    criterion, frozen = scoreboard.criterion_of(cohort), cohort.definition["criterion"]
+    voided = scoreboard.disclosed(cohort, void=True)
+    disclosed = scoreboard.disclosed(cohort, void=False)
+    results = scoreboard.results_of(cohort, voided)
+    decision, summary = decide(criterion, results), summarize(results, frozen["errors"])
+
+    def verdict_without(positions: set[int]) -> str:
+        return decide(criterion, scoreboard.results_of(cohort, positions)).verdict
+
+    return Result(
+        computed=decision.verdict,
+        rule=decision.rule,
+        values=decision.values,
+        criterion=frozen,
+        n=cohort.items.count,
+        effective_n=cohort.items.count - len(disclosed),
+        without_disclosed=verdict_without(disclosed) if disclosed != voided else None,
+        without_voids=verdict_without(set()) if voided else None,
+        incomplete=(cohort.record["verdict"] or {}).get("incomplete"),
+        arms=summary["arms"],
+        costs=summary["costs"],
+    )

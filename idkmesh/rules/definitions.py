@@ -1,0 +1,166 @@
+"""Rules for `plan` and `cohort` entries: what a draft is, and that a frozen one cannot change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from idkmesh_ledger.evaluators.names import ANSWER_KEY, PLAN_FIELDS
+from idkmesh_ledger.inputs.paths import is_safe_relative
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.encoding import encode
+from idkmesh_ledger.ledger.entry import Entry
+from idkmesh_ledger.ledger.findings import needs_newer_release, refuse
+from idkmesh_ledger.ledger.holdings import NEEDED
+from idkmesh_ledger.ledger.roster import public_key
+from idkmesh_ledger.rules.items import ItemSet, add_key, table_items
+from idkmesh_ledger.rules.state import Definition, find_cohort, new_cohort
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import digest_of
+
+MAX_SLOTS = 50_000_000
+CRITERION_VERSION = 1
+# These say where a definition came from, not what it is.
+_INCIDENTAL = ("file", "root", "seen", "source")
+
+
+@contextmanager
+def well_formed() -> Iterator[None]:
+    """What would be bad input in a user's file is a malformed entry in a ledger."""
+    try:
+        yield
+    except InputError as error:
+        raise refuse("malformed", str(error)) from None
+
+
+def table_plan_digest(body: dict[str, Any]) -> str:
+    return digest_of(encode({name: value for name, value in body.items() if name != "cohort"}))
+
+
+def table_digest(body: dict[str, Any]) -> str:
+    return digest_of(encode({k: value for k, value in body.items() if k not in _INCIDENTAL}))
+
+
+def plan(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    if "document" in body:
+        from idkmesh_ledger.rules import mesh
+
+        digest = mesh.plan_digest(chain, body)
+    else:
+        if body["evaluator"] not in PLAN_FIELDS:
+            raise needs_newer_release(f"the evaluator {body['evaluator']}")
+        required, optional = PLAN_FIELDS[body["evaluator"]]
+        if not required <= body.keys() - {"cohort", "evaluator"} <= required | optional:
+            raise refuse("malformed", f"the plan does not have the fields of {body['evaluator']}")
+        digest = table_plan_digest(body)
+    cohort = find_cohort(chain, body.get("cohort", ""))
+    # A hidden plan may be opened after the freeze: its digest was frozen.
+    if cohort and digest not in cohort.definition["plans"]:
+        cohort.require_draft("its plans cannot change")
+    chain.pages.put(f"plan/{digest}", {k: value for k, value in body.items() if k != "cohort"})
+
+
+def cohort(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    known = find_cohort(chain, body["id"])
+    if known:
+        known.require_draft("its definition cannot change")
+    files = chain.holdings.manifest(body["files"], "files")
+    hold_files(chain, files, entry.seq)
+    if body["format"] == "idkmesh":
+        from idkmesh_ledger.rules import mesh
+
+        definition, results_exist = mesh.definition(chain, body, files)
+    else:
+        definition, results_exist = _table(chain, entry, files), False
+    known = known or new_cohort(chain, body["id"], entry.seq)
+    known.define(definition)
+    if results_exist:
+        known.downgrade("it arrived burned or with attempts")
+
+
+def hold_files(chain: Chain, files: dict[str, str], seq: int) -> None:
+    for digest in files.values():
+        chain.holdings.hold(digest, NEEDED, seq)
+
+
+def check_paths(files: dict[str, str]) -> None:
+    for path in files:
+        if not is_safe_relative(path):
+            raise refuse("malformed", f"the frozen path {path!r} is not a plain relative path")
+
+
+def declared_seen(chain: Chain, body: dict[str, Any], seq: int) -> str | list[str]:
+    """The `seen` field: "all", or a manifest of item ids."""
+    seen = body.get("seen")
+    if seen is None or seen == "all":
+        return seen or []
+    chain.holdings.hold(seen, NEEDED, seq)
+    return list(chain.holdings.manifest(seen, "ids"))
+
+
+def _table(chain: Chain, entry: Entry, files: dict[str, str]) -> Definition:
+    body = entry.body
+    settings = chain.pages.get(f"plan/{body['plan']}")
+    if settings is None:
+        raise refuse("malformed", f"no earlier entry holds its plan {body['plan']}")
+    check_paths(files)
+    declared_seen(chain, body, entry.seq)
+    for runner in body["runners"]:
+        public_key(runner)
+    arms = [arm["name"] for arm in body["arms"]]
+    if len(set(arms)) < len(arms):
+        raise refuse("malformed", "it names an arm twice")
+    items = table_items(chain, body["items"])
+    _check_content(chain, body, files, settings["evaluator"], items)
+    expected = items.count * len(arms) * int(body["repeats"])
+    if expected > MAX_SLOTS:
+        detail = f"it has {expected:,} slots, and the limit is {MAX_SLOTS:,}; split the cohort"
+        raise refuse("malformed", detail)
+    _check_criterion(body, arms, items)
+    return Definition(
+        digest=table_digest(body),
+        body=body,
+        title=body["title"],
+        arms=arms,
+        repeats=int(body["repeats"]),
+        spare_repeats=0,
+        retries=int(body["retries"]),
+        metrics=body["metrics"],
+        criterion=body["criterion"],
+        expected=expected,
+        plans=[body["plan"]],
+        tasks={},
+        unfreezable=None,
+        items=items.number,
+        key=body.get("key"),
+        files=files,
+    )
+
+
+def _check_content(
+    chain: Chain, body: dict[str, Any], files: dict[str, str], evaluator: str, items: ItemSet
+) -> None:
+    sealed = set(body.get("sealed", {}).get("paths", ()))
+    inputs = body["inputs"]
+    read = [each["path"] for each in inputs["items"]]
+    read += [inputs[name] for name in ("key", "examples") if name in inputs]
+    if sealed & files.keys() or not set(read) <= sealed | files.keys():
+        raise refuse("malformed", "each of its inputs must be one frozen or sealed file")
+    if items.record["sealed"] and not sealed:
+        raise refuse("malformed", "its items lack their rows, and nothing is sealed")
+    if evaluator == ANSWER_KEY and "key" not in inputs:
+        raise refuse("malformed", f"{ANSWER_KEY} needs a key")
+    if ("key" in body) != (evaluator == ANSWER_KEY and inputs["key"] not in sealed):
+        raise refuse("malformed", f"a key is listed exactly when {ANSWER_KEY} has an open one")
+    if "key" in body:
+        add_key(chain, body["key"], items.count)
+
+
+def _check_criterion(body: dict[str, Any], arms: list[str], items: ItemSet) -> None:
+    from idkmesh_ledger.rules.scoreboard import criterion_for
+
+    if body["criterion"]["version"] > CRITERION_VERSION:
+        raise needs_newer_release(f"criterion version {body['criterion']['version']}")
+    with well_formed():
+        criterion_for(body["criterion"], arms, body["metrics"], items, int(body["repeats"]))

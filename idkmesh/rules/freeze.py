@@ -1,0 +1,98 @@
+"""The rule for `freeze`: the last moment at which a definition can be questioned."""
+
+from typing import Any
+
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.entry import Entry
+from idkmesh_ledger.ledger.findings import refuse, some
+from idkmesh_ledger.rules import calibration, exposure, lineage
+from idkmesh_ledger.rules.definitions import declared_seen
+from idkmesh_ledger.rules.state import BURNED, FROZEN, Cohort, Freeze, get_cohort
+
+
+def freeze(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    cohort = get_cohort(chain, body["cohort"])
+    cohort.require_draft("it cannot be frozen again")
+    if body["definition"] != cohort.definition["digest"]:
+        raise refuse("malformed", f"{body['definition']} is not the definition of {cohort.id}")
+    if reason := cohort.definition["unfreezable"]:
+        raise refuse("malformed", f"{cohort.id} is not ready to be frozen: {reason}")
+    if body.get("retrospective"):
+        cohort.downgrade("its author declared that results already existed")
+    calibrated = calibration.current_calibration(cohort)
+    predecessors = lineage.ancestors(cohort)
+    _check_lineage(cohort, predecessors)
+    earlier = list(predecessors.values())
+    lineage.check_semantics(cohort, earlier, calibrated["seq"] if calibrated else None)
+    _check_seen(cohort, declared_seen(chain, body, entry.seq), entry.seq)
+    if calibration.applies(cohort):
+        _check_calibration(cohort, calibrated, "uncalibrated" in body, earlier)
+    record = cohort.edit()
+    record["state"] = FROZEN
+    record["freeze"] = Freeze(
+        id=entry.id,
+        seq=entry.seq,
+        time=entry.time,
+        holder=chain.roster.members[entry.signer.hex()]["holder"],
+        body=body,
+        calibration=calibrated,
+    )
+    cohort.items.edit()["cohorts"].append(cohort.id)
+
+
+def _check_lineage(cohort: Cohort, predecessors: dict[str, Cohort]) -> None:
+    for other in exposure.sharing(cohort):
+        if other.state == BURNED and other.id not in predecessors:
+            raise refuse(
+                "undeclared-lineage",
+                f"{cohort.id} shares items with the burned cohort {other.id}. "
+                f"Say so with --supersedes {other.id}, or leave those items out",
+            )
+
+
+def _check_seen(cohort: Cohort, declared: str | list[str], seq: int) -> None:
+    if declared == "all":
+        return
+    undeclared = exposure.exposed(cohort, seq + 1).outcomes - set(map(cohort.position, declared))
+    if undeclared:
+        raise refuse("seen-item", exposure.seen_message(exposure.named(cohort, undeclared)))
+
+
+def _check_calibration(
+    cohort: Cohort, calibrated: dict[str, Any] | None, waived: bool, predecessors: list[Cohort]
+) -> None:
+    if calibrated is None and calibration.live_examples(cohort):
+        detail = f"earlier examples for these items have not been run; `calibrate {cohort.id}`"
+        raise refuse("uncalibrated", detail)
+    status = calibrated["status"] if calibrated else calibration.MISSING
+    if status == calibration.GREEN:
+        return
+    plans = calibrated["plans"] if calibrated else {cohort.id: status}
+    affected = some(name for name, each in plans.items() if each == status)
+    if calibrated and status == calibration.RED:
+        wrong = (
+            f"{'rejects' if example['expect'] == 'accept' else 'accepts'} "
+            f"{example.get('class') or 'the example'} {key[:12]}"
+            for key, example in calibrated["examples"].items()
+            if calibration.is_misjudged(example)
+        )
+        raise refuse(
+            "uncalibrated",
+            f"the calibration of {affected} is red: the evaluator {some(wrong)}. Fix the plan, "
+            "or retract a mistaken example with a reason. A red calibration cannot be waived",
+        )
+    lacking = f"{affected} lacks a legitimate example accepted and an adversarial one rejected"
+    defective = [old.id for old in predecessors if lineage.defect_burn(old) is not None]
+    if defective and not (waived and cohort.record["retrospective"]):
+        raise refuse(
+            "uncalibrated",
+            f"{lacking}. After the evaluator defect of {some(defective)}, only a retrospective "
+            f"freeze can waive that; `calibrate {cohort.id} EXAMPLES`",
+        )
+    if not waived:
+        raise refuse(
+            "uncalibrated",
+            f"{lacking}. `calibrate {cohort.id} EXAMPLES`, or waive it on the record with "
+            "--uncalibrated REASON",
+        )

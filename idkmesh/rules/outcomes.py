@@ -1,0 +1,198 @@
+"""Rules for `run` and `outcome`: each slot is filled once, after the freeze, and for good."""
+
+from typing import Any
+
+from idkmesh_ledger.evaluators.answer_key import answer_fingerprint
+from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND, REPORTED
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.entry import Entry
+from idkmesh_ledger.ledger.findings import refuse, some
+from idkmesh_ledger.ledger.holdings import ATTACHED
+from idkmesh_ledger.ledger.keys import fingerprint
+from idkmesh_ledger.ledger.roster import public_key
+from idkmesh_ledger.rules.slots import (
+    ASSERTED,
+    ERRORED,
+    RECOMPUTED,
+    UNSCORED,
+    Recorded,
+    content_fingerprint,
+)
+from idkmesh_ledger.rules.state import Cohort, frozen_cohort
+
+Body = dict[str, Any]
+
+_MESH_FIELDS = frozenset({"patch", "manifest", "result", "logs"})
+
+
+def _runner(cohort: Cohort, signer: bytes) -> str:
+    """Who holds the key, if the cohort lets them record."""
+    memo = cohort.pages.memo
+    if (holder := memo.get((cohort.number, signer))) is None:
+        members = cohort.chain.roster.members
+        holder = members[signer.hex()]["holder"]
+        named = [public_key(text).hex() for text in cohort.definition["body"].get("runners", ())]
+        if named and not any(key in members and members[key]["holder"] == holder for key in named):
+            detail = f"key {fingerprint(signer)} is not one of the runners that {cohort.id} names"
+            raise refuse("unauthorized", detail)
+        memo[cohort.number, signer] = holder
+    return str(holder)
+
+
+def _arm(cohort: Cohort, arm: str) -> int:
+    number = cohort.slots.arms.get(arm)
+    if number is None:
+        detail = f"{cohort.id} has no arm {arm!r}; its arms are {some(cohort.slots.arms, 10)}"
+        raise refuse("unknown-slot", detail)
+    return number
+
+
+def slot_of(cohort: Cohort, item: str, arm: str, repeat: int) -> int:
+    slots = cohort.slots
+    first = cohort.position(item) * slots.per_item + _arm(cohort, arm) * slots.repeats
+    if not 1 <= repeat <= slots.repeats:
+        detail = f"{cohort.id} has repeats 1 to {slots.repeats}, and no repeat {repeat}"
+        raise refuse("unknown-slot", detail)
+    if cohort.is_mesh:
+        declared = cohort.definition["tasks"][item]["fields"]["declared_structural_signatures"]
+        if arm not in declared:
+            raise refuse("unknown-slot", f"{item} declares only the arms {some(declared, 10)}")
+    return first + int(repeat) - 1
+
+
+def is_same(cohort: Cohort, recorded: Recorded, body: Body) -> bool:
+    """Whether an outcome only repeats the recorded one. A computed score follows from the rest."""
+    if recorded.content != content_fingerprint(body):
+        return False
+    return cohort.plan.get("evaluator") != REPORTED or recorded.score == body.get("score", 0.0)
+
+
+def awaits_reveal(cohort: Cohort) -> bool:
+    """Whether scores must wait: with the answer beside it, a score gives a sealed key away."""
+    evaluator = cohort.plan.get("evaluator")
+    if evaluator == ANSWER_KEY:
+        return cohort.key is None
+    return evaluator == COMMAND and cohort.is_sealed
+
+
+def key_score(cohort: Cohort, slot: int, candidate: Body) -> float:
+    assert cohort.key is not None
+    answer = answer_fingerprint(candidate.get(cohort.plan["field"]))
+    return 1.0 if cohort.key.get(slot // cohort.slots.per_item) == answer else 0.0
+
+
+def run(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    cohort = frozen_cohort(chain, entry)
+    holder = _runner(cohort, entry.signer)
+    if "ends" in body:
+        _open_run(cohort, body["ends"], holder)
+        if "files" in body:
+            for digest in chain.holdings.manifest(body["files"], "files").values():
+                chain.holdings.hold(digest, ATTACHED, entry.seq)
+        chain.pages.edit(f"runs/{cohort.number}")[body["ends"]]["status"] = body["status"]
+        return
+    cohort.require_open("run")
+    if "arm" in body:
+        _arm(cohort, body["arm"])
+    started = {"seq": entry.seq, "arm": body.get("arm"), "holder": holder, "status": None}
+    chain.pages.edit(f"runs/{cohort.number}")[entry.id] = started
+    tally = cohort.edit_tally()
+    tally["first"] = tally["first"] or entry.seq
+    tally["first_run"] = tally["first_run"] or entry.seq
+
+
+def _open_run(cohort: Cohort, run_id: str, holder: str) -> dict[str, Any]:
+    started = cohort.runs.get(run_id)
+    if started is None or started["status"] is not None:
+        raise refuse("malformed", f"{run_id} is not an open run of {cohort.id}")
+    if started["holder"] != holder:
+        raise refuse("unauthorized", f"the run {run_id} was started by another key")
+    return started
+
+
+def outcome(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    cohort = frozen_cohort(chain, entry)
+    holder = _runner(cohort, entry.signer)
+    cohort.require_open("outcome")
+    slots = cohort.slots
+    slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
+    earlier = slots.tries(slot)
+    if earlier or body["try"] != 1:
+        _check_retry(cohort, earlier, body)
+    if "run" in body and _open_run(cohort, body["run"], holder)["arm"] not in (None, body["arm"]):
+        raise refuse("unknown-slot", f"its run is for another arm than {body['arm']!r}")
+    if "source" in body and chain.pages.memo.get("source") != (cohort.number, body["source"]):
+        _note_source(cohort, body["source"], entry.seq)
+    tally = cohort.edit_tally()
+    if cohort.is_mesh:
+        from idkmesh_ledger.rules.mesh import check_outcome
+
+        kind = check_outcome(cohort, entry)
+        first = slot - slot % slots.repeats
+        tally["filled"] += not any(map(slots.tries, range(first, first + slots.repeats)))
+    else:
+        kind = _check_row(cohort, slot, body)
+        tally["filled"] += not earlier
+    slots.record(slot, len(earlier) + 1, kind, entry.seq, body)
+    tally["outcomes"] += 1
+    tally["first"] = tally["first"] or entry.seq
+    tally["last"] = entry.seq
+    tally["without_run"] += "run" not in body
+    tally["by_other_keys"] += holder != cohort.freeze["holder"]
+    if earlier or kind != RECOMPUTED:
+        tally["errored"] += (kind == ERRORED) - bool(earlier)
+        tally["asserted"] += kind == ASSERTED
+        tally["unscored"] += kind == UNSCORED
+        tally["tries"] = max(tally["tries"], len(earlier) + 1)
+
+
+def _check_retry(cohort: Cohort, earlier: list[Recorded], body: Body) -> None:
+    where = f"item {body['item']!r}, arm {body['arm']!r}, repeat {body['repeat']}"
+    retries = cohort.definition["retries"]
+    if earlier and (earlier[-1].kind != ERRORED or len(earlier) > retries):
+        spent = f", and {retries} retries were frozen" if earlier[-1].kind == ERRORED else ""
+        raise refuse(
+            "duplicate-outcome",
+            f"{where} already has another outcome, at entry {earlier[-1].seq}{spent}. Nothing "
+            "replaces an outcome; if it is wrong, say so with `append disclosure`",
+        )
+    if body["try"] != len(earlier) + 1:
+        code = "duplicate-outcome" if body["try"] <= len(earlier) else "unknown-slot"
+        raise refuse(code, f"{where} is at try {len(earlier) + 1}, not {body['try']}")
+
+
+def _note_source(cohort: Cohort, digest: str, seq: int) -> None:
+    source = cohort.chain.holdings.manifest(digest, "source")
+    for file in filter(None, [source.get("file"), *source.get("companions", {}).values()]):
+        cohort.chain.holdings.hold(file, ATTACHED, seq)
+    for flag in source.get("flags", ()):
+        if (noted := f"{source['name']} was {flag}") not in cohort.record["flags"]:
+            cohort.edit()["flags"].append(noted)
+    if "started" in source:
+        cohort.note_start(int(source["started"]), source["name"])
+    cohort.pages.memo["source"] = cohort.number, digest
+
+
+def _check_row(cohort: Cohort, slot: int, body: Body) -> int:
+    if not _MESH_FIELDS.isdisjoint(body):
+        raise refuse("malformed", "only an IDKMesh cohort takes patches and their documents")
+    score = body.get("score")
+    if "error" in body:
+        kind = ERRORED
+    elif lacking := [name for name in cohort.slots.metrics if name not in body.get("metrics", ())]:
+        raise refuse("malformed", f"every outcome of {cohort.id} must carry {some(lacking)}")
+    elif cohort.key is not None:
+        if score != (right := key_score(cohort, slot, body.get("candidate") or {})):
+            raise refuse("wrong-score", f"it states the score {score}, but the key gives {right}")
+        return RECOMPUTED
+    elif awaits_reveal(cohort):
+        kind = UNSCORED
+        if field := cohort.plan.get("field"):
+            cohort.slots.answers.set(slot, answer_fingerprint(body.get("candidate", {}).get(field)))
+    else:
+        kind = ASSERTED
+    if (score is None) == (kind == ASSERTED):
+        raise refuse("wrong-score", "an outcome has a score unless it is an error or sealed")
+    return kind

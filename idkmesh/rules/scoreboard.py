@@ -1,0 +1,111 @@
+"""A cohort's recorded outcomes, gathered for its criterion."""
+
+from collections import Counter
+from collections.abc import Iterator, Set
+from itertools import islice
+from typing import Any
+
+from idkmesh_ledger.criteria.criterion import Criterion, compile_criterion
+from idkmesh_ledger.criteria.results import ERROR, MISSING, Results, Shape
+from idkmesh_ledger.criteria.verdict import Decision, decide
+from idkmesh_ledger.rules.items import ItemSet
+from idkmesh_ledger.rules.slots import EMPTY, ERRORED, UNSCORED
+from idkmesh_ledger.rules.state import Cohort
+
+Cell = float | str
+
+_UNSCORED: dict[int, Cell] = {EMPTY: MISSING, UNSCORED: MISSING, ERRORED: ERROR}
+_METRICS_FROM = 4
+_CHUNK_SLOTS = 16_384
+
+
+def _shape(arms: list[str], metrics: list[str], items: ItemSet, repeats: int) -> Shape:
+    groups = tuple(name for name, _ in items.record["groups"] if name)
+    return Shape(tuple(arms), tuple(metrics), groups, repeats)
+
+
+def criterion_for(
+    frozen: dict[str, Any], arms: list[str], metrics: list[str], items: ItemSet, repeats: int
+) -> Criterion:
+    return compile_criterion(frozen, _shape(arms, metrics, items, repeats))
+
+
+def criterion_of(cohort: Cohort) -> Criterion:
+    d = cohort.definition
+    return criterion_for(d["criterion"], d["arms"], d["metrics"], cohort.items, d["repeats"])
+
+
+def no_results(cohort: Cohort) -> Results:
+    d = cohort.definition
+    return Results(_shape(d["arms"], d["metrics"], cohort.items, d["repeats"]))
+
+
+def _chunks(cohort: Cohort, without: Set[int]) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
+    """The slots of whole items, a group and a bounded number at a time."""
+    per_item = cohort.slots.per_item
+    records = cohort.slots.latest(cohort.items.count, cohort.tally["tries"])
+    step, start = max(1, _CHUNK_SLOTS // per_item), 0
+    for group, size in cohort.items.record["groups"]:
+        for first in range(start, start + size, step):
+            chunk = list(islice(records, min(step, start + size - first) * per_item))
+            if without:
+                chunk = [r for at, r in enumerate(chunk) if first + at // per_item not in without]
+            yield group, chunk
+        start += size
+
+
+def _by_arm(cohort: Cohort, cells: tuple[Cell, ...]) -> tuple[tuple[Cell, ...], ...]:
+    repeats = cohort.slots.repeats
+    arms = [cells[at : at + repeats] for at in range(0, len(cells), repeats)]
+    if not cohort.definition["spare_repeats"]:
+        return tuple(arms)
+    return tuple((_mean_of_attempts(arm),) for arm in arms)
+
+
+def _mean_of_attempts(cells: tuple[Cell, ...]) -> Cell:
+    made = [cell if isinstance(cell, float) else 0.0 for cell in cells if cell != MISSING]
+    return sum(made) / len(made) if made else MISSING
+
+
+def item_cells(cohort: Cohort) -> Iterator[tuple[tuple[Cell, ...], ...]]:
+    """For each item in order, and each arm: the repeats' scores, ERROR or MISSING."""
+    for _, chunk in _chunks(cohort, frozenset()):
+        yield from (_by_arm(cohort, cells) for cells in _items(cohort, chunk))
+
+
+def _items(cohort: Cohort, chunk: list[tuple[Any, ...]]) -> Iterator[tuple[Cell, ...]]:
+    cells = iter([_UNSCORED.get(record[0], record[2]) for record in chunk])
+    return zip(*[cells] * cohort.slots.per_item, strict=True)
+
+
+def results_of(cohort: Cohort, without: Set[int]) -> Results:
+    """Everything recorded, except for the items at the positions `without`."""
+    results, slots = no_results(cohort), cohort.slots
+    for group, chunk in _chunks(cohort, without):
+        for cells, count in Counter(_items(cohort, chunk)).items():
+            results.add(group, _by_arm(cohort, cells), count)
+        for column, metric in enumerate(slots.metrics, _METRICS_FROM):
+            for arm, number in slots.arms.items():
+                values = [
+                    value
+                    for offset in range(number * slots.repeats, (number + 1) * slots.repeats)
+                    for record in chunk[offset :: slots.per_item]
+                    if record[0] != EMPTY and (value := record[column]) == value  # NaN: not given
+                ]
+                results.add_metric(arm, metric, group, values)
+    return results
+
+
+def disclosed(cohort: Cohort, *, void: bool) -> set[int]:
+    """Positions of the voided items, or of all that a disclosure names."""
+    listed = [
+        each for each in cohort.disclosures if "item" in each and (not void or "void" in each)
+    ]
+    positions = (cohort.items.position(each["item"]) for each in listed)
+    return {position for position in positions if position is not None}
+
+
+def decision_of(cohort: Cohort) -> Decision:
+    decision = decide(criterion_of(cohort), results_of(cohort, disclosed(cohort, void=True)))
+    # An IDKMesh task need not declare every arm, and those gaps are not missing outcomes.
+    return decision._replace(missing=cohort.missing) if cohort.is_mesh else decision

@@ -1,0 +1,93 @@
+"""A cohort's outcomes: one fixed-width record for each item, arm, repeat and try."""
+
+import struct
+from collections.abc import Iterator
+from math import nan
+from typing import Any, NamedTuple
+
+from blake3 import blake3
+
+from idkmesh_ledger.evaluators.answer_key import FINGERPRINT_BYTES, answer_text
+from idkmesh_ledger.ledger.encoding import pack
+from idkmesh_ledger.ledger.pages import Column, Pages
+
+EMPTY, RECOMPUTED, ASSERTED, ERRORED, UNSCORED = range(5)
+
+_HEAD = "<BQd16s"  # kind, seq, score, content
+_OBJECTS = ("detached", "manifest", "patch")
+
+
+class Recorded(NamedTuple):
+    kind: int
+    seq: int
+    score: float
+    content: bytes
+
+
+def content_fingerprint(body: dict[str, Any]) -> bytes:
+    """What an outcome says, apart from its score, its slot and the file that it came in."""
+    parts: list[Any] = [body.get("error")]
+    if candidate := body.get("candidate"):
+        parts.append(sorted([(k, answer_text(v)) for k, v in candidate.items() if v is not None]))
+    if metrics := body.get("metrics"):
+        parts.append(sorted([(name, float(value)) for name, value in metrics.items()]))
+    parts += [body[name] for name in _OBJECTS if name in body]
+    return blake3(pack(parts)).digest(16)
+
+
+class Slots:
+    def __init__(
+        self, pages: Pages, cohort: int, arms: list[str], repeats: int, metrics: list[str]
+    ) -> None:
+        self._pages, self._name = pages, f"slots/{cohort}"
+        self.arms = {arm: number for number, arm in enumerate(arms)}
+        self.repeats, self.metrics = repeats, metrics
+        self.per_item = len(arms) * repeats
+        self._layout = struct.Struct(_HEAD + "d" * len(metrics))
+        self._columns: list[Column] = []
+        # Under a sealed key: the answers given, to be scored at the reveal.
+        self.answers = Column(pages, f"answers/{cohort}", FINGERPRINT_BYTES)
+
+    def _column(self, attempt: int) -> Column:
+        while len(self._columns) < attempt:
+            name = f"{self._name}/{len(self._columns) + 1}"
+            self._columns.append(Column(self._pages, name, self._layout.size))
+        return self._columns[attempt - 1]
+
+    def tries(self, slot: int) -> list[Recorded]:
+        found: list[Recorded] = []
+        while (record := self._column(len(found) + 1).get(slot))[0] != EMPTY:
+            found.append(Recorded(*self._layout.unpack(record)[:4]))
+            if record[0] != ERRORED:
+                break
+        return found
+
+    def record(self, slot: int, attempt: int, kind: int, seq: int, body: dict[str, Any]) -> None:
+        given = body.get("metrics")
+        metrics = [given.get(name, nan) if given else nan for name in self.metrics]
+        head = kind, seq, body.get("score", 0.0), content_fingerprint(body)
+        self._column(attempt).set(slot, self._layout.pack(*head, *metrics))
+
+    def score(self, slot: int, kind: int, score: float) -> None:
+        """Score an outcome that awaited the reveal."""
+        column = self._column(len(self.tries(slot)))
+        _, seq, _, *rest = self._layout.unpack(column.get(slot))
+        column.set(slot, self._layout.pack(kind, seq, score, *rest))
+
+    def first_outcome(self, position: int) -> int | None:
+        """The seq of an item's first outcome, in any arm."""
+        slots = range(position * self.per_item, (position + 1) * self.per_item)
+        return min((tries[0].seq for slot in slots if (tries := self.tries(slot))), default=None)
+
+    def of_try(self, attempt: int, items: int) -> Iterator[tuple[Any, ...]]:
+        """Every slot's record of one try: kind, seq, score, content, then the metrics."""
+        for run in self._column(attempt).runs(items * self.per_item):
+            yield from self._layout.iter_unpack(run)
+
+    def latest(self, items: int, tries: int) -> Iterator[tuple[Any, ...]]:
+        """Every slot's last try, in slot order."""
+        records = self.of_try(1, items)
+        for attempt in range(2, tries + 1):
+            pairs = zip(records, self.of_try(attempt, items), strict=True)
+            records = (later if later[0] != EMPTY else earlier for earlier, later in pairs)
+        return records
