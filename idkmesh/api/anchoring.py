@@ -1,0 +1,227 @@
+"""`anchor`: getting outside evidence for the ledger as it stands, and putting it in the chain."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from blake3 import blake3
+
+from idkmesh_ledger.api import home
+from idkmesh_ledger.api.outputs import write_output
+from idkmesh_ledger.api.places import StrPath
+from idkmesh_ledger.api.receipts import Receipt
+from idkmesh_ledger.api.session import Session, default_key, named_key, naming
+from idkmesh_ledger.api.trust import read_policy
+from idkmesh_ledger.inputs.paths import read_bytes
+from idkmesh_ledger.ledger import merkle
+from idkmesh_ledger.ledger.anchors import Trust, attest
+from idkmesh_ledger.ledger.authority import request_timestamp
+from idkmesh_ledger.ledger.batch import Batch
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
+from idkmesh_ledger.ledger.findings import refuse
+from idkmesh_ledger.ledger.keys import load_signer
+from idkmesh_ledger.ledger.note import Note, merge, parse_note, sign_note
+from idkmesh_ledger.ledger.policy import Policy, attestation, parse_policy
+from idkmesh_ledger.ledger.timestamp import make_request, parse_response
+from idkmesh_ledger.ledger.witness import ForkError, submit
+from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
+
+Evidence = tuple[Note, bytes | None]  # a checkpoint with its cosignatures, or with a timestamp
+
+_RECENT_SIZES = 2000  # searched for a response whose request was made on another machine
+
+
+def _settings(session: Session) -> dict[str, Any]:
+    return home.read_settings(session.read(lambda chain: chain.id))
+
+
+def _remember(session: Session, **changes: Any) -> None:
+    if not session.dry_run:
+        home.change_settings(session.read(lambda chain: chain.id), **changes)
+
+
+def _signed(session: Session, size: int | None = None) -> Note:
+    def look(chain: Chain) -> Note:
+        chain.roster.require(session.signer.public, None, "anchor")
+        text = chain.checkpoint(size or chain.size).text
+        return sign_note(text, chain.origin, session.signer)
+
+    return session.read(look)
+
+
+def _record(session: Session, evidence: list[Evidence]) -> Receipt:
+    def build(batch: Batch) -> Receipt:
+        receipt = Receipt()
+        for note, token in evidence:
+            try:
+                attest(note, token, Trust())
+                size = parse_checkpoint(note.text).size
+            except ValueError as error:
+                raise refuse("bad-anchor", str(error)) from None
+            body = {"size": size, "checkpoint": batch.put(note.encode())}
+            if token is not None:
+                body["timestamp"] = batch.put(token)
+            if not any(body.items() <= a.items() for a in batch.chain.pages.get("anchors") or []):
+                naming(receipt, batch.add("anchor", body))
+        return receipt
+
+    return session.commit(build)
+
+
+def _timestamp(url: str, note: Note) -> Evidence:
+    nonce = int.from_bytes(os.urandom(8))
+    der = request_timestamp(url, make_request(note.text.encode(), nonce))
+    try:
+        attest(note, der, Trust())
+        if parse_response(der).nonce != nonce:
+            raise ValueError("it answers another request")
+    except ValueError as error:
+        raise UnavailableError(f"the authority's reply is unusable: {error}") from None
+    return note, der
+
+
+def _under_first_key(session: Session, note: Note) -> Note:
+    """A witness knows one key for an origin, so the key first shown to it keeps signing."""
+    source, first = (
+        named_key(session.key) or str(default_key()),
+        _settings(session).get("witness_key"),
+    )
+    if first is None and os.path.isfile(source):
+        _remember(session, witness_key=os.path.realpath(source))
+    if first is None or not os.path.isfile(first) or first == os.path.realpath(source):
+        return note
+    signer, origin = (
+        load_signer(first, session.console.passphrase),
+        parse_checkpoint(note.text).origin,
+    )
+    return merge(note, sign_note(note.text, origin, signer))
+
+
+def _cosignatures(session: Session, policy: Policy, note: Note) -> Evidence:
+    size = parse_checkpoint(note.text).size
+
+    def consistency(old: int) -> list[bytes]:
+        return session.read(lambda chain: merkle.consistency_proof(chain.tree.subtree, old, size))
+
+    cosigned = note = _under_first_key(session, note)
+    problems = []
+    for witness in policy.witnesses:
+        try:
+            if witness.url:
+                cosigned = merge(cosigned, submit(witness.url, witness.key, note, consistency))
+        except ForkError as error:
+            raise refuse("fork", str(error)) from None
+        except UnavailableError as error:
+            problems.append(str(error))
+    if cosigned == note:
+        raise UnavailableError("; ".join(problems) or "the policy gives no witness an address")
+    for problem in problems:
+        session.warn(problem)
+    if attestation(policy, cosigned) is None:
+        session.warn("not anchored under this policy: its quorum was not met; `anchor` again later")
+    return cosigned, None
+
+
+def anchor(session: Session, tsa: str | None, policy_file: StrPath | None) -> Receipt:
+    """Whoever is named here is asked again by every later `freeze` and `verdict`."""
+    if tsa is not None and not tsa.startswith(("http://", "https://")):
+        raise InputError(f"--tsa {tsa!r} is not an http:// or https:// address")
+    named: dict[str, str] = {"tsa": tsa} if tsa else {}
+    if policy_file is not None:
+        read_policy(policy_file)
+        named["policy"] = read_bytes(Path(policy_file)).decode("latin-1")
+    note, settings = _signed(session), {**_settings(session), **named}
+    _remember(session, **named)
+    asks: dict[str, Callable[[], Evidence]] = {}
+    if url := settings.get("tsa"):
+        asks[f"the authority at {urlsplit(url).hostname}"] = partial(_timestamp, url, note)
+    if text := settings.get("policy"):
+        policy = parse_policy(text.encode("latin-1"))
+        asks["the witnesses"] = partial(_cosignatures, session, policy, note)
+    if not asks:
+        raise InputError("name an authority with --tsa URL, or witnesses with --policy FILE")
+    if session.dry_run:
+        session.warn(f"a dry run asks nobody; a real one would ask {' and '.join(asks)}")
+        return _record(session, [])
+    evidence, problems = [], []
+    for party, ask in asks.items():
+        try:
+            evidence.append(ask())
+        except UnavailableError as error:
+            problems.append(f"not anchored by {party}: {error}")
+    if not evidence:
+        raise UnavailableError("; ".join(problems))
+    for problem in problems:
+        session.warn(problem)
+    return _record(session, evidence)
+
+
+def anchor_if_configured(session: Session) -> str | None:
+    """The entry that it follows stands whatever happens here."""
+    try:
+        return anchor(session, None, None).entry
+    except LedgerError as error:
+        cause = str(error).removeprefix("not anchored by ")
+        session.warn(
+            f"not anchored: {cause}. Run `idkmesh-ledger anchor` before any run or outcome"
+        )
+        return None
+
+
+def forget(session: Session) -> Receipt:
+    _remember(session, tsa=None, policy=None)
+    return _record(session, [])
+
+
+def _offline_nonce(text: str) -> int:
+    return int.from_bytes(blake3(text.encode()).digest(8))
+
+
+def write_request(session: Session, file: StrPath) -> Receipt:
+    note = _signed(session)
+    if not session.dry_run:
+        write_output(
+            file, make_request(note.text.encode(), _offline_nonce(note.text)), session.place
+        )
+    sizes = {*_settings(session).get("requested", ()), parse_checkpoint(note.text).size}
+    _remember(session, requested=sorted(sizes))
+    return _record(session, [])
+
+
+def add_response(session: Session, file: StrPath) -> Receipt:
+    der, requested = read_bytes(Path(file)), _settings(session).get("requested", [])
+    try:
+        token = parse_response(der)
+    except ValueError as error:
+        raise InputError(f"{file} is not a granted RFC 3161 response: {error}") from None
+
+    def covered_size(chain: Chain) -> int:
+        recent = range(chain.size, max(chain.size - _RECENT_SIZES, 0), -1)
+        for size in (*(size for size in requested if size <= chain.size), *recent):
+            text = chain.checkpoint(size).text
+            if token.covers(text.encode()) and token.nonce in (None, _offline_nonce(text)):
+                return int(size)
+        raise refuse("bad-anchor", f"{file} answers a request of another ledger or checkpoint")
+
+    return _record(session, [(_signed(session, session.read(covered_size)), der)])
+
+
+def add_cosignatures(session: Session, files: list[StrPath]) -> Receipt:
+    """Those of one checkpoint go into one anchor, so that together they can meet a quorum."""
+    notes: dict[str, Note] = {}
+    for file in files:
+        try:
+            note = parse_note(
+                read_bytes(Path(file)).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+            )
+            origin = parse_checkpoint(note.text).origin
+        except ValueError as error:
+            raise InputError(f"{file} is not a cosigned checkpoint: {error}") from None
+        if all(signature.name == origin for signature in note.signatures):
+            raise InputError(f"{file} has no cosignature; a colleague adds one with `cosign`")
+        notes[note.text] = merge(notes.get(note.text, note), note)
+    return _record(session, [(note, None) for note in notes.values()])

@@ -1,0 +1,197 @@
+"""`status`, `log`, `show` and `cat`. They show what is recorded, and are no verification."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from blake3 import blake3
+
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.entry import Entry, parse_entry
+from idkmesh_ledger.ledger.findings import refuse, some
+from idkmesh_ledger.ledger.holdings import REDACTED
+from idkmesh_ledger.ledger.keys import fingerprint
+from idkmesh_ledger.ledger.segments import Walk
+from idkmesh_ledger.ledger.times import iso_time, moment
+from idkmesh_ledger.rules import calibration
+from idkmesh_ledger.rules.state import Cohort, all_cohorts, find_cohort, get_cohort
+from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import check_object, stream_object
+
+_ID_PREFIX = re.compile(r"(?:b3:)?([0-9a-f]{6,64})")
+
+
+def _cohort_status(cohort: Cohort) -> dict[str, Any]:
+    record = cohort.record
+    calibrated = (
+        record["calibration"] if record["freeze"] else calibration.current_calibration(cohort)
+    )
+    status = calibrated["status"] if calibrated else calibration.MISSING
+    return {
+        "id": cohort.id,
+        "title": cohort.definition["title"],
+        "state": cohort.state,
+        "definition_digest": cohort.definition["digest"],
+        "freeze": record["freeze"]["id"] if record["freeze"] else None,
+        "order": cohort.order,
+        "items": cohort.items.count,
+        "arms": list(cohort.definition["arms"]),
+        "calibration": status if calibration.applies(cohort) else "not-applicable",
+        "sealed": cohort.is_sealed,
+        "outcomes": cohort.tally["outcomes"],
+        "errored": cohort.tally["errored"],
+        "missing": cohort.missing,
+        "unfinished_runs": sum(run["status"] is None for run in cohort.runs.values()),
+        "verdict": cohort.verdict,
+        "supersedes": list(record["supersedes"]),
+        "superseded_by": list(record["superseded_by"]),
+    }
+
+
+def status(chain: Chain, cohort_id: str | None) -> dict[str, Any]:
+    cohorts = [get_cohort(chain, cohort_id)] if cohort_id else all_cohorts(chain)
+    summary = {"origin": chain.origin, "size": chain.size, "head": chain.head, "rules": chain.rules}
+    return {**summary, "cohorts": list(map(_cohort_status, cohorts))}
+
+
+def stored_entries(store: Store, chain: Chain) -> Iterator[tuple[int, bytes]]:
+    return enumerate(islice(Walk(store), chain.size))
+
+
+def checked(chain: Chain, seq: int, raw: bytes) -> Entry:
+    """An entry that was read again, once it is known to be the one that the chain judged."""
+    if not chain.holds(seq, raw):
+        raise refuse("malformed", f"entry {seq} has changed; `verify-chain` tells more", seq)
+    return parse_entry(raw)
+
+
+def entry_at(store: Store, chain: Chain, seq: int) -> Entry:
+    for at, raw in islice(stored_entries(store, chain), seq, None):
+        return checked(chain, at, raw)
+    raise InputError(f"there is no entry {seq}; this ledger's run from 0 to {chain.size - 1}")
+
+
+def find_entry(store: Store, chain: Chain, name: str | int) -> Entry:
+    """By seq, by id or the start of one, or a cohort's id for its freeze."""
+    name = str(name)
+    if cohort := find_cohort(chain, name):
+        freeze = cohort.record["freeze"]
+        found = (checked(chain, *each) for each in stored_entries(store, chain))
+        if freeze and (entry := entry_at(store, chain, freeze["seq"])):
+            return entry
+        return deque((e for e in found if e.kind == "cohort" and e.body["id"] == name), 1)[0]
+    prefix = _ID_PREFIX.fullmatch(name)
+    if name.isascii() and name.isdigit() and (not prefix or int(name[:19]) < chain.size):
+        return entry_at(store, chain, int(name))
+    if prefix:
+        entries = stored_entries(store, chain)
+        matches = [
+            (seq, raw) for seq, raw in entries if blake3(raw).hexdigest().startswith(prefix[1])
+        ]
+        if len(matches) == 1:
+            return checked(chain, *matches[0])
+    raise InputError(f"{name!r} names no one entry; give a number or an id from `log`")
+
+
+def cohorts_of(entry: Entry) -> list[str]:
+    names = ("id",) if entry.kind == "cohort" else ("cohort", "old", "new")
+    return [entry.body[name] for name in names if name in entry.body]
+
+
+def describe(entry: Entry) -> str:
+    """One line, without the kind."""
+    body = entry.body
+    result = (
+        f"score {body['score']:g}" if "score" in body else "error" if "error" in body else "sealed"
+    )
+    said = {
+        "genesis": "{origin}",
+        "key": "{name} " + (", ".join(body.get("roles", ())) or "revoked"),
+        "upgrade": "rules version {rules}",
+        "redaction": "{object}: {reason}",
+        "anchor": ("timestamp" if "timestamp" in body else "cosignature") + " of {size} entries",
+        "plan": "{cohort} {evaluator}",
+        "cohort": "{id}",
+        "run": "{cohort} {status}" if "ends" in body else "{cohort} {arm} started",
+        "outcome": "{cohort} {item} {arm} " + result,
+        "verdict": "{cohort} {verdict}",
+        "burn": "{cohort} {cause}: {reason}",
+        "supersession": "{new} supersedes {old}",
+        "disclosure": "{cohort} {item} " + ("void: " if "void" in body else "") + "{text}",
+        "fork": "keeps another branch",
+    }.get(entry.kind, "{cohort}")
+    return " ".join(re.sub(r"\{(\w+)\}", lambda name: str(body.get(name[1], "")), said).split())
+
+
+def entry_json(entry: Entry) -> dict[str, Any]:
+    return {
+        "seq": entry.seq,
+        "id": entry.id,
+        "kind": entry.kind,
+        "summary": describe(entry),
+        "time": iso_time(moment(entry.time)),
+        "signer": fingerprint(entry.signer),
+        "prev": "b3:" + entry.prev.hex(),
+        "objects": ["b3:" + digest.hex() for digest in entry.objects],
+        "body": entry.body,
+    }
+
+
+def log(
+    store: Store, chain: Chain, cohort_id: str | None, kind: str | None, last: int | None
+) -> list[dict[str, Any]]:
+    if kind is not None and kind not in chain.kinds:
+        raise InputError(f"{kind!r} is not a kind of entry; choose from {', '.join(chain.kinds)}")
+    entries = stored_entries(store, chain)
+    if cohort_id is not None or kind is not None:
+        wanted = get_cohort(chain, cohort_id).id if cohort_id else None
+        parsed = (checked(chain, seq, raw) for seq, raw in entries)
+        fitting = (e for e in parsed if kind in (None, e.kind) and wanted in (None, *cohorts_of(e)))
+        entries = ((entry.seq, entry.raw) for entry in fitting)
+    return [entry_json(checked(chain, seq, raw)) for seq, raw in deque(entries, last)]
+
+
+def find_object(chain: Chain, name: str, path: str | None) -> str:
+    """By its digest or the start of one, or by a cohort's id and a frozen file's path."""
+    if path is not None:
+        cohort = get_cohort(chain, name)
+        body, files = cohort.definition["body"], dict(cohort.definition["files"])
+        if "file" in body and "source" in body:
+            files.setdefault(body["file"], body["source"])
+        if path not in files:
+            raise InputError(f"{name} has no open file {path!r}; it has {some(sorted(files), 10)}")
+        return files[path]
+    prefix = _ID_PREFIX.fullmatch(name)
+    start = f"b3:{prefix[1]}" if prefix else None
+    found = [held for held in chain.holdings if held.digest.startswith(start)] if start else []
+    if len(found) != 1:
+        raise InputError(f"{name!r} names no one object; `show` lists an entry's objects")
+    if found[0].state == REDACTED:
+        raise InputError(f"{found[0].digest} was redacted at entry {found[0].seq}")
+    return found[0].digest
+
+
+def show(store: Store, chain: Chain, name: str | int) -> dict[str, Any]:
+    """With the files that its manifests name, since those are what a user wants to `cat`."""
+    entry = find_entry(store, chain, name)
+    body, files = entry.body, {}
+    if "files" in body:
+        files = chain.holdings.manifest(body["files"], "files")
+    if "logs" in body:
+        files = {
+            n: log["object"] for n, log in chain.holdings.manifest(body["logs"], "logs").items()
+        }
+    if entry.kind == "outcome" and "source" in body:
+        source = chain.holdings.manifest(body["source"], "source")
+        files.update(source.get("companions", {}))
+        files.update({source["name"]: source["file"]} if "file" in source else {})
+    return {**entry_json(entry), "files": files}
+
+
+def cat(store: Store, chain: Chain, name: str, path: str | None) -> Iterator[bytes]:
+    digest = find_object(chain, name, path)
+    check_object(store, digest)
+    return stream_object(store, digest)

@@ -1,0 +1,120 @@
+"""`append reveal` and `verdict`."""
+
+from dataclasses import asdict
+from typing import Any
+
+from idkmesh_ledger.api.content import Content, full_candidate
+from idkmesh_ledger.api.places import StrPath
+from idkmesh_ledger.api.receipts import Receipt, VerdictReceipt
+from idkmesh_ledger.api.secrets import Secret, opening_of, secret_for
+from idkmesh_ledger.api.session import Session, naming, required_text
+from idkmesh_ledger.evaluators.names import COMMAND
+from idkmesh_ledger.ledger.audit import audit_store
+from idkmesh_ledger.ledger.batch import Batch
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.entry import Entry
+from idkmesh_ledger.ledger.findings import RefusedError, refuse
+from idkmesh_ledger.rules.claims import result_of
+from idkmesh_ledger.rules.conclusion import require_concludable
+from idkmesh_ledger.rules.kinds import KINDS
+from idkmesh_ledger.rules.outcomes import slot_of
+from idkmesh_ledger.rules.reveal import unscored_slots
+from idkmesh_ledger.rules.state import FROZEN, Cohort, get_cohort
+from idkmesh_ledger.store.errors import InputError
+
+
+def _script_scores(session: Session, cohort_id: str, secret: Secret) -> dict[int, float]:
+    """By slot, for the candidates that were recorded unscored."""
+    bodies: list[dict[str, Any]] = []
+
+    def keep(entry: Entry) -> None:
+        if entry.kind == "outcome" and entry.body["cohort"] == cohort_id:
+            bodies.extend([] if "error" in entry.body else [entry.body])
+
+    audit = audit_store(session.log.store, KINDS, observer=keep)
+    if audit.findings:
+        raise RefusedError(audit.findings)
+    cohort = get_cohort(audit.chain, cohort_id)
+    cases = [(body["item"], full_candidate(audit.chain, body) or {}) for body in bodies]
+    places = [f"item {body['item']}, arm {body['arm']}" for body in bodies]
+    slots = [slot_of(cohort, body["item"], body["arm"], body["repeat"]) for body in bodies]
+    return dict(zip(slots, Content(cohort, secret).run_script(cases, places), strict=True))
+
+
+def _sealed_examples(cohort: Cohort) -> list[str]:
+    calibrations = filter(None, [cohort.freeze["calibration"], cohort.record["calibration"]])
+    examples = (example for each in calibrations for example in each["examples"].values())
+    return sorted({example["sealed"] for example in examples if "sealed" in example})
+
+
+def reveal(session: Session, cohort_id: str, secret_file: StrPath | None) -> Receipt:
+    def look(chain: Chain) -> tuple[Secret, bool] | None:
+        cohort = get_cohort(chain, cohort_id)
+        if cohort.freeze and cohort.record["revealed"] is not None:
+            return None
+        if not cohort.is_sealed:
+            raise refuse("bad-reveal", f"{cohort_id} has nothing sealed")
+        secret = secret_for(chain.id, cohort_id, secret_file)
+        opening_of(cohort, secret)
+        if cohort.missing and cohort.state == FROZEN:
+            lacking = (
+                f"{cohort_id} lacks {cohort.missing:,} outcomes, and takes none after the reveal"
+            )
+            session.caution([lacking])
+        return secret, cohort.plan["evaluator"] == COMMAND
+
+    if (found := session.read(look)) is None:
+        return session.commit(lambda batch: Receipt(cohort=cohort_id))
+    secret, has_script = found
+    scores = _script_scores(session, cohort_id, secret) if has_script else {}
+
+    def build(batch: Batch) -> Receipt:
+        cohort = get_cohort(batch.chain, cohort_id)
+        opening = opening_of(cohort, secret)
+        named = [
+            *opening["files"].values(),
+            *(opening[k] for k in ("items", "key") if k in opening),
+        ]
+        for digest in named:
+            batch.put(secret.content(digest))
+        body = {
+            "cohort": cohort_id,
+            "freeze": cohort.freeze["id"],
+            "salt": secret.salt.hex(),
+            "opening": batch.put_manifest(opening),
+            "examples": batch.put_manifest(list(map(secret.open, _sealed_examples(cohort)))),
+        }
+        if has_script:
+            waiting = unscored_slots(cohort)
+            if not scores.keys() >= set(waiting):
+                raise InputError("more outcomes came in while the script ran; reveal again")
+            body["scores"] = batch.put_manifest([scores[slot] for slot in waiting])
+        return naming(Receipt(cohort=cohort_id), batch.add("reveal", body))
+
+    return session.commit(build)
+
+
+def verdict(session: Session, cohort_id: str, incomplete: str | None) -> VerdictReceipt:
+    def build(batch: Batch) -> VerdictReceipt:
+        cohort, entry = get_cohort(batch.chain, cohort_id), None
+        body: dict[str, Any] = {"cohort": cohort_id, "freeze": cohort.freeze["id"]}
+        if cohort.record["verdict"] is None:
+            require_concludable(cohort)
+        result = asdict(result_of(cohort))
+        if cohort.record["verdict"] is None:
+            if incomplete is not None and cohort.missing:
+                body["incomplete"] = result["incomplete"] = required_text(incomplete, "the reason")
+            body.update(verdict=result["computed"], values=result["values"])
+            entry = batch.add("verdict", body)
+        receipt = VerdictReceipt(
+            cohort=cohort_id,
+            verdict=str(cohort.verdict),
+            values=result["values"],
+            order=cohort.order,
+            missing=cohort.missing,
+            result=result,
+            confounds=list(cohort.definition["body"].get("confounds", ())),
+        )
+        return naming(receipt, entry)
+
+    return session.commit(build)

@@ -1,0 +1,69 @@
+"""What stays on the user's machine: their key, their secrets, their settings and the index."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from idkmesh_ledger.store.durable import make_folders, replace_file
+from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.objects import digest_of
+
+_APP = "idkmesh-ledger"
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path(_APP, appauthor=False)
+
+
+def file_name(text: str) -> str:
+    """A name that is safe on any file system, for any text."""
+    return digest_of(text.encode(errors="backslashreplace"))[3:35]
+
+
+def index_path(place: str) -> Path:
+    if "://" not in place:
+        place = os.path.realpath(place)
+    elif place.startswith("s3://"):
+        place += os.environ.get("AWS_ENDPOINT_URL", "")
+    return platformdirs.user_cache_path(_APP, appauthor=False) / f"{file_name(place)}.sqlite"
+
+
+def read_private(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def write_private(path: Path, data: bytes) -> None:
+    try:
+        make_folders(path.parent, 0o700)
+        replace_file(path, data, 0o600)
+    except OSError as error:
+        raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _settings_path(ledger_id: str) -> Path:
+    return config_folder() / "ledgers" / f"{ledger_id[3:35]}.json"
+
+
+def read_settings(ledger_id: str) -> dict[str, Any]:
+    """Kept here and not in the ledger, so that no copy of a ledger can make us call an address."""
+    path = _settings_path(ledger_id)
+    try:
+        return dict(json.loads(read_private(path) or b"{}"))
+    except (ValueError, TypeError):
+        raise InputError(f"{path} is damaged; delete it, and set up anchoring again") from None
+
+
+def change_settings(ledger_id: str, **changes: Any) -> None:
+    """None removes a setting."""
+    before = read_settings(ledger_id)
+    after = {name: value for name, value in {**before, **changes}.items() if value is not None}
+    if after != before:
+        write_private(_settings_path(ledger_id), json.dumps(after, indent=2).encode())

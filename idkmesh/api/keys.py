@@ -1,0 +1,169 @@
+"""Starting a ledger, and managing its keys."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.api.places import StrPath, require_outside, require_unused
+from idkmesh_ledger.api.receipts import Receipt
+from idkmesh_ledger.api.session import Session, default_key, named_key, naming
+from idkmesh_ledger.inputs.paths import read_bytes
+from idkmesh_ledger.inputs.text import decode
+from idkmesh_ledger.ledger.administration import NEWEST_RULES
+from idkmesh_ledger.ledger.batch import Batch
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.findings import refuse
+from idkmesh_ledger.ledger.keys import (
+    fingerprint,
+    format_public,
+    generate_private,
+    load_signer,
+    parse_public,
+)
+from idkmesh_ledger.ledger.note import ED25519, VerifierKey, check_name
+from idkmesh_ledger.ledger.roster import ROLES, Member
+from idkmesh_ledger.store.durable import create_file, make_folders, replace_file
+from idkmesh_ledger.store.errors import InputError, UnavailableError
+
+
+def new_key(file: StrPath | None = None) -> str:
+    """Make a key file and its .pub, unless the key exists. Gives the public key."""
+    path = Path(file) if file else default_key()
+    try:
+        make_folders(path.parent, 0o700)
+        create_file(path, generate_private(), 0o600)
+        public = format_public(load_signer(path).public)
+        if not os.path.exists(f"{path}.pub"):
+            replace_file(f"{path}.pub", f"{public}\n".encode())
+    except OSError as error:
+        raise UnavailableError(f"cannot write the key {path}: {error.strerror}") from None
+    return public
+
+
+def init(session: Session, origin: str | None) -> Receipt:
+    nonce = os.urandom(32).hex()
+    origin = f"idkmesh-ledger/{nonce[:24]}" if origin is None else origin
+    try:
+        check_name(origin)
+    except ValueError as error:
+        raise InputError(f"--origin: {error}. Use a name such as example.org/lab/ledger") from None
+    require_unused(session.place)
+    if named_key(session.key) is None and not default_key().exists():
+        require_outside(default_key(), session.place, "your key")
+        if session.dry_run:
+            session.key = generate_private().decode()
+        else:
+            new_key()
+    signer = session.signer
+    body = {"origin": origin, "nonce": nonce, "key": format_public(signer.public)}
+
+    def build(batch: Batch) -> Receipt:
+        entry = batch.add("genesis", {**body, "rules": NEWEST_RULES})
+        return session.sum_up(batch, naming(Receipt(), entry))
+
+    return session.log.create(origin, signer, build, session.dry_run)
+
+
+def find_key(chain: Chain, text: StrPath) -> bytes:
+    """A key by its name or fingerprint in the ledger, its public text, or its .pub file."""
+    text = os.fspath(text)
+    members = {bytes.fromhex(key): member for key, member in chain.roster.members.items()}
+    found = [key for key, member in members.items() if text in (member["name"], fingerprint(key))]
+    current = [key for key in found if members[key]["roles"]] or found
+    if len(current) > 1:
+        raise InputError(f"several keys are named {text!r}; give a fingerprint from `key list`")
+    if current:
+        return current[0]
+    is_file = not text.startswith(("ssh-", "-----"))
+    if is_file and not os.path.exists(text):
+        raise InputError(f"{text!r} is no .pub file, and no name or fingerprint in `key list`")
+    try:
+        return parse_public(decode(read_bytes(text), text) if is_file else text)
+    except ValueError as error:
+        raise InputError(f"{text if is_file else 'the key'}: {error}") from None
+
+
+def list_keys(chain: Chain) -> list[dict[str, Any]]:
+    return [
+        {
+            "fingerprint": fingerprint(key),
+            "name": member["name"],
+            "roles": list(member["roles"]),
+            "since": member["since"],
+            "until": member["until"],
+            "key": format_public(key),
+            "verifier_key": str(VerifierKey(chain.origin, ED25519, key)),
+        }
+        for key, member in ((bytes.fromhex(k), m) for k, m in chain.roster.members.items())
+    ]
+
+
+def _checked(roles: Sequence[str]) -> list[str]:
+    names = {role.strip() for each in roles for role in each.split(",")}
+    if not names or not names <= set(ROLES):
+        raise InputError(f"give one or more of the roles {', '.join(ROLES)}")
+    return sorted(names)
+
+
+def _member(chain: Chain, key: bytes) -> Member:
+    member = chain.roster.members.get(key.hex())
+    if member is None:
+        raise refuse("bad-key", f"key {fingerprint(key)} is not in this ledger; `key add` it")
+    return member
+
+
+def _assign(batch: Batch, key: bytes, roles: list[str], name: str, **more: str) -> Receipt:
+    member = batch.chain.roster.members.get(key.hex())
+    if member and not more and (member["roles"], member["name"]) == (roles, name):
+        return Receipt()
+    body = {"key": format_public(key), "roles": roles, **({"name": name} if name else {}), **more}
+    receipt = naming(Receipt(), batch.add("key", body))
+    if batch.checkpoint_signer.public not in batch.chain.roster.active_at(batch.chain.size):
+        raise refuse(
+            "bad-key",
+            "a retired key cannot sign the checkpoint that retires it. Have another admin do "
+            "this, or `key rotate` to a new private key of your own",
+        )
+    return receipt
+
+
+def add_key(session: Session, key: StrPath, roles: Sequence[str], name: str | None) -> Receipt:
+    def build(batch: Batch) -> Receipt:
+        public = find_key(batch.chain, key)
+        member = batch.chain.roster.members.get(public.hex())
+        if member and member["roles"] not in ([], _checked(roles)):
+            raise refuse("bad-key", f"key {fingerprint(public)} is here already; use `key roles`")
+        return _assign(batch, public, _checked(roles), name or (member["name"] if member else ""))
+
+    return session.commit(build)
+
+
+def set_roles(session: Session, key: StrPath, roles: Sequence[str] | None) -> Receipt:
+    """None revokes the key."""
+
+    def build(batch: Batch) -> Receipt:
+        public = find_key(batch.chain, key)
+        name = _member(batch.chain, public)["name"]
+        return _assign(batch, public, [] if roles is None else _checked(roles), name)
+
+    return session.commit(build)
+
+
+def rotate_key(session: Session, new: StrPath, old: StrPath | None) -> Receipt:
+    """With no `old`, `new` is a private key: it must sign the checkpoint that retires ours."""
+    successor = None if old else load_signer(os.fspath(new), session.console.passphrase)
+
+    def build(batch: Batch) -> Receipt:
+        retired = find_key(batch.chain, old) if old else batch.signer.public
+        member = _member(batch.chain, retired)
+        batch.checkpoint_signer = successor or batch.signer
+        public = successor.public if successor else find_key(batch.chain, new)
+        replaces = format_public(retired)
+        return _assign(batch, public, list(member["roles"]), member["name"], replaces=replaces)
+
+    receipt = session.commit(build)
+    if successor and not session.dry_run:
+        session.log.flush()
+        session.key, session.signer = new, successor
+    return receipt

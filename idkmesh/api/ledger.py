@@ -1,0 +1,341 @@
+"""The verbs on an open ledger. Each imports its own module, to keep every command's start quick."""
+
+import os
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from typing import TYPE_CHECKING, Any, Self
+
+from idkmesh_ledger.api import home
+from idkmesh_ledger.api.arguments import several
+from idkmesh_ledger.api.console import Console
+from idkmesh_ledger.api.places import FOLDER, StrPath, find_place, named_place
+from idkmesh_ledger.api.receipts import (
+    CalibrationReceipt,
+    CohortReceipt,
+    ForkReceipt,
+    OutcomeReceipt,
+    Receipt,
+    VerdictReceipt,
+)
+from idkmesh_ledger.api.session import Session
+from idkmesh_ledger.store.errors import InputError, LedgerError
+
+if TYPE_CHECKING:
+    from idkmesh_ledger.api.checking import Comparison
+    from idkmesh_ledger.api.running import Run
+
+
+def init(
+    place: StrPath | None = None,
+    *,
+    origin: str | None = None,
+    key: StrPath | None = None,
+    dry_run: bool = False,
+    console: Console | None = None,
+) -> Receipt:
+    """Start a ledger, by default in ./idkmesh.ledger. With no key named, one is made."""
+    from idkmesh_ledger.api import keys
+
+    session = Session(named_place(place) or FOLDER, key, dry_run, console or Console())
+    try:
+        return keys.init(session, origin)
+    finally:
+        session.log.close()
+
+
+def _close_quietly(session: Session, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child shares our index connection, and must leave it
+        with suppress(LedgerError):
+            session.log.close()
+
+
+class Ledger:
+    """An open ledger. Every writing verb is one commit: durable when it returns, or not at all.
+
+    Close it, or use `with`, so that the checkpoint covers the last second's entries.
+    """
+
+    def __init__(
+        self,
+        place: StrPath | None = None,
+        *,
+        key: StrPath | None = None,
+        dry_run: bool = False,
+        console: Console | None = None,
+    ) -> None:
+        self.place = find_place(place)
+        self._session = Session(self.place, key, dry_run, console or Console())
+        self._closer = weakref.finalize(self, _close_quietly, self._session, os.getpid())
+
+    def close(self) -> None:
+        if self._closer.detach():
+            self._session.log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _begin(self) -> Session:
+        if not self._closer.alive:
+            raise InputError(f"this Ledger was closed; open {self.place} again")
+        return self._session.begin()
+
+    def _anchored(self, receipt: CohortReceipt | VerdictReceipt) -> None:
+        session = self._session
+        if receipt.written and not session.dry_run:
+            settings = home.read_settings(session.read(lambda chain: chain.id))
+            if "tsa" in settings or "policy" in settings:
+                from idkmesh_ledger.api.anchoring import anchor_if_configured
+
+                receipt.anchor = anchor_if_configured(session)
+                receipt.size, receipt.head = session.read(lambda chain: (chain.size, chain.head))
+
+    def append_cohort(self, file: StrPath, *, root: StrPath | None = None) -> CohortReceipt:
+        """Record a draft from a cohort file, or import an IDKMesh cohort.json with its history."""
+        from idkmesh_ledger.api import freezing
+
+        return freezing.append_cohort(self._begin(), file, root)
+
+    def append_plan(self, file: StrPath, *, cohort: str | None = None) -> Receipt:
+        """Record an IDKMesh EvaluatorPlan. That opens a hidden one."""
+        from idkmesh_ledger.api import freezing
+
+        return freezing.append_plan(self._begin(), file, cohort)
+
+    def calibrate(
+        self,
+        cohort: str,
+        examples: StrPath | None = None,
+        *,
+        retract: Mapping[str, str] | None = None,
+    ) -> CalibrationReceipt:
+        """Run the evaluator on new and earlier examples. `retract` maps example ids to reasons."""
+        from idkmesh_ledger.api import calibrating
+
+        return calibrating.calibrate(self._begin(), cohort, examples, retract)
+
+    def freeze(
+        self,
+        cohort: StrPath,
+        *,
+        root: StrPath | None = None,
+        supersedes: Sequence[str] | str = (),
+        seen: Sequence[str] | str = (),
+        uncalibrated: str | None = None,
+        retrospective: bool = False,
+    ) -> CohortReceipt:
+        """Freeze a draft by its id, or append, calibrate and freeze a file in one commit."""
+        from idkmesh_ledger.api import freezing
+
+        terms = freezing.Terms(several(supersedes), several(seen), uncalibrated, retrospective)
+        receipt = freezing.freeze(self._begin(), cohort, root, terms)
+        self._anchored(receipt)
+        return receipt
+
+    def append_outcome(
+        self,
+        cohort: str,
+        files: Sequence[StrPath] | StrPath,
+        *,
+        arm: str | None = None,
+        item: str | None = None,
+        repeat: int | None = None,
+        format: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        detach: bool = False,
+    ) -> OutcomeReceipt:
+        """Record every outcome in these result files, or none."""
+        from idkmesh_ledger.api import recording, sources
+        from idkmesh_ledger.importers.base import Options
+
+        read = list(map(sources.read_result_file, several(files)))
+        if not read:
+            raise InputError("name at least one result file")
+        options = Options(format, arm, item, repeat, columns or {})
+        return recording.append_files(self._begin(), cohort, read, options, detach=detach)
+
+    def record(
+        self,
+        cohort: str,
+        rows: Iterable[Mapping[str, Any]],
+        *,
+        arm: str | None = None,
+        detach: bool = False,
+    ) -> OutcomeReceipt:
+        """As `append_outcome`, for rows in memory."""
+        from idkmesh_ledger.api import recording
+        from idkmesh_ledger.importers.base import Options
+
+        return recording.append_rows(self._begin(), cohort, rows, Options(arm=arm), detach=detach)
+
+    def run(
+        self,
+        cohort: str,
+        *,
+        arm: str | None = None,
+        collect: Sequence[str] | str = (),
+        command: Sequence[str] = (),
+        root: StrPath | None = None,
+        item: str | None = None,
+        repeat: int | None = None,
+        format: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        detach: bool = False,
+    ) -> AbstractContextManager["Run"]:
+        """Announce a run; on leaving, collect its files and record how it ended.
+
+        `command` only describes the work for the record. The block does it.
+        """
+        from idkmesh_ledger.api import running
+        from idkmesh_ledger.importers.base import Options
+
+        return running.run(
+            self._begin(),
+            cohort,
+            command=several(command),
+            collect=list(map(os.fspath, several(collect))),
+            root=root,
+            options=Options(format, arm, item, repeat, columns or {}),
+            detach=detach,
+        )
+
+    def append_reveal(self, cohort: str, *, secret: StrPath | None = None) -> Receipt:
+        """Open what was sealed, and score the outcomes that waited for it."""
+        from idkmesh_ledger.api import concluding
+
+        return concluding.reveal(self._begin(), cohort, secret)
+
+    def verdict(self, cohort: str, *, incomplete: str | None = None) -> VerdictReceipt:
+        """Compute the verdict under the frozen criterion, and conclude the cohort."""
+        from idkmesh_ledger.api import concluding
+
+        receipt = concluding.verdict(self._begin(), cohort, incomplete)
+        self._anchored(receipt)
+        return receipt
+
+    def append_burn(self, cohort: str, *, cause: str, reason: str) -> Receipt:
+        from idkmesh_ledger.api import lifecycle
+
+        return lifecycle.burn(self._begin(), cohort, cause, reason)
+
+    def append_supersession(self, old: str, new: str, *, reason: str) -> Receipt:
+        from idkmesh_ledger.api import lifecycle
+
+        return lifecycle.supersede(self._begin(), old, new, reason)
+
+    def append_disclosure(
+        self, cohort: str, text: str, *, item: str | None = None, void: bool = False
+    ) -> Receipt:
+        from idkmesh_ledger.api import lifecycle
+
+        return lifecycle.disclose(self._begin(), cohort, text, item, void)
+
+    def append_redaction(self, digest: str, *, reason: str) -> Receipt:
+        """Withhold and delete an object that no rule reads."""
+        from idkmesh_ledger.api import browsing, lifecycle
+
+        if len(digest) != len("b3:") + 64:
+            digest = self._session.read(lambda chain: browsing.find_object(chain, digest, None))
+        return lifecycle.redact(self._begin(), digest, reason)
+
+    def append_upgrade(self) -> Receipt:
+        """Move the ledger to the newest rules that this release knows."""
+        from idkmesh_ledger.api import lifecycle
+
+        return lifecycle.upgrade(self._begin())
+
+    def anchor(
+        self,
+        *,
+        tsa: str | None = None,
+        policy: StrPath | None = None,
+        request: StrPath | None = None,
+        response: StrPath | None = None,
+        cosignatures: Sequence[StrPath] | StrPath = (),
+        forget: bool = False,
+    ) -> Receipt:
+        """Ask an authority and witnesses, or do one of the things that need no network."""
+        from idkmesh_ledger.api import anchoring
+
+        session, files = self._begin(), several(cosignatures)
+        if sum(map(bool, (tsa or policy, request, response, files, forget))) > 1:
+            raise InputError(
+                "give one of --tsa/--policy, --request, --response, --cosignature, --forget"
+            )
+        if request:
+            return anchoring.write_request(session, request)
+        if response:
+            return anchoring.add_response(session, response)
+        if files:
+            return anchoring.add_cosignatures(session, files)
+        return anchoring.forget(session) if forget else anchoring.anchor(session, tsa, policy)
+
+    def rejoin(self, other: StrPath | None = None) -> ForkReceipt:
+        """Keep the entries of a copy that forked; by default, of the branch that git is merging."""
+        from idkmesh_ledger.api import rejoining
+
+        return rejoining.rejoin(self._begin(), other)
+
+    def add_key(
+        self, key: StrPath, roles: Sequence[str] | str, *, name: str | None = None
+    ) -> Receipt:
+        from idkmesh_ledger.api import keys
+
+        return keys.add_key(self._begin(), key, several(roles), name)
+
+    def set_key_roles(self, key: StrPath, roles: Sequence[str] | str) -> Receipt:
+        from idkmesh_ledger.api import keys
+
+        return keys.set_roles(self._begin(), key, several(roles))
+
+    def revoke_key(self, key: StrPath) -> Receipt:
+        from idkmesh_ledger.api import keys
+
+        return keys.set_roles(self._begin(), key, None)
+
+    def rotate_key(self, new: StrPath, *, old: StrPath | None = None) -> Receipt:
+        """Replace one's own key by a private key, or the key `old` by a public one."""
+        from idkmesh_ledger.api import keys
+
+        return keys.rotate_key(self._begin(), new, old)
+
+    def list_keys(self) -> list[dict[str, Any]]:
+        from idkmesh_ledger.api import keys
+
+        return self._begin().read(keys.list_keys)
+
+    def check(self, cohort: str, *, root: StrPath | None = None) -> "Comparison":
+        """Compare the working files with the frozen ones."""
+        from idkmesh_ledger.api import checking
+
+        return checking.check(self._begin(), cohort, root)
+
+    def status(self, cohort: str | None = None) -> dict[str, Any]:
+        from idkmesh_ledger.api import browsing
+
+        return self._begin().read(lambda chain: browsing.status(chain, cohort))
+
+    def log(
+        self, *, cohort: str | None = None, kind: str | None = None, last: int | None = None
+    ) -> list[dict[str, Any]]:
+        from idkmesh_ledger.api import browsing
+
+        store = self._session.log.store
+        return self._begin().read(lambda chain: browsing.log(store, chain, cohort, kind, last))
+
+    def show(self, entry: str | int) -> dict[str, Any]:
+        """An entry by its seq or id; for a cohort's id, its freeze."""
+        from idkmesh_ledger.api import browsing
+
+        store = self._session.log.store
+        return self._begin().read(lambda chain: browsing.show(store, chain, entry))
+
+    def cat(self, name: str, path: str | None = None) -> Iterator[bytes]:
+        """An object by its digest, or a cohort's frozen file. It is checked before any is given."""
+        from idkmesh_ledger.api import browsing
+
+        store = self._session.log.store
+        return self._begin().read(lambda chain: browsing.cat(store, chain, name, path))

@@ -1,0 +1,118 @@
+"""`prove`: one entry with its inclusion proof, checkable without the ledger."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger import schemas
+from idkmesh_ledger.api.arguments import several
+from idkmesh_ledger.api.browsing import entry_json, find_entry
+from idkmesh_ledger.api.outputs import write_output
+from idkmesh_ledger.api.places import StrPath, find_place
+from idkmesh_ledger.api.trust import read_pin, read_policy
+from idkmesh_ledger.api.verifying import Request, opened, sound_audit
+from idkmesh_ledger.inputs.paths import read_bytes
+from idkmesh_ledger.ledger import merkle
+from idkmesh_ledger.ledger.audit import Audit
+from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
+from idkmesh_ledger.ledger.entry import Entry, is_signed, parse_entry
+from idkmesh_ledger.ledger.findings import needs_newer_release, refuse
+from idkmesh_ledger.ledger.note import ED25519, Note, VerifierKey, is_signed_by, parse_note
+from idkmesh_ledger.ledger.policy import attestation
+from idkmesh_ledger.ledger.proof import Proof, parse_proof
+from idkmesh_ledger.ledger.replay import stated_size
+from idkmesh_ledger.rules.kinds import KINDS
+from idkmesh_ledger.store.errors import InputError
+
+
+@dataclass(frozen=True)
+class Inclusion:
+    """An entry is in the tree of a checkpoint. That says nothing about the entries around it."""
+
+    file: str
+    origin: str
+    size: int
+    entry: dict[str, Any]
+    log_key: (
+        str | None
+    )  # the key that signed the checkpoint, for whoever makes the proof to pass on
+    vouched_by: list[str]  # what, of the things that the reader trusts, fixes this entry
+
+
+def _checkpoint_for(audit: Audit, seq: int) -> Note:
+    """The latest cosigned one that covers the entry, or else the ledger's own."""
+    for record in reversed(audit.chain.pages.get("anchors") or []):
+        if "timestamp" not in record and record["size"] > seq:
+            return parse_note(audit.chain.holdings.read(record["checkpoint"]))
+    if audit.note is None or stated_size(audit.note) <= seq:
+        raise InputError(f"no checkpoint covers entry {seq} yet; the next append writes one")
+    return audit.note
+
+
+def prove(request: Request, name: str | int, output: StrPath | None) -> Inclusion:
+    place = find_place(request.place)
+    with opened(place) as store:
+        audit = sound_audit(store, request)
+        chain, entry = audit.chain, find_entry(store, audit.chain, name)
+        note = _checkpoint_for(audit, entry.seq)
+    size, file = stated_size(note), output or f"entry-{entry.seq}.tlog-proof"
+    hashes = merkle.inclusion_proof(chain.tree.subtree, entry.seq, size)
+    write_output(file, Proof(entry.seq, hashes, note, entry.raw).encode(), place)
+    keys = (VerifierKey(chain.origin, ED25519, key) for key in chain.roster.active_at(size))
+    signer = next(key for key in keys if is_signed_by(note, key))
+    return Inclusion(str(file), chain.origin, size, entry_json(entry), str(signer), [])
+
+
+def _included_entry(proof: Proof) -> Entry:
+    checkpoint, raw = parse_checkpoint(proof.note.text), proof.extra or b""
+    leaf = merkle.leaf_hash(raw)
+    if not merkle.verify_inclusion(
+        leaf, proof.index, checkpoint.size, proof.hashes, checkpoint.root
+    ):
+        raise ValueError("its entry is not in the tree of its checkpoint")
+    entry = parse_entry(raw)
+    if entry.seq != proof.index or not is_signed(entry.signer, raw):
+        raise refuse(
+            "bad-signature", "the entry is forged, or stands at another place", proof.index
+        )
+    if entry.kind not in KINDS:
+        raise needs_newer_release(f"an entry of kind {entry.kind!r:.40}")
+    if problem := schemas.problem(f"entries#{entry.kind}", entry.body):
+        raise refuse("malformed", problem, entry.seq)
+    return entry
+
+
+def verify_proof(file: StrPath, request: Request, log_key: str | None) -> Inclusion:
+    """Everything that the reader names must vouch for the proof."""
+    data = read_bytes(Path(file)).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    policy = read_policy(request.policy) if request.policy is not None else None
+    try:
+        key = VerifierKey.parse(log_key) if log_key is not None else None
+    except ValueError as error:
+        raise InputError(
+            f"--log-key: {error}. `key list --json` gives it as verifier_key"
+        ) from None
+    vouched = []
+    try:
+        proof = parse_proof(data)
+        entry, checkpoint = _included_entry(proof), parse_checkpoint(proof.note.text)
+        if key:
+            if key.name != checkpoint.origin or not is_signed_by(proof.note, key):
+                raise ValueError("your --log-key did not sign its checkpoint")
+            vouched.append(f"the log key {key.name}")
+        if policy:
+            found = attestation(policy, proof.note)
+            logs = [each.key for each in policy.logs if each.key.name == checkpoint.origin]
+            by_log = policy.quorum is None and any(is_signed_by(proof.note, log) for log in logs)
+            if not found and not by_log:
+                raise ValueError("its checkpoint does not meet your policy")
+            vouched += list(found.witnesses) if found else ["your policy's log key"]
+    except ValueError as error:
+        raise refuse("bad-proof", f"{file}: {error}") from None
+    for pin in map(read_pin, several(request.pins)):
+        if pin not in (entry.id, checkpoint):
+            raise refuse("pin-mismatch", "your pin is neither this entry nor its checkpoint")
+        vouched.append("your pin")
+    return Inclusion(
+        str(file), checkpoint.origin, checkpoint.size, entry_json(entry), None, vouched
+    )

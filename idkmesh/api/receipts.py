@@ -1,0 +1,64 @@
+"""What a writing verb gives back. The fields are those of its `--json` output."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(kw_only=True)
+class Receipt:
+    entry: str | None = None  # the verb's main entry; None if it had nothing to write
+    seq: int | None = None
+    cohort: str | None = None
+    written: int = 0  # entries in all
+    size: int = 0
+    head: str = ""
+    dry_run: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class CohortReceipt(Receipt):
+    state: str
+    order: str
+    definition_digest: str
+    freeze: str | None
+    items: int
+    arms: list[str]
+    supersedes: list[str]
+    secret: str | None = None  # the file that must be backed up
+    anchor: str | None = None  # the anchor entry that followed
+
+
+@dataclass(kw_only=True)
+class CalibrationReceipt(Receipt):
+    status: str  # "green", "red" or "missing"
+    plans: dict[str, str]
+    examples: list[dict[str, Any]]
+
+
+@dataclass(kw_only=True)
+class OutcomeReceipt(Receipt):
+    recorded: int = 0
+    repeated: int = 0  # were in the ledger already
+    errors: int = 0
+    missing: int = 0
+    order: str = ""
+    judgements: list[dict[str, Any]] = field(default_factory=list)  # of IDKMesh attempts
+
+
+@dataclass(kw_only=True)
+class VerdictReceipt(Receipt):
+    verdict: str
+    values: dict[str, float | None]
+    order: str
+    missing: int
+    result: dict[str, Any]  # as in a claim
+    confounds: list[str]
+    anchor: str | None = None
+
+
+@dataclass(kw_only=True)
+class ForkReceipt(Receipt):
+    fork_at: int | None = None  # None: one copy only continued the other
+    kept: int = 0
+    conflicts: list[dict[str, str]] = field(default_factory=list)

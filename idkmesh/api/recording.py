@@ -1,0 +1,302 @@
+"""Outcomes of a cohort file's items: rows from result files or from a program."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from idkmesh_ledger.api.content import Content
+from idkmesh_ledger.api.publishing import leaks_in
+from idkmesh_ledger.api.receipts import OutcomeReceipt
+from idkmesh_ledger.api.session import Session, naming
+from idkmesh_ledger.api.sources import ResultFile, at_place, early_warning
+from idkmesh_ledger.evaluators.answer_key import answer_text
+from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND, REPORTED
+from idkmesh_ledger.importers.base import Frozen, MismatchError, Options, Row
+from idkmesh_ledger.importers.formats import companion_names, read_results, read_rows
+from idkmesh_ledger.inputs.paths import read_bytes
+from idkmesh_ledger.ledger.batch import Batch
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.encoding import pack
+from idkmesh_ledger.ledger.findings import RefusedError, refuse, some
+from idkmesh_ledger.ledger.replay import PROGRESS_STEP
+from idkmesh_ledger.rules.outcomes import awaits_reveal, is_same, key_score, slot_of
+from idkmesh_ledger.rules.slots import ERRORED, Recorded
+from idkmesh_ledger.rules.state import Cohort, get_cohort
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import Blob
+
+Body = dict[str, Any]
+
+MAX_INLINE_CANDIDATE = 16_384
+MAX_ERROR_CHARACTERS = 1000
+_NEAR_MISS_ITEMS = 20_000
+
+
+@dataclass
+class _Source:
+    name: str
+    rows: list[Row]
+    manifest: Body | None = None
+    blobs: list[Blob] = field(default_factory=list)
+    scores: dict[int, float] = field(default_factory=dict)  # a script's, by row
+
+
+def frozen_view(cohort: Cohort, content: Content) -> Frozen:
+    body = cohort.definition["body"]
+    return Frozen(
+        arms={arm["name"]: arm.get("model") for arm in body["arms"]},
+        repeats=cohort.definition["repeats"],
+        metrics=cohort.definition["metrics"],
+        plan=cohort.plan,
+        id_field=body["inputs"]["id_field"],
+        groups=[name for name, _ in cohort.items.record["groups"] if name],
+        items=lambda: content.items,
+    )
+
+
+def said(row: Row, evaluator: str) -> Body:
+    """What a row contributes to its outcome."""
+    body: Body = {}
+    if row.candidate:
+        body["candidate"] = row.candidate
+    if row.error is not None:
+        body["error"] = row.error[:MAX_ERROR_CHARACTERS] or "error"
+    elif evaluator == REPORTED:
+        body["score"] = row.score
+    if row.metrics:
+        body["metrics"] = row.metrics
+    return body
+
+
+class Recorder:
+    """One import: sources are read and scored first, then `commit` records all or nothing."""
+
+    def __init__(self, session: Session, cohort_id: str, run: str | None, detach: bool) -> None:
+        self._session, self._id, self._run, self._detach = session, cohort_id, run, detach
+        self._sources: list[_Source] = []
+        session.read(self._look)
+
+    def _look(self, chain: Chain) -> None:
+        cohort = get_cohort(chain, self._id)
+        self._freeze, self._sealed = cohort.freeze["id"], cohort.is_sealed
+        if cohort.is_mesh:
+            raise InputError(f"{cohort.id} takes ResultManifests and patches, not rows")
+        self._evaluator, self._count = cohort.plan["evaluator"], cohort.items.count
+        self._needs_script = self._evaluator == COMMAND and not awaits_reveal(cohort)
+        secret = None
+        if cohort.items.record["sealed"]:
+            from idkmesh_ledger.api.secrets import secret_for
+
+            secret = secret_for(chain.id, cohort.id)
+        self._content = Content(cohort, secret if secret and secret.exists else None)
+        self._frozen = frozen_view(cohort, self._content)
+        self._read_fields = [cohort.plan["field"]] if "field" in cohort.plan else []
+        self._sealed_fields = self._read_fields or cohort.plan.get("fields", [])
+
+    def add_rows(self, rows: Iterable[Mapping[str, Any]], options: Options) -> None:
+        self._sources.append(_Source("the rows", read_rows(rows, self._frozen, options)))
+
+    def add_file(self, file: ResultFile, options: Options) -> None:
+        name, folder = file.path.name, file.path.parent
+        beside = {
+            n: read_bytes(folder / n) for n in companion_names(name) if (folder / n).is_file()
+        }
+        try:
+            results = read_results(file.data, name, self._frozen, options, beside)
+        except MismatchError as error:
+            raise refuse("unknown-slot", str(error)) from None
+        for warning in results.warnings:
+            self._session.warn(warning)
+        for flag in results.flags:
+            self._session.warn(f"{name} was {flag} after its run; the claim will say so")
+        started = file.modified if results.started is None else min(file.modified, results.started)
+        manifest: Body = {"name": name, "format": results.format, "started": started}
+        if results.flags:
+            manifest["flags"] = list(results.flags)
+        source = _Source(str(file.path), results.rows, manifest)
+        # A result file may hold the items and the right answers, so a sealed cohort keeps none.
+        if not self._sealed:
+            blobs = {n: Blob.of_bytes(data) for n, data in {name: file.data, **beside}.items()}
+            source.blobs = list(blobs.values())
+            manifest["file"] = blobs[name].digest
+            manifest["companions"] = {n: blobs[n].digest for n in beside}
+            chosen = {"arm": options.arm, "item": options.item, "repeat": options.repeat}
+            manifest["options"] = {k: value for k, value in chosen.items() if value is not None}
+            manifest["options"]["columns"] = dict(options.columns)
+        self._sources.append(source)
+
+    def commit(self) -> OutcomeReceipt:
+        self._session.caution(self._session.read(self._cautions))
+        if self._needs_script:
+            for source in self._sources:
+                self._score(source)
+        return self._session.commit(self._build)
+
+    def _cautions(self, chain: Chain) -> list[str]:
+        cohort, found = get_cohort(chain, self._id), list[str]()
+        for source in self._sources:
+            if source.manifest:
+                found += early_warning(cohort, source.name, source.manifest["started"])
+                found += [leak for blob in source.blobs for leak in leaks_in(blob, source.name)]
+                if self._evaluator == ANSWER_KEY and self._count <= _NEAR_MISS_ITEMS:
+                    found += self._near_misses(source)
+        return found
+
+    def _near_misses(self, source: _Source) -> list[str]:
+        answers, name = self._content.answers or {}, self._read_fields[0]
+        given = ((row, answer_text(row.candidate.get(name))) for row in source.rows)
+        near = [
+            f"{row.place} ({text!r:.40} for {right!r:.40})"
+            for row, text in given
+            if (right := answers.get(row.item, text)) != text and _loosely(text) == _loosely(right)
+        ]
+        if not near:
+            return []
+        return [
+            f"{source.name}: these differ from the key in spelling only, and count as wrong: "
+            + some(near, 3)
+        ]
+
+    def _body(self, row: Row, batch: Batch) -> Body:
+        body = said(row, self._evaluator)
+        if self._sealed:
+            kept = {k: row.candidate[k] for k in self._sealed_fields if k in row.candidate}
+            body.update({"candidate": kept, **({"error": "error"} if "error" in body else {})})
+        candidate = body.get("candidate")
+        if candidate and (self._detach or len(pack(candidate)) > MAX_INLINE_CANDIDATE):
+            body["detached"] = batch.put_manifest(candidate)
+            body["candidate"] = {k: candidate[k] for k in self._read_fields if k in candidate}
+        return body
+
+    def _score(self, source: _Source) -> None:
+        """Run the script on the rows that can still be recorded, before taking our turn."""
+
+        def wanted(chain: Chain) -> list[int]:
+            cohort, numbers = get_cohort(chain, self._id), []
+            for number, row in enumerate(source.rows):
+                try:
+                    tries = cohort.slots.tries(slot_of(cohort, row.item, row.arm, row.repeat))
+                except RefusedError as error:
+                    raise at_place(error, f"{source.name}, {row.place}") from None
+                if row.error is None and (not tries or tries[-1].kind == ERRORED):
+                    numbers.append(number)
+            return numbers
+
+        numbers = self._session.read(wanted)
+        rows = [source.rows[number] for number in numbers]
+        cases = [(row.item, row.candidate) for row in rows]
+        scores = self._content.run_script(cases, [f"{source.name}, {row.place}" for row in rows])
+        source.scores = dict(zip(numbers, scores, strict=True))
+
+    def _build(self, batch: Batch) -> OutcomeReceipt:
+        cohort, receipt = get_cohort(batch.chain, self._id), OutcomeReceipt(cohort=self._id)
+        errors_seen = Counter[tuple[int, str]]()
+        for source in self._sources:
+            shared = {"cohort": self._id, "freeze": self._freeze}
+            if self._run:
+                shared["run"] = self._run
+            if source.manifest:
+                shared["source"] = batch.put_manifest(source.manifest)
+                for blob in source.blobs:
+                    batch.put(blob)
+            self._add_source(batch, cohort, source, shared, receipt, errors_seen)
+        receipt.missing, receipt.order = cohort.missing, cohort.order
+        return receipt
+
+    def _add_source(
+        self,
+        batch: Batch,
+        cohort: Cohort,
+        source: _Source,
+        shared: Body,
+        receipt: OutcomeReceipt,
+        errors_seen: Counter[tuple[int, str]],
+    ) -> None:
+        entry, by_key, progress = None, cohort.key is not None, self._session.console.progress
+        for number, row in enumerate(source.rows):
+            try:
+                body = self._body(row, batch)
+                slot = slot_of(cohort, row.item, row.arm, row.repeat)
+                tries = cohort.slots.tries(slot)
+                if row.error is not None:
+                    errors_seen[slot, body["error"]] += 1
+                if tries and self._is_repeat(
+                    cohort, tries, body, errors_seen[slot, body.get("error", "")]
+                ):
+                    receipt.repeated += 1
+                    continue
+                if row.error is not None:
+                    receipt.errors += 1
+                elif by_key:
+                    body["score"] = key_score(cohort, slot, row.candidate)
+                elif number in source.scores:
+                    body["score"] = source.scores[number]
+                body.update(shared, item=row.item, arm=row.arm, repeat=row.repeat)
+                body["try"] = len(tries) + 1
+                entry = batch.add("outcome", dict(sorted(body.items())))
+            except (RefusedError, InputError) as error:
+                raise at_place(error, f"{source.name}, {row.place}") from None
+            receipt.recorded += 1
+            if not receipt.recorded % PROGRESS_STEP:
+                progress("recording outcomes", number, len(source.rows))
+        naming(receipt, entry)
+
+    def _is_repeat(self, cohort: Cohort, tries: list[Recorded], body: Body, nth: int) -> bool:
+        """The same error again is a new try if it is listed again, or comes from a later run."""
+        same = sum(is_same(cohort, recorded, body) for recorded in tries)
+        if not same or not nth or tries[-1].kind != ERRORED:
+            return same > 0
+        run = cohort.runs.get(self._run or "")
+        again = nth > same or (run is not None and tries[-1].seq < run["seq"])
+        return not (again and len(tries) <= cohort.definition["retries"])
+
+
+def _loosely(text: str) -> str | float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return " ".join(text.casefold().split())
+
+
+def append_files(
+    session: Session,
+    cohort_id: str,
+    files: Sequence[ResultFile],
+    options: Options,
+    *,
+    run: str | None = None,
+    detach: bool = False,
+) -> OutcomeReceipt:
+    if _is_mesh(session, cohort_id):
+        from idkmesh_ledger.api.attempts import append_attempts
+
+        return append_attempts(session, cohort_id, files, options, run)
+    recorder = Recorder(session, cohort_id, run, detach)
+    companions = {f.path.with_name(n) for f in files for n in companion_names(f.path.name)}
+    for file in files:
+        if file.path not in companions:
+            recorder.add_file(file, options)
+    return recorder.commit()
+
+
+def append_rows(
+    session: Session,
+    cohort_id: str,
+    rows: Iterable[Mapping[str, Any]],
+    options: Options,
+    *,
+    run: str | None = None,
+    detach: bool = False,
+) -> OutcomeReceipt:
+    recorder = Recorder(session, cohort_id, run, detach)
+    recorder.add_rows(rows, options)
+    return recorder.commit()
+
+
+def _is_mesh(session: Session, cohort_id: str) -> bool:
+    def look(chain: Chain) -> bool:
+        cohort = get_cohort(chain, cohort_id)
+        return bool(cohort.freeze) and cohort.is_mesh
+
+    return session.read(look)

@@ -1,0 +1,266 @@
+"""`reproduce`: after the audit, do again what the rules only take a signer's word for."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from idkmesh_ledger.api.content import (
+    Content,
+    derive_items,
+    derive_key,
+    full_candidate,
+    items_manifest,
+    key_manifest,
+)
+from idkmesh_ledger.api.places import find_place
+from idkmesh_ledger.api.recording import frozen_view, said
+from idkmesh_ledger.api.verifying import Request, Verification, audit_of, opened, verification_of
+from idkmesh_ledger.evaluators.names import COMMAND, REPORTED
+from idkmesh_ledger.importers.base import Options, Results
+from idkmesh_ledger.importers.formats import read_results
+from idkmesh_ledger.ledger.entry import Entry
+from idkmesh_ledger.ledger.findings import Finding, RefusedError
+from idkmesh_ledger.ledger.holdings import REDACTED
+from idkmesh_ledger.rules.outcomes import slot_of
+from idkmesh_ledger.rules.slots import ASSERTED, content_fingerprint
+from idkmesh_ledger.rules.state import Cohort, get_cohort
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import digest_of
+
+_MAX_FINDINGS = 50
+
+
+@dataclass
+class Rerun:
+    """What was done again for one cohort, and what was not."""
+
+    cohort: str
+    examples: int = 0
+    scores: int = 0
+    files: int = 0  # items, keys and result files that were read again
+    verdict: bool = False
+    not_rerun: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reproduction(Verification):
+    reproduced: list[Rerun] = field(default_factory=list)
+    complete: bool = False  # everything was done again, and agrees
+
+
+class _Reproducer:
+    def __init__(self, cohort: Cohort, entries: list[Entry], allow_exec: bool) -> None:
+        self._cohort, self._chain, self._allow_exec = cohort, cohort.chain, allow_exec
+        self._outcomes = [entry for entry in entries if entry.kind == "outcome"]
+        self._calibrations = [entry for entry in entries if entry.kind == "calibration"]
+        self.rerun = Rerun(cohort.id, verdict=cohort.record["verdict"] is not None)
+        self.findings: list[Finding] = []
+
+    def _differs(self, code: str, seq: int | None, detail: str) -> None:
+        if len(self.findings) < _MAX_FINDINGS:
+            self.findings.append(Finding(code, seq, f"{self._cohort.id}: {detail}"))
+
+    def _skip(self, count: int, what: str) -> None:
+        if count:
+            self.rerun.not_rerun.append(f"{count:,} {what}")
+
+    def run(self) -> None:
+        cohort = self._cohort
+        if cohort.is_mesh:
+            self._count_examples()
+            self._attempts()
+            return
+        content = Content(cohort)
+        if cohort.is_sealed:
+            self.rerun.not_rerun.append("whatever needs the sealed files, until the reveal")
+        else:
+            self._definition(content)
+        read_again = self._result_files(content)
+        scored = [entry for entry in self._outcomes if "error" not in entry.body]
+        if cohort.plan["evaluator"] == REPORTED:
+            self.rerun.scores = sum(entry.digest in read_again for entry in scored)
+            self._skip(len(scored) - self.rerun.scores, "scores that have no stored result file")
+            self._skip(
+                self.rerun.scores, "scores were read again from the harness's files, not computed"
+            )
+        elif cohort.key is not None:
+            self._count_examples()
+            self.rerun.scores = len(scored)
+        elif not cohort.is_sealed:
+            self._script(content, scored)
+
+    def _count_examples(self) -> None:
+        """The audit has just run the built-in evaluators on every example."""
+        listed = (
+            self._chain.holdings.manifest(e.body["examples"], "examples")
+            for e in self._calibrations
+        )
+        examples = [example for each in listed for example in each]
+        self.rerun.examples = sum(not (self._cohort.is_sealed and "sealed" in e) for e in examples)
+
+    def _attempts(self) -> None:
+        from idkmesh_ledger.rules.mesh import assess
+
+        lacking = 0
+        for entry in self._outcomes:
+            _, stated, judgement = assess(self._cohort, entry.body)
+            lacking += judgement is None
+            self.rerun.scores += judgement is not None
+            if judgement and stated["score"] != entry.body.get("score"):
+                detail = f"the opened plan scores {entry.body['item']} {stated['score']}"
+                self._differs("wrong-score", entry.seq, detail)
+        self._skip(lacking, "scores whose patch is absent or whose plan is hidden")
+
+    def _definition(self, content: Content) -> None:
+        """The rules read the manifests; a reviewer reads the files. They must say the same."""
+        cohort, inputs = self._cohort, content.inputs
+        try:
+            items = derive_items(inputs, content.read)
+            same = digest_of(items_manifest(items)) == cohort.items.record["source"]
+            if same and cohort.key is not None:
+                answers = derive_key(inputs, content.read, items, cohort.plan["field"])
+                same = digest_of(key_manifest(answers)) == cohort.definition["key"]
+            cause = None if same else "they say something else"
+        except InputError as error:
+            cause = str(error)
+        self.rerun.files += len(inputs["items"]) + (cohort.key is not None)
+        if cause:
+            detail = f"its items or key do not follow from its frozen files: {cause}"
+            self._differs("source-mismatch", cohort.record["seq"], detail)
+
+    def _result_files(self, content: Content) -> set[bytes]:
+        """The digests of the outcomes that were compared with their file."""
+        by_source = defaultdict[str, list[Entry]](list)
+        for entry in self._outcomes:
+            if "source" in entry.body:
+                by_source[entry.body["source"]].append(entry)
+        holdings, compared, withheld = self._chain.holdings, set[bytes](), 0
+        for digest, entries in by_source.items():
+            source = holdings.manifest(digest, "source")
+            files = [source.get("file"), *source.get("companions", {}).values()]
+            if any(file is None or holdings.state(file) == REDACTED for file in files):
+                withheld += 1
+                continue
+            data, *others = (b"".join(holdings.source.stream(file)) for file in files)
+            options = Options(format=source["format"], **source.get("options", {}))
+            beside = dict(zip(source.get("companions", {}), others, strict=True))
+            frozen = frozen_view(self._cohort, content)
+            try:
+                self._compare(
+                    source, read_results(data, source["name"], frozen, options, beside), entries
+                )
+            except (InputError, RefusedError) as error:
+                self._differs("source-mismatch", entries[0].seq, str(error))
+            self.rerun.files += 1
+            compared.update(entry.digest for entry in entries)
+        self._skip(withheld, "result files that were redacted, or left out under a seal")
+        return compared
+
+    def _compare(self, source: dict[str, Any], results: Results, entries: list[Entry]) -> None:
+        cohort, name, first = self._cohort, source["name"], entries[0].seq
+        evaluator = cohort.plan["evaluator"]
+        early = results.started is not None and results.started < source.get("started", 2**63)
+        if early or not set(results.flags) <= set(source.get("flags", ())):
+            self._differs(
+                "source-mismatch", first, f"the date or the edits of {name} were left out"
+            )
+        in_file = defaultdict[int, list[dict[str, Any]]](list)
+        for row in results.rows:
+            slot = slot_of(cohort, row.item, row.arm, row.repeat)
+            in_file[slot].append(said(row, evaluator))
+            if not cohort.slots.tries(slot):
+                self._differs("source-mismatch", first, f"{name}, {row.place} was never recorded")
+        for entry in entries:
+            body = {k: v for k, v in entry.body.items() if k != "detached"}
+            candidate = full_candidate(self._chain, entry.body)
+            rows = in_file[slot_of(cohort, body["item"], body["arm"], body["repeat"])]
+            alike = [row for row in rows if _agrees(row, body, candidate)]
+            where = f"item {body['item']}, arm {body['arm']}"
+            if not alike:
+                self._differs("source-mismatch", entry.seq, f"{name} has no such row for {where}")
+            elif evaluator == REPORTED and all(r.get("score") != body.get("score") for r in alike):
+                self._differs("wrong-score", entry.seq, f"{name} has another score for {where}")
+
+    def _examples(self) -> tuple[list[tuple[int, dict[str, Any]]], int]:
+        """The script's examples in the clear, and how many were for earlier drafts."""
+        cohort, holdings = self._cohort, self._chain.holdings
+        opened_now = cohort.pages.get(f"opened-examples/{cohort.number}") or {}
+        examples, lost = [], 0
+        for entry in self._calibrations:
+            for example in holdings.manifest(entry.body["examples"], "examples"):
+                clear = opened_now.get(example["sealed"]) if "sealed" in example else example
+                if clear is None or entry.body["definition"] != cohort.definition["digest"]:
+                    lost += 1
+                else:
+                    examples.append((entry.seq, {**clear, "score": example["score"]}))
+        return examples, lost
+
+    def _script(self, content: Content, scored: list[Entry]) -> None:
+        cohort = self._cohort
+        examples, lost = self._examples()
+        self._skip(lost, "calibration examples of earlier drafts")
+        if not self._allow_exec:
+            needs = f"need the frozen {COMMAND} script: read it, then pass --allow-exec"
+            self._skip(len(examples), f"calibration examples, which {needs}")
+            self._skip(len(scored), f"scores, which {needs}")
+            return
+        cases = [
+            (seq, "an example of " + e["item"], e["item"], e["candidate"], e["score"])
+            for seq, e in examples
+        ]
+        for entry in scored:
+            body, candidate = entry.body, full_candidate(self._chain, entry.body)
+            recorded = cohort.slots.tries(
+                slot_of(cohort, body["item"], body["arm"], body["repeat"])
+            )[-1]
+            if candidate is not None and recorded.kind == ASSERTED:
+                where = f"item {body['item']}, arm {body['arm']}"
+                cases.append((entry.seq, where, body["item"], candidate, recorded.score))
+        self._skip(len(examples) + len(scored) - len(cases), "scores whose candidate was redacted")
+        try:
+            scores = content.run_script([c[2:4] for c in cases], [c[1] for c in cases])
+        except InputError as error:
+            self._differs("not-reproduced", None, str(error))
+            return
+        self.rerun.examples, self.rerun.scores = len(examples), len(cases) - len(examples)
+        for (seq, where, _, _, stated), score in zip(cases, scores, strict=True):
+            if score != stated:
+                self._differs(
+                    "wrong-score", seq, f"{where} is recorded as {stated}, and scores {score}"
+                )
+
+
+def _agrees(row: dict[str, Any], body: dict[str, Any], candidate: dict[str, Any] | None) -> bool:
+    """The part of a detached candidate that stayed in the entry must be the row's too."""
+    inline = {name: row.get("candidate", {}).get(name) for name in body.get("candidate", {})}
+    if content_fingerprint({**row, "candidate": inline}) != content_fingerprint(body):
+        return False
+    return candidate is None or content_fingerprint(row) == content_fingerprint(
+        {**body, "candidate": candidate}
+    )
+
+
+def reproduce(request: Request, allow_exec: bool) -> Reproduction:
+    entries = defaultdict[str, list[Entry]](list)
+
+    def keep(entry: Entry) -> None:
+        if entry.kind in ("outcome", "calibration") and request.cohort in (
+            None,
+            entry.body["cohort"],
+        ):
+            entries[entry.body["cohort"]].append(entry._replace(raw=b""))
+
+    try:
+        with opened(find_place(request.place)) as store:
+            audit = audit_of(store, request, keep)
+            result = Reproduction(**vars(verification_of(audit, request)))
+            for claim in result.cohorts:
+                cohort = get_cohort(audit.chain, claim.id)
+                reproducer = _Reproducer(cohort, entries[claim.id], allow_exec)
+                reproducer.run()
+                result.reproduced.append(reproducer.rerun)
+                result.fail(reproducer.findings)
+    except RefusedError as error:
+        return Reproduction(ok=False, integrity=False, findings=list(error.findings))
+    result.complete = result.ok and not any(each.not_rerun for each in result.reproduced)
+    return result

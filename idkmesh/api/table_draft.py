@@ -1,0 +1,187 @@
+"""A cohort file and the files that it names, read into the entries that will define it."""
+
+import os
+import posixpath
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.api.content import derive_items, derive_key, items_manifest, key_manifest
+from idkmesh_ledger.api.publishing import leaks_in
+from idkmesh_ledger.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.criteria.results import Shape
+from idkmesh_ledger.evaluators.answer_key import answer_text
+from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND, PLAN_FIELDS, REPORTED
+from idkmesh_ledger.inputs.cohort_file import check_settings, files_under, plain_path
+from idkmesh_ledger.inputs.examples import read_examples
+from idkmesh_ledger.inputs.items import Item
+from idkmesh_ledger.inputs.paths import read_bytes
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import Blob, digest_of
+
+DEFAULT_TIMEOUT = 60
+_FILE_SETTINGS = {
+    ANSWER_KEY: {"key", "key_field", "examples"},
+    COMMAND: {"key", "examples"},
+    REPORTED: set[str](),
+}
+
+
+class TableDraft:
+    def __init__(self, path: Path, data: bytes, settings: dict[str, Any], root: Path) -> None:
+        self.name, self.root, self.source = str(path), root, Blob.of_bytes(data)
+        self.settings = settings = check_settings(settings, self.name)
+        self.id: str = settings["id"]
+        self.plan = self._plan(settings["plan"])
+        self._paths: dict[str, Path] = {}
+        self._data: dict[str, bytes] = {}
+        self.inputs = self._inputs()
+        sealed = self._sealed_paths()
+        items = derive_items(self.inputs, self.read)
+        self.criterion = self._criterion()
+        self.sealed = {path: self.read(path) for path in sorted(sealed)}
+        self.files = {path: self._blob(path) for path in self._paths if path not in sealed}
+        self._hides_items = any(each["path"] in sealed for each in self.inputs["items"])
+        self._items = items_manifest(items)
+        self.open_items = items_manifest(items, rows=False) if self._hides_items else self._items
+        self._key = self.open_key = None
+        answers = None
+        if self.plan["evaluator"] == ANSWER_KEY:
+            answers = derive_key(self.inputs, self.read, items, self.plan["field"])
+            self._key = key_manifest(answers)
+            self.open_key = None if self.inputs["key"] in sealed else self._key
+        if sealed:
+            self._check_sealing(items, answers)
+
+    def _fail(self, cause: str) -> InputError:
+        return InputError(f"{self.name}: {cause}")
+
+    def _plan(self, given: dict[str, Any]) -> dict[str, Any]:
+        evaluator = given["evaluator"]
+        required, optional = PLAN_FIELDS[evaluator]
+        defaults = {ANSWER_KEY: {"field": "answer"}, COMMAND: {"timeout": DEFAULT_TIMEOUT}}
+        plan: dict[str, Any] = {**defaults.get(evaluator, {}), **given}  # type: ignore[dict-item]
+        if unused := plan.keys() - required - optional - _FILE_SETTINGS[evaluator] - {"evaluator"}:
+            raise self._fail(f"[plan] {evaluator} has no use for {min(unused)!r}; remove it")
+        needed = required | ({"key"} if evaluator == ANSWER_KEY else set())
+        if lacking := [name for name in sorted(needed) if not plan.get(name)]:
+            raise self._fail(f"[plan] {evaluator} needs {lacking[0]!r}; add it")
+        return {k: value for k, value in plan.items() if k not in _FILE_SETTINGS[evaluator]}
+
+    def _add(self, relative: str, *, folder: bool = False) -> str:
+        path = plain_path(self.root, relative, self.name)
+        found = files_under(self.root, path, self.name)
+        if not folder and list(found) != [path]:
+            raise self._fail(f"{relative} is a folder; name a file")
+        self._paths.update(found)
+        return path
+
+    def read(self, path: str) -> bytes:
+        """Read once, so that what is parsed is what is stored."""
+        if path not in self._data:
+            self._data[path] = read_bytes(self._paths[path])
+        return self._data[path]
+
+    def _blob(self, path: str) -> Blob:
+        return (
+            Blob.of_bytes(self._data[path])
+            if path in self._data
+            else Blob.of_file(self._paths[path])
+        )
+
+    def _inputs(self) -> dict[str, Any]:
+        settings, plan = self.settings, self.settings["plan"]
+        groups = sorted(settings["items"].items())
+        inputs: dict[str, Any] = {
+            "id_field": settings["id_field"],
+            "items": [{"group": group, "path": self._add(path)} for group, path in groups],
+            **{name: self._add(plan[name]) for name in ("key", "examples") if name in plan},
+            **{name: plan[name] for name in ("key_field",) if name in plan},
+        }
+        named = [self._add(path, folder=True) for path in settings["files"] + settings["sealed"]]
+        if folders := sorted(set(named) - self._paths.keys()):
+            inputs["folders"] = folders
+        for word in self.plan.get("command", ()):
+            if not os.path.isabs(word) and os.path.isfile(self.root / word):
+                self._add(word)
+        self._example_files: list[str] = []
+        self._example_fields: set[str] = set()
+        if path := inputs.get("examples"):
+            self._example_files.append(path)
+            for example in read_examples(self.read(path), path):
+                self._example_fields.update(example.candidate)
+                if example.file:
+                    beside = posixpath.join(posixpath.dirname(path), example.file)
+                    self._example_files.append(self._add(beside))
+        return inputs
+
+    def _sealed_paths(self) -> set[str]:
+        sealed: set[str] = set()
+        for relative in self.settings["sealed"]:
+            sealed.update(files_under(self.root, relative, self.name))
+        # An example that must be accepted is an answer.
+        return sealed | set(self._example_files) if sealed else sealed
+
+    def _criterion(self) -> dict[str, Any]:
+        s = self.settings
+        groups = tuple(group for group in sorted(s["items"]) if group)
+        try:
+            criterion = normalize(s["criterion"])
+            shape = Shape(tuple(s["arms"]), tuple(s["metrics"]), groups, int(s["repeats"]))
+            compile_criterion(criterion, shape)
+        except InputError as error:
+            raise self._fail(str(error)) from None
+        return criterion
+
+    def _check_sealing(self, items: list[Item], answers: list[str] | None) -> None:
+        hidden = {digest_of(data): path for path, data in self.sealed.items() if data}
+        for path, blob in self.files.items():
+            if blob.digest in hidden:
+                raise self._fail(f"{path} is a copy of the sealed {hidden[blob.digest]}; seal both")
+        if self._hides_items:
+            if any(each["path"] not in self.sealed for each in self.inputs["items"]):
+                raise self._fail("seal the items of every group, or of none")
+            if not all(item.row for item in items):
+                raise self._fail("item ids stay public, so a bare list of ids cannot be sealed")
+        elif answers and self.open_key is None:
+            for name in items[0].row or ():
+                if answers == [answer_text((item.row or {}).get(name)) for item in items]:
+                    raise self._fail(
+                        f"the items' field {name!r} gives the sealed key away; drop it"
+                    )
+        if self.plan["evaluator"] == COMMAND and "fields" not in self.plan:
+            if not self._example_fields:
+                raise self._fail(
+                    "[plan] a sealed cohort records only the candidate fields that its script "
+                    "reads, since others may hold the answer. List them in `fields`"
+                )
+            self.plan["fields"] = sorted(self._example_fields)
+
+    def opening(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        """What the commitment opens to, and the objects that it names."""
+        opening: dict[str, Any] = {"files": {p: digest_of(d) for p, d in self.sealed.items()}}
+        contents = list(self.sealed.values())
+        if self._hides_items:
+            opening["items"] = digest_of(self._items)
+            contents.append(self._items)
+        if self._key is not None and self.open_key is None:
+            opening["key"] = digest_of(self._key)
+            contents.append(self._key)
+        return opening, {digest_of(content): content for content in contents}
+
+    def leaks(self) -> list[str]:
+        named = {self.name: self.source, **self.files}
+        named.update({path: Blob.of_bytes(data) for path, data in self.sealed.items()})
+        return [leak for name, blob in named.items() for leak in leaks_in(blob, name)]
+
+    def body(self) -> dict[str, Any]:
+        """The cohort entry, less what depends on the ledger."""
+        s = self.settings
+        return {
+            **{name: s[name] for name in ("id", "title", "metrics", "confounds")},
+            "format": "table",
+            "arms": [{"name": name, **arm} for name, arm in s["arms"].items()],
+            "repeats": int(s["repeats"]),
+            "retries": int(s["retries"]),
+            "criterion": self.criterion,
+            "inputs": self.inputs,
+        }

@@ -1,0 +1,60 @@
+"""What a reader brings from elsewhere: pins, certificates and a policy."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from idkmesh_ledger.api.places import StrPath
+from idkmesh_ledger.inputs.paths import read_bytes
+from idkmesh_ledger.inputs.text import decode
+from idkmesh_ledger.ledger.anchors import Trust
+from idkmesh_ledger.ledger.audit import Pin
+from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
+from idkmesh_ledger.store.errors import InputError
+
+if TYPE_CHECKING:
+    from idkmesh_ledger.ledger.policy import Policy
+
+_ENTRY_ID = re.compile(r"(?:b3:)?([0-9a-f]{64})", re.IGNORECASE)
+
+
+def read_pin(given: StrPath) -> Pin:
+    """An entry id or a checkpoint, or a file that holds one."""
+    name = text = os.fspath(given)
+    if "\n" not in text.strip() and not _ENTRY_ID.fullmatch(text.strip()):
+        if not os.path.exists(name):
+            raise InputError(
+                f"the pin {name!r} is neither a whole entry id (b3: and 64 hex digits) "
+                "nor a checkpoint file"
+            )
+        text = decode(read_bytes(name), name)
+    if found := _ENTRY_ID.fullmatch(text.strip()):
+        return "b3:" + found[1].lower()
+    try:
+        # The reader vouches for it, so its signatures add nothing.
+        return parse_checkpoint(text.replace("\r\n", "\n").strip().partition("\n\n")[0] + "\n")
+    except ValueError as error:
+        raise InputError(f"the pin {name[:80]!r} is no entry id or checkpoint: {error}") from None
+
+
+def read_policy(file: StrPath) -> "Policy":
+    from idkmesh_ledger.ledger.policy import parse_policy
+
+    try:
+        return parse_policy(read_bytes(Path(file)))
+    except ValueError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def read_trust(certificates: Sequence[StrPath], policy: StrPath | None) -> Trust:
+    roots = []
+    for file in certificates:
+        from idkmesh_ledger.ledger.timestamp import load_roots
+
+        try:
+            roots += load_roots(read_bytes(Path(file)))
+        except ValueError as error:
+            raise InputError(f"{file}: {error}. Give the authority's root certificate") from None
+    return Trust(roots, read_policy(policy) if policy is not None else None)
