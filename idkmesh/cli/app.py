@@ -1,0 +1,153 @@
+"""Finds the command, and turns every failure into a message and an exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import takewhile
+from typing import Annotated
+
+import typer
+
+from idkmesh_ledger import __version__
+from idkmesh_ledger.cli import output
+from idkmesh_ledger.ledger.findings import Finding, RefusedError
+from idkmesh_ledger.store.errors import DamagedError, InputError, LedgerError
+
+_HELP = """Freeze a benchmark before its outcomes exist, and let anyone check that you did.
+
+Start with `new ITEMS`, `freeze cohort.toml`, `append outcome`, `verdict` and `verify-chain`.
+
+Exit codes: 0 done or verified, 1 refused or failed, 2 bad usage or input, 3 could not tell.
+"""
+_GROUPS = {
+    "append": "Record a cohort, a plan, outcomes, or what was learnt about them.",
+    "key": "Make keys, and say which may sign what.",
+}
+# By the panel of the help page: the module of the commands, and their names.
+_COMMANDS = {
+    "Define": {"authoring": ["new", "init", "calibrate", "freeze", "check"]},
+    "Record": {
+        "append": [
+            f"append {kind}"
+            for kind in [
+                "cohort",
+                "plan",
+                "outcome",
+                "reveal",
+                "disclosure",
+                "burn",
+                "supersession",
+                "redaction",
+                "upgrade",
+            ]
+        ],
+        "running": ["run"],
+        "concluding": ["verdict"],
+    },
+    "Check": {"verifying": ["verify-chain", "reproduce", "report", "prove"]},
+    "Share": {
+        "sharing": ["anchor", "cosign", "export", "clone", "rejoin"],
+        "key": [f"key {verb}" for verb in ("new", "list", "add", "roles", "rotate", "revoke")],
+    },
+    "Look": {"browsing": ["status", "log", "show", "cat"]},
+}
+_INTERRUPTED = 130
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"idkmesh-ledger {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the command that the arguments name, if they name one: each costs start-up time."""
+    commands = [
+        (name, module, panel)
+        for panel, modules in _COMMANDS.items()
+        for module, names in modules.items()
+        for name in names
+    ]
+    named = [
+        each for each in commands if each[0].split() == list(arguments[: len(each[0].split())])
+    ]
+    app = typer.Typer(
+        add_completion=False, help=_HELP, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_root)
+    groups = {"": app}
+    for name, module, panel in named or commands:
+        group, _, verb = name.rpartition(" ")
+        if group not in groups:
+            groups[group] = typer.Typer(help=_GROUPS[group])
+            app.add_typer(groups[group], name=group, rich_help_panel=panel)
+        function = getattr(
+            import_module(f"{__package__}.{module}"), name.replace(" ", "_").replace("-", "_")
+        )
+        groups[group].command(verb, rich_help_panel=None if group else panel)(function)
+    return app
+
+
+def _options_last(arguments: list[str]) -> list[str]:
+    """`--ledger X status` means `status --ledger X`."""
+    early: list[str] = []
+    while arguments and arguments[0].partition("=")[0] in (
+        "--json",
+        "--dry-run",
+        "--ledger",
+        "--key",
+    ):
+        width = 2 if arguments[0] in ("--ledger", "--key") else 1
+        early, arguments = early + arguments[:width], arguments[width:]
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], *early, *arguments[end:]]
+
+
+def _failure(error: Exception) -> tuple[Sequence[Finding], int]:
+    if isinstance(error, RefusedError):
+        return error.findings, output.exit_code(error.findings)
+    if isinstance(error, DamagedError):
+        return [Finding("malformed", None, str(error))], 1
+    if isinstance(error, InputError):
+        return [Finding("bad-input", None, str(error))], 2
+    if isinstance(error, UnicodeError):
+        return [Finding("bad-input", None, "an argument or a file's name is not valid text")], 2
+    if isinstance(error, LedgerError | OSError | MemoryError):
+        return [Finding("unavailable", None, str(error) or "out of memory")], 3
+    # Usage errors belong to typer's private copy of click, and are known by what they can do.
+    if not hasattr(error, "format_message"):
+        raise error
+    context = getattr(error, "ctx", None)
+    hint = f" See `{context.command_path} --help`." if context else ""
+    return [Finding("bad-usage", None, error.format_message() + hint)], 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = _options_last(list(sys.argv[1:] if arguments is None else arguments))
+    output.begin(as_json="--json" in takewhile("--".__ne__, given))
+    if not given or (len(given) == 1 and given[0] in _GROUPS):
+        given.append("--help")
+    try:
+        command = typer.main.get_command(build_app(given))
+        code = command.main(given, "idkmesh-ledger", standalone_mode=False)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 3
+    except (KeyboardInterrupt, typer.Abort):
+        return _INTERRUPTED
+    except Exception as error:
+        findings, code = _failure(error)
+        output.fail(findings)
+    finally:
+        output.console.end_progress()
+    return int(code or 0)

@@ -1,0 +1,217 @@
+"""`append` and its kinds."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from idkmesh_ledger.api.receipts import Receipt
+from idkmesh_ledger.cli import options as o
+from idkmesh_ledger.cli.output import done
+from idkmesh_ledger.cli.summaries import after_outcomes, cohort_done, outcome_lines
+
+
+def _done(receipt: Receipt, headline: str, *then: str) -> None:
+    done(
+        receipt,
+        headline if receipt.written else f"already so, nothing written: {headline}",
+        (),
+        then,
+    )
+
+
+def append_cohort(
+    file: Annotated[
+        str, Argument(metavar="FILE", help="A cohort file, or an IDKMesh cohort.json.")
+    ],
+    root: o.Root = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Record a draft. An IDKMesh cohort that is burned or has attempts comes in as retrospective.
+
+    Example: idkmesh-ledger append cohort benchmarks/first-five/cohort.json
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_cohort(file, root=root)
+    cohort_done(receipt)
+
+
+def append_plan(
+    file: Annotated[str, Argument(metavar="FILE", help="An IDKMesh EvaluatorPlan.")],
+    cohort: Annotated[
+        str | None, Option(metavar="ID", help="Its cohort. Default: the one that names it.")
+    ] = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Record an evaluator plan. That makes a hidden plan public.
+
+    Example: idkmesh-ledger append plan task-001.evaluator-plan.json
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_plan(file, cohort=cohort)
+    _done(receipt, f"recorded the plan of {receipt.cohort or 'no cohort yet'}", "status")
+
+
+def append_outcome(
+    cohort: o.CohortId,
+    files: Annotated[
+        list[str],
+        Argument(metavar="FILE...", help="Tables, harness logs, ResultManifests or patches."),
+    ],
+    arm: o.Arm = None,
+    item: o.Item = None,
+    repeat: o.Repeat = None,
+    format: o.Format = None,
+    columns: o.Columns = None,
+    detach: o.Detach = False,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Record every outcome in these files, or none. Running it again is safe.
+
+    Example: idkmesh-ledger append outcome rewrites/v1 results.csv --arm B --map item=claim
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_outcome(
+            cohort,
+            files,
+            arm=arm,
+            item=item,
+            repeat=repeat,
+            format=format,
+            columns=o.column_map(columns),
+            detach=detach,
+        )
+    headline, *details = outcome_lines(receipt)
+    done(receipt, headline, details, after_outcomes(receipt))
+
+
+def append_reveal(
+    cohort: o.CohortId,
+    secret: Annotated[
+        str | None, Option(metavar="FILE", help="The secret's backup, on another machine.")
+    ] = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Open what was sealed and score the outcomes. The cohort then takes no more.
+
+    Example: idkmesh-ledger append reveal rewrites/v1
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_reveal(cohort, secret=secret)
+    _done(receipt, f"revealed {cohort}", "verdict", cohort)
+
+
+def append_disclosure(
+    cohort: o.CohortId,
+    text: Annotated[str, Option("--text", metavar="TEXT", help="What a reader should know.")],
+    item: Annotated[str | None, Option(metavar="ID", help="The item that it is about.")] = None,
+    void: Annotated[
+        bool, Option("--void", help="Take the item out, if the criterion froze voids = true.")
+    ] = False,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Put a defect on the record. The verdict without its item is shown beside the verdict.
+
+    Example: idkmesh-ledger append disclosure rewrites/v1 --item I3 --text "source equals target"
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_disclosure(cohort, text, item=item, void=void)
+    _done(
+        receipt, f"voided {item} of {cohort}" if void else f"disclosed for {cohort}", "verify-chain"
+    )
+
+
+def append_burn(
+    cohort: o.CohortId,
+    cause: Annotated[
+        str,
+        Option(
+            "--cause",
+            metavar="CAUSE",
+            help="evaluator-defect, contamination, no-headroom, no-positive-class or other.",
+        ),
+    ],
+    reason: o.Reason,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Retire a frozen cohort for good. Its outcomes stay.
+
+    Example: idkmesh-ledger append burn fixes/v1 --cause evaluator-defect --reason "exact lines"
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_burn(cohort, cause=cause, reason=reason)
+    _done(
+        receipt,
+        f"burned {cohort}; its outcomes stay",
+        "freeze",
+        "SUCCESSOR",
+        "--supersedes",
+        cohort,
+    )
+
+
+def append_supersession(
+    old: Annotated[str, Argument(metavar="OLD", help="The frozen cohort that is replaced.")],
+    new: Annotated[str, Argument(metavar="NEW", help="Its successor.")],
+    reason: o.Reason,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Say that one cohort replaces another.
+
+    Example: idkmesh-ledger append supersession fixes/v1 fixes/v2 --reason "substring matching"
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_supersession(old, new, reason=reason)
+    _done(receipt, f"{new} supersedes {old}", "status", new)
+
+
+def append_redaction(
+    digest: Annotated[str, Argument(metavar="OBJECT", help="Its digest, as `show` lists it.")],
+    reason: o.Reason,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Delete an object that no rule reads, such as a log with a leaked token. Readers are told.
+
+    Example: idkmesh-ledger append redaction b3:5d41c2f0 --reason "held an API token"
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_redaction(digest, reason=reason)
+    _done(receipt, f"redacted {digest}", "verify-chain")
+
+
+def append_upgrade(
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Move the ledger to this release's newest rules. Earlier entries keep theirs.
+
+    Example: idkmesh-ledger append upgrade
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_upgrade()
+    _done(receipt, "the ledger is under the newest rules", "verify-chain")

@@ -1,0 +1,203 @@
+"""Commands that define a cohort."""
+
+import os
+import shlex
+from typing import Annotated
+
+from typer import Argument, Option
+
+from idkmesh_ledger.api import ledger as api
+from idkmesh_ledger.api.places import FOLDER, named_place, nearest_place
+from idkmesh_ledger.api.session import default_key, named_key
+from idkmesh_ledger.cli import options as o
+from idkmesh_ledger.cli.output import console, done, emit, say, say_table, suggest
+from idkmesh_ledger.cli.summaries import cohort_done
+from idkmesh_ledger.reports.plain import count
+
+
+def _started(place: str | None, key: str | None) -> list[str]:
+    lines = [f"started a ledger in {named_place(place) or FOLDER}"]
+    return lines if named_key(key) else [*lines, f"your key, to back up: {default_key()}"]
+
+
+def init(
+    origin: Annotated[
+        str | None, Option(metavar="NAME", help="The ledger's public name. Default: a unique one.")
+    ] = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Start a ledger, and make your key if you have none.
+
+    Example: idkmesh-ledger init --origin example.org/lab/benchmarks
+    """
+    receipt = api.init(place, origin=origin, key=key, dry_run=dry_run, console=console)
+    headline, *details = _started(place, key)
+    done(receipt, headline, details, ["new", "ITEMS"])
+
+
+def new(
+    items: Annotated[
+        str, Argument(metavar="ITEMS", help="CSV, JSON, JSON Lines or one id a line.")
+    ],
+    arm: Annotated[
+        list[str] | None, Option(metavar="NAME", help="An arm; the first is the control.")
+    ] = None,
+    answers: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The answer key, unless ITEMS has an answer column."),
+    ] = None,
+    pass_if: Annotated[
+        str | None, Option(metavar="RULE", help="Such as: accuracy('main') >= 0.8")
+    ] = None,
+    cohort: Annotated[str | None, Option("--id", metavar="ID", help="The cohort's id.")] = None,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="The file to write.")
+    ] = "cohort.toml",
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Write a commented cohort file for your items, and start a ledger if there is none.
+
+    Example: idkmesh-ledger new items.csv --arm A --arm B
+    """
+    from idkmesh_ledger.api.starter import new_cohort_file
+
+    def write(dry_run: bool) -> str:
+        return new_cohort_file(
+            items,
+            output,
+            id=cohort,
+            arms=arm or (),
+            answers=answers,
+            pass_if=pass_if,
+            dry_run=dry_run,
+        )
+
+    write(dry_run=True)  # bad input must not leave a ledger behind
+    lines, genesis = [], None
+    named = named_place(place)
+    if not ("://" in named or os.path.exists(named) if named else nearest_place()):
+        receipt = api.init(place, key=key, dry_run=dry_run, console=console)
+        lines, genesis = _started(place, key), receipt.entry
+    cohort_id = write(dry_run)
+    if not emit({"file": output, "cohort": cohort_id, "genesis": genesis, "dry_run": dry_run}):
+        for line in [
+            *lines,
+            f"wrote {output} for {cohort_id}; read its criterion before you freeze",
+        ]:
+            say(f"dry run, not done: {line}" if dry_run else line)
+        suggest("freeze", output)
+
+
+def calibrate(
+    cohort: o.CohortId,
+    examples: Annotated[
+        str | None,
+        Argument(
+            metavar="[EXAMPLES]",
+            help="A table of item, expect, class, and file or the candidate's fields.",
+        ),
+    ] = None,
+    retract: Annotated[
+        list[str] | None, Option(metavar="ID", help="Withdraw an earlier example; needs --reason.")
+    ] = None,
+    reason: o.Reason = "",
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Run the evaluator on examples that it must accept or reject. A red result is recorded too.
+
+    Example: idkmesh-ledger calibrate rewrites/v1 examples.csv
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.calibrate(cohort, examples, retract=dict.fromkeys(retract or (), reason))
+    lacking = [f"{plan}: {status}" for plan, status in receipt.plans.items() if status != "green"]
+    if done(receipt, f"the calibration of {cohort} is {receipt.status}", lacking):
+        rows = [
+            [
+                each["id"][:12],
+                each["item"] or "(sealed)",
+                each["class"],
+                each["expect"],
+                f"{each['score']:g}",
+                "MISJUDGED" if each["misjudged"] else "",
+            ]
+            for each in receipt.examples
+        ]
+        say_table([["example", "item", "class", "expect", "score", ""], *rows] if rows else [])
+        if receipt.status == "green":
+            suggest("freeze", cohort)
+        elif receipt.status == "red":
+            say("next: fix the plan and append the cohort again, or --retract a mistaken example")
+        else:
+            say("next: give each plan an example to accept and one to reject")
+
+
+def freeze(
+    cohort: Annotated[str, Argument(metavar="COHORT|FILE", help="A draft's id, or a cohort file.")],
+    supersedes: Annotated[
+        list[str] | None, Option(metavar="OLD", help="A cohort that this one replaces.")
+    ] = None,
+    seen: Annotated[
+        list[str] | None, Option(metavar="ID|all", help="An item whose outcome you have seen.")
+    ] = None,
+    uncalibrated: Annotated[
+        str | None, Option(metavar="REASON", help="Waive a missing calibration, on the record.")
+    ] = None,
+    retrospective: Annotated[
+        bool, Option("--retrospective", help="Declare that results already exist.")
+    ] = False,
+    root: o.Root = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Fix a cohort for good. Given a file: append, calibrate and freeze it in one step.
+
+    Example: idkmesh-ledger freeze cohort.toml --dry-run
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.freeze(
+            cohort,
+            root=root,
+            supersedes=supersedes or (),
+            seen=seen or (),
+            uncalibrated=uncalibrated,
+            retrospective=retrospective,
+        )
+    cohort_done(receipt)
+
+
+def check(
+    cohort: o.CohortId,
+    root: o.Root = None,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> int:
+    """Do the working files still equal the frozen ones? Exits 1 if not.
+
+    Example: idkmesh-ledger check rewrites/v1
+    """
+    with o.open_ledger(place) as ledger:
+        result = ledger.check(cohort, root=root)
+    if not emit(vars(result)):
+        for each in result.differences:
+            ends_only = each.kind == "line-endings"
+            say(f"{each.path}: {'differs only in its line endings' if ends_only else each.kind}")
+            for line in each.diff:
+                say(f"  {line.expandtabs()}")
+        for path in result.unchecked:
+            say(f"{path}: sealed, and not checked on this machine")
+        differing = f"; {len(result.differences):,} not" if result.differences else ""
+        say(f"{count(result.same, 'file')} under {result.root} as frozen{differing}")
+        if not result.ok:
+            say(f"`idkmesh-ledger cat {shlex.quote(cohort)} PATH` prints a frozen file")
+    return 0 if result.ok else 1

@@ -1,0 +1,138 @@
+"""Commands that show what is recorded, without verifying it."""
+
+import base64
+import json
+import sys
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from idkmesh_ledger.cli import options as o
+from idkmesh_ledger.cli.output import console, emit, say, suggest
+from idkmesh_ledger.ledger.encoding import decode_records
+from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.store.errors import InputError
+
+
+def _next_step(cohort: dict[str, Any]) -> list[str]:
+    if cohort["state"] == "draft":
+        return ["calibrate" if cohort["calibration"] == "red" else "freeze", cohort["id"]]
+    if cohort["state"] != "frozen":
+        return ["verify-chain"]
+    if cohort["missing"]:
+        return ["append", "outcome", cohort["id"], "RESULTS"]
+    return ["append", "reveal", cohort["id"]] if cohort["sealed"] else ["verdict", cohort["id"]]
+
+
+def status(
+    cohort: Annotated[str | None, Argument(metavar="[COHORT]", help="Only this cohort.")] = None,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show where each cohort stands. Quick, and no verification.
+
+    Example: idkmesh-ledger status
+    """
+    with o.open_ledger(place) as ledger:
+        result = ledger.status(cohort)
+    if emit(result):
+        return
+    say(
+        f"ledger {result['origin']}, {count(result['size'], 'entry', 'entries')}, "
+        f"head {result['head']}"
+    )
+    for each in result["cohorts"]:
+        facts = [each["state"], each["order"], f"calibration {each['calibration']}"]
+        facts += ["sealed"] * each["sealed"] + [f"verdict {each['verdict']}"] * bool(
+            each["verdict"]
+        )
+        say(f"{each['id']}: {', '.join(facts)}")
+        say(
+            f"  {count(each['items'], 'item')}, {count(len(each['arms']), 'arm')}: "
+            f"{count(each['outcomes'], 'outcome')}, {each['errored']:,} errored, "
+            f"{each['missing']:,} missing, {count(each['unfinished_runs'], 'unfinished run')}"
+        )
+    suggest(*_next_step(result["cohorts"][-1]) if result["cohorts"] else ["new", "ITEMS"])
+
+
+def log(
+    cohort: o.OneCohort = None,
+    kind: Annotated[
+        str | None, Option("--kind", metavar="KIND", help="Only entries of this kind.")
+    ] = None,
+    last: Annotated[
+        int, Option("--last", "-n", metavar="N", min=0, max=2**31, help="How many; 0 for all.")
+    ] = 100,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """List the latest entries. Their times are the signers' claims.
+
+    Example: idkmesh-ledger log --cohort rewrites/v1 --kind outcome -n 0
+    """
+    with o.open_ledger(place) as ledger:
+        entries = ledger.log(cohort=cohort, kind=kind, last=last + 1 if last else None)
+    more, entries = 0 < last < len(entries), entries[-last:]
+    if not emit({"entries": entries, "more": more}):
+        if more:
+            say("(earlier entries are left out; -n 0 lists all)")
+        for each in entries:
+            say(
+                f"{each['seq']:>5}  {each['id'][:15]}  {each['time']}  "
+                f"{each['kind']:12}  {each['summary']}"
+            )
+
+
+def show(
+    entry: Annotated[
+        str,
+        Argument(metavar="ENTRY", help="A seq, an id or its start, or a cohort for its freeze."),
+    ],
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """Print one entry, with the files that it stores.
+
+    Example: idkmesh-ledger show 7
+    """
+    with o.open_ledger(place) as ledger:
+        result = ledger.show(entry)
+    if not emit(result):
+        for line in json.dumps(result, indent=2, ensure_ascii=False).split("\n"):
+            say(line)
+
+
+def cat(
+    name: Annotated[
+        str, Argument(metavar="OBJECT|COHORT", help="A digest or its start, or a cohort.")
+    ],
+    path: Annotated[
+        str | None, Argument(metavar="[PATH]", help="After a cohort: one of its frozen files.")
+    ] = None,
+    manifest: Annotated[
+        bool, Option("--manifest", help="Print a manifest object as JSON, a value a line.")
+    ] = False,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """Print a stored file byte for byte. On a terminal, control characters are escaped.
+
+    Example: idkmesh-ledger cat rewrites/v1 checker.py
+    """
+    with o.open_ledger(place) as ledger:
+        chunks = ledger.cat(name, path)
+        if manifest:
+            try:
+                values = list(decode_records(chunks))
+            except ValueError:
+                raise InputError(f"{name} is no manifest; leave out --manifest") from None
+            if not emit({"values": values}):
+                for value in values:
+                    say(json.dumps(value))
+        elif console.as_json:
+            emit({"base64": base64.b64encode(b"".join(chunks)).decode()})
+        elif sys.stdout.isatty():
+            for line in b"".join(chunks).decode(errors="backslashreplace").splitlines():
+                say(line.expandtabs())
+        else:
+            sys.stdout.buffer.writelines(chunks)

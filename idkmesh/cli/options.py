@@ -1,0 +1,98 @@
+"""Options that several commands take."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from idkmesh_ledger.api.ledger import Ledger
+from idkmesh_ledger.cli.output import console
+from idkmesh_ledger.store.errors import InputError
+
+_COMMON = "Common options"
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.", rich_help_panel=_COMMON)]
+Place = Annotated[
+    str | None,
+    Option(
+        "--ledger",
+        metavar="PLACE",
+        help="A folder, s3:// or https:// address, or zip. Default: IDKMESH_LEDGER, or else the "
+        "nearest idkmesh.ledger/.",
+        rich_help_panel=_COMMON,
+    ),
+]
+Key = Annotated[
+    str | None,
+    Option(
+        "--key",
+        metavar="FILE",
+        help="An OpenSSH Ed25519 key, or its .pub if ssh-agent holds it. Default: IDKMESH_KEY (a "
+        "file, or the key's text), or else the key that `init` made.",
+        rich_help_panel=_COMMON,
+    ),
+]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Run every check and write nothing.", rich_help_panel=_COMMON)
+]
+
+CohortId = Annotated[str, Argument(metavar="COHORT", help="The cohort's id.")]
+Reason = Annotated[str, Option(metavar="TEXT", help="Why; it goes on the record.")]
+Root = Annotated[
+    str | None,
+    Option(metavar="DIR", help="The folder that the cohort's paths start from and must stay in."),
+]
+Arm = Annotated[str | None, Option(metavar="NAME", help="The arm, where the file does not say.")]
+Item = Annotated[str | None, Option(metavar="ID", help="The item, where the file does not say.")]
+Repeat = Annotated[
+    int | None,
+    Option(metavar="N", min=1, max=10**6, help="The repeat, from 1, where the file does not say."),
+]
+Format = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="csv, tsv, json, jsonl, inspect, lm-eval, swe-bench, promptfoo or junit. "
+        "Default: told from the content.",
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option("--map", metavar="NAME=COLUMN", help="Read a field from another column: item=claim."),
+]
+Detach = Annotated[
+    bool, Option("--detach", help="Keep candidates in objects, so that they can be redacted.")
+]
+
+Copy = Annotated[str | None, Argument(metavar="[PLACE]", help="A folder, zip or address.")]
+Pins = Annotated[
+    list[str] | None,
+    Option("--pin", metavar="ID|FILE", help="An entry id or a checkpoint that you got elsewhere."),
+]
+Certificates = Annotated[
+    list[str] | None,
+    Option("--tsa-cert", metavar="PEM", help="The root of a timestamp authority that you trust."),
+]
+Policy = Annotated[
+    str | None, Option(metavar="FILE", help="The witnesses that you trust, and their quorum.")
+]
+OneCohort = Annotated[str | None, Option("--cohort", metavar="ID", help="Only this cohort.")]
+
+
+def open_ledger(place: str | None, key: str | None = None, dry_run: bool = False) -> Ledger:
+    return Ledger(place, key=key, dry_run=dry_run, console=console)
+
+
+def one_place(argument: str | None, option: str | None) -> str | None:
+    if None not in (argument, option) and argument != option:
+        raise InputError(f"both {argument} and --ledger {option} are named; give one")
+    return option if argument is None else argument
+
+
+def column_map(pairs: list[str] | None) -> dict[str, str]:
+    columns = {}
+    for pair in pairs or ():
+        name, _, column = pair.partition("=")
+        if not name or not column:
+            raise InputError(f"--map {pair!r} must read NAME=COLUMN, such as item=claim")
+        columns[name] = column
+    return columns

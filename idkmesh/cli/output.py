@@ -1,0 +1,124 @@
+"""Everything that the command line prints. Users' text passes through `visible` on its way."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TextIO
+
+from idkmesh_ledger.api.console import Console
+from idkmesh_ledger.api.receipts import Receipt
+from idkmesh_ledger.ledger.findings import UNSUPPORTED, Finding
+from idkmesh_ledger.reports.plain import count, visible
+
+_COLOURS = {"strong": "32", "limited": "33", "weak": "31", "plain": "1"}
+
+
+class Terminal(Console):
+    def __init__(self) -> None:
+        self.as_json = False
+        self._progress_width = 0
+
+    def warn(self, message: str) -> None:
+        say(f"warning: {message}", sys.stderr)
+
+    def _is_interactive(self) -> bool:
+        return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+
+    def confirm(self, question: str) -> bool:
+        if self.as_json or not self._is_interactive():
+            return True
+        print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def progress(self, activity: str, done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            line = f"{activity}: {done:,} of {max(total, done):,}"
+            print("\r" + line.ljust(self._progress_width), end="", file=sys.stderr, flush=True)
+            self._progress_width = len(line)
+
+    def end_progress(self) -> None:
+        if self._progress_width:
+            print("\r" + " " * self._progress_width + "\r", end="", file=sys.stderr, flush=True)
+            self._progress_width = 0
+
+    def passphrase(self) -> str:
+        from getpass import getpass
+
+        return getpass("Passphrase for the key: ") if self._is_interactive() else ""
+
+
+console = Terminal()
+
+
+def begin(as_json: bool) -> None:
+    console.as_json = as_json
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def say(line: str = "", stream: TextIO | None = None) -> None:
+    console.end_progress()
+    print(visible(line), file=stream or sys.stdout)
+
+
+def say_status(before: str, status: str, tone: str, after: str) -> None:
+    console.end_progress()
+    status = visible(status)
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        status = f"\x1b[{_COLOURS[tone]}m{status}\x1b[0m"
+    print(f"{visible(before)}{status}{visible(after)}")
+
+
+def say_table(rows: Sequence[Sequence[str]], indent: str = "  ") -> None:
+    cells = [[visible(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def emit(data: Mapping[str, Any]) -> bool:
+    """Print the one JSON object, if that is what was asked for."""
+    if console.as_json:
+        console.end_progress()
+        print(json.dumps({"ok": True, **data}, default=vars))
+    return console.as_json
+
+
+def suggest(*words: str) -> None:
+    say("next: idkmesh-ledger " + " ".join(map(shlex.quote, words)))
+
+
+def done(
+    receipt: Receipt, headline: str, details: Iterable[str] = (), then: Sequence[str] = ()
+) -> bool:
+    """Report a writing command. False if it went out as JSON."""
+    if emit(vars(receipt)):
+        return False
+    if receipt.dry_run:
+        say(f"dry run, nothing written ({count(receipt.written, 'entry', 'entries')} would be):")
+    say(headline)
+    for detail in details:
+        say(f"  {detail}")
+    if receipt.entry and not receipt.dry_run:
+        say(f"  entry {receipt.seq}: {receipt.entry}")
+    if then and not receipt.dry_run:
+        suggest(*then)
+    return True
+
+
+def exit_code(findings: Sequence[Finding]) -> int:
+    """A known failure outranks "could not tell"."""
+    if not findings:
+        return 0
+    return 3 if all(finding.code == UNSUPPORTED for finding in findings) else 1
+
+
+def fail(findings: Sequence[Finding]) -> None:
+    if not emit({"ok": False, "findings": [finding._asdict() for finding in findings]}):
+        for finding in findings:
+            first, *more = finding.detail.split("\n")
+            say(f"error ({finding.code}): {first}", sys.stderr)
+            for line in more:
+                say(f"  | {line}", sys.stderr)

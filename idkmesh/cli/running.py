@@ -1,0 +1,113 @@
+"""`run`: the one command that starts another."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from idkmesh_ledger.cli import options as o
+from idkmesh_ledger.cli.output import console, emit, say, suggest
+from idkmesh_ledger.cli.summaries import after_outcomes, outcome_lines
+from idkmesh_ledger.ledger.findings import refuse
+from idkmesh_ledger.store.errors import InputError
+
+_GRACE_SECONDS = 10
+
+
+def _execute(command: list[str], environment: dict[str, str]) -> int:
+    """The exit code. KeyboardInterrupt if we are told to stop."""
+    # The work has no business signing entries.
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("IDKMESH_KEY")}
+    sys.stdout.flush()
+    try:
+        child = subprocess.Popen(
+            command, env={**inherited, **environment}, stdout=2 if console.as_json else None
+        )
+    except OSError as error:
+        raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    handlers = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
+    try:
+        return child.wait()
+    except KeyboardInterrupt:
+        child.terminate()
+        try:
+            child.wait(_GRACE_SECONDS)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            child.kill()
+        raise
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+
+
+def run(
+    cohort: o.CohortId,
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="What does the work.")],
+    collect: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Result files to record, if this run wrote them."),
+    ] = None,
+    arm: o.Arm = None,
+    item: o.Item = None,
+    repeat: o.Repeat = None,
+    format: o.Format = None,
+    columns: o.Columns = None,
+    detach: o.Detach = False,
+    root: o.Root = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> int:
+    """Announce a run, start the command, record its results and how it ended.
+
+    It gets IDKMESH_COHORT, IDKMESH_FREEZE, IDKMESH_RUN, IDKMESH_ARM and IDKMESH_SEED.
+    Exits 1 if the command failed and left no results.
+
+    Example: idkmesh-ledger run tests/v1 --collect out.xml -- pytest --junitxml out.xml
+    """
+    if shutil.which(command[0]) is None:
+        raise InputError(f"{command[0]} is not a program here, so no run was started; check PATH")
+    with (
+        o.open_ledger(place, key, dry_run) as ledger,
+        ledger.run(
+            cohort,
+            arm=arm,
+            collect=collect or (),
+            command=command,
+            root=root,
+            item=item,
+            repeat=repeat,
+            format=format,
+            columns=o.column_map(columns),
+            detach=detach,
+        ) as active,
+    ):
+        if not dry_run:
+            active.exit_code = _execute(command, active.environment)
+            if active.exit_code < 0:  # its files may end in the middle of a row
+                killed = f"{command[0]} was killed by signal {-active.exit_code}"
+                raise refuse("run-failed", f"{killed}; the run is on the record")
+    assert active.end
+    outcomes = active.outcomes[0] if active.outcomes else None
+    ok = not active.exit_code or outcomes is not None
+    facts = {
+        "run": active.id,
+        "seed": active.seed,
+        "status": active.status,
+        "exit_code": active.exit_code,
+    }
+    if not emit({**vars(active.end), **facts, "outcomes": outcomes, "ok": ok}):
+        if dry_run:
+            say("dry run, nothing started or written: the working files are the frozen ones")
+            return 0
+        say(f"run {active.id} {active.status} (exit code {active.exit_code})")
+        for line in outcome_lines(outcomes) if outcomes else ["no results were collected"]:
+            say(f"  {line}")
+        suggest(*after_outcomes(outcomes) if outcomes else ["status", cohort])
+    return 0 if ok else 1

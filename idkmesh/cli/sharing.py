@@ -1,0 +1,180 @@
+"""Commands that bring in, or hand out, other people's evidence."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from idkmesh_ledger.api import reader
+from idkmesh_ledger.api.places import FOLDER
+from idkmesh_ledger.cli import options as o
+from idkmesh_ledger.cli.output import console, done, emit, say, suggest
+from idkmesh_ledger.reports.plain import count
+
+
+def anchor(
+    tsa: Annotated[
+        str | None, Option(metavar="URL", help="An RFC 3161 timestamp authority.")
+    ] = None,
+    policy: Annotated[
+        str | None, Option(metavar="FILE", help="Witnesses with their addresses, and a quorum.")
+    ] = None,
+    request: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Write a timestamp request, to send from elsewhere."),
+    ] = None,
+    response: Annotated[
+        str | None, Option(metavar="FILE", help="Record the authority's response to it.")
+    ] = None,
+    cosignature: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Record what a colleague's `cosign` wrote.")
+    ] = None,
+    forget: Annotated[
+        bool, Option("--forget", help="Stop asking the authority and witnesses named before.")
+    ] = False,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Have an outside party attest the ledger as it stands.
+
+    From then on `freeze` and `verdict` ask the same parties by themselves.
+
+    Example: idkmesh-ledger anchor --tsa https://tsa.example.org
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.anchor(
+            tsa=tsa,
+            policy=policy,
+            request=request,
+            response=response,
+            cosignatures=cosignature or (),
+            forget=forget,
+        )
+    if request:
+        sending = "POST it to an authority as application/timestamp-query, before any run"
+        done(
+            receipt,
+            f"wrote the request {request}",
+            [sending],
+            ["anchor", "--response", "REPLY.tsr"],
+        )
+    elif forget:
+        done(receipt, "freeze and verdict no longer anchor by themselves")
+    else:
+        headline = f"recorded {count(receipt.written, 'anchor')}"
+        trust = (
+            ["--policy", policy or "POLICY"]
+            if policy or cosignature
+            else ["--tsa-cert", "ROOT.pem"]
+        )
+        done(
+            receipt, headline if receipt.written else "no new anchor", (), ["verify-chain", *trust]
+        )
+
+
+def cosign(
+    copy: o.Copy = None,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="The file to send back.")
+    ] = "cosigned.checkpoint",
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="Your name as a witness, with no spaces.")
+    ] = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Verify a colleague's ledger and cosign it. Refuses a fork of what you cosigned before.
+
+    Example: idkmesh-ledger cosign their-ledger.zip --name example.org/reviewer
+    """
+    result = reader.cosign(
+        o.one_place(copy, place), output, name=name, key=key, dry_run=dry_run, console=console
+    )
+    if not emit({**vars(result), "dry_run": dry_run}):
+        verb = "dry run: would cosign" if dry_run else "cosigned"
+        say(f"{verb} {count(result.size, 'entry', 'entries')} of {result.origin} in {result.file}")
+        say("a reader who trusts you puts these lines in a policy file:")
+        say(f"  witness colleague {result.verifier_key}")
+        say("  quorum colleague")
+        say("send the file to the ledger's author, whose step is")
+        suggest("anchor", "--cosignature", result.file)
+
+
+def export(
+    file: Annotated[str, Argument(metavar="FILE.zip", help="The zip to write.")],
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """Verify, and write the ledger as one reproducible zip.
+
+    Example: idkmesh-ledger export claim.zip
+    """
+    result = reader.export(file, place, console=console)
+    if not emit(vars(result)):
+        say(f"wrote {result.place} with {count(result.size, 'entry', 'entries')}")
+        suggest("verify-chain", result.place, "--pin", result.head)
+
+
+def clone(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="A folder, zip, s3:// or https:// address.")
+    ],
+    target: Annotated[
+        str | None,
+        Argument(
+            metavar="[TARGET]", help="A folder, zip or s3:// address. Default: idkmesh.ledger"
+        ),
+    ] = None,
+    pins: o.Pins = None,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """Verify and copy a ledger, or catch an earlier copy up.
+
+    Example: idkmesh-ledger clone s3://lab/ledger idkmesh.ledger
+    """
+    result = reader.clone(
+        source, o.one_place(target, place) or FOLDER, pins=pins or (), console=console
+    )
+    if not emit(vars(result)):
+        say(
+            f"copied {count(result.copied, 'entry', 'entries')}; {result.place} has {result.size:,}"
+        )
+        say(f"  head: {result.head}")
+        suggest("verify-chain", result.place)
+
+
+def rejoin(
+    other: Annotated[
+        str | None,
+        Argument(
+            metavar="[PLACE]", help="The other copy. Default: the branch that git is merging."
+        ),
+    ] = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Keep the entries of a copy that forked. No entry is lost, and no claim gets better.
+
+    Example: git merge colleague; idkmesh-ledger rejoin; git add idkmesh.ledger; git commit
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.rejoin(other)
+    kept = count(receipt.kept, "entry", "entries")
+    how = (
+        "that continue this ledger"
+        if receipt.fork_at is None
+        else f"of a branch that forked at entry {receipt.fork_at}"
+    )
+    details = [
+        f"in conflict ({each['code']}): {each['kind']} {each['entry']}"
+        for each in receipt.conflicts
+    ]
+    if other is None:
+        details.append("`git add` the ledger's folder, and finish the merge")
+    done(receipt, f"kept {kept} {how}", details, ["verify-chain"])

@@ -1,0 +1,252 @@
+"""Commands of a reader who trusts nobody."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from idkmesh_ledger.api import reader
+from idkmesh_ledger.api.verifying import Verification
+from idkmesh_ledger.cli import options as o
+from idkmesh_ledger.cli.output import console, emit, exit_code, say, say_status, say_table, suggest
+from idkmesh_ledger.reports.lines import Line, claim_lines, ledger_lines
+from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.reports.results import arm_table, cost_table
+from idkmesh_ledger.store.errors import InputError
+
+Require = Annotated[
+    list[str] | None,
+    Option(
+        metavar="LEVEL",
+        help="Fail unless each cohort has outcomes and is chain-order, anchored or fresh.",
+    ),
+]
+_NAME_WIDTH = 14
+
+
+def _say_lines(lines: list[Line]) -> None:
+    for line in lines:
+        detail = f": {line.detail}" if line.detail else ""
+        say_status(f"  {line.name}".ljust(_NAME_WIDTH), line.status, line.tone, detail)
+        for note in line.notes:
+            say(f"{'':{_NAME_WIDTH}}- {note}")
+
+
+def _say_claims(result: Verification) -> None:
+    if not result.integrity:
+        unknown = exit_code(result.findings) == 3
+        _say_lines(
+            [Line("integrity", "UNKNOWN" if unknown else "FAILED", "no claim can be read", "weak")]
+        )
+        return
+    say(f"ledger {result.origin}, {count(result.size, 'entry', 'entries')}")
+    say(f"  {'head':{_NAME_WIDTH - 2}}{result.head}")
+    _say_lines(ledger_lines(result))
+    for claim in result.cohorts:
+        say()
+        say(f"cohort {claim.id} ({claim.state})" + (f": {claim.title}" if claim.title else ""))
+        _say_lines(claim_lines(claim, result.pinned_through is not None))
+        if claim.result:
+            say_table(arm_table(vars(claim.result)), " " * _NAME_WIDTH)
+            say_table(cost_table(vars(claim.result)), " " * _NAME_WIDTH)
+    say()
+    say("not proven:")
+    for statement in result.not_proven:
+        say(f"  - {statement}")
+
+
+def _say_findings(result: Verification) -> int:
+    for warning in result.warnings:
+        say(f"note: {warning}")
+    for finding in result.findings:
+        say_status("", finding.code, "weak", f": {finding.detail}")
+    return exit_code(result.findings)
+
+
+def verify_chain(
+    copy: o.Copy = None,
+    pins: o.Pins = None,
+    tsa_certs: o.Certificates = None,
+    policy: o.Policy = None,
+    cohort: o.OneCohort = None,
+    require: Require = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="PLACE", help="Another copy: fail, and show where, if they fork."),
+    ] = None,
+    skip_verified: Annotated[
+        bool,
+        Option(
+            "--skip-verified", help="Skip the signatures up to a --pin that you verified before."
+        ),
+    ] = False,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> int:
+    """Check every entry, object and rule, and say what that proves for each cohort.
+
+    Example: idkmesh-ledger verify-chain claim.zip --tsa-cert root.pem --require anchored
+    """
+    result = reader.verify_chain(
+        o.one_place(copy, place),
+        pins=pins or (),
+        tsa_certs=tsa_certs or (),
+        policy=policy,
+        cohort=cohort,
+        require=require or (),
+        against=against,
+        skip_verified=skip_verified,
+        console=console,
+    )
+    if emit(result.to_json()):
+        return exit_code(result.findings)
+    _say_claims(result)
+    return _say_findings(result)
+
+
+def reproduce(
+    copy: o.Copy = None,
+    allow_exec: Annotated[
+        bool,
+        Option(
+            "--allow-exec",
+            help="Run the ledger's scripts, as you and with no sandbox. Read them first.",
+        ),
+    ] = False,
+    pins: o.Pins = None,
+    tsa_certs: o.Certificates = None,
+    policy: o.Policy = None,
+    cohort: o.OneCohort = None,
+    require: Require = None,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> int:
+    """Verify, then redo every calibration, score and verdict from the ledger alone.
+
+    Example: idkmesh-ledger reproduce claim.zip --allow-exec
+    """
+    result = reader.reproduce(
+        o.one_place(copy, place),
+        allow_exec=allow_exec,
+        pins=pins or (),
+        tsa_certs=tsa_certs or (),
+        policy=policy,
+        cohort=cohort,
+        require=require or (),
+        console=console,
+    )
+    if emit(result.to_json()):
+        return exit_code(result.findings)
+    _say_claims(result)
+    for each in result.reproduced:
+        say()
+        redone = [
+            count(each.examples, "example"),
+            count(each.scores, "score"),
+            count(each.files, "file"),
+        ]
+        say(
+            f"done again for {each.cohort}: {', '.join(redone)}"
+            + (", the verdict" if each.verdict else "")
+        )
+        for what in each.not_rerun:
+            say(f"  not rerun: {what}")
+    if result.complete:
+        say_status("reproduction: ", "agrees", "strong", "")
+    elif result.ok:
+        say_status("reproduction: ", "partial", "limited", "; what was done again agrees")
+    else:
+        say_status("reproduction: ", "FAILED", "weak", "")
+    return _say_findings(result)
+
+
+def report(
+    copy: o.Copy = None,
+    output: Annotated[
+        str,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A page (.html), or Markdown (.md) to paste into a paper.",
+        ),
+    ] = "report.html",
+    pins: o.Pins = None,
+    tsa_certs: o.Certificates = None,
+    policy: o.Policy = None,
+    cohort: o.OneCohort = None,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """Verify, and write the claim as one self-contained page. It is a view, not a proof.
+
+    Example: idkmesh-ledger report --cohort rewrites/v1 -o claim.md
+    """
+    from idkmesh_ledger.reports import writing
+
+    result = writing.report(
+        output,
+        o.one_place(copy, place),
+        pins=pins or (),
+        tsa_certs=tsa_certs or (),
+        policy=policy,
+        cohort=cohort,
+        console=console,
+    )
+    if not emit({"file": output, "size": result.size, "head": result.head}):
+        say(
+            f"wrote {output}, a view of {count(result.size, 'entry', 'entries')} up to {result.head}"
+        )
+        say("next: idkmesh-ledger export claim.zip, which lets a reader check it")
+
+
+def prove(
+    entry: Annotated[
+        str,
+        Argument(
+            metavar="ENTRY|FILE",
+            help="A seq, an id, a cohort for its freeze; with --check, a proof.",
+        ),
+    ],
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="Default: entry-SEQ.tlog-proof.")
+    ] = None,
+    check: Annotated[bool, Option("--check", help="Check a proof; no ledger is needed.")] = False,
+    log_key: Annotated[
+        str | None, Option(metavar="VKEY", help="With --check: the ledger's verifier key.")
+    ] = None,
+    pins: o.Pins = None,
+    policy: o.Policy = None,
+    place: o.Place = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write one entry with its inclusion proof, or check such a file.
+
+    Example: idkmesh-ledger prove rewrites/v1 -o freeze.tlog-proof
+
+    Example: idkmesh-ledger prove --check freeze.tlog-proof --policy witnesses.txt
+    """
+    if check:
+        result = reader.verify_proof(entry, log_key=log_key, pins=pins or (), policy=policy)
+    elif log_key or pins or policy:
+        raise InputError("--log-key, --pin and --policy go with --check")
+    else:
+        result = reader.prove(entry, output, place, console=console)
+    if emit(vars(result)):
+        return
+    shown = result.entry
+    say(f"entry {shown['seq']} ({shown['kind']}: {shown['summary']}), {shown['id']}")
+    say(f"  is among the first {result.size:,} entries of {result.origin}")
+    if not check:
+        say(f"wrote {result.file}")
+        suggest("prove", "--check", result.file, "--log-key", str(result.log_key))
+        return
+    if result.vouched_by:
+        say_status("  vouched for by ", ", ".join(result.vouched_by), "strong", "")
+    else:
+        say_status(
+            "  ",
+            "unchecked",
+            "weak",
+            ": anyone can make such a file; give --log-key, --pin or --policy",
+        )
+    say("not proven: that the entry obeys the rules, or what precedes it; that takes the ledger")

@@ -1,0 +1,217 @@
+"""A claim in words. Every view uses these, so that none can say more than another."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Literal, NamedTuple
+
+from idkmesh_ledger.api.verifying import Verification
+from idkmesh_ledger.ledger.findings import some
+from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.reports.results import verdict_notes
+from idkmesh_ledger.rules.claims import Claim
+
+# How much a line supports the claim. A verdict is "plain": an honest FAIL is no fault.
+Tone = Literal["strong", "limited", "weak", "plain"]
+
+
+class Line(NamedTuple):
+    name: str
+    status: str
+    detail: str
+    tone: Tone
+    notes: Sequence[str] = ()
+
+
+def ledger_lines(result: Verification) -> list[Line]:
+    """For a ledger whose integrity holds."""
+    lines = [_integrity(result), _pin(result)]
+    return [*lines, _anchors(result)] if result.anchors else lines
+
+
+def _integrity(result: Verification) -> Line:
+    notes = [
+        f"redacted at entry {r['seq']}: {r['object']}: {r['reason']}" for r in result.redactions
+    ]
+    notes += [
+        f"entry {fork['seq']} keeps {count(fork['kept'], 'entry', 'entries')} of a forked branch, "
+        f"{len(fork['conflicts'])} in conflict"
+        for fork in result.forks
+    ]
+    detail = "every hash, link, signature, object and rule checks"
+    if skipped := result.skipped_signatures:
+        detail += f", except {count(skipped, 'signature')} up to your pin, skipped at your request"
+    return Line("integrity", "ok", detail, "strong", notes)
+
+
+def _pin(result: Verification) -> Line:
+    if result.pinned_through is None:
+        return Line(
+            "pin", "none", "the key holders could have rewritten or shortened this history", "weak"
+        )
+    beyond = sum(claim.outcomes_beyond_pin for claim in result.cohorts)
+    later = result.size - 1 - result.pinned_through
+    detail = (
+        f"{count(later, 'entry', 'entries')} and {count(beyond, 'outcome')} lie beyond your pin"
+    )
+    return Line(
+        "pin", f"through entry {result.pinned_through}", detail, "limited" if later else "strong"
+    )
+
+
+def _anchors(result: Verification) -> Line:
+    notes = [_anchor(anchor) for anchor in result.anchors]
+    if result.anchored_through is None:
+        detail = "give --tsa-cert or --policy for the parties that you trust"
+        return Line("anchors", "unchecked", detail, "weak", notes)
+    return Line(
+        "anchors",
+        f"through entry {result.anchored_through}",
+        "by parties that you trust",
+        "strong",
+        notes,
+    )
+
+
+def _anchor(anchor: Mapping[str, Any]) -> str:
+    said = f"{', '.join(anchor['by'])} at {anchor['time']}" if anchor["by"] else "unchecked"
+    return f"entry {anchor['seq']}, a {anchor['kind']} through entry {anchor['through']}: {said}"
+
+
+def claim_lines(claim: Claim, pinned: bool) -> list[Line]:
+    """`pinned` says whether the reader gave any pin."""
+    lines = [_order(claim, pinned), _exposure(claim), _calibration(claim)]
+    if claim.freeze:
+        lines += [_coverage(claim), _scores(claim), _verdict(claim)]
+    if lineage := list(_lineage(claim)):
+        lines.append(Line("lineage", claim.state, "", "plain", lineage))
+    return lines
+
+
+def _order(claim: Claim, pinned: bool) -> Line:
+    notes = [claim.order_note] if claim.order_note else []
+    if claim.order == "not-frozen":
+        return Line("order", claim.order, "a draft, which can still change", "weak")
+    if pinned:
+        where = "is" if claim.freeze_pinned else "is NOT"
+        notes.append(
+            f"the freeze {where} fixed by your pin; "
+            f"{count(claim.outcomes_beyond_pin, 'outcome')} beyond it"
+        )
+    if claim.order == "retrospective":
+        detail = "recorded after results existed, so it proves nothing about order"
+        return Line("order", claim.order, detail, "weak", notes)
+    if claim.order == "anchored":
+        detail = (
+            f"{', '.join(claim.anchored_by)} attested the freeze at {claim.anchored_at}, and that "
+            "anchor precedes every run and outcome in this chain"
+        )
+        return Line("order", claim.order, detail, "strong", notes)
+    detail = f"the freeze (entry {claim.freeze_seq}) precedes every outcome in this chain"
+    return Line("order", claim.order, detail, "limited", notes)
+
+
+def _exposure(claim: Claim) -> Line:
+    found, notes = claim.exposure, []
+    if found.shared_with:
+        notes.append(f"shares items with {some(found.shared_with)}")
+    if found.uncompared:
+        notes.append(f"not compared with the sealed items of {some(found.uncompared)}")
+    if found.status == "exposed":
+        detail = (
+            f"{count(found.count, 'item')} had earlier runs, outcomes or an open key, "
+            "or were declared seen: "
+        )
+        more = f" and {found.count - 5:,} more" if found.count > 5 else ""
+        return Line(
+            "exposure", found.status, detail + ", ".join(found.items[:5]) + more, "weak", notes
+        )
+    if found.status == "unknown":
+        return Line("exposure", found.status, str(found.reason), "weak", notes)
+    detail = "no item had an earlier run, outcome or revealed key in this ledger"
+    return Line("exposure", found.status, detail, "limited" if notes else "strong", notes)
+
+
+def _calibration(claim: Claim) -> Line:
+    found = claim.calibration
+    notes = [f"blind to: {'; '.join(found.blind_to)}"] if found.blind_to else []
+    notes += [
+        f"retracted example {each['example'][:12]}: {each['reason']}" for each in found.retracted
+    ]
+    right = sum(not example["misjudged"] for example in found.examples)
+    tally = f"{right} of {count(len(found.examples), 'example')} judged right"
+    if found.later:
+        notes.insert(0, f"a calibration after the freeze is {found.later}: {tally}")
+    if found.status == "not-applicable":
+        return Line("calibration", "not applicable", "scores are taken as reported", "limited")
+    if found.status == "waived":
+        return Line("calibration", "waived", str(found.waiver), "weak", notes)
+    detail = "at the freeze" if found.later else tally if found.examples else "derived from the key"
+    is_green = found.status == "green"
+    tone: Tone = "strong" if is_green and found.later != "red" else "weak"
+    return Line(
+        "calibration", found.status, detail if is_green or found.examples else "", tone, notes
+    )
+
+
+def _coverage(claim: Claim) -> Line:
+    found = claim.coverage
+    status = f"{found.expected - found.missing:,} of {found.expected:,}"
+    detail = f"{found.recorded:,} recorded, {found.errored:,} errored, {found.missing:,} missing"
+    notes = [
+        f"{count(found.runs, 'run')}, {found.unfinished_runs} never finished, "
+        f"{found.failed_runs} failed or interrupted; "
+        f"{count(found.without_run, 'outcome')} with no run"
+    ]
+    if found.by_other_keys:
+        notes.append(
+            f"{count(found.by_other_keys, 'outcome')} signed by a key other than the freezer's "
+            "(which need not be another person's)"
+        )
+    whole = found.recorded and not (found.missing or found.unfinished_runs)
+    return Line("coverage", status, detail, "strong" if whole else "weak", notes)
+
+
+def _scores(claim: Claim) -> Line:
+    names = ", ".join(claim.evaluators) or "a hidden plan"
+    if claim.scores == "recomputed":
+        return Line(
+            "scores", claim.scores, f"{names} ran again on every candidate", "strong", claim.flags
+        )
+    detail = f"{names}: taken on the signer's word here"
+    if claim.sealed:
+        detail = f"{names}: sealed, and not checkable until the reveal"
+    return Line("scores", claim.scores, detail, "limited", claim.flags)
+
+
+def _verdict(claim: Claim) -> Line:
+    assert claim.result
+    notes = verdict_notes(asdict(claim.result), claim.confounds)
+    notes += [
+        ("void" if d["void"] else "disclosure")
+        + (f" of {d['item']}" if d["item"] else "")
+        + f": {d['text']}"
+        for d in claim.disclosures
+    ]
+    notes += [f"warned at the freeze: {warning}" for warning in claim.freeze_warnings]
+    if claim.conflicts:
+        detail = (
+            f"contested by {count(claim.conflicts, 'entry', 'entries')} of a forked branch; "
+            f"this branch alone gives {claim.result.computed}"
+        )
+        return Line("verdict", claim.verdict or "none", detail, "weak", notes)
+    if claim.verdict is None:
+        detail = "not concluded" + (f"; so far {claim.result.computed}" if claim.outcomes else "")
+        return Line("verdict", "none", detail, "plain", notes)
+    detail = "recomputed under the frozen criterion"
+    if claim.burns:
+        return Line("verdict", claim.verdict, f"{detail}, but the cohort is burned", "weak", notes)
+    return Line("verdict", claim.verdict, detail, "plain", notes)
+
+
+def _lineage(claim: Claim) -> Iterator[str]:
+    for burn in claim.burns:
+        yield f"burned at entry {burn['seq']} for {burn['cause']} (self-declared): {burn['reason']}"
+    if claim.supersedes:
+        yield f"supersedes {some(claim.supersedes)}"
+    if claim.superseded_by:
+        yield f"superseded by {some(claim.superseded_by)}"
