@@ -3,6 +3,10 @@ import os
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("support")
+
+from support.lab import Lab  # noqa: E402
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -31,3 +35,8 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     _isolate(monkeypatch, folder)
     return folder
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path / "lab")
