@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any, Literal, NamedTuple
 
 from idkmesh_ledger.api.verifying import Verification
+from idkmesh_ledger.evaluators.names import COMMAND
 from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.reports.results import verdict_notes
@@ -50,9 +51,11 @@ def _pin(result: Verification) -> Line:
         )
     beyond = sum(claim.outcomes_beyond_pin for claim in result.cohorts)
     later = result.size - 1 - result.pinned_through
-    detail = (
-        f"{count(later, 'entry', 'entries')} and {count(beyond, 'outcome')} lie beyond your pin"
-    )
+    detail = "nothing in this copy lies beyond your pin"
+    if later:
+        detail = (
+            f"{count(later, 'entry', 'entries')} and {count(beyond, 'outcome')} lie beyond your pin"
+        )
     return Line(
         "pin", f"through entry {result.pinned_through}", detail, "limited" if later else "strong"
     )
@@ -100,6 +103,8 @@ def _order(claim: Claim, pinned: bool) -> Line:
     if claim.order == "retrospective":
         detail = "recorded after results existed, so it proves nothing about order"
         return Line("order", claim.order, detail, "weak", notes)
+    if not claim.outcomes:
+        notes.append("it has no outcomes")
     if claim.order == "anchored":
         detail = (
             f"{', '.join(claim.anchored_by)} attested the freeze at {claim.anchored_at}, and that "
@@ -107,6 +112,8 @@ def _order(claim: Claim, pinned: bool) -> Line:
         )
         return Line("order", claim.order, detail, "strong", notes)
     detail = f"the freeze (entry {claim.freeze_seq}) precedes every outcome in this chain"
+    if not claim.order_note:
+        notes.insert(0, "no outside party has attested the freeze")
     return Line("order", claim.order, detail, "limited", notes)
 
 
@@ -139,6 +146,8 @@ def _calibration(claim: Claim) -> Line:
     ]
     right = sum(not example["misjudged"] for example in found.examples)
     tally = f"{right} of {count(len(found.examples), 'example')} judged right"
+    if COMMAND in claim.evaluators:
+        tally += ", on the signer's word"
     if found.later:
         notes.insert(0, f"a calibration after the freeze is {found.later}: {tally}")
     if found.status == "not-applicable":
@@ -156,7 +165,10 @@ def _calibration(claim: Claim) -> Line:
 def _coverage(claim: Claim) -> Line:
     found = claim.coverage
     status = f"{found.expected - found.missing:,} of {found.expected:,}"
-    detail = f"{found.recorded:,} recorded, {found.errored:,} errored, {found.missing:,} missing"
+    detail = (
+        f"{count(found.recorded, 'outcome')} recorded, {found.errored:,} errored, "
+        f"{found.missing:,} missing"
+    )
     notes = [
         f"{count(found.runs, 'run')}, {found.unfinished_runs} never finished, "
         f"{found.failed_runs} failed or interrupted; "
@@ -168,31 +180,42 @@ def _coverage(claim: Claim) -> Line:
             "(which need not be another person's)"
         )
     whole = found.recorded and not (found.missing or found.unfinished_runs)
-    return Line("coverage", status, detail, "strong" if whole else "weak", notes)
+    tone: Tone = "weak" if not whole else "limited" if found.errored else "strong"
+    return Line("coverage", status, detail, tone, notes)
 
 
 def _scores(claim: Claim) -> Line:
     names = ", ".join(claim.evaluators) or "a hidden plan"
+    if not claim.outcomes:
+        return Line("scores", "none", f"{names} has had no outcome to score", "plain", claim.flags)
     if claim.scores == "recomputed":
         return Line(
             "scores", claim.scores, f"{names} ran again on every candidate", "strong", claim.flags
         )
-    detail = f"{names}: taken on the signer's word here"
+    detail = f"scores by {names} are taken on the signer's word, not computed again here"
     if claim.sealed:
-        detail = f"{names}: sealed, and not checkable until the reveal"
+        detail = f"scores by {names} are sealed, and not checkable until the reveal"
     return Line("scores", claim.scores, detail, "limited", claim.flags)
 
 
-def _verdict(claim: Claim) -> Line:
-    assert claim.result
-    notes = verdict_notes(asdict(claim.result), claim.confounds)
-    notes += [
+def caveats(claim: Claim) -> list[str]:
+    """What the authors themselves put on the record."""
+    disclosures = [
         ("void" if d["void"] else "disclosure")
         + (f" of {d['item']}" if d["item"] else "")
         + f": {d['text']}"
         for d in claim.disclosures
     ]
-    notes += [f"warned at the freeze: {warning}" for warning in claim.freeze_warnings]
+    return [
+        *(f"confound: {confound}" for confound in claim.confounds),
+        *disclosures,
+        *(f"warned at the freeze: {warning}" for warning in claim.freeze_warnings),
+    ]
+
+
+def _verdict(claim: Claim) -> Line:
+    assert claim.result
+    notes = [*verdict_notes(asdict(claim.result), ()), *caveats(claim)]
     if claim.conflicts:
         detail = (
             f"contested by {count(claim.conflicts, 'entry', 'entries')} of a forked branch; "
@@ -200,9 +223,13 @@ def _verdict(claim: Claim) -> Line:
         )
         return Line("verdict", claim.verdict or "none", detail, "weak", notes)
     if claim.verdict is None:
-        detail = "not concluded" + (f"; so far {claim.result.computed}" if claim.outcomes else "")
+        detail = "not concluded"
+        if claim.outcomes > claim.coverage.unscored:
+            detail += f"; so far {claim.result.computed}"
         return Line("verdict", "none", detail, "plain", notes)
     detail = "recomputed under the frozen criterion"
+    if claim.scores != "recomputed" and claim.outcomes:
+        detail += ", from asserted scores"
     if claim.burns:
         return Line("verdict", claim.verdict, f"{detail}, but the cohort is burned", "weak", notes)
     return Line("verdict", claim.verdict, detail, "plain", notes)

@@ -1,6 +1,7 @@
 """Users' text and numbers, made safe and short enough to show."""
 
 import unicodedata
+from collections.abc import Sequence
 
 # Controls, direction overrides and other invisible marks, surrogates, and line separators.
 _UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
@@ -33,3 +34,9 @@ def figure(value: float | None) -> str:
 
 def ratio(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
+
+
+def first_of(texts: Sequence[str], limit: int) -> list[str]:
+    """At most `limit`, and then how many are left out."""
+    more = len(texts) - limit
+    return [*texts[:limit], f"and {more:,} more, left out here"] if more > 0 else list(texts)

@@ -22,8 +22,8 @@ def verdict_notes(result: Mapping[str, Any], confounds: Sequence[str]) -> list[s
         size += f", effective n = {result['effective_n']:,}"
     notes.append(size + ("; errors are excluded" if criterion["errors"] == "exclude" else ""))
     for name, text in (
-        ("without_voids", "with the voided items left in"),
-        ("without_disclosed", "without the disclosed items"),
+        ("without_voids", "the verdict with the voided items left in"),
+        ("without_disclosed", "the verdict without the disclosed items"),
         ("incomplete", "concluded with outcomes missing"),
     ):
         notes += [f"{text}: {result[name]}"] if result[name] else []

@@ -1,0 +1,77 @@
+"""The report in brief, as Markdown. Every piece of text passes through `_text`."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
+from idkmesh_ledger.reports.plain import count, first_of, visible
+from idkmesh_ledger.reports.results import Table, arm_table, cost_table
+from idkmesh_ledger.reports.standing import order_headline, paragraph, verdict_headline
+from idkmesh_ledger.reports.view import MAX_NOTES, NO_PROOF, WHOSE_TRUST, CohortView, View
+
+# CommonMark's syntax, and what common dialects add: tables, maths, citations, bare links, emoji.
+_SYNTAX = re.compile(
+    r"""[\\`*_\[\]<&|~$#{^@] | :(?=//|[\w+-]*[a-z][\w+-]*:) | (?<=www)\. | ^[-+=>:]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
+
+
+def _text(text: str) -> str:
+    return _LIST_NUMBER.sub(r"\1\\\2", _SYNTAX.sub(r"\\\g<0>", visible(text).strip()))
+
+
+def _bullets(texts: Iterable[str], indent: str = "") -> list[str]:
+    return [f"{indent}- {_text(text)}" for text in first_of(list(texts), MAX_NOTES)]
+
+
+def _lines(lines: Iterable[Line]) -> str:
+    rows = []
+    for line in lines:
+        said = f"{line.status}: {line.detail}" if line.detail else line.status
+        rows += [f"- **{line.name}** {_text(said)}", *_bullets(line.notes, "  ")]
+    return "\n".join(rows)
+
+
+def _table(table: Table) -> str:
+    rows = [list(map(_text, row)) for row in table]
+    if rows:
+        rows.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _cohort(cohort: CohortView, view: View) -> Iterator[str]:
+    claim = cohort.claim
+    yield f"## {_text(f'{claim.id}: {claim.title}' if claim.title else claim.id)}"
+    for name, headline in (("Verdict", verdict_headline(claim)), ("Order", order_headline(claim))):
+        yield f"**{name}:** {_text(f'{headline.word}. {headline.gloss}')}"
+    yield _lines(cohort.lines)
+    if claim.result:
+        yield _table(arm_table(vars(claim.result)))
+        yield _table(cost_table(vars(claim.result)))
+    else:
+        yield "\n".join(_bullets(caveats(claim)))
+    yield "### For a paper"
+    yield f"> {_text(paragraph(claim, view.result))}"
+
+
+def _blocks(view: View) -> Iterator[str]:
+    result = view.result
+    yield f"# Ledger {_text(str(result.origin))}"
+    yield f"{NO_PROOF} {WHOSE_TRUST}"
+    yield _text(f"It shows {count(result.size, 'entry', 'entries')}, up to {result.head}.")
+    yield _text(view.left_out or "") if view.cohorts else "This ledger has no cohort."
+    yield _lines(ledger_lines(result))
+    yield from (_text(f"Note: {warning}") for warning in first_of(result.warnings, MAX_NOTES))
+    for cohort in view.cohorts:
+        yield from _cohort(cohort, view)
+    yield "## Not proven"
+    yield "\n".join(_bullets(result.not_proven))
+    yield "## Check it yourself"
+    # One line that starts with the program's name cannot close the fence.
+    yield f"```sh\n{view.command}\n```"
+    yield _text(view.command_help)
+
+
+def markdown(view: View) -> str:
+    return "\n\n".join(filter(None, _blocks(view))) + "\n"

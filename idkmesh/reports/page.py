@@ -1,0 +1,160 @@
+"""The report as one self-contained HTML page."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import LiteralString
+
+from idkmesh_ledger import __version__
+from idkmesh_ledger.ledger.findings import some
+from idkmesh_ledger.reports.evidence import sections
+from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
+from idkmesh_ledger.reports.markup import Content, Markup, document, tag
+from idkmesh_ledger.reports.parts import bullets, legend, mark, note, table
+from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.reports.standing import Headline, cautions, order_headline, verdict_headline
+from idkmesh_ledger.reports.view import NO_PROOF, WHOSE_TRUST, CohortView, View
+from idkmesh_ledger.rules.claims import Claim
+
+
+def page(view: View) -> str:
+    result = view.result
+    if len(view.cohorts) == 1:
+        claim = view.cohorts[0].claim
+        title = f"{claim.id}: {verdict_headline(claim).word} ({claim.order})"
+        main = _only_cohort(view, view.cohorts[0])
+    else:
+        title, main = f"Ledger {result.origin}", _all_cohorts(view)
+    return document(
+        title,
+        Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
+        tag("header", NO_PROOF, " ", tag("a", "Check the ledger yourself.", href="#check")),
+        tag("main", main, _ending(view)),
+        tag(
+            "footer",
+            f"Made by idkmesh-ledger {__version__} from {count(result.size, 'entry', 'entries')} "
+            f"of {result.origin}, up to ",
+            tag("code", result.head),
+        ),
+    )
+
+
+def _section(heading: LiteralString, title: str, *content: Content) -> Markup:
+    return tag("section", tag(heading, title), content)
+
+
+def _only_cohort(view: View, cohort: CohortView) -> Content:
+    lines = [*ledger_lines(view.result), *_own_lines(cohort)]
+    return [
+        _summary(view, cohort.claim, "h1"),
+        note(view.left_out) if view.left_out else None,
+        _section("h2", "What the ledger shows", _lines(lines), _key_to_lines(view)),
+        (_section("h2", title, content) for title, content in sections(cohort)),
+    ]
+
+
+def _all_cohorts(view: View) -> Content:
+    result = view.result
+    articles = (
+        tag(
+            "article",
+            _summary(view, cohort.claim, "h2.title"),
+            _section("h3", "What the ledger shows", _lines(_own_lines(cohort))),
+            (_section("h3", title, content) for title, content in sections(cohort)),
+            id=f"cohort-{number}",
+        )
+        for number, cohort in enumerate(view.cohorts, 1)
+    )
+    return [
+        tag("h1", f"Ledger {result.origin}"),
+        tag("p.subject", f"{count(len(view.cohorts), 'cohort')}, each with a claim of its own"),
+        _overview(view) if view.cohorts else None,
+        _section("h2", "The ledger as a whole", _lines(ledger_lines(result)), _key_to_lines(view)),
+        articles,
+    ]
+
+
+def _overview(view: View) -> Markup:
+    def word(headline: Headline) -> Markup:
+        return tag("span.status", mark(headline.tone), tag("span", headline.word))
+
+    rows: list[list[Content]] = [
+        [
+            [tag("a", claim.id, href=f"#cohort-{number}"), _relatives(claim)],
+            word(verdict_headline(claim)),
+            word(order_headline(claim)),
+        ]
+        for number, claim in enumerate(view.result.cohorts, 1)
+    ]
+    return table("Cohorts", ["cohort", "verdict", "order"], rows, "table.overview")
+
+
+def _relatives(claim: Claim) -> Content:
+    links = (("supersedes", claim.supersedes), ("superseded by", claim.superseded_by))
+    return [tag("small", f"{how} {some(others)}") for how, others in links if others]
+
+
+def _summary(view: View, claim: Claim, heading: LiteralString) -> Content:
+    facts = [claim.id] if claim.title else []
+    if claim.result:
+        facts += [count(claim.result.n, "item"), count(len(claim.result.arms), "arm")]
+    weighed = cautions(claim, view.result)
+    if view.result.pinned_through is None:
+        weighed.append("history not pinned")
+    return [
+        tag(heading, claim.title or claim.id),
+        tag("p.subject", " · ".join([*facts, claim.state])),
+        tag(
+            "div.standing",
+            _headline("Verdict", verdict_headline(claim)),
+            _headline("Order", order_headline(claim)),
+            tag("div.cautions", tag("b", "Weigh with it"), bullets(weighed)) if weighed else None,
+        ),
+    ]
+
+
+def _headline(name: str, headline: Headline) -> Markup:
+    shape = None if headline.tone == "plain" else mark(headline.tone)
+    return tag(
+        "div.headline",
+        tag("p.label", name),
+        tag("p.word", shape, tag("span", headline.word)),
+        tag("p", headline.gloss),
+        data_tone=headline.tone,
+    )
+
+
+def _own_lines(cohort: CohortView) -> list[Line]:
+    """Without the caveats, which have a section of their own."""
+    apart = set(caveats(cohort.claim))
+    return [line._replace(notes=[n for n in line.notes if n not in apart]) for line in cohort.lines]
+
+
+def _lines(lines: Iterable[Line]) -> Markup:
+    rows = (
+        tag(
+            "div",
+            tag("dt", line.name),
+            tag("dd.status", mark(line.tone), tag("span", line.status)),
+            tag("dd.detail", line.detail, bullets(line.notes)),
+        )
+        for line in lines
+    )
+    return tag("dl.lines", rows)
+
+
+def _key_to_lines(view: View) -> Content:
+    return [legend(), note(WHOSE_TRUST), bullets([f"Note: {w}" for w in view.result.warnings])]
+
+
+def _ending(view: View) -> Markup:
+    return tag(
+        "div.ending",
+        _section("h2", "Not proven", bullets(view.result.not_proven)),
+        tag(
+            "section",
+            tag("h2", "Check it yourself"),
+            tag("pre", tag("code", view.command)),
+            note(view.command_help),
+            id="check",
+        ),
+    )

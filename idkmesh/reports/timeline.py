@@ -1,0 +1,153 @@
+"""What happened to each cohort, in the order of the chain."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.api.browsing import cohorts_of
+from idkmesh_ledger.api.verifying import Verification
+from idkmesh_ledger.ledger.entry import Entry
+from idkmesh_ledger.ledger.findings import some
+from idkmesh_ledger.ledger.times import iso_time, moment
+from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.rules.claims import Claim
+
+EVENTS_AT_EACH_END = 15
+_WHAT = {
+    "cohort": "Defined",
+    "plan": "Plan recorded",
+    "calibration": "Calibrated",
+    "freeze": "Frozen",
+    "reveal": "Revealed",
+    "verdict": "Concluded",
+    "burn": "Burned",
+    "supersession": "Supersession",
+    "disclosure": "Disclosure",
+}
+
+
+class Event(NamedTuple):
+    first: int  # seq
+    last: int
+    kind: str  # of entry; "gap" for events that are left out
+    what: str
+    detail: str = ""
+    time: str = ""
+    attested: bool = False  # else the time is only its signer's claim
+
+
+@dataclass
+class _Outcomes:
+    """Outcomes of one cohort with none of its other entries, and no anchor, between them."""
+
+    first: int
+    last: int
+    time: int
+    forked: bool
+    arms: Counter[str] = field(default_factory=Counter)
+    errors: int = 0
+
+    def event(self) -> Event:
+        detail = some([f"{arm}: {number:,}" for arm, number in self.arms.items()])
+        detail += f"; {count(self.errors, 'error')}" if self.errors else ""
+        what = count(self.arms.total(), "outcome") + _branch(self.forked)
+        return Event(self.first, self.last, "outcome", what, detail, iso_time(moment(self.time)))
+
+
+def _branch(forked: bool) -> str:
+    return ", on a forked branch" if forked else ""
+
+
+def _event(entry: Entry, forked: bool) -> Event:
+    body = entry.body
+    what = _WHAT.get(entry.kind, entry.kind)
+    detail = next((body[k] for k in ("evaluator", "verdict", "cause", "item") if k in body), "")
+    if entry.kind == "run":
+        what, detail = f"Run {body.get('status', 'started')}", body.get("arm", "")
+    elif entry.kind == "supersession":
+        detail = f"{body['new']} supersedes {body['old']}: {body['reason']}"
+    elif "void" in body:
+        what = "Item voided"
+    time = iso_time(moment(entry.time))
+    return Event(entry.seq, entry.seq, entry.kind, what + _branch(forked), detail, time)
+
+
+class Timeline:
+    """Give `observe` to an audit, and ask for `events` once that has passed."""
+
+    def __init__(self) -> None:
+        self._tracks: dict[str, list[Event | _Outcomes]] = defaultdict(list)
+        self._anchor_times: dict[int, str] = {}
+        self._last_anchor = -1
+        self._pending: list[Entry] = []
+
+    def observe(self, entry: Entry) -> None:
+        # A kept branch's entries arrive first, under the seq of the `fork` entry that keeps them.
+        if self._pending and self._pending[0].seq != entry.seq:
+            self._flush()
+        self._pending.append(entry)
+
+    def _flush(self) -> None:
+        for entry in self._pending:
+            self._add(entry, forked=entry is not self._pending[-1])
+        self._pending = []
+
+    def _add(self, entry: Entry, forked: bool) -> None:
+        if entry.kind == "anchor":
+            self._anchor_times[entry.seq] = iso_time(moment(entry.time))
+            self._last_anchor = entry.seq
+        elif entry.kind == "outcome":
+            self._fold(entry, forked)
+        else:
+            for cohort in cohorts_of(entry):
+                self._tracks[cohort].append(_event(entry, forked))
+
+    def _fold(self, entry: Entry, forked: bool) -> None:
+        track = self._tracks[entry.body["cohort"]]
+        fold = track[-1]
+        if not (
+            isinstance(fold, _Outcomes) and fold.last > self._last_anchor and fold.forked == forked
+        ):
+            fold = _Outcomes(entry.seq, entry.seq, entry.time, forked)
+            track.append(fold)
+        fold.last = entry.seq
+        fold.arms[entry.body["arm"]] += 1
+        fold.errors += "error" in entry.body
+
+    def events(self, claim: Claim, result: Verification) -> list[Event]:
+        self._flush()
+        own = [e if isinstance(e, Event) else e.event() for e in self._tracks[claim.id]]
+        anchors = map(self._anchor, _anchors_of(claim, result, own[-1].last))
+        return list(_bounded(sorted([*own, *anchors], key=lambda event: event.first)))
+
+    def _anchor(self, anchor: Mapping[str, Any]) -> Event:
+        seq, covers = anchor["seq"], f"a {anchor['kind']} of entries 0 to {anchor['through']}"
+        if anchor["by"]:
+            detail = f"{covers}, by {', '.join(anchor['by'])}"
+            return Event(seq, seq, "anchor", "Anchored", detail, anchor["time"], attested=True)
+        return Event(seq, seq, "anchor", "Unchecked anchor", covers, self._anchor_times[seq])
+
+
+def _anchors_of(claim: Claim, result: Verification, last: int) -> Iterator[Mapping[str, Any]]:
+    """Those that cover the freeze, until a trusted one covers the cohort's last entry too."""
+    for anchor in result.anchors:
+        if claim.freeze_seq is not None and anchor["through"] >= claim.freeze_seq:
+            yield anchor
+            if anchor["by"] and anchor["through"] >= last:
+                return
+
+
+def _bounded(events: list[Event]) -> Iterator[Event]:
+    """Both ends, and the first event of each kind, since the order rests on those."""
+    firsts = {(e.kind, e.attested): at for at, e in reversed(list(enumerate(events)))}
+    kept = set(firsts.values())
+    middle = range(EVENTS_AT_EACH_END, len(events) - EVENTS_AT_EACH_END)
+    for is_left_out, group in groupby(range(len(events)), lambda n: n in middle and n not in kept):
+        some_events = [events[at] for at in group]
+        if is_left_out and len(some_events) > 1:
+            what = f"{count(len(some_events), 'event')} left out"
+            yield Event(some_events[0].first, some_events[-1].last, "gap", what)
+        else:
+            yield from some_events

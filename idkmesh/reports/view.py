@@ -1,0 +1,78 @@
+"""Everything that a report shows, gathered once for both of its forms."""
+
+import shlex
+from typing import NamedTuple
+
+from idkmesh_ledger.api.verifying import Request, Verification
+from idkmesh_ledger.ledger.chain import Chain
+from idkmesh_ledger.ledger.findings import some
+from idkmesh_ledger.reports.grid import Grid, grid_of
+from idkmesh_ledger.reports.lines import Line, claim_lines
+from idkmesh_ledger.reports.plain import count, visible
+from idkmesh_ledger.reports.timeline import Event, Timeline
+from idkmesh_ledger.rules.claims import Claim
+from idkmesh_ledger.rules.state import cohort_ids, get_cohort
+
+MAX_NOTES = 50  # in one list
+NO_PROOF = "This report is a view, not a proof: anyone can edit it."
+WHOSE_TRUST = (
+    "The pin, anchors and order lines reflect what the maker of this report chose to trust. "
+    "“You” in them is that person."
+)
+
+
+class CohortView(NamedTuple):
+    claim: Claim
+    lines: list[Line]
+    events: list[Event]
+    grid: Grid | None  # None while there is no score to show
+
+
+class View(NamedTuple):
+    result: Verification
+    cohorts: list[CohortView]
+    left_out: str | None  # says that the ledger has other cohorts
+    command: str
+    command_help: str
+
+
+def view_of(result: Verification, chain: Chain, timeline: Timeline, request: Request) -> View:
+    cohorts = [
+        CohortView(
+            claim,
+            claim_lines(claim, result.pinned_through is not None),
+            timeline.events(claim, result),
+            grid_of(get_cohort(chain, claim.id))
+            if claim.outcomes and not claim.coverage.unscored
+            else None,
+        )
+        for claim in result.cohorts
+    ]
+    left_out = None
+    if request.cohort and (others := [n for n in cohort_ids(chain) if n != request.cohort]):
+        number = count(len(others), "other cohort")
+        left_out = f"This report leaves out {number} of the same ledger: {some(others)}."
+    return View(result, cohorts, left_out, *_check(result, request.cohort))
+
+
+def _check(result: Verification, cohort: str | None) -> tuple[str, str]:
+    """Files get stock names: the maker's own could tell who and where they are."""
+    words = ["idkmesh-ledger", "verify-chain", "claim.zip", "--pin", str(result.head)]
+    said = ["claim.zip is your copy of the ledger; a folder or an address works too."]
+    trusted = {anchor["kind"] for anchor in result.anchors if anchor["by"]}
+    if "timestamp" in trusted:
+        words += ["--tsa-cert", "root.pem"]
+        said.append(
+            "root.pem is the timestamp authority's root certificate: get it from the authority, "
+            "not from the authors."
+        )
+    if "cosignature" in trusted:
+        words += ["--policy", "policy.txt"]
+        said.append("policy.txt names the witnesses that you trust.")
+    if cohort is not None and visible(cohort) == cohort:
+        words.append(f"--cohort={cohort}")
+    said.append(
+        "This pin ties your copy to the history shown here. Only a pin that you got earlier, "
+        "from elsewhere, shows that the history was not rewritten."
+    )
+    return shlex.join(words), " ".join(said)
