@@ -25,7 +25,7 @@ from idkmesh_ledger.ledger.entry import Entry
 from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.mesh import documents
 from idkmesh_ledger.mesh.files import MeshCohort
-from idkmesh_ledger.rules import calibration, exposure, lineage
+from idkmesh_ledger.rules import calibration, exposure
 from idkmesh_ledger.rules.definitions import declared_seen
 from idkmesh_ledger.rules.state import DRAFT, Cohort, all_cohorts, find_cohort, get_cohort
 from idkmesh_ledger.store.errors import InputError
@@ -129,7 +129,7 @@ class _Job:
         if calibration.applies(cohort) and not (calibrated and calibrated["status"] == "green"):
             if terms.uncalibrated is not None:
                 body["uncalibrated"] = required_text(terms.uncalibrated, "the reason to waive")
-            elif self._arrives_with_results or terms.retrospective:
+            elif self._arrives_with_results:
                 body["uncalibrated"] = _IMPORT_WAIVER
         if warnings := self._flaws(cohort, self._calibrator.secret):
             body["warnings"] = warnings
@@ -171,15 +171,8 @@ def _same_terms(cohort: Cohort, terms: Terms) -> bool:
 
 
 def _needs_calibration(cohort: Cohort) -> bool:
-    if not calibration.applies(cohort):
+    if not calibration.applies(cohort) or calibration.current_calibration(cohort):
         return False
-    if current := calibration.current_calibration(cohort):
-        # One that predates a burn must be run again by hand, with what the burn taught.
-        is_stale = any(
-            (lineage.defect_burn(old) or 0) > current["seq"]
-            for old in lineage.ancestors(cohort).values()
-        )
-        return is_stale and not current["examples"] and not cohort.is_mesh
     has_own = cohort.plan.get("evaluator") == ANSWER_KEY
     frozen_examples = "examples" in cohort.definition["body"].get("inputs", ())
     return has_own or frozen_examples or bool(calibration.live_examples(cohort))

@@ -193,9 +193,7 @@ def report(
         console=console,
     )
     if not emit({"file": output, "size": result.size, "head": result.head}):
-        say(
-            f"wrote {output}, a view of {count(result.size, 'entry', 'entries')} up to {result.head}"
-        )
+        say(f"wrote {output}, a view of entries 0 to {result.size - 1}, head {result.head}")
         say("next: idkmesh-ledger export claim.zip, which lets a reader check it")
 
 

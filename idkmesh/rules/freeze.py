@@ -1,10 +1,11 @@
 """The rule for `freeze`: the last moment at which a definition can be questioned."""
 
+from collections.abc import Callable
 from typing import Any
 
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.entry import Entry
-from idkmesh_ledger.ledger.findings import refuse, some
+from idkmesh_ledger.ledger.findings import Finding, RefusedError, refuse, some
 from idkmesh_ledger.rules import calibration, exposure, lineage
 from idkmesh_ledger.rules.definitions import declared_seen
 from idkmesh_ledger.rules.state import BURNED, FROZEN, Cohort, Freeze, get_cohort
@@ -22,12 +23,13 @@ def freeze(chain: Chain, entry: Entry) -> None:
         cohort.downgrade("its author declared that results already existed")
     calibrated = calibration.current_calibration(cohort)
     predecessors = lineage.ancestors(cohort)
-    _check_lineage(cohort, predecessors)
-    earlier = list(predecessors.values())
-    lineage.check_semantics(cohort, earlier, calibrated["seq"] if calibrated else None)
-    _check_seen(cohort, declared_seen(chain, body, entry.seq), entry.seq)
-    if calibration.applies(cohort):
-        _check_calibration(cohort, calibrated, "uncalibrated" in body, earlier)
+    earlier, seen = list(predecessors.values()), declared_seen(chain, body, entry.seq)
+    _require_all(
+        lambda: _check_lineage(cohort, predecessors),
+        lambda: lineage.check_semantics(cohort, earlier, calibrated["seq"] if calibrated else None),
+        lambda: _check_calibration(cohort, calibrated, "uncalibrated" in body, earlier),
+        lambda: _check_seen(cohort, seen, entry.seq),
+    )
     record = cohort.edit()
     record["state"] = FROZEN
     record["freeze"] = Freeze(
@@ -39,6 +41,18 @@ def freeze(chain: Chain, entry: Entry) -> None:
         calibration=calibrated,
     )
     cohort.items.edit()["cohorts"].append(cohort.id)
+
+
+def _require_all(*checks: Callable[[], None]) -> None:
+    """An author hears every objection at once."""
+    findings: list[Finding] = []
+    for check in checks:
+        try:
+            check()
+        except RefusedError as error:
+            findings += error.findings
+    if findings:
+        raise RefusedError(findings)
 
 
 def _check_lineage(cohort: Cohort, predecessors: dict[str, Cohort]) -> None:
@@ -62,6 +76,8 @@ def _check_seen(cohort: Cohort, declared: str | list[str], seq: int) -> None:
 def _check_calibration(
     cohort: Cohort, calibrated: dict[str, Any] | None, waived: bool, predecessors: list[Cohort]
 ) -> None:
+    if not calibration.applies(cohort):
+        return
     if calibrated is None and calibration.live_examples(cohort):
         detail = f"earlier examples for these items have not been run; `calibrate {cohort.id}`"
         raise refuse("uncalibrated", detail)
