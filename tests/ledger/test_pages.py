@@ -1,0 +1,59 @@
+from hashlib import sha256
+
+import pytest
+
+from idkmesh_ledger.ledger.pages import Column, HashTable, Pages
+from idkmesh_ledger.ledger.tree import Tree
+
+
+def test_a_failed_block_leaves_no_trace_and_an_inner_one_spares_the_outer():
+    pages = Pages()
+    pages.put("list", [1])
+    with pytest.raises(KeyError), pages.atomically():
+        pages.edit("list").append(2)
+        with pytest.raises(KeyError), pages.atomically():
+            pages.edit("list").append(3)
+            pages.edit("new", bytearray).extend(b"x")
+            raise KeyError
+        assert (pages.get("list"), pages.get("new")) == ([1, 2], None)
+        with pages.atomically():
+            pages.edit("list").append(4)
+        raise KeyError
+    assert [name for name, _ in pages.changes()] == ["list"]
+    assert pages.get("list") == [1]
+
+
+def test_a_column_is_zeros_wherever_nothing_was_set():
+    column = Column(Pages(), "c", 2)
+    column.set(2000, b"ab")
+    column.set(3, b"cd")
+    assert [column.get(at) for at in (2, 3, 4, 2000, 9000)] == [
+        b"\0\0",
+        b"cd",
+        b"\0\0",
+        b"ab",
+        b"\0\0",
+    ]
+    assert b"".join(column.runs(2002)) == bytes(6) + b"cd" + bytes(3992) + b"ab" + bytes(2)
+
+
+def test_a_table_never_takes_part_of_a_value_for_a_key():
+    table = HashTable(Pages(), "t", 2, 2, buckets=1)
+    for key, value in [(b"aa", b"bb"), (b"cc", b"11"), (b"cc", b"22")]:
+        table.add(key, value)
+    assert (table.find(b"bb"), table.find(b"bc"), table.find(b"cc")) == ([], [], [b"11", b"22"])
+
+
+def reference_root(leaves):
+    if len(leaves) == 1:
+        return sha256(b"\0" + leaves[0]).digest()
+    split = 1 << (len(leaves) - 1).bit_length() - 1
+    return sha256(b"\1" + reference_root(leaves[:split]) + reference_root(leaves[split:])).digest()
+
+
+def test_tiles_give_the_root_of_every_earlier_size():
+    leaves, tree = [b"%d" % number for number in range(2**16 + 300)], Tree(Pages())
+    for index, leaf in enumerate(leaves):
+        tree.append(index, leaf)
+    for size in [*range(1, 20), 255, 256, 257, 511, 512, 1000, 2**16, len(leaves)]:
+        assert tree.root(size) == reference_root(leaves[:size])
