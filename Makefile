@@ -1,18 +1,14 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+PIP := -m pip --quiet --disable-pip-version-check
+TOOLS := $(CURDIR)/.tools
+FUZZ_SECONDS ?= 120
 
-.PHONY: test lint
+.PHONY: demo test lint interop bench fuzz
 
-$(VENV)/.product: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(PIP) install --editable .
-	touch $@
-
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.product
-	$(PIP) install --editable '.[s3,$*]'
-	touch $@
+demo: $(VENV)/.product
+	$(BIN)/python examples/demo.py
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto
@@ -25,4 +21,41 @@ lint: $(VENV)/.lint
 	cp -R idkmesh build/lint/idkmesh_ledger
 	cp -R ledger schemas store build/lint/idkmesh_ledger
 	MYPYPATH=build/lint $(BIN)/mypy -p idkmesh_ledger
-	PYTHONPATH=build/lint $(BIN)/lint-imports --no-cache
+	cd build/lint && ../../$(BIN)/lint-imports --no-cache --config ../../pyproject.toml
+
+interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect
+	PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/bin" $(BIN)/pytest -n 2 -m interop
+
+bench: $(VENV)/.bench $(TOOLS)/.programs $(TOOLS)/.hypercore
+	PATH="$(TOOLS)/node/bin:$$PATH" NODE_PATH="$(TOOLS)/hypercore/node_modules" \
+		$(BIN)/python benchmarks/run.py $(ONLY)
+
+fuzz: $(VENV)/.fuzz
+	$(BIN)/python tests/fuzz/run.py $(FUZZ_SECONDS)
+
+$(VENV)/.product: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python $(PIP) install --editable .
+	touch $@
+
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.product
+	$(BIN)/python $(PIP) install --editable '.[s3,$*]'
+	touch $@
+
+$(TOOLS)/.programs: tests/interop/install.sh
+	sh tests/interop/install.sh $(TOOLS)
+	touch $@
+
+# In an environment of its own, to show that its logs are read without it.
+$(TOOLS)/.inspect: $(TOOLS)/.programs
+	$(PYTHON) -m venv $(TOOLS)/inspect
+	$(TOOLS)/inspect/bin/python $(PIP) install 'inspect-ai>=0.3.298,<0.4'
+	ln -sf $(TOOLS)/inspect/bin/inspect $(TOOLS)/bin/inspect
+	touch $@
+
+# hypercore crashes on Node 20.
+$(TOOLS)/.hypercore:
+	micromamba create --yes --quiet --prefix $(TOOLS)/node --channel conda-forge 'nodejs>=22'
+	PATH="$(TOOLS)/node/bin:$$PATH" npm install --silent --prefix $(TOOLS)/hypercore hypercore@11
+	touch $@
