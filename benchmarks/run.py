@@ -1,0 +1,165 @@
+"""Measures the ledger beside its peers. Name sections to run only those: peers, scale, ..."""
+
+import os
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import peers
+import workload
+from workload import PROGRAM, measure
+
+import idkmesh_ledger
+
+OUTCOMES, MILLION, SINGLES, GIT_COMMITS = 100_000, 1_000_000, 2000, 200
+ROUNDS = 3  # of which the median counts
+_EMPTY_TYPER = "import typer\ntyper.run(lambda: None)"
+
+
+def show(what: str, value: float, unit: str = "", target: str = "") -> None:
+    figure = f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
+    print(f"  {what:58}{figure:>10} {unit:4}{target and '  target ' + target}", flush=True)
+
+
+def median(rates: list[peers.Rates]) -> peers.Rates:
+    columns = zip(*rates, strict=True)
+    return peers.Rates(*(None if None in each else statistics.median(each) for each in columns))
+
+
+def ours(folder: Path) -> peers.Rates:
+    workload.frozen(folder, SINGLES)
+    single = SINGLES / workload.single_appends(folder, SINGLES)
+    workload.frozen(folder, OUTCOMES)
+    bulk = OUTCOMES / workload.bulk_append(folder, OUTCOMES).seconds
+    return peers.Rates(single, bulk, OUTCOMES / workload.verify(folder).seconds)
+
+
+def against_peers(scratch: Path) -> None:
+    contenders: dict[str, Callable[[Path], peers.Rates]] = {
+        "idkmesh-ledger": ours,
+        "bare PyNaCl": lambda folder: peers.bare(OUTCOMES),
+        "pymerkle": lambda folder: peers.pymerkle(folder, SINGLES, OUTCOMES),
+        "hypercore": lambda folder: peers.hypercore(folder, SINGLES, OUTCOMES),
+        "git": lambda folder: peers.git(folder, GIT_COMMITS),
+    }
+    rounds: dict[str, list[peers.Rates]] = {name: [] for name in contenders}
+    for _ in range(ROUNDS):  # interleaved, so that a slow minute is shared
+        for name, contender in contenders.items():
+            rounds[name].append(contender(Path(tempfile.mkdtemp(dir=scratch))))
+            os.sync()
+    rates = {name: median(each) for name, each in rounds.items()}
+    print(
+        f"  {'a second (and ours over it)':28}{'single appends':>20}{'bulk':>20}{'cold verify':>20}"
+    )
+    for name, theirs in rates.items():
+        pairs = zip(rates["idkmesh-ledger"], theirs, strict=True)
+        cells = [f"{rate:,.0f} ({our / rate:.2f})" if our and rate else "" for our, rate in pairs]
+        print(f"  {name:28}" + "".join(cell.rjust(20) for cell in cells))
+    print(
+        "  targets: verify 0.7 of bare and ahead of all; bulk 0.5 of bare; single 1.0 of pymerkle"
+    )
+
+
+def short_commands(sizes: dict[int, Path], scratch: Path) -> None:
+    (scratch / "empty.py").write_text(_EMPTY_TYPER)
+    times: dict[tuple[str, int], list[float]] = {}
+    for extra in range(15):
+        times.setdefault(("typer", 0), []).append(measure(sys.executable, scratch / "empty.py")[0])
+        for size, folder in sizes.items():
+            one = workload.write_results(folder / "one.csv", range(size + extra, size + extra + 1))
+            for command in (["append", "outcome", "bench", one], ["status"]):
+                seconds = measure(PROGRAM, *command, cwd=folder).seconds
+                times.setdefault((str(command[0]), size), []).append(seconds)
+    took = {key: statistics.median(each) for key, each in times.items()}
+    show("an empty typer program", took["typer", 0] * 1000, "ms")
+    for name in ("append", "status"):
+        show(f"{name} at 100 entries", took[name, 100] * 1000, "ms")
+        show("  over the empty program", took[name, 100] / took["typer", 0], "x", "2")
+        show("  at 1,000,000 entries over 100", took[name, MILLION] / took[name, 100], "x", "1.2")
+
+
+def scale(scratch: Path) -> None:
+    folders, took = {size: scratch / f"scale-{size}" for size in (100, OUTCOMES, MILLION)}, {}
+    for size, folder in folders.items():
+        freeze, append = workload.frozen(folder, size), workload.bulk_append(folder, size)
+        took[size] = {"freeze": freeze, "append": append, "verify": workload.verify(folder)}
+    for name, large in took[MILLION].items():
+        show(f"{name}, 1,000,000 outcomes", large.seconds, "s")
+        show("  over 100,000", large.seconds / took[OUTCOMES][name].seconds, "x", "11")
+        show("  peak memory", large.megabytes, "MB", "300" if name == "verify" else "")
+    with idkmesh_ledger.Ledger(folders[OUTCOMES]) as ledger:
+        pin = ledger.status()["head"]
+    again = workload.verify(folders.pop(OUTCOMES), "--pin", pin, "--skip-verified").seconds
+    show("verify 100,000 again with --skip-verified", again, "s")
+    show("  over the full audit", again / took[OUTCOMES]["verify"].seconds, "x")
+    short_commands(folders, scratch)
+
+
+def commits(scratch: Path) -> None:
+    folder = scratch / "commits"
+    workload.frozen(folder, OUTCOMES)
+    show("100,000 one-entry commits", OUTCOMES / workload.single_appends(folder, OUTCOMES), "/s")
+    show("  verify them", OUTCOMES / workload.verify(folder).seconds, "/s")
+
+
+def cohorts(scratch: Path) -> None:
+    folder = scratch / "cohorts"
+    workload.frozen(folder, 2)
+    with idkmesh_ledger.Ledger(folder) as ledger:
+        for number in range(1000):
+            name = f"cohort-{number}"
+            ledger.freeze(workload.write_cohort(folder / name, 100, name))
+            ledger.record(name, map(workload.row, range(100)))
+            ledger.verdict(name, incomplete="spare items")
+    show("1,000 concluded cohorts of 100 outcomes: verify", workload.verify(folder).seconds, "s")
+    show("  status", measure(PROGRAM, "status", cwd=folder).seconds * 1000, "ms")
+    one = workload.write_results(folder / "one.csv", range(1))
+    show(
+        "  one append",
+        measure(PROGRAM, "append", "outcome", "bench", one, cwd=folder)[0] * 1000,
+        "ms",
+    )
+
+
+def objects(scratch: Path) -> None:
+    folder, gibibytes = scratch / "objects", 4
+    cohort = workload.write_cohort(folder, 2)
+    with (folder / "weights.bin").open("wb") as file:
+        file.writelines(os.urandom(2**20) for _ in range(1024 * gibibytes))
+    cohort.write_text('files = ["weights.bin"]\n' + cohort.read_text())
+    idkmesh_ledger.init(folder / "idkmesh.ledger")
+    measure(PROGRAM, "freeze", cohort, cwd=folder)
+    stored = max(folder.glob("idkmesh.ledger/objects/*/*"), key=lambda path: path.stat().st_size)
+    os.sync()
+    pairs = [(workload.verify(folder), measure("b3sum", stored)) for _ in range(5)]
+    seconds = [
+        statistics.median(each.seconds for each in side) for side in zip(*pairs, strict=True)
+    ]
+    show(f"verify a ledger with one {gibibytes} GiB object", gibibytes * 1024 / seconds[0], "MB/s")
+    show("  over b3sum", seconds[1] / seconds[0], "x", "0.8")
+    show("  peak memory", max(mine.megabytes for mine, _ in pairs), "MB")
+
+
+SECTIONS = {
+    "peers": against_peers,
+    "scale": scale,
+    "objects": objects,
+    "commits": commits,
+    "cohorts": cohorts,
+}
+
+
+def main() -> None:
+    for name in sys.argv[1:] or SECTIONS:
+        print(name, flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            for variable in [each for each in os.environ if each.startswith(("IDKMESH_", "XDG_"))]:
+                del os.environ[variable]
+            os.environ["HOME"] = folder
+            SECTIONS[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()
