@@ -45,10 +45,17 @@ def submit(
     checkpoint = parse_checkpoint(note.text)
     endpoint = url.rstrip("/") + "/add-checkpoint"
     old = old_size if old_size <= checkpoint.size else 0
-    for _ in range(MAX_ATTEMPTS):
+    # One line at a time: sigsum-witness refuses a note with two of the log's, and other
+    # witnesses' lines could exceed its limits.
+    lines = [each for each in note.signatures if each.name == checkpoint.origin]
+    lines = lines or list(note.signatures)
+    for _ in range(MAX_ATTEMPTS + len(lines) - 1):
         proof = consistency(old) if 0 < old < checkpoint.size else []
-        body = _request(old, proof, note, checkpoint.origin)
+        body = _request(old, proof, Note(note.text, (lines[0],)))
         reply = post(endpoint, body, "text/plain; charset=utf-8", MAX_REPLY_BYTES)
+        if reply.status == 403 and len(lines) > 1:
+            del lines[0]
+            continue
         try:
             if reply.status == 200:
                 return merge(note, _cosignatures(reply.body, note, key))
@@ -75,11 +82,9 @@ def submit(
     )
 
 
-def _request(old: int, proof: list[bytes], note: Note, origin: str) -> bytes:
-    # Other witnesses' lines are of no use to this one, and could exceed its limits.
-    own = tuple(each for each in note.signatures if each.name == origin)
+def _request(old: int, proof: list[bytes], note: Note) -> bytes:
     lines = "".join(f"{to_base64(node)}\n" for node in proof)
-    return f"old {old}\n{lines}\n".encode() + Note(note.text, own or note.signatures).encode()
+    return f"old {old}\n{lines}\n".encode() + note.encode()
 
 
 def _cosignatures(body: bytes, note: Note, key: VerifierKey) -> Note:

@@ -2,8 +2,10 @@
 
 import base64
 import io
+import os
 import socket
 import ssl
+import threading
 import time
 from collections import defaultdict
 from contextlib import suppress
@@ -13,16 +15,46 @@ from typing import Any, Self, cast
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from idkmesh_ledger.store.errors import InputError
+
 MAX_STALL_SECONDS = 10.0
 MIN_BYTES_PER_SECOND = 4096
 MAX_HEADER_SIZE = 1 << 20
 MAX_CHUNKED_SIZE = 256 << 20  # a body that does not state its length
-MAX_STATED_SIZE = 1 << 40
+# No entry states an object's size, so only a limit on the whole ends a body that never does.
+MAX_DOWNLOAD_GIB = 2.0
+MAX_WAIT_SECONDS_PER_GIB = 300.0
+LIMIT_VARIABLE = "IDKMESH_MAX_DOWNLOAD_GIB"
 _MAX_DRAINED_SIZE = 64 << 10
 
 
 class RefusedError(HTTPException):
     """The exchange cannot be used, and trying again would not help."""
+
+
+class _Budget:
+    """The bytes that all the answers of one pool may take, and the time that one of them may."""
+
+    def __init__(self) -> None:
+        try:
+            self._gib = float(os.environ.get(LIMIT_VARIABLE) or MAX_DOWNLOAD_GIB)
+        except ValueError:
+            self._gib = 0
+        if not self._gib > 0:
+            raise InputError(f"{LIMIT_VARIABLE} must be a number above 0, such as 20.")
+        self._left = self._gib * 2**30
+        self._lock = threading.Lock()
+
+    def spend(self, size: int, promised: int, waited: float) -> None:
+        with self._lock:
+            self._left -= size
+        if promised > self._left:
+            cause = f"the download claims to be over {self._gib:g} GiB long"
+        elif waited > (seconds := max(self._gib, 1) * MAX_WAIT_SECONDS_PER_GIB):
+            cause = f"the answer does not end within {seconds:g} seconds"
+        else:
+            return
+        raise RefusedError(f"{cause}; if the ledger is that large, raise {LIMIT_VARIABLE}")
 
 
 class _PacedReader(io.RawIOBase):
@@ -33,6 +65,7 @@ class _PacedReader(io.RawIOBase):
         self._raw = sock.makefile("rb", buffering=0)
         self._patience = MAX_STALL_SECONDS
         self.allowance = MAX_HEADER_SIZE
+        self.waited = 0.0
 
     def readable(self) -> bool:
         return True
@@ -45,7 +78,9 @@ class _PacedReader(io.RawIOBase):
         self._socket.settimeout(self._patience)
         began = time.monotonic()
         count = self._raw.readinto(buffer) or 0
-        earned = count / MIN_BYTES_PER_SECOND - (time.monotonic() - began)
+        took = time.monotonic() - began
+        self.waited += took
+        earned = count / MIN_BYTES_PER_SECOND - took
         self._patience = min(self._patience + earned, MAX_STALL_SECONDS)
         self.allowance -= count
         return count
@@ -66,7 +101,10 @@ class _PacedResponse(HTTPResponse):
 class Reply:
     """A response whose headers have been read. Closing it frees the connection for reuse."""
 
-    def __init__(self, connection: HTTPConnection, idle: list[HTTPConnection]) -> None:
+    def __init__(
+        self, connection: HTTPConnection, idle: list[HTTPConnection], budget: _Budget
+    ) -> None:
+        self._budget = budget
         self._connection = connection
         self._idle = idle
         self._response = cast(_PacedResponse, connection.getresponse())
@@ -90,12 +128,12 @@ class Reply:
         left = self._response.length
         if left is None and not self._response.chunked:
             raise RefusedError("the answer states no length, so a cut in it could not be noticed")
-        if left is not None and left > MAX_STATED_SIZE:
-            raise RefusedError(f"the answer claims to be over {MAX_STATED_SIZE:,} bytes long")
+        self._budget.spend(0, left or 0, self._response.reader.waited)
         # Not `read`: given a negative chunk size, that takes all that the server will send.
         chunk = self._response.read1(size)
         if left and not chunk:
             raise RefusedError("the answer was cut short")
+        self._budget.spend(len(chunk), 0, 0)
         self._finished = not chunk
         return chunk
 
@@ -113,6 +151,7 @@ class Connections:
     def __init__(self) -> None:
         self._idle: dict[tuple[str, str], list[HTTPConnection]] = defaultdict(list)
         self._proxies: dict[tuple[str, str], SplitResult | None] = {}
+        self._budget = _Budget()
 
     def get(self, url: SplitResult, headers: dict[str, str]) -> Reply:
         origin = (url.scheme, host_of(url))
@@ -126,13 +165,27 @@ class Connections:
         idle = self._idle[origin]
         # The pool may be empty, and a server may close an idle connection at any time.
         with suppress(IndexError, ConnectionError, ssl.SSLEOFError):
-            return _exchange(idle.pop(), target, headers, idle)
-        return _exchange(self._connect(url, proxy), target, headers, idle)
+            return self._exchange(idle.pop(), target, headers, idle)
+        return self._exchange(self._connect(url, proxy), target, headers, idle)
 
     def close(self) -> None:
         for idle in self._idle.values():
             while idle:
                 idle.pop().close()
+
+    def _exchange(
+        self,
+        connection: HTTPConnection,
+        target: str,
+        headers: dict[str, str],
+        idle: list[HTTPConnection],
+    ) -> Reply:
+        try:
+            connection.request("GET", target, headers=headers)
+            return Reply(connection, idle, self._budget)
+        except BaseException:
+            connection.close()
+            raise
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
@@ -164,17 +217,6 @@ def basic_login(url: SplitResult, header: str) -> dict[str, str]:
         return {}
     pair = f"{unquote(url.username)}:{unquote(url.password or '')}"
     return {header: "Basic " + base64.b64encode(pair.encode()).decode()}
-
-
-def _exchange(
-    connection: HTTPConnection, target: str, headers: dict[str, str], idle: list[HTTPConnection]
-) -> Reply:
-    try:
-        connection.request("GET", target, headers=headers)
-        return Reply(connection, idle)
-    except BaseException:
-        connection.close()
-        raise
 
 
 def _find_proxy(scheme: str, host: str) -> SplitResult | None:

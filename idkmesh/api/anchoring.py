@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,7 +14,7 @@ from idkmesh_ledger.api.outputs import write_output
 from idkmesh_ledger.api.places import StrPath
 from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.api.session import Session, default_key, named_key, naming
-from idkmesh_ledger.api.trust import read_policy
+from idkmesh_ledger.api.trust import read_policy, read_signed_text
 from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.ledger import merkle
 from idkmesh_ledger.ledger.anchors import Trust, attest
@@ -25,7 +25,7 @@ from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
 from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.keys import load_signer
 from idkmesh_ledger.ledger.note import Note, merge, parse_note, sign_note
-from idkmesh_ledger.ledger.policy import Policy, attestation, parse_policy
+from idkmesh_ledger.ledger.policy import Attestation, Policy, attestation, parse_policy
 from idkmesh_ledger.ledger.timestamp import make_request, parse_response
 from idkmesh_ledger.ledger.witness import ForkError, submit
 from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
@@ -84,21 +84,22 @@ def _timestamp(url: str, note: Note) -> Evidence:
     return note, der
 
 
+def _key_file(session: Session) -> str | None:
+    source = named_key(session.key) or str(default_key())
+    return os.path.realpath(source) if os.path.isfile(source) else None
+
+
 def _under_first_key(session: Session, note: Note) -> Note:
-    """A witness knows one key for an origin, so the key first shown to it keeps signing."""
-    source, first = (
-        named_key(session.key) or str(default_key()),
-        _settings(session).get("witness_key"),
-    )
-    if first is None and os.path.isfile(source):
-        _remember(session, witness_key=os.path.realpath(source))
-    if first is None or not os.path.isfile(first) or first == os.path.realpath(source):
+    """A witness knows one key for an origin, so the key that it first accepted keeps signing."""
+    first = _settings(session).get("witness_key")
+    if first is None or first == _key_file(session) or not os.path.isfile(first):
         return note
-    signer, origin = (
-        load_signer(first, session.console.passphrase),
-        parse_checkpoint(note.text).origin,
-    )
-    return merge(note, sign_note(note.text, origin, signer))
+    try:
+        signer = load_signer(first, session.console.passphrase)
+    except LedgerError as error:
+        session.warn(f"the key that the witnesses first accepted is unusable: {error}")
+        return note
+    return merge(sign_note(note.text, parse_checkpoint(note.text).origin, signer), note)
 
 
 def _cosignatures(session: Session, policy: Policy, note: Note) -> Evidence:
@@ -115,32 +116,71 @@ def _cosignatures(session: Session, policy: Policy, note: Note) -> Evidence:
                 cosigned = merge(cosigned, submit(witness.url, witness.key, note, consistency))
         except ForkError as error:
             raise refuse("fork", str(error)) from None
-        except UnavailableError as error:
+        except (UnavailableError, ValueError) as error:  # the latter: the note is full
             problems.append(str(error))
     if cosigned == note:
-        raise UnavailableError("; ".join(problems) or "the policy gives no witness an address")
+        raise UnavailableError("; ".join(problems))
+    if "witness_key" not in _settings(session):
+        _remember(session, witness_key=_key_file(session))
     for problem in problems:
         session.warn(problem)
-    if attestation(policy, cosigned) is None:
+    if policy.quorum is None:
+        session.warn("not anchored under this policy: with `quorum none` no cosignature counts")
+    elif _attestation(policy, cosigned) is None:
         session.warn("not anchored under this policy: its quorum was not met; `anchor` again later")
     return cosigned, None
 
 
+def _attestation(policy: Policy, note: Note) -> Attestation | None:
+    try:
+        return attestation(policy, note)
+    except ValueError as error:
+        raise refuse("bad-anchor", f"{error}; ask for it again") from None
+
+
+def _check_address(url: str, what: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    # The address is not repeated, since it may hold a password.
+    if not usable or "@" in parts.netloc or not url.isprintable():
+        raise InputError(f"{what} must be an http:// or https:// address, with no user or password")
+
+
+def _named_parties(tsa: str | None, policy_file: StrPath | None) -> dict[str, str]:
+    """Checked before they are remembered, or a slip would spoil every later `freeze`."""
+    named = {}
+    if tsa is not None:
+        _check_address(tsa, "--tsa")
+        named["tsa"] = tsa
+    if policy_file is not None:
+        urls = {each.name: each.url for each in read_policy(policy_file).witnesses if each.url}
+        if not urls:
+            raise InputError(
+                f"{policy_file} gives no witness an address. Add one to its `witness` line, or "
+                "record a colleague's file with --cosignature"
+            )
+        for name, url in urls.items():
+            _check_address(url, f"{policy_file}: the address of {name}")
+        named["policy"] = read_bytes(Path(policy_file)).decode("latin-1")
+    return named
+
+
+def _policy_in(settings: dict[str, Any]) -> Policy | None:
+    return parse_policy(settings["policy"].encode("latin-1")) if "policy" in settings else None
+
+
 def anchor(session: Session, tsa: str | None, policy_file: StrPath | None) -> Receipt:
     """Whoever is named here is asked again by every later `freeze` and `verdict`."""
-    if tsa is not None and not tsa.startswith(("http://", "https://")):
-        raise InputError(f"--tsa {tsa!r} is not an http:// or https:// address")
-    named: dict[str, str] = {"tsa": tsa} if tsa else {}
-    if policy_file is not None:
-        read_policy(policy_file)
-        named["policy"] = read_bytes(Path(policy_file)).decode("latin-1")
+    named = _named_parties(tsa, policy_file)
     note, settings = _signed(session), {**_settings(session), **named}
     _remember(session, **named)
     asks: dict[str, Callable[[], Evidence]] = {}
     if url := settings.get("tsa"):
         asks[f"the authority at {urlsplit(url).hostname}"] = partial(_timestamp, url, note)
-    if text := settings.get("policy"):
-        policy = parse_policy(text.encode("latin-1"))
+    if policy := _policy_in(settings):
         asks["the witnesses"] = partial(_cosignatures, session, policy, note)
     if not asks:
         raise InputError("name an authority with --tsa URL, or witnesses with --policy FILE")
@@ -165,9 +205,10 @@ def anchor_if_configured(session: Session) -> str | None:
     try:
         return anchor(session, None, None).entry
     except LedgerError as error:
-        cause = str(error).removeprefix("not anchored by ")
+        cause = str(error).removeprefix("not anchored by ").removesuffix(".")
         session.warn(
-            f"not anchored: {cause}. Run `idkmesh-ledger anchor` before any run or outcome"
+            f"not anchored: {cause}. The entry stands, and `idkmesh-ledger anchor` can follow; "
+            "for a freeze it must precede the first run or outcome"
         )
         return None
 
@@ -202,26 +243,33 @@ def add_response(session: Session, file: StrPath) -> Receipt:
     def covered_size(chain: Chain) -> int:
         recent = range(chain.size, max(chain.size - _RECENT_SIZES, 0), -1)
         for size in (*(size for size in requested if size <= chain.size), *recent):
-            text = chain.checkpoint(size).text
-            if token.covers(text.encode()) and token.nonce in (None, _offline_nonce(text)):
+            if token.covers(chain.checkpoint(size).text.encode()):
                 return int(size)
         raise refuse("bad-anchor", f"{file} answers a request of another ledger or checkpoint")
 
     return _record(session, [(_signed(session, session.read(covered_size)), der)])
 
 
+def _recorded_notes(chain: Chain, size: int) -> list[Note]:
+    records = chain.pages.get("anchors") or []
+    same = (each for each in records if each["size"] == size and "timestamp" not in each)
+    return [parse_note(chain.holdings.read(each["checkpoint"])) for each in same]
+
+
 def add_cosignatures(session: Session, files: list[StrPath]) -> Receipt:
-    """Those of one checkpoint go into one anchor, so that together they can meet a quorum."""
+    """Those of one checkpoint go into one anchor, earlier ones too, so that they meet a quorum."""
     notes: dict[str, Note] = {}
+    policy = _policy_in(_settings(session))
     for file in files:
         try:
-            note = parse_note(
-                read_bytes(Path(file)).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
-            )
-            origin = parse_checkpoint(note.text).origin
+            note = parse_note(read_signed_text(file))
+            origin, size, _ = parse_checkpoint(note.text)
+            if all(signature.name == origin for signature in note.signatures):
+                raise InputError(f"{file} has no cosignature; a colleague adds one with `cosign`")
+            known = [*session.read(partial(_recorded_notes, size=size)), *notes.values(), note]
+            notes[note.text] = reduce(merge, (each for each in known if each.text == note.text))
         except ValueError as error:
             raise InputError(f"{file} is not a cosigned checkpoint: {error}") from None
-        if all(signature.name == origin for signature in note.signatures):
-            raise InputError(f"{file} has no cosignature; a colleague adds one with `cosign`")
-        notes[note.text] = merge(notes.get(note.text, note), note)
+        if policy:  # a damaged line would fail this ledger for every reader who lists its key
+            _attestation(policy, note)
     return _record(session, [(note, None) for note in notes.values()])

@@ -1,7 +1,6 @@
 """`prove`: one entry with its inclusion proof, checkable without the ledger."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from idkmesh_ledger import schemas
@@ -9,9 +8,8 @@ from idkmesh_ledger.api.arguments import several
 from idkmesh_ledger.api.browsing import entry_json, find_entry
 from idkmesh_ledger.api.outputs import write_output
 from idkmesh_ledger.api.places import StrPath, find_place
-from idkmesh_ledger.api.trust import read_pin, read_policy
+from idkmesh_ledger.api.trust import read_pin, read_policy, read_signed_text
 from idkmesh_ledger.api.verifying import Request, opened, sound_audit
-from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.ledger import merkle
 from idkmesh_ledger.ledger.audit import Audit
 from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
@@ -33,9 +31,7 @@ class Inclusion:
     origin: str
     size: int
     entry: dict[str, Any]
-    log_key: (
-        str | None
-    )  # the key that signed the checkpoint, for whoever makes the proof to pass on
+    log_key: str | None  # the key that signed the checkpoint, for the prover to pass on
     vouched_by: list[str]  # what, of the things that the reader trusts, fixes this entry
 
 
@@ -84,7 +80,7 @@ def _included_entry(proof: Proof) -> Entry:
 
 def verify_proof(file: StrPath, request: Request, log_key: str | None) -> Inclusion:
     """Everything that the reader names must vouch for the proof."""
-    data = read_bytes(Path(file)).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    data = read_signed_text(file)
     policy = read_policy(request.policy) if request.policy is not None else None
     try:
         key = VerifierKey.parse(log_key) if log_key is not None else None
@@ -112,7 +108,8 @@ def verify_proof(file: StrPath, request: Request, log_key: str | None) -> Inclus
     for pin in map(read_pin, several(request.pins)):
         if pin not in (entry.id, checkpoint):
             raise refuse("pin-mismatch", "your pin is neither this entry nor its checkpoint")
-        vouched.append("your pin")
+        # Anyone can put a real entry under a checkpoint of their own.
+        vouched.append("your pin" if pin == checkpoint else "your pin (the entry, not the log)")
     return Inclusion(
         str(file), checkpoint.origin, checkpoint.size, entry_json(entry), None, vouched
     )

@@ -39,6 +39,12 @@ def read_pin(given: StrPath) -> Pin:
         raise InputError(f"the pin {name[:80]!r} is no entry id or checkpoint: {error}") from None
 
 
+def read_signed_text(file: StrPath) -> bytes:
+    """A note or a proof, without what a mail program or an editor adds."""
+    data = read_bytes(Path(file)).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return data.rstrip(b" \n") + b"\n"
+
+
 def read_policy(file: StrPath) -> "Policy":
     from idkmesh_ledger.ledger.policy import parse_policy
 

@@ -165,7 +165,8 @@ def verification_of(audit: Audit, request: Request) -> Verification:
     )
     if result.anchored_through is not None:
         result.not_proven.append(
-            "that no other history was anchored too: a timestamp excludes no fork"
+            "that no other history was anchored too: a timestamp excludes no fork, "
+            "and a witness only those under this origin"
         )
     result.fail(list(_unmet(result.cohorts, several(request.require))))
     return result
@@ -223,7 +224,10 @@ def _comparison(
         at = fork_point(audit.chain, theirs)
         if at is None:
             shared = min(audit.chain.size, theirs.size)
-            return [], f"{other.place} has {theirs.size} entries, and the first {shared} agree"
+            said = f"{other.place} has {theirs.size} entries, and the first {shared} agree"
+            if theirs.size > shared:
+                said += ". This copy is behind or was shortened: take the claims from that one"
+            return [], said
         sides = [
             f"{each.place} has {entry.id} ({entry.kind}: {describe(entry)}) "
             f"and {chain.size - at - 1} more"
@@ -240,7 +244,10 @@ def verify(request: Request, against: StrPath | None = None) -> Verification:
             audit = audit_of(store, request)
             result = verification_of(audit, request)
             if against is not None and result.integrity:
-                findings, agreement = _comparison(store, audit, find_place(against), request)
+                try:
+                    findings, agreement = _comparison(store, audit, find_place(against), request)
+                except RefusedError as error:  # the other copy's fault, which leaves this one whole
+                    findings, agreement = list(error.findings), ""
                 result.fail(findings)
                 result.warnings += filter(None, [agreement])
             return result
