@@ -1,6 +1,6 @@
 """Checks the types, names and size of a parsed expression, so that evaluating it cannot fail."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from idkmesh_ledger.criteria.results import Shape
@@ -23,11 +23,18 @@ MAX_LISTED = 12
 # Bounds the size of every number before anything is evaluated. A limit met during evaluation
 # would depend on the scores, and no bound over the gaps could rule it out.
 MAX_NUMBER_TERMS = 256
+# A statistic can have a thousand digits, and each factor adds as many to an exact product.
+MAX_FACTORS = 16
+_SHORT_BITS = 64
+_COUNTS = ("n", "wins")
 
 
 class Checked(NamedTuple):
     is_condition: bool
     terms: int  # numbers and statistics, with every let written out in full
+    # The long factors above and below the line, were the number written as one fraction.
+    above: int = 0
+    below: int = 0
 
 
 def lets_used(node: Node, known: Collection[str]) -> Iterator[str]:
@@ -48,31 +55,50 @@ def lets_used(node: Node, known: Collection[str]) -> Iterator[str]:
 def check(node: Node, lets: Mapping[str, Checked], shape: Shape) -> Checked:
     """`lets` has every name that the expression uses."""
     if isinstance(node, Constant):
-        return Checked(False, 1)
+        bits = max(node.value.numerator, node.value.denominator).bit_length()
+        return Checked(False, 1, int(bits > _SHORT_BITS))
     if isinstance(node, Name):
         return lets[node.name]
     if isinstance(node, Statistic):
         _check_statistic(node, shape)
-        return Checked(False, 1)
+        return Checked(False, 1, int(node.function not in _COUNTS))
     operator = node.operator if isinstance(node, Operation) else node.operators[0]
     if operator == "abs" and len(node.operands) != 1:
         raise ExpressionError(node.column, "abs takes one number. Write abs(x).")
     if operator in ("min", "max") and len(node.operands) < 2:
         cause = f"{operator} takes two numbers or more. Write {operator}(x, y)."
         raise ExpressionError(node.column, cause)
-    terms = 0
+    operands = []
     for operand in node.operands:
-        checked = check(operand, lets, shape)
-        require(operand, checked, condition=operator in KEYWORDS)
-        terms += checked.terms
-    is_condition = operator in KEYWORDS or operator in COMPARISONS
-    if terms > MAX_NUMBER_TERMS and not is_condition:
-        raise ExpressionError(
-            node.column,
-            f"with its lets written out in full, this number has over {MAX_NUMBER_TERMS} terms. "
-            "Simplify it.",
-        )
-    return Checked(is_condition, terms)
+        operands.append(check(operand, lets, shape))
+        require(operand, operands[-1], condition=operator in KEYWORDS)
+    terms = sum(operand.terms for operand in operands)
+    if operator in KEYWORDS or operator in COMPARISONS:
+        return Checked(True, terms)
+    symbols = node.operators if isinstance(node, Chain) else (operator,) * (len(operands) - 1)
+    above, below = _factors(symbols, operands)
+    if terms > MAX_NUMBER_TERMS:
+        excess = f"has over {MAX_NUMBER_TERMS} terms"
+    elif above + below > MAX_FACTORS:
+        excess = f"multiplies or divides over {MAX_FACTORS} statistics and long numbers"
+    else:
+        return Checked(False, terms, above, below)
+    cause = f"with its lets written out in full, this number {excess}. Simplify it."
+    raise ExpressionError(node.column, cause)
+
+
+def _factors(symbols: Sequence[str], operands: Sequence[Checked]) -> tuple[int, int]:
+    above, below = operands[0].above, operands[0].below
+    for symbol, other in zip(symbols, operands[1:], strict=True):
+        if symbol == "*":
+            above, below = above + other.above, below + other.below
+        elif symbol == "/":
+            above, below = above + other.below, below + other.above
+        elif symbol in ("+", "-"):
+            above, below = max(above + other.below, other.above + below), below + other.below
+        else:
+            above, below = max(above, other.above), max(below, other.below)
+    return above, below
 
 
 def require(node: Node, checked: Checked, *, condition: bool) -> None:

@@ -3,8 +3,6 @@
 With no gaps every span is one point and every truth one member, so this is plain arithmetic too.
 """
 
-import operator
-from collections.abc import Callable
 from enum import Enum
 from fractions import Fraction
 from typing import NamedTuple
@@ -23,15 +21,6 @@ class Unbounded(Enum):
 
 Number = Span | Unbounded
 Truth = frozenset[bool | None]  # None is undefined
-
-_MONOTONE: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "min": min,
-    "max": max,
-}
 
 
 def point(value: Fraction | int) -> Span:
@@ -56,15 +45,41 @@ def combine(symbol: str, left: Number, right: Number) -> Number:
         return Unbounded.UNDEFINED if right.low == right.high else Unbounded.ANYTHING
     if isinstance(left, Unbounded) or isinstance(right, Unbounded):
         return Unbounded.ANYTHING
-    corners = [_MONOTONE[symbol](a, b) for a in _ends(left) for b in _ends(right)]
-    return Span(min(corners), max(corners), left.may_be_undefined or right.may_be_undefined)
+    low, high = _bounds(symbol, left.low, left.high, right.low, right.high)
+    return Span(low, high, left.may_be_undefined or right.may_be_undefined)
+
+
+def _bounds(
+    symbol: str, a: Fraction, b: Fraction, c: Fraction, d: Fraction
+) -> tuple[Fraction, Fraction]:
+    """Of a..b with c..d. By signs where it can be: comparing two long fractions is slow."""
+    match symbol:
+        case "+":
+            return a + c, b + d
+        case "-":
+            return a - d, b - c
+        case "min":
+            return min(a, c), min(b, d)
+        case "max":
+            return max(a, c), max(b, d)
+        case "/":
+            c, d = 1 / d, 1 / c
+    if c >= 0:
+        return a * (c if a >= 0 else d), b * (d if b >= 0 else c)
+    if d <= 0:
+        return b * (c if b >= 0 else d), a * (d if a >= 0 else c)
+    return min(a * d, b * c), max(a * c, b * d)
 
 
 def absolute(number: Number) -> Number:
     if isinstance(number, Unbounded):
         return number
     low, high, may_be_undefined = number
-    return Span(max(low, -high, Fraction(0)), max(-low, high), may_be_undefined)
+    if low >= 0:
+        return number
+    if high <= 0:
+        return Span(-high, -low, may_be_undefined)
+    return Span(Fraction(0), max(-low, high), may_be_undefined)
 
 
 def compare(symbol: str, left: Number, right: Number) -> Truth:
@@ -95,7 +110,3 @@ def both(left: Truth, right: Truth) -> Truth:
 
 def either(left: Truth, right: Truth) -> Truth:
     return negate(both(negate(left), negate(right)))
-
-
-def _ends(span: Span) -> tuple[Fraction, ...]:
-    return (span.low,) if span.low == span.high else (span.low, span.high)

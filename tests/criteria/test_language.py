@@ -144,7 +144,7 @@ def test_squaring_through_lets_is_refused_before_the_numbers_grow():
 
     decision = decided(let=squares(4), pass_if="x4 > x3")
     assert (decision.verdict, decision.values["x4"]) == ("PASS", None)
-    with pytest.raises(InputError, match=r"let x9, .* over 256"):
+    with pytest.raises(InputError, match=r"let x5, .* over 16"):
         compiled(let=squares(150))
     with pytest.raises(InputError, match="over 2000"):
         compiled(let=squares(8), pass_if=" or ".join(["x8 > 0"] * 6))
