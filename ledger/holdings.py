@@ -57,7 +57,7 @@ def raw_digest(digest: str) -> bytes:
 
 class Holdings:
     def __init__(self, pages: Pages, source: Source) -> None:
-        self._table = HashTable(pages, "objects", 32, 9)
+        self._table = HashTable(pages, "objects", 32, 9, buckets=512)
         self.source = source
         self.first_named: list[str] | None = None  # set by a writer, who must store them
 
