@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from idkmesh_ledger.api.secrets import Secret, secret_for
 from idkmesh_ledger.api.session import Session, naming, required_text
 from idkmesh_ledger.evaluators.answer_key import answer_text
 from idkmesh_ledger.evaluators.names import COMMAND
+from idkmesh_ledger.inputs.examples import Example as ExampleRow
 from idkmesh_ledger.inputs.examples import read_examples
 from idkmesh_ledger.inputs.names import normal_name
 from idkmesh_ledger.inputs.paths import read_bytes, resolve_inside
@@ -87,6 +89,8 @@ class Calibrator:
         examples: dict[str, tuple[Example, Example]] = {}
         ids = list(item_ids(cohort)) if live else []
         for key, (position, kept) in live.items():
+            if key in retracted:
+                continue  # it needs no opening, which may be lost with its secret
             if position is None:
                 assert self.secret
                 examples[key] = kept, self.secret.open(kept["sealed"])
@@ -100,6 +104,11 @@ class Calibrator:
             key = rules.example_id(cohort, public)
             if reason and key in live:
                 retracted[key] = reason
+            elif reason and key in examples and not is_frozen:
+                raise InputError(
+                    f"an example of {clear['item']} is retracted before it was ever run. Take it "
+                    f"out of its table, or `calibrate {cohort.id}` first, so that it is on record"
+                )
             elif reason or (is_frozen and key in withdrawn):
                 withdrawn.add(key)
                 examples.pop(key, None)
@@ -112,12 +121,7 @@ class Calibrator:
     ) -> list[tuple[Example, str | None, bool]]:
         tables: list[tuple[str, bytes, Callable[[str], bytes], bool]] = []
         if content and (path := content.inputs.get("examples")):
-            folder = posixpath.dirname(path)
-
-            def frozen(file: str) -> bytes:
-                return content.read(posixpath.normpath(posixpath.join(folder, file)))
-
-            tables.append((path, content.read(path), frozen, True))
+            tables.append((path, content.read(path), partial(beside_examples, content), True))
         if table := self._table:
 
             def beside(file: str) -> bytes:
@@ -136,8 +140,7 @@ class Calibrator:
                     raise InputError(f"{where}: {cohort.id} has no item {row.item!r}; check the id")
                 example: Example = {"item": row.item, "expect": row.expect, "class": row.kind}
                 if not cohort.is_mesh:
-                    text = decode(read(row.file), row.file) if row.file else None
-                    example["candidate"] = _candidate(cohort, row.candidate, text)
+                    example["candidate"] = candidate_of(cohort, row, read)
                 elif row.file:
                     example["patch"] = batch.put(read(row.file))
                 else:
@@ -175,10 +178,16 @@ def _order(key: str, pair: tuple[Example, Example]) -> tuple[str, str, str]:
     return pair[0].get("item", ""), pair[0]["expect"], key
 
 
-def _candidate(cohort: Cohort, fields: dict[str, Any], text: str | None) -> dict[str, Any]:
-    field = cohort.plan.get("field", "answer")
+def beside_examples(content: Content, file: str) -> bytes:
+    """A frozen file, as the frozen table of examples names it."""
+    folder = posixpath.dirname(content.inputs["examples"])
+    return content.read(posixpath.normpath(posixpath.join(folder, file)))
+
+
+def candidate_of(cohort: Cohort, row: ExampleRow, read: Callable[[str], bytes]) -> dict[str, Any]:
+    field, fields = cohort.plan.get("field", "answer"), row.candidate
     named = {field if normal_name(k) == normal_name(field) else k: v for k, v in fields.items()}
-    return named if text is None else {**named, field: text.rstrip("\r\n")}
+    return {**named, field: decode(read(row.file), row.file).rstrip("\r\n")} if row.file else named
 
 
 def _find(live: Mapping[str, object], prefix: str) -> str:

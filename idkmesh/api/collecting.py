@@ -11,12 +11,18 @@ from idkmesh_ledger.api.sources import ResultFile, modified_by, read_result_file
 from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.store.objects import digest_of
 
+_OPENING_BYTES = 8  # enough for a byte order mark and a bracket before a JSON row
+
 
 class _Before(NamedTuple):
     identity: tuple[int, ...]
     modified: int
     size: int
-    digest: str | None  # of a file older than the freeze that has rows in it
+    digest: str | None  # of a file older than the freeze
+    has_rows: bool  # one line may be only a header, which a run goes on to fill
+
+    def is_still_in(self, data: bytes) -> bool:
+        return self.digest == digest_of(data[: self.size] if self.has_rows else data)
 
 
 def _identity(status: os.stat_result) -> tuple[int, ...]:
@@ -43,9 +49,9 @@ class Collector:
     def _note(path: Path, frozen_at: int) -> _Before:
         status = path.stat()
         data = read_bytes(path) if modified_by(status) < frozen_at else b""
-        has_rows = data.strip().count(b"\n") > 0 or data.lstrip().startswith((b"{", b"<", b"PK"))
-        digest = digest_of(data) if has_rows else None
-        return _Before(_identity(status), modified_by(status), status.st_size, digest)
+        has_rows = len(data.strip().splitlines()) > 1 or b"{" in data[:_OPENING_BYTES]
+        digest = digest_of(data) if data else None
+        return _Before(_identity(status), modified_by(status), status.st_size, digest, has_rows)
 
     def written(self) -> tuple[list[ResultFile], list[Path]]:
         """The files that the run wrote, and the matching ones that it did not."""
@@ -53,13 +59,12 @@ class Collector:
         for path in self._matches():
             status, before = path.stat(), self._before.get(path)
             # A file that was only moved into place keeps its old date.
-            if (before and before.identity == _identity(status)) or modified_by(
-                status
-            ) < self._started:
+            is_old = modified_by(status) < self._started
+            if is_old or (before and before.identity == _identity(status)):
                 stale.append(path)
                 continue
             file = read_result_file(path)
-            if before and before.digest == digest_of(file.data[: before.size]):
+            if before and before.is_still_in(file.data):
                 file = file._replace(modified=before.modified)  # it still holds its old results
             fresh.append(file)
         return fresh, stale

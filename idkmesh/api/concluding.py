@@ -6,7 +6,7 @@ from typing import Any
 from idkmesh_ledger.api.content import Content, full_candidate
 from idkmesh_ledger.api.places import StrPath
 from idkmesh_ledger.api.receipts import Receipt, VerdictReceipt
-from idkmesh_ledger.api.secrets import Secret, opening_of, secret_for
+from idkmesh_ledger.api.secrets import Secret, objects_of, opening_of, secret_for
 from idkmesh_ledger.api.session import Session, naming, required_text
 from idkmesh_ledger.evaluators.names import COMMAND
 from idkmesh_ledger.ledger.audit import audit_store
@@ -71,11 +71,7 @@ def reveal(session: Session, cohort_id: str, secret_file: StrPath | None) -> Rec
     def build(batch: Batch) -> Receipt:
         cohort = get_cohort(batch.chain, cohort_id)
         opening = opening_of(cohort, secret)
-        named = [
-            *opening["files"].values(),
-            *(opening[k] for k in ("items", "key") if k in opening),
-        ]
-        for digest in named:
+        for digest in objects_of(opening):
             batch.put(secret.content(digest))
         body = {
             "cohort": cohort_id,

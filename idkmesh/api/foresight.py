@@ -24,6 +24,11 @@ def open_flaws(cohort: Cohort) -> list[str]:
     return [*unreachable(scoreboard.criterion_of(cohort), sizes), *_ceilings(cohort)]
 
 
+def content_flaws(cohort: Cohort, content: Content) -> list[str]:
+    """Those that anyone who has the items and the key can find again."""
+    return [*item_flaws(content.items), *key_flaws(cohort, content)]
+
+
 def item_flaws(items: list[Item]) -> Iterator[str]:
     alike = defaultdict[bytes, list[str]](list)
     for item in items:

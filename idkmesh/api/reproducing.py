@@ -2,18 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from idkmesh_ledger.api.content import (
-    Content,
-    derive_items,
-    derive_key,
-    full_candidate,
-    items_manifest,
-    key_manifest,
-)
+from idkmesh_ledger.api.content import Content, full_candidate
+from idkmesh_ledger.api.foresight import content_flaws
+from idkmesh_ledger.api.misstatements import misstatements
 from idkmesh_ledger.api.places import find_place
 from idkmesh_ledger.api.recording import frozen_view, said
+from idkmesh_ledger.api.secrets import opened_examples
 from idkmesh_ledger.api.verifying import Request, Verification, audit_of, opened, verification_of
 from idkmesh_ledger.evaluators.names import COMMAND, REPORTED
 from idkmesh_ledger.importers.base import Options, Results
@@ -25,7 +22,6 @@ from idkmesh_ledger.rules.outcomes import slot_of
 from idkmesh_ledger.rules.slots import ASSERTED, content_fingerprint
 from idkmesh_ledger.rules.state import Cohort, get_cohort
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.store.objects import digest_of
 
 _MAX_FINDINGS = 50
 
@@ -36,8 +32,8 @@ class Rerun:
 
     cohort: str
     examples: int = 0
-    scores: int = 0
-    files: int = 0  # items, keys and result files that were read again
+    scores: int = 0  # computed again; a reported score is only read again, and is not counted
+    files: int = 0  # the cohort file, items, keys and result files that were read again
     verdict: bool = False
     not_rerun: list[str] = field(default_factory=list)
 
@@ -45,7 +41,7 @@ class Rerun:
 @dataclass
 class Reproduction(Verification):
     reproduced: list[Rerun] = field(default_factory=list)
-    complete: bool = False  # everything was done again, and agrees
+    complete: bool = False  # every calibration, score and verdict was computed again, and agrees
 
 
 class _Reproducer:
@@ -55,6 +51,7 @@ class _Reproducer:
         self._calibrations = [entry for entry in entries if entry.kind == "calibration"]
         self.rerun = Rerun(cohort.id, verdict=cohort.record["verdict"] is not None)
         self.findings: list[Finding] = []
+        self.warnings: list[str] = []  # flaws that the freeze did not put on the record
 
     def _differs(self, code: str, seq: int | None, detail: str) -> None:
         if len(self.findings) < _MAX_FINDINGS:
@@ -78,11 +75,9 @@ class _Reproducer:
         read_again = self._result_files(content)
         scored = [entry for entry in self._outcomes if "error" not in entry.body]
         if cohort.plan["evaluator"] == REPORTED:
-            self.rerun.scores = sum(entry.digest in read_again for entry in scored)
-            self._skip(len(scored) - self.rerun.scores, "scores that have no stored result file")
-            self._skip(
-                self.rerun.scores, "scores were read again from the harness's files, not computed"
-            )
+            compared = sum(entry.digest in read_again for entry in scored)
+            self._skip(len(scored) - compared, "reported scores, with no stored file to compare")
+            self._skip(compared, "reported scores, which were only compared with their files")
         elif cohort.key is not None:
             self._count_examples()
             self.rerun.scores = len(scored)
@@ -96,7 +91,8 @@ class _Reproducer:
             for e in self._calibrations
         )
         examples = [example for each in listed for example in each]
-        self.rerun.examples = sum(not (self._cohort.is_sealed and "sealed" in e) for e in examples)
+        opened_now = opened_examples(self._cohort)
+        self.rerun.examples = sum("sealed" not in e or e["sealed"] in opened_now for e in examples)
 
     def _attempts(self) -> None:
         from idkmesh_ledger.rules.mesh import assess
@@ -112,21 +108,17 @@ class _Reproducer:
         self._skip(lacking, "scores whose patch is absent or whose plan is hidden")
 
     def _definition(self, content: Content) -> None:
-        """The rules read the manifests; a reviewer reads the files. They must say the same."""
-        cohort, inputs = self._cohort, content.inputs
-        try:
-            items = derive_items(inputs, content.read)
-            same = digest_of(items_manifest(items)) == cohort.items.record["source"]
-            if same and cohort.key is not None:
-                answers = derive_key(inputs, content.read, items, cohort.plan["field"])
-                same = digest_of(key_manifest(answers)) == cohort.definition["key"]
-            cause = None if same else "they say something else"
-        except InputError as error:
-            cause = str(error)
-        self.rerun.files += len(inputs["items"]) + (cohort.key is not None)
-        if cause:
-            detail = f"its items or key do not follow from its frozen files: {cause}"
-            self._differs("source-mismatch", cohort.record["seq"], detail)
+        cohort = self._cohort
+        for cause in misstatements(cohort, content):
+            self._differs("source-mismatch", cohort.record["seq"], cause)
+        self.rerun.files += 1 + len(content.inputs["items"]) + (cohort.key is not None)
+        if freeze := cohort.record["freeze"]:
+            on_record = freeze["body"].get("warnings", ())
+            self.warnings += [
+                f"{cohort.id}: {flaw}"
+                for flaw in content_flaws(cohort, content)
+                if not any(map(flaw.startswith, on_record))
+            ]
 
     def _result_files(self, content: Content) -> set[bytes]:
         """The digests of the outcomes that were compared with their file."""
@@ -139,7 +131,8 @@ class _Reproducer:
             source = holdings.manifest(digest, "source")
             files = [source.get("file"), *source.get("companions", {}).values()]
             if any(file is None or holdings.state(file) == REDACTED for file in files):
-                withheld += 1
+                # A sealed cohort never stored its files, and its scores do not rest on them.
+                withheld += "file" in source or "sealed" not in self._cohort.definition["body"]
                 continue
             data, *others = (b"".join(holdings.source.stream(file)) for file in files)
             options = Options(format=source["format"], **source.get("options", {}))
@@ -153,7 +146,7 @@ class _Reproducer:
                 self._differs("source-mismatch", entries[0].seq, str(error))
             self.rerun.files += 1
             compared.update(entry.digest for entry in entries)
-        self._skip(withheld, "result files that were redacted, or left out under a seal")
+        self._skip(withheld, "result files that were redacted or left out")
         return compared
 
     def _compare(self, source: dict[str, Any], results: Results, entries: list[Entry]) -> None:
@@ -166,25 +159,37 @@ class _Reproducer:
             )
         in_file = defaultdict[int, list[dict[str, Any]]](list)
         for row in results.rows:
-            slot = slot_of(cohort, row.item, row.arm, row.repeat)
-            in_file[slot].append(said(row, evaluator))
-            if not cohort.slots.tries(slot):
+            slot, stated = slot_of(cohort, row.item, row.arm, row.repeat), said(row, evaluator)
+            in_file[slot].append(stated)
+            # A row that another file brought first must still be what was recorded.
+            if not any(self._is_from(stated, entry) for entry in self._by_slot[slot]):
                 self._differs("source-mismatch", first, f"{name}, {row.place} was never recorded")
         for entry in entries:
-            body = {k: v for k, v in entry.body.items() if k != "detached"}
-            candidate = full_candidate(self._chain, entry.body)
-            rows = in_file[slot_of(cohort, body["item"], body["arm"], body["repeat"])]
-            alike = [row for row in rows if _agrees(row, body, candidate)]
-            where = f"item {body['item']}, arm {body['arm']}"
-            if not alike:
-                self._differs("source-mismatch", entry.seq, f"{name} has no such row for {where}")
-            elif evaluator == REPORTED and all(r.get("score") != body.get("score") for r in alike):
-                self._differs("wrong-score", entry.seq, f"{name} has another score for {where}")
+            if not any(self._is_from(row, entry) for row in in_file[self._slot(entry)]):
+                where = f"item {entry.body['item']}, arm {entry.body['arm']}"
+                code = "wrong-score" if evaluator == REPORTED else "source-mismatch"
+                self._differs(code, entry.seq, f"{name} says something else for {where}")
+
+    def _slot(self, entry: Entry) -> int:
+        return slot_of(self._cohort, entry.body["item"], entry.body["arm"], entry.body["repeat"])
+
+    @cached_property
+    def _by_slot(self) -> defaultdict[int, list[Entry]]:
+        found = defaultdict[int, list[Entry]](list)
+        for entry in self._outcomes:
+            found[self._slot(entry)].append(entry)
+        return found
+
+    def _is_from(self, row: dict[str, Any], entry: Entry) -> bool:
+        if "score" in row and row["score"] != entry.body.get("score"):
+            return False
+        body = {name: value for name, value in entry.body.items() if name != "detached"}
+        return _agrees(row, body, full_candidate(self._chain, entry.body))
 
     def _examples(self) -> tuple[list[tuple[int, dict[str, Any]]], int]:
         """The script's examples in the clear, and how many were for earlier drafts."""
         cohort, holdings = self._cohort, self._chain.holdings
-        opened_now = cohort.pages.get(f"opened-examples/{cohort.number}") or {}
+        opened_now = opened_examples(cohort)
         examples, lost = [], 0
         for entry in self._calibrations:
             for example in holdings.manifest(entry.body["examples"], "examples"):
@@ -210,9 +215,7 @@ class _Reproducer:
         ]
         for entry in scored:
             body, candidate = entry.body, full_candidate(self._chain, entry.body)
-            recorded = cohort.slots.tries(
-                slot_of(cohort, body["item"], body["arm"], body["repeat"])
-            )[-1]
+            recorded = cohort.slots.tries(self._slot(entry))[-1]
             if candidate is not None and recorded.kind == ASSERTED:
                 where = f"item {body['item']}, arm {body['arm']}"
                 cases.append((entry.seq, where, body["item"], candidate, recorded.score))
@@ -259,8 +262,10 @@ def reproduce(request: Request, allow_exec: bool) -> Reproduction:
                 reproducer = _Reproducer(cohort, entries[claim.id], allow_exec)
                 reproducer.run()
                 result.reproduced.append(reproducer.rerun)
+                result.warnings += reproducer.warnings
                 result.fail(reproducer.findings)
     except RefusedError as error:
         return Reproduction(ok=False, integrity=False, findings=list(error.findings))
-    result.complete = result.ok and not any(each.not_rerun for each in result.reproduced)
+    left_out = not result.reproduced or any(each.not_rerun for each in result.reproduced)
+    result.complete = result.ok and not left_out
     return result

@@ -18,6 +18,7 @@ from idkmesh_ledger.api.receipts import OutcomeReceipt, Receipt
 from idkmesh_ledger.api.session import Session, naming
 from idkmesh_ledger.api.sources import ResultFile
 from idkmesh_ledger.importers.base import Options
+from idkmesh_ledger.importers.formats import require_format
 from idkmesh_ledger.ledger.batch import Batch
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.findings import refuse, some
@@ -26,6 +27,7 @@ from idkmesh_ledger.store.errors import InputError, LedgerError
 from idkmesh_ledger.store.objects import Blob
 
 _SEED_DOMAIN = b"idkmesh-ledger/seed/v1\n"
+_CHANGED = "the working files changed during the run"
 
 
 class Run:
@@ -113,6 +115,8 @@ def _end(
         stated = {name: value for name, value in body.items() if value is not None}
         if blobs and not get_cohort(batch.chain, run.cohort).is_sealed:
             stated["files"] = batch.put_manifest({n: batch.put(b) for n, b in blobs.items()})
+        if detail == _CHANGED:  # a disclosure, since a claim shows no run's detail
+            batch.add("disclosure", {"cohort": run.cohort, "text": f"{detail} {run.id}"})
         return naming(Receipt(cohort=run.cohort), batch.add("run", stated))
 
     run.status, run.end = status, session.commit(build)
@@ -140,6 +144,7 @@ def run(
         freeze = get_cohort(chain, cohort_id).freeze
         return freeze["id"], freeze["time"]
 
+    require_format(options.format)  # now, and not after hours of work
     freeze, frozen_at = session.read(look)
     collector = Collector(collect, frozen_at, session.folder)
     started = _start(session, cohort_id, command, options.arm, root)
@@ -168,7 +173,11 @@ def run(
         _end(session, active, status, detail or type(error).__name__, files)
         raise
     detail = None
-    if changed := _changes(session, cohort_id, root):
-        detail = "the working files changed during the run"
+    try:
+        changed = _changes(session, cohort_id, root)
+    except InputError as error:  # they could be read before the run
+        changed = str(error)
+    if changed:
+        detail = _CHANGED
         session.warn(f"{detail}: {changed}")
     _end(session, active, "failed" if active.exit_code else "succeeded", detail, [])

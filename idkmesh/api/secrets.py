@@ -53,7 +53,10 @@ class Secret:
             )
         if sealed not in self.openings:
             raise refuse("bad-reveal", f"{self.path} does not open the commitment {sealed}")
-        return dict(self.openings[sealed])
+        opening = dict(self.openings[sealed])
+        for digest in objects_of(opening):
+            self.content(digest)
+        return opening
 
     def content(self, digest: str) -> bytes:
         if digest not in self.objects:
@@ -63,9 +66,23 @@ class Secret:
     def save(self) -> None:
         """Must precede the commit: a commitment whose secret is lost can never be opened."""
         if self._changed:
+            self._merge(Secret(self.path, home.read_private(self.path)))
             content = [self.salt, list(self.openings.values()), list(self.objects.values())]
             home.write_private(self.path, MAGIC + msgpack.packb(content))
             self.exists, self._changed = True, False
+
+    def _merge(self, on_disk: "Secret") -> None:
+        """Another command may have saved since we read, and committed to what it saved."""
+        if on_disk.exists and on_disk.salt != self.salt:
+            raise InputError(f"another command has just written {self.path}; run this one again")
+        self.openings.update(on_disk.openings)
+        self.objects.update(on_disk.objects)
+
+
+def objects_of(opening: dict[str, Any]) -> list[str]:
+    """The digests that an opening names. An example's names none."""
+    manifests = [opening[name] for name in ("items", "key") if name in opening]
+    return [*opening.get("files", {}).values(), *manifests]
 
 
 def secret_for(ledger_id: str, cohort_id: str, file: StrPath | None = None) -> Secret:
@@ -77,3 +94,8 @@ def secret_for(ledger_id: str, cohort_id: str, file: StrPath | None = None) -> S
 
 def opening_of(cohort: Cohort, secret: Secret) -> dict[str, Any]:
     return secret.open(cohort.definition["body"]["sealed"]["commitment"])
+
+
+def opened_examples(cohort: Cohort) -> dict[str, dict[str, Any]]:
+    """By commitment, the calibration examples that the reveal opened."""
+    return cohort.pages.get(f"opened-examples/{cohort.number}") or {}

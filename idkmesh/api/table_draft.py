@@ -19,6 +19,12 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob, digest_of
 
 DEFAULT_TIMEOUT = 60
+_PLAN_DEFAULTS: dict[str, dict[str, Any]] = {
+    ANSWER_KEY: {"field": "answer"},
+    COMMAND: {"timeout": DEFAULT_TIMEOUT},
+}
+_SEARCHED_BYTES = 8 * 2**20  # larger open files are compared with the sealed ones by digest only
+_TELLING_BYTES = 16  # anything shorter can turn up in another file by chance
 _FILE_SETTINGS = {
     ANSWER_KEY: {"key", "key_field", "examples"},
     COMMAND: {"key", "examples"},
@@ -26,18 +32,54 @@ _FILE_SETTINGS = {
 }
 
 
+def plan_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
+    """The plan entry that checked settings ask for."""
+    evaluator = settings["plan"]["evaluator"]
+    required, optional = PLAN_FIELDS[evaluator]
+    plan = {**_PLAN_DEFAULTS.get(evaluator, {}), **settings["plan"]}
+    if unused := plan.keys() - required - optional - _FILE_SETTINGS[evaluator] - {"evaluator"}:
+        raise InputError(f"{name}: [plan] {evaluator} has no use for {min(unused)!r}; remove it")
+    needed = required | ({"key"} if evaluator == ANSWER_KEY else set())
+    if lacking := [setting for setting in sorted(needed) if not plan.get(setting)]:
+        raise InputError(f"{name}: [plan] {evaluator} needs {lacking[0]!r}; add it")
+    return {k: value for k, value in plan.items() if k not in _FILE_SETTINGS[evaluator]}
+
+
+def terms_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
+    """The fields of the cohort entry that follow from checked settings alone."""
+    arms, repeats = settings["arms"], int(settings["repeats"])
+    groups = tuple(group for group in sorted(settings["items"]) if group)
+    shape = Shape(tuple(arms), tuple(settings["metrics"]), groups, repeats)
+    try:
+        criterion = normalize(settings["criterion"])
+        compile_criterion(criterion, shape)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return {
+        **{field: settings[field] for field in ("id", "title", "metrics", "confounds")},
+        "arms": [{"name": arm, **described} for arm, described in arms.items()],
+        "repeats": repeats,
+        "retries": int(settings["retries"]),
+        "criterion": criterion,
+    }
+
+
+def _squeezed(data: bytes) -> bytes:
+    return data.translate(None, b" \t\r\n\0\xef\xbb\xbf\xfe\xff")  # layout, and byte order marks
+
+
 class TableDraft:
     def __init__(self, path: Path, data: bytes, settings: dict[str, Any], root: Path) -> None:
         self.name, self.root, self.source = str(path), root, Blob.of_bytes(data)
         self.settings = settings = check_settings(settings, self.name)
         self.id: str = settings["id"]
-        self.plan = self._plan(settings["plan"])
+        self.plan = plan_of(settings, self.name)
         self._paths: dict[str, Path] = {}
         self._data: dict[str, bytes] = {}
         self.inputs = self._inputs()
         sealed = self._sealed_paths()
         items = derive_items(self.inputs, self.read)
-        self.criterion = self._criterion()
+        self._terms = terms_of(settings, self.name)
         self.sealed = {path: self.read(path) for path in sorted(sealed)}
         self.files = {path: self._blob(path) for path in self._paths if path not in sealed}
         self._hides_items = any(each["path"] in sealed for each in self.inputs["items"])
@@ -54,18 +96,6 @@ class TableDraft:
 
     def _fail(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
-
-    def _plan(self, given: dict[str, Any]) -> dict[str, Any]:
-        evaluator = given["evaluator"]
-        required, optional = PLAN_FIELDS[evaluator]
-        defaults = {ANSWER_KEY: {"field": "answer"}, COMMAND: {"timeout": DEFAULT_TIMEOUT}}
-        plan: dict[str, Any] = {**defaults.get(evaluator, {}), **given}  # type: ignore[dict-item]
-        if unused := plan.keys() - required - optional - _FILE_SETTINGS[evaluator] - {"evaluator"}:
-            raise self._fail(f"[plan] {evaluator} has no use for {min(unused)!r}; remove it")
-        needed = required | ({"key"} if evaluator == ANSWER_KEY else set())
-        if lacking := [name for name in sorted(needed) if not plan.get(name)]:
-            raise self._fail(f"[plan] {evaluator} needs {lacking[0]!r}; add it")
-        return {k: value for k, value in plan.items() if k not in _FILE_SETTINGS[evaluator]}
 
     def _add(self, relative: str, *, folder: bool = False) -> str:
         path = plain_path(self.root, relative, self.name)
@@ -110,6 +140,7 @@ class TableDraft:
             for example in read_examples(self.read(path), path):
                 self._example_fields.update(example.candidate)
                 if example.file:
+                    self._example_fields.add("answer")
                     beside = posixpath.join(posixpath.dirname(path), example.file)
                     self._example_files.append(self._add(beside))
         return inputs
@@ -121,22 +152,22 @@ class TableDraft:
         # An example that must be accepted is an answer.
         return sealed | set(self._example_files) if sealed else sealed
 
-    def _criterion(self) -> dict[str, Any]:
-        s = self.settings
-        groups = tuple(group for group in sorted(s["items"]) if group)
-        try:
-            criterion = normalize(s["criterion"])
-            shape = Shape(tuple(s["arms"]), tuple(s["metrics"]), groups, int(s["repeats"]))
-            compile_criterion(criterion, shape)
-        except InputError as error:
-            raise self._fail(str(error)) from None
-        return criterion
+    def _refuse_open_copies(self) -> None:
+        hidden = {digest_of(data): path for path, data in self.sealed.items() if data}
+        if self.source.digest in hidden:
+            raise self._fail("the cohort file is always public; take it out of `sealed`")
+        squeezed = {path: _squeezed(data) for path, data in self.sealed.items()}
+        telling = {path: data for path, data in squeezed.items() if len(data) >= _TELLING_BYTES}
+        for path, blob in {self.name: self.source, **self.files}.items():
+            content, copied = blob.content, hidden.get(blob.digest)
+            if isinstance(content, Path):
+                content = read_bytes(content) if content.stat().st_size <= _SEARCHED_BYTES else b""
+            text = _squeezed(content)
+            if copied := copied or next((p for p, data in telling.items() if data in text), None):
+                raise self._fail(f"{path} holds a copy of the sealed {copied}; seal or remove it")
 
     def _check_sealing(self, items: list[Item], answers: list[str] | None) -> None:
-        hidden = {digest_of(data): path for path, data in self.sealed.items() if data}
-        for path, blob in self.files.items():
-            if blob.digest in hidden:
-                raise self._fail(f"{path} is a copy of the sealed {hidden[blob.digest]}; seal both")
+        self._refuse_open_copies()
         if self._hides_items:
             if any(each["path"] not in self.sealed for each in self.inputs["items"]):
                 raise self._fail("seal the items of every group, or of none")
@@ -175,13 +206,4 @@ class TableDraft:
 
     def body(self) -> dict[str, Any]:
         """The cohort entry, less what depends on the ledger."""
-        s = self.settings
-        return {
-            **{name: s[name] for name in ("id", "title", "metrics", "confounds")},
-            "format": "table",
-            "arms": [{"name": name, **arm} for name, arm in s["arms"].items()],
-            "repeats": int(s["repeats"]),
-            "retries": int(s["retries"]),
-            "criterion": self.criterion,
-            "inputs": self.inputs,
-        }
+        return {**self._terms, "format": "table", "inputs": self.inputs}

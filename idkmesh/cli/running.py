@@ -5,17 +5,32 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from typer import Argument, Option
 
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import console, emit, say, suggest
+from idkmesh_ledger.cli.output import console, emit, fail, say, suggest
 from idkmesh_ledger.cli.summaries import after_outcomes, outcome_lines
-from idkmesh_ledger.ledger.findings import refuse
+from idkmesh_ledger.ledger.findings import Finding, refuse
 from idkmesh_ledger.store.errors import InputError
 
 _GRACE_SECONDS = 10
+
+
+@contextmanager
+def _stops_as_interrupts() -> Iterator[None]:
+    """So that a run which is told to stop records its end. `nohup` still means what it says."""
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    heeded = [stop for stop in stops if signal.getsignal(stop) != signal.SIG_IGN]
+    handlers = {stop: signal.signal(stop, signal.default_int_handler) for stop in heeded}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
 
 
 def _execute(command: list[str], environment: dict[str, str]) -> int:
@@ -29,8 +44,6 @@ def _execute(command: list[str], environment: dict[str, str]) -> int:
         )
     except OSError as error:
         raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
-    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    handlers = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
     try:
         return child.wait()
     except KeyboardInterrupt:
@@ -39,10 +52,8 @@ def _execute(command: list[str], environment: dict[str, str]) -> int:
             child.wait(_GRACE_SECONDS)
         except (subprocess.TimeoutExpired, KeyboardInterrupt):
             child.kill()
+        fail([Finding("interrupted", None, f"{command[0]} was stopped; the run is on the record")])
         raise
-    finally:
-        for stop, handler in handlers.items():
-            signal.signal(stop, handler)
 
 
 def run(
@@ -74,6 +85,7 @@ def run(
     if shutil.which(command[0]) is None:
         raise InputError(f"{command[0]} is not a program here, so no run was started; check PATH")
     with (
+        _stops_as_interrupts(),
         o.open_ledger(place, key, dry_run) as ledger,
         ledger.run(
             cohort,

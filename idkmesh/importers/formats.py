@@ -39,11 +39,15 @@ def read_results(
     format = options.format or _harness_of(data, name)
     if format is None or format in TABLE_FORMATS:
         return table.read(data, name, frozen, options)
-    if format not in _HARNESSES:
-        raise InputError(f"{shown(format)} is not a format. Choose from {', '.join(FORMATS)}.")
+    require_format(format)
     importer = import_module(f"idkmesh_ledger.importers.{_HARNESSES[format]}")
     results: Results = importer.read(Source(data, name, frozen, options, companions))
     return results
+
+
+def require_format(format: str | None) -> None:
+    if format and format not in FORMATS:
+        raise InputError(f"{shown(format)} is not a format. Choose from {', '.join(FORMATS)}.")
 
 
 def read_rows(rows: Iterable[Mapping[str, Any]], frozen: Frozen, options: Options) -> list[Row]:

@@ -12,7 +12,10 @@ from idkmesh_ledger.inputs.paths import is_safe_relative, resolve_inside
 from idkmesh_ledger.store.errors import InputError
 
 MAX_FILES = 100_000
-_NEVER_FROZEN = {".git", "__pycache__", ".DS_Store", "Thumbs.db", "desktop.ini", "idkmesh.ledger"}
+_NEVER_FROZEN = {
+    *(".git", "idkmesh.ledger", ".DS_Store", "Thumbs.db", "desktop.ini"),
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ipynb_checkpoints"),
+}
 _LISTS = ("arms", "files", "sealed", "metrics", "confounds", "supersedes", "runners")
 _DEFAULTS: dict[str, Any] = {
     **{name: [] for name in _LISTS},
