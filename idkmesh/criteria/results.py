@@ -74,18 +74,16 @@ class Results:
         return sum(count * arm.count(MISSING) for cells, count in self.items() for arm in cells)
 
     def has_score(self) -> bool:
-        return any(
-            not isinstance(cell, str) for cells, _ in self.items() for arm in cells for cell in arm
-        )
+        return any(not _NO_SCORE.issuperset(arm) for cells, _ in self.items() for arm in cells)
 
     def _check(self, cells: Cells) -> None:
         arms, repeats = len(self.shape.arms), self.shape.repeats
         if len(cells) != arms or any(len(arm) != repeats for arm in cells):
             raise InputError(f"an item needs {arms} arms of {repeats} repeats each.")
         for arm in cells:
-            for cell in arm:
+            for cell in set(arm):
                 if not (0 <= cell <= 1 if isinstance(cell, int | float) else cell in _NO_SCORE):
                     raise InputError(f"{shown(cell)} is not a score. Scores run from 0 to 1.")
 
 
-_NO_SCORE = (ERROR, MISSING)
+_NO_SCORE = frozenset({ERROR, MISSING})
