@@ -86,7 +86,7 @@ def _event(event: Event) -> Markup:
 def _timeline(cohort: CohortView) -> Content:
     said = (
         "By entry number. A claimed time is its signer's word, and no evidence; an attested one "
-        "is a trusted outside party's. Times are in UTC."
+        "comes from a trusted anchor. Times are in UTC."
     )
     warning = None
     if cohort.claim.order == "retrospective":
@@ -117,7 +117,7 @@ def _calibration(calibration: Calibration) -> Content:
     ]
     return [
         note(
-            "The evaluator on examples that the authors chose. It is untested on any other kind.",
+            "How the evaluator judged known examples. They say nothing of any other kind.",
             " This is the latest calibration, made after the freeze." if calibration.later else "",
         ),
         table("Calibration", ["examples", "right", "misjudged", "classes"], rows, "table.matrix"),

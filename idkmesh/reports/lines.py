@@ -77,7 +77,7 @@ def _anchors(result: Verification) -> Line:
 
 def _anchor(anchor: Mapping[str, Any]) -> str:
     said = f"{', '.join(anchor['by'])} at {anchor['time']}" if anchor["by"] else "unchecked"
-    return f"entry {anchor['seq']}, a {anchor['kind']} through entry {anchor['through']}: {said}"
+    return f"{anchor['kind']} through entry {anchor['through']}: {said}"
 
 
 def claim_lines(claim: Claim, pinned: bool) -> list[Line]:
@@ -86,7 +86,7 @@ def claim_lines(claim: Claim, pinned: bool) -> list[Line]:
     if claim.freeze:
         lines += [_coverage(claim), _scores(claim), _verdict(claim)]
     if lineage := list(_lineage(claim)):
-        lines.append(Line("lineage", claim.state, "", "plain", lineage))
+        lines.append(Line("lineage", claim.state, "", "weak" if claim.burns else "plain", lineage))
     return lines
 
 
@@ -113,7 +113,7 @@ def _order(claim: Claim, pinned: bool) -> Line:
         return Line("order", claim.order, detail, "strong", notes)
     detail = f"the freeze (entry {claim.freeze_seq}) precedes every outcome in this chain"
     if not claim.order_note:
-        notes.insert(0, "no outside party has attested the freeze")
+        notes.insert(0, "no anchor in this ledger covers the freeze")
     return Line("order", claim.order, detail, "limited", notes)
 
 
@@ -146,7 +146,8 @@ def _calibration(claim: Claim) -> Line:
     ]
     right = sum(not example["misjudged"] for example in found.examples)
     tally = f"{right} of {count(len(found.examples), 'example')} judged right"
-    if COMMAND in claim.evaluators:
+    is_asserted = COMMAND in claim.evaluators or claim.sealed
+    if is_asserted:
         tally += ", on the signer's word"
     if found.later:
         notes.insert(0, f"a calibration after the freeze is {found.later}: {tally}")
@@ -156,7 +157,9 @@ def _calibration(claim: Claim) -> Line:
         return Line("calibration", "waived", str(found.waiver), "weak", notes)
     detail = "at the freeze" if found.later else tally if found.examples else "derived from the key"
     is_green = found.status == "green"
-    tone: Tone = "strong" if is_green and found.later != "red" else "weak"
+    tone: Tone = "limited" if is_asserted else "strong"
+    if not is_green or found.later == "red":
+        tone = "weak"
     return Line(
         "calibration", found.status, detail if is_green or found.examples else "", tone, notes
     )
@@ -174,6 +177,10 @@ def _coverage(claim: Claim) -> Line:
         f"{found.failed_runs} failed or interrupted; "
         f"{count(found.without_run, 'outcome')} with no run"
     ]
+    if not found.runs:
+        notes = ["no run was announced, so abandoned attempts would not show"] * bool(
+            found.recorded
+        )
     if found.by_other_keys:
         notes.append(
             f"{count(found.by_other_keys, 'outcome')} signed by a key other than the freezer's "
@@ -215,7 +222,10 @@ def caveats(claim: Claim) -> list[str]:
 
 def _verdict(claim: Claim) -> Line:
     assert claim.result
-    notes = [*verdict_notes(asdict(claim.result), ()), *caveats(claim)]
+    shown, has_scores = asdict(claim.result), claim.outcomes > claim.coverage.unscored
+    if claim.verdict is None and not has_scores:  # a "0" computed from nothing reads as a result
+        shown.update(values={}, without_voids=None, without_disclosed=None)
+    notes = [*verdict_notes(shown, ()), *caveats(claim)]
     if claim.conflicts:
         detail = (
             f"contested by {count(claim.conflicts, 'entry', 'entries')} of a forked branch; "
@@ -224,7 +234,7 @@ def _verdict(claim: Claim) -> Line:
         return Line("verdict", claim.verdict or "none", detail, "weak", notes)
     if claim.verdict is None:
         detail = "not concluded"
-        if claim.outcomes > claim.coverage.unscored:
+        if has_scores:
             detail += f"; so far {claim.result.computed}"
         return Line("verdict", "none", detail, "plain", notes)
     detail = "recomputed under the frozen criterion"

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import LiteralString
 
 from idkmesh_ledger import __version__
-from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.reports.evidence import sections
 from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
 from idkmesh_ledger.reports.markup import Content, Markup, document, tag
@@ -79,7 +78,10 @@ def _overview(view: View) -> Markup:
 
     rows: list[list[Content]] = [
         [
-            [tag("a", claim.id, href=f"#cohort-{number}"), _relatives(claim)],
+            [
+                tag("a", claim.id, href=f"#cohort-{number}"),
+                tag("small", "; ".join(cautions(claim, view.result))),
+            ],
             word(verdict_headline(claim)),
             word(order_headline(claim)),
         ]
@@ -88,18 +90,13 @@ def _overview(view: View) -> Markup:
     return table("Cohorts", ["cohort", "verdict", "order"], rows, "table.overview")
 
 
-def _relatives(claim: Claim) -> Content:
-    links = (("supersedes", claim.supersedes), ("superseded by", claim.superseded_by))
-    return [tag("small", f"{how} {some(others)}") for how, others in links if others]
-
-
 def _summary(view: View, claim: Claim, heading: LiteralString) -> Content:
     facts = [claim.id] if claim.title else []
     if claim.result:
         facts += [count(claim.result.n, "item"), count(len(claim.result.arms), "arm")]
     weighed = cautions(claim, view.result)
-    if view.result.pinned_through is None:
-        weighed.append("history not pinned")
+    if claim.freeze and not claim.freeze_pinned:
+        weighed.append("freeze not pinned")
     return [
         tag(heading, claim.title or claim.id),
         tag("p.subject", " · ".join([*facts, claim.state])),

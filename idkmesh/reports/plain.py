@@ -39,4 +39,4 @@ def ratio(value: float | None) -> str:
 def first_of(texts: Sequence[str], limit: int) -> list[str]:
     """At most `limit`, and then how many are left out."""
     more = len(texts) - limit
-    return [*texts[:limit], f"and {more:,} more, left out here"] if more > 0 else list(texts)
+    return [*texts[:limit], f"and {more:,} more, which are left out"] if more > 0 else list(texts)

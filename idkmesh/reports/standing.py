@@ -18,11 +18,13 @@ class Headline(NamedTuple):
 
 _ORDERS = {
     "anchored": Headline(
-        "anchored", "An outside party attested the freeze before any recorded run.", "strong"
+        "anchored",
+        "A party that this report's maker trusts attested the freeze before any recorded run.",
+        "strong",
     ),
     "chain-order": Headline(
         "chain-order",
-        "The freeze comes first in this chain. No trusted anchor shows it.",
+        "The freeze comes first in this chain. No trusted anchor confirms that.",
         "limited",
     ),
     "retrospective": Headline(
@@ -67,7 +69,7 @@ def _on_design(claim: Claim) -> Iterator[str]:
     if claim.superseded_by:
         yield f"superseded by {some(claim.superseded_by)}"
     if claim.supersedes:
-        yield f"replaces {some(claim.supersedes)}"
+        yield f"supersedes {some(claim.supersedes)}"
     yield from _counted((exposure.count, "item", "exposed before the freeze"))
     if exposure.status == "unknown":
         yield "exposure unknown"

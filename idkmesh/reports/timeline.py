@@ -17,7 +17,7 @@ from idkmesh_ledger.rules.claims import Claim
 EVENTS_AT_EACH_END = 15
 _WHAT = {
     "cohort": "Defined",
-    "plan": "Plan recorded",
+    "plan": "Plan",
     "calibration": "Calibrated",
     "freeze": "Frozen",
     "reveal": "Revealed",
@@ -50,7 +50,7 @@ class _Outcomes:
     errors: int = 0
 
     def event(self) -> Event:
-        detail = some([f"{arm}: {number:,}" for arm, number in self.arms.items()])
+        detail = some([f"{number:,} of arm {arm}" for arm, number in self.arms.items()])
         detail += f"; {count(self.errors, 'error')}" if self.errors else ""
         what = count(self.arms.total(), "outcome") + _branch(self.forked)
         return Event(self.first, self.last, "outcome", what, detail, iso_time(moment(self.time)))
@@ -68,6 +68,8 @@ def _event(entry: Entry, forked: bool) -> Event:
         what, detail = f"Run {body.get('status', 'started')}", body.get("arm", "")
     elif entry.kind == "supersession":
         detail = f"{body['new']} supersedes {body['old']}: {body['reason']}"
+    elif entry.kind == "burn":
+        detail = f"declared cause: {detail}"
     elif "void" in body:
         what = "Item voided"
     time = iso_time(moment(entry.time))
@@ -120,7 +122,9 @@ class Timeline:
         self._flush()
         own = [e if isinstance(e, Event) else e.event() for e in self._tracks[claim.id]]
         anchors = map(self._anchor, _anchors_of(claim, result, own[-1].last))
-        return list(_bounded(sorted([*own, *anchors], key=lambda event: event.first)))
+        forks = (_fork(fork) for fork in result.forks if fork["seq"] >= own[0].first)
+        events = sorted([*own, *anchors, *forks], key=lambda event: event.first)
+        return list(_bounded(list(_plans_folded(events))))
 
     def _anchor(self, anchor: Mapping[str, Any]) -> Event:
         seq, covers = anchor["seq"], f"a {anchor['kind']} of entries 0 to {anchor['through']}"
@@ -130,6 +134,12 @@ class Timeline:
         return Event(seq, seq, "anchor", "Unchecked anchor", covers, self._anchor_times[seq])
 
 
+def _fork(fork: Mapping[str, Any]) -> Event:
+    kept, conflicts = count(fork["kept"], "entry", "entries"), len(fork["conflicts"])
+    detail = f"{kept} of another branch of the ledger, {conflicts:,} in conflict"
+    return Event(fork["seq"], fork["seq"], "fork", "Fork rejoined", detail)
+
+
 def _anchors_of(claim: Claim, result: Verification, last: int) -> Iterator[Mapping[str, Any]]:
     """Those that cover the freeze, until a trusted one covers the cohort's last entry too."""
     for anchor in result.anchors:
@@ -137,6 +147,18 @@ def _anchors_of(claim: Claim, result: Verification, last: int) -> Iterator[Mappi
             yield anchor
             if anchor["by"] and anchor["through"] >= last:
                 return
+
+
+def _plans_folded(events: list[Event]) -> Iterator[Event]:
+    """An IDKMesh cohort has a plan for each task."""
+    for is_plan, group in groupby(events, lambda event: event.what == _WHAT["plan"]):
+        run = list(group)
+        if is_plan:
+            evaluators = some(list(dict.fromkeys(event.detail for event in run)))
+            run = [
+                run[0]._replace(last=run[-1].last, what=count(len(run), "plan"), detail=evaluators)
+            ]
+        yield from run
 
 
 def _bounded(events: list[Event]) -> Iterator[Event]:

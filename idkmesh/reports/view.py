@@ -13,7 +13,7 @@ from idkmesh_ledger.reports.timeline import Event, Timeline
 from idkmesh_ledger.rules.claims import Claim
 from idkmesh_ledger.rules.state import cohort_ids, get_cohort
 
-MAX_NOTES = 50  # in one list
+MAX_NOTES = 100  # in one list
 NO_PROOF = "This report is a view, not a proof: anyone can edit it."
 WHOSE_TRUST = (
     "The pin, anchors and order lines reflect what the maker of this report chose to trust. "

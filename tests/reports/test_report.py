@@ -1,0 +1,279 @@
+import getpass
+import shlex
+import shutil
+
+import pytest
+from markdown_it import MarkdownIt
+
+import idkmesh_ledger
+from idkmesh_ledger.reports.grid import MAX_ARMS, MAX_ITEMS, cell_text
+from idkmesh_ledger.reports.lines import claim_lines, ledger_lines
+from idkmesh_ledger.reports.markdown import _text
+from idkmesh_ledger.reports.plain import visible
+from support import tsa
+from support.corpus import corpus
+from support.lab import files_of, rows
+from support.mesh import EXAMPLE
+
+WON = rows("A", wrong=("q1", "q2")) + rows("B")
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def anchor(lab):
+    authority = tsa.Authority(lab.folder / "private-folder")
+    with tsa.serve(authority) as url:
+        lab.ok("anchor", "--tsa", url)
+    lab.ok("anchor", "--forget")
+    return authority.root_pem
+
+
+def paragraph(markdown):
+    return next(line for line in markdown.splitlines() if line.startswith("> "))
+
+
+def test_both_forms_give_every_line_that_verify_chain_gives(lab, render):
+    lab.conclude(confounds=["B had hints"])
+    lab.ok("append", "disclosure", "quiz", "--item", "q1", "--text", "the key is doubtful")
+    source = lab.ok("show", lab.ok("log", "--kind", "outcome")["entries"][0]["seq"])["files"]
+    lab.ok("append", "redaction", source["results.jsonl"], "--reason", "held a token")
+    result = idkmesh_ledger.verify_chain(lab.place)
+    page, markdown = render().text.lower(), render("r.md").replace("\\", "").lower()
+
+    for line in [*ledger_lines(result), *claim_lines(result.cohorts[0], False)]:
+        for said in (line.name, line.status, line.detail, *line.notes):
+            assert said.lower() in page and said.lower() in markdown
+    for said in (*result.not_proven, "a view, not a proof", "fail without the disclosed items"):
+        assert said in page and said in markdown
+    assert "held a token" in page
+
+
+def test_an_anchor_counts_only_under_the_makers_trust(lab, render):
+    lab.freeze()
+    root = anchor(lab)
+    lab.record(WON)
+    lab.ok("verdict", "quiz")
+
+    trusting, doubting = render(tsa_certs=root), render()
+    assert trusting.between("Verdict", "A party").endswith("Order ✓ anchored")
+    assert trusting.between("Anchored", "8 outcomes").count("attested 20") == 1
+    assert doubting.between("Verdict", "The freeze").endswith("Order ~ chain-order")
+    assert "Unchecked anchor" in doubting.text and "attested 20" not in doubting.text
+    assert f"{tsa.NAME} attested that freeze" in paragraph(render("r.md", tsa_certs=root))
+    assert "attested" not in paragraph(render("r.md"))
+
+
+def test_a_late_anchor_is_not_claimed_in_the_paper(lab, render):
+    lab.conclude()
+    said = paragraph(render("r.md", tsa_certs=anchor(lab)))
+    assert "no trusted anchor confirms this order" in said and "attested" not in said
+
+
+def draft(lab):
+    lab.ok("append", "cohort", lab.cohort_file())
+
+
+def unconcluded(lab):
+    lab.freeze()
+    lab.record(WON)
+
+
+def retrospective(lab):
+    lab.ok("freeze", lab.cohort_file(), "--retrospective")
+    lab.record(WON)
+    lab.ok("verdict", "quiz")
+
+
+def burned(lab):
+    lab.conclude()
+    lab.ok("append", "burn", "quiz", "--cause", "contamination", "--reason", "leaked")
+
+
+def contested(lab):
+    lab.freeze()
+    lab.ok("clone", lab.place, "copy")
+    lab.ok("append", "outcome", "quiz", lab.write("o.jsonl", rows("A")), "--ledger", "copy")
+    lab.record(WON)
+    lab.ok("verdict", "quiz")
+    lab.ok("rejoin", "copy")
+
+
+@pytest.mark.parametrize(
+    ("story", "headline", "sentence"),
+    [
+        (lambda lab: lab.conclude(), "PASS Recomputed", "gives the verdict PASS"),
+        (draft, "! no verdict", "it is not frozen"),
+        (unconcluded, "! no verdict", "has not been concluded"),
+        (retrospective, "! PASS, after the fact", "does not show that its design came first"),
+        (burned, "! burned", "retired it as burned"),
+        (contested, "! contested", "no verdict stands"),
+    ],
+)
+def test_only_a_clean_pass_looks_like_one(lab, render, story, headline, sentence):
+    story(lab)
+    assert render().between("Verdict", "Order").startswith(headline)
+    assert sentence in paragraph(render("r.md"))
+
+
+def test_the_timeline_folds_outcomes_but_never_across_an_anchor(lab, render):
+    lab.freeze()
+    lab.record(WON[:2])
+    lab.record(WON[2:5])
+    anchor(lab)
+    lab.record(WON[5:])
+    timeline = render().between("Frozen", "Items by arm")
+    steps = ["5 outcomes 4 of arm A, 1 of arm B", "Unchecked anchor", "3 outcomes 3 of arm B"]
+    assert sorted(steps, key=timeline.index) == steps
+
+
+def test_the_timeline_marks_what_came_from_a_forked_branch(lab, render):
+    lab.freeze()
+    lab.ok("clone", lab.place, "copy")
+    lab.ok("append", "outcome", "quiz", lab.write("o.jsonl", WON[:3]), "--ledger", "copy")
+    lab.record(WON[3:])
+    lab.ok("rejoin", "copy")
+    timeline = render().between("Frozen", "Items by arm")
+    steps = ["5 outcomes 1 of arm A", "3 outcomes, on a forked branch", "Fork rejoined 3 entries"]
+    assert sorted(steps, key=timeline.index) == steps
+
+
+def test_a_long_timeline_keeps_the_first_outcome_and_counts_what_it_leaves_out(lab, render):
+    lab.freeze()
+    with lab.open() as ledger:
+        for number in range(40):
+            ledger.append_disclosure("quiz", f"remark {number}")
+            if number == 19:
+                ledger.record("quiz", WON)
+    timeline = render().between("Frozen", "Items by arm")
+    steps = ["9 events left out", "8 outcomes", "5 events left out"]
+    assert sorted(steps, key=timeline.index) == steps
+
+
+def test_items_are_bounded_with_disagreements_first(lab, render):
+    answers, arms = {f"i{n}": "yes" if n % 2 else "no" for n in range(40)}, list("ABCDEFGHI")
+    lab.freeze(answers=answers, arms=arms)
+    lab.record(
+        [
+            {"item": item, "arm": arm, "answer": "?" if (item, arm) == ("i39", "B") else answer}
+            for item, answer in answers.items()
+            for arm in arms
+            if (item, arm) != ("i38", "A")
+        ]
+    )
+    items = render().between("Items by arm", "Not proven")
+    assert "1 on which the arms disagree, 1 with an error or a gap, 38 with full marks" in items
+    assert f"{40 - MAX_ITEMS} are left out. Only the first {MAX_ARMS} of 9 arms" in items
+    assert "G H i39 ✓ 1 ✗ 0" in items and "i38 no outcome ✓ 1" in items
+    assert "i27 " in items and "i28 " not in items
+
+
+def test_repeats_show_their_errors_and_gaps():
+    assert cell_text((1.0, 0.5, "error", "missing")) == "1.5 of 2, 1 error, 1 missing"
+
+
+def test_unscored_sealed_outcomes_are_not_shown_as_missing_or_recomputed(lab, render):
+    lab.freeze(sealed=["key.json"])
+    assert "has had no outcome to score" in render().text
+    lab.record(WON)
+    text = render().text
+    assert "scores still sealed" in text
+    assert "Items by arm" not in text and "so far" not in text and "b = wins" not in text
+
+
+def test_a_red_calibration_names_what_was_misjudged(lab, render):
+    shutil.copytree(EXAMPLE, lab.folder, dirs_exist_ok=True)
+    cohort = lab.ok("append", "cohort", "v1/cohort.json", "--root", ".")["cohort"]
+    lab.cli("calibrate", cohort, "examples.csv")
+    text = render().text
+    assert "calibration red" in text
+    assert "scored 0, but the evaluator should accept it" in text
+    assert "scored 1, but the evaluator should reject it" in text
+
+
+def test_the_real_cohorts_show_their_lineage_and_prove_no_order(lab, render):
+    root = corpus("idkmesh")
+    for name in ("first", "successor"):
+        file = root / f"benchmarks/phase-b2-{name}-five/cohort.json"
+        lab.ok("append", "cohort", file, "--root", root)
+    overview = render().between("cohort verdict order", "The ledger as a whole")
+    assert overview.count("! retrospective") == 2 and overview.count("! burned") == 1
+    assert "superseded by benchmark/phase-b2-successor-five" in overview
+
+
+def test_a_report_on_one_cohort_admits_to_the_others(lab, render):
+    assert "0 cohorts" in render().text
+    lab.conclude()
+    lab.freeze("failed", topic="other")
+    said = "leaves out 1 other cohort of the same ledger: failed"
+    assert said in render(cohort="quiz").text and said in render("r.md", cohort="quiz")
+
+
+def test_the_printed_command_checks_the_claim_and_names_nothing_local(lab, render):
+    name = "it's a $quiz"
+    lab.freeze(name)
+    root = anchor(lab)
+    page = render(cohort=name, tsa_certs=root)
+    program, *arguments = shlex.split(page.between("Check it yourself", "claim.zip is"))
+    lab.ok("export", "claim.zip")
+    shutil.copy(root, lab.folder / "root.pem")
+
+    checked = lab.ok(*arguments)
+    assert program == "idkmesh-ledger"
+    assert checked["pinned_through"] == checked["size"] - 1
+    assert [(c["id"], c["order"]) for c in checked["cohorts"]] == [(name, "anchored")]
+    for local in (str(lab.folder), root.parent.name, "127.0.0.1", f"-{getpass.getuser()}/"):
+        assert local not in page.source
+
+
+@pytest.mark.parametrize("name", ["r.html", "r.md"])
+def test_a_folder_and_its_zip_give_the_same_bytes(lab, name):
+    lab.conclude()
+    lab.ok("export", "claim.zip")
+    lab.ok("report", "-o", name)
+    assert lab.spawn("report", "claim.zip", "-o", f"zip-{name}").code == 0
+    assert (lab.folder / name).read_bytes() == (lab.folder / f"zip-{name}").read_bytes()
+
+
+def test_a_failing_ledger_or_a_bad_argument_writes_nothing(lab):
+    lab.conclude()
+    lab.write("report.html", "the earlier report")
+    before = files_of(lab.folder)
+    assert lab.refused("report", "--pin", "b3:" + "0" * 64)["code"] == "pin-mismatch"
+    lab.refused("report", "--cohort", "absent", exit_code=2)
+    lab.refused("report", "-o", lab.place / "report.html", exit_code=2)
+    assert files_of(lab.folder) == before
+
+    next(lab.place.glob("objects/*/*")).unlink()
+    assert lab.refused("report")["code"] == "missing-object"
+    assert (lab.folder / "report.html").read_text() == "the earlier report"
+
+
+def test_hostile_text_stays_text_in_a_page_that_loads_nothing(hostile, render):
+    page = render()
+    assert page.text.count(visible(hostile)) >= 5
+    assert not {"script", "img", "i", "link", "iframe"} & {name for name, _ in page.tags}
+    assert not {"\x1b", "\u202e"} & set(page.source)
+    assert all(a["href"].startswith("#") for _, a in page.tags if "href" in a)
+    policies = [a["content"] for _, a in page.tags if "http-equiv" in a]
+    assert len(policies) == 1 and policies[0].startswith("default-src 'none'; style-src 'sha256-")
+
+
+def test_hostile_text_stays_text_in_markdown(hostile, render):
+    markdown = render("r.md")
+    blocks = PARSER.parse(markdown)
+    inline = [token for block in blocks for token in block.children or ()]
+    assert {token.type for token in inline} == {"text", "strong_open", "strong_close"}
+    assert not {"html_block", "ordered_list_open"} & {block.type for block in blocks}
+    assert "".join(token.content for token in inline).count(visible(hostile)) == 4
+    assert "\x1b" not in markdown
+
+
+@pytest.mark.parametrize("text", ["1. a", "2) a", "- a", "+ a", "> a", "---", "===", "~~~", "&lt;"])
+def test_text_that_starts_a_line_starts_no_block(text):
+    opening, inline, _ = PARSER.parse(_text(text))
+    assert (opening.type, inline.children[0].content) == ("paragraph_open", text)
+
+
+def test_hostile_text_stays_text_on_a_terminal(hostile, lab):
+    out = lab.cli("verify-chain").out
+    assert visible(hostile) in out
+    assert not {"\x1b", "\u202e"} & set(out)
