@@ -1,10 +1,13 @@
 """Files that a command writes for its user."""
 
+import errno
 from pathlib import Path
 
 from idkmesh_ledger.api.places import StrPath, require_outside
 from idkmesh_ledger.store.durable import replace_file
-from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.errors import InputError, UnavailableError
+
+DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)  # no other file name would help
 
 
 def check_output(file: StrPath, place: str) -> Path:
@@ -19,4 +22,5 @@ def write_output(file: StrPath, data: bytes, place: str) -> None:
     try:
         replace_file(check_output(file, place), data)
     except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from None
+        failure = UnavailableError if error.errno in DISK_FAULTS else InputError
+        raise failure(f"cannot write {file}: {error.strerror}") from None
