@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from idkmesh_ledger.ledger.anchors import Anchor, Trust, weigh_anchors
 from idkmesh_ledger.ledger.chain import Chain, Kind
 from idkmesh_ledger.ledger.checkpoint import Checkpoint, parse_checkpoint
-from idkmesh_ledger.ledger.entry import Entry
+from idkmesh_ledger.ledger.entry import SIGNATURE_BYTES, Entry
 from idkmesh_ledger.ledger.findings import UNSUPPORTED, Finding, RefusedError, some
 from idkmesh_ledger.ledger.holdings import REDACTED, StoredSource, raw_digest
 from idkmesh_ledger.ledger.note import Note
@@ -159,13 +160,16 @@ def _check_root_alone(audit: Audit, store: Store) -> None:
     """Tell a newer format from a damaged byte that only looks like one."""
     if audit.note is None:
         return
-    checkpoint, tree, walk = parse_checkpoint(audit.note.text), Tree(Pages()), Walk(store)
+    checkpoint, tree, size = parse_checkpoint(audit.note.text), Tree(Pages()), 0
     try:
-        for index, raw in enumerate(walk):
-            tree.append(index, raw)
+        for raw in takewhile(lambda raw: len(raw) > SIGNATURE_BYTES, Walk(store)):
+            if size == checkpoint.size:
+                break
+            tree.append(size, raw)
+            size += 1
     except RefusedError:
         return
-    if walk.size < checkpoint.size or tree.root(checkpoint.size) != checkpoint.root:
+    if size < checkpoint.size or tree.root(size) != checkpoint.root:
         seq = audit.findings[0].seq
         detail = f"the log does not match its checkpoint; entry {seq} may just be damaged"
         audit.findings.append(Finding("bad-checkpoint", seq, detail))

@@ -1,16 +1,26 @@
 """Entries on their way into one commit, each judged as it is added."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any
 
+from blake3 import blake3
+
 from idkmesh_ledger.ledger.chain import Chain
-from idkmesh_ledger.ledger.encoding import encode, in_order
-from idkmesh_ledger.ledger.entry import Entry, sign_entry
+from idkmesh_ledger.ledger.encoding import encode, in_order, pack
+from idkmesh_ledger.ledger.entry import MAX_ENVELOPE_BYTES, Entry, check_size, sign_entry
 from idkmesh_ledger.ledger.findings import refuse, some
 from idkmesh_ledger.ledger.holdings import ATTACHED, NEEDED
 from idkmesh_ledger.ledger.keys import Signer
+from idkmesh_ledger.ledger.workers import worth_workers
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob
+
+
+def _unfit(kind: str, cause: ValueError) -> InputError:
+    return InputError(f"this {kind} cannot be recorded: {cause}")
 
 
 class Batch:
@@ -45,10 +55,43 @@ class Batch:
             objects = chain.kinds[kind].objects(body)
             entry = sign_entry(self.signer, kind, body, objects, prev, seq, self.time)
         except ValueError as error:
-            raise InputError(f"this {kind} cannot be recorded: {error}") from None
+            raise _unfit(kind, error) from None
         chain.append(entry)
         self.raws.append(entry.raw)
         return entry
+
+    @contextmanager
+    def many(self, kind: str, expected: int) -> Iterator[Callable[[dict[str, Any]], object]]:
+        """`add` for a long run of one kind, whose rule must not need its entry's id.
+
+        Nothing else may be added meanwhile.
+        """
+        chain, (first, prev) = self.chain, self.chain.tip
+        line = None
+        if worth_workers(expected):
+            from idkmesh_ledger.ledger.signing_line import SigningLine
+
+            line = SigningLine.start(self.signer, kind, first, prev, self.time)
+        if line is None:
+            yield partial(self.add, kind)
+            return
+        named_by, public, now = chain.kinds[kind].objects, self.signer.public, self.time
+
+        def add(body: dict[str, Any]) -> None:
+            try:
+                body = in_order(body, 2)
+                check_size(len(pack(body)) + MAX_ENVELOPE_BYTES)
+            except ValueError as error:
+                raise _unfit(kind, error) from None
+            objects = named_by(body)
+            chain.judge(Entry(body, kind, objects, b"", first + line.count, public, now, b"", b""))
+            line.add(body, objects)
+
+        with closing(line):
+            yield add
+            for raws, leaves in line.finish():
+                self.raws += raws
+                chain.extend(leaves, blake3(raws[-1]).digest() if raws else chain.tip[1])
 
     def blobs(self) -> list[Blob]:
         """The objects that this batch is the first to name."""

@@ -3,7 +3,7 @@
 It reads no clock and no file; objects come through `Source`. What a kind means is up to its `Kind`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from idkmesh_ledger import schemas
@@ -26,8 +26,15 @@ class Kind(NamedTuple):
 
     def objects(self, body: Mapping[str, Any]) -> list[bytes]:
         """What an entry with this body lists under `objects`."""
-        named = [raw_digest(body[name]) for name in self.needs + self.attaches if name in body]
+        named = []
+        for name in self.needs + self.attaches:
+            if name in body:
+                named.append(raw_digest(body[name]))
         return sorted(set(named)) if len(named) > 1 else named
+
+
+def _no_entries() -> list[Any]:
+    return [0, NO_PREDECESSOR]
 
 
 class Chain:
@@ -42,7 +49,7 @@ class Chain:
     @property
     def tip(self) -> tuple[int, bytes]:
         """The number of entries, and the digest of the last."""
-        size, head = self.pages.get("tip") or (0, NO_PREDECESSOR)
+        size, head = self.pages.get("tip") or _no_entries()
         return size, head
 
     @property
@@ -68,8 +75,7 @@ class Chain:
 
     def append(self, entry: Entry) -> None:
         """Judge the next entry. After a refusal the pages are unusable until rolled back."""
-        tip = self.pages.edit("tip", lambda: [0, NO_PREDECESSOR])
-        size, head = tip
+        size, head = self.tip
         if entry.seq != size:
             raise refuse("broken-link", f"it is numbered {entry.seq}, but stands at {size}")
         if entry.prev != head:
@@ -80,8 +86,15 @@ class Chain:
         if (entry.kind == "genesis") != (size == 0):
             raise refuse("malformed", "the first entry, and no other, must be the genesis")
         self.judge(entry)
-        self.tree.append(size, entry.raw)
-        tip[:] = size + 1, entry.digest
+        self.extend((leaf_hash(entry.raw),), entry.digest)
+
+    def extend(self, leaves: Iterable[bytes], head: bytes) -> None:
+        """Place entries that have been judged."""
+        tip = self.pages.edit("tip", _no_entries)
+        for leaf in leaves:
+            self.tree.append_leaf(tip[0], leaf)
+            tip[0] += 1
+        tip[1] = head
 
     def judge(self, entry: Entry) -> None:
         """Apply the rules of an entry's kind, apart from its place in the chain."""

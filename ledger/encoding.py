@@ -40,7 +40,8 @@ def check_data(value: Any, depth: int = 1) -> None:
     if depth > MAX_DEPTH:
         raise ValueError(f"lists and maps nest deeper than {MAX_DEPTH}")
     for member in members:
-        if type(member) not in _PLAIN:
+        kind = type(member)
+        if kind not in _PLAIN and not (kind is float and isfinite(member)):
             check_data(member, depth + 1)
 
 

@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 DOMAIN = b"idkmesh-ledger/entry/v1\n"
 MAX_ENTRY_BYTES = 65_535
 SIGNATURE_BYTES = 64
+MAX_ENVELOPE_BYTES = 512  # all of an entry but its body, with up to eight objects
 NO_PREDECESSOR = bytes(32)
 
 _FIELDS = ("body", "kind", "objects", "prev", "seq", "signer", "time", "v")
@@ -34,6 +35,11 @@ class Entry(NamedTuple):
     @property
     def id(self) -> str:
         return "b3:" + self.digest.hex()
+
+
+def check_size(size: int) -> None:
+    if size > MAX_ENTRY_BYTES:
+        raise ValueError(f"it takes {size:,} bytes, and an entry holds {MAX_ENTRY_BYTES:,}")
 
 
 def sign_entry(
@@ -59,9 +65,7 @@ def sign_entry(
             "v": FORMAT_VERSION,
         }
     )
-    size = len(payload) + SIGNATURE_BYTES
-    if size > MAX_ENTRY_BYTES:
-        raise ValueError(f"it takes {size:,} bytes, and an entry holds {MAX_ENTRY_BYTES:,}")
+    check_size(len(payload) + SIGNATURE_BYTES)
     raw = payload + signer.sign(DOMAIN + payload)
     return Entry(body, kind, objects, prev, seq, public, time, raw, blake3(raw).digest())
 

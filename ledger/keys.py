@@ -32,10 +32,11 @@ class Signer(Protocol):
     def sign(self, message: bytes) -> bytes: ...
 
 
-class _SeedSigner:
+class SeedSigner:
     """Signs with libsodium, which is faster than cryptography and gives the same bytes."""
 
     def __init__(self, seed: bytes) -> None:
+        self.seed = seed
         self.public, self._secret = crypto_sign_seed_keypair(seed)
 
     def sign(self, message: bytes) -> bytes:
@@ -173,7 +174,7 @@ def _open(data: bytes, passphrase: bytes | None, public: bytes) -> Signer:
     except (ValueError, TypeError, InvalidTag, UnsupportedAlgorithm):
         raise ValueError("it is damaged") from None
     assert isinstance(key, Ed25519PrivateKey)  # the header said so
-    signer = _SeedSigner(key.private_bytes_raw())
+    signer = SeedSigner(key.private_bytes_raw())
     if signer.public != public:
         raise ValueError("it is damaged: its two halves do not match")
     return signer

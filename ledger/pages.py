@@ -89,22 +89,32 @@ class Pages:
         self.memo.clear()
 
 
+class _Names(dict[int, str]):
+    """The names of numbered pages, each built and hashed once."""
+
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+
+    def __missing__(self, number: int) -> str:
+        name = self[number] = f"{self._prefix}/{number}"
+        return name
+
+
 class Column:
     """Records of one width by position. One that was never set is all zeros."""
 
     def __init__(self, pages: Pages, name: str, width: int) -> None:
-        self._pages, self._name, self._width = pages, name, width
+        self._pages, self._width = pages, width
         self._blank = bytes(width)
+        self._names = _Names(name)
 
     def get(self, position: int) -> bytes | bytearray:
-        page = self._pages.get(f"{self._name}/{position // _COLUMN_PAGE}")
-        if page is None:
-            return self._blank
+        page = self._pages.get(self._names[position // _COLUMN_PAGE])
         start = position % _COLUMN_PAGE * self._width
-        return page[start : start + self._width] or self._blank
+        return page[start : start + self._width] if page and start < len(page) else self._blank
 
     def set(self, position: int, record: bytes) -> None:
-        page = self._pages.edit(f"{self._name}/{position // _COLUMN_PAGE}", bytearray)
+        page = self._pages.edit(self._names[position // _COLUMN_PAGE], bytearray)
         start = position % _COLUMN_PAGE * self._width
         if len(page) < start:
             page += bytes(start - len(page))
@@ -114,7 +124,7 @@ class Column:
         """The first `count` records, many at a time."""
         for number, start in enumerate(range(0, count, _COLUMN_PAGE)):
             size = min(_COLUMN_PAGE, count - start) * self._width
-            yield bytes(self._pages.get(f"{self._name}/{number}") or b"")[:size].ljust(size, b"\0")
+            yield bytes(self._pages.get(self._names[number]) or b"")[:size].ljust(size, b"\0")
 
 
 class HashTable:
@@ -125,11 +135,11 @@ class HashTable:
     def __init__(
         self, pages: Pages, name: str, key_width: int, value_width: int, buckets: int = MAX_BUCKETS
     ) -> None:
-        self._pages, self._name, self._buckets = pages, name, buckets
+        self._pages, self._names, self._buckets = pages, _Names(name), buckets
         self._key_width, self._width = key_width, key_width + value_width
 
     def _bucket(self, key: bytes) -> str:
-        return f"{self._name}/{(key[0] << 8 | key[1]) % self._buckets}"
+        return self._names[(key[0] << 8 | key[1]) % self._buckets]
 
     def find(self, key: bytes) -> list[bytearray]:
         """The values under `key`, oldest first."""
@@ -147,6 +157,6 @@ class HashTable:
 
     def items(self) -> Iterator[tuple[bytes, bytes]]:
         for bucket in range(self._buckets):
-            page = bytes(self._pages.get(f"{self._name}/{bucket}") or b"")
+            page = bytes(self._pages.get(self._names[bucket]) or b"")
             for at in range(0, len(page), self._width):
                 yield page[at : at + self._key_width], page[at + self._key_width : at + self._width]

@@ -20,7 +20,10 @@ class Tree:
         self._pages = pages
 
     def append(self, index: int, raw: bytes) -> None:
-        level, node = 0, merkle.leaf_hash(raw)
+        self.append_leaf(index, merkle.leaf_hash(raw))
+
+    def append_leaf(self, index: int, node: bytes) -> None:
+        level = 0
         while True:
             index //= _TILE
             tile = self._pages.edit(f"tile/{level}/{index}", bytearray)

@@ -181,8 +181,12 @@ def _check_row(cohort: Cohort, slot: int, body: Body) -> int:
     score = body.get("score")
     if "error" in body:
         kind = ERRORED
-    elif lacking := [name for name in cohort.slots.metrics if name not in body.get("metrics", ())]:
-        raise refuse("malformed", f"every outcome of {cohort.id} must carry {some(lacking)}")
+    elif (metrics := cohort.slots.metrics) and (
+        lacking := set(metrics) - body.get("metrics", {}).keys()
+    ):
+        raise refuse(
+            "malformed", f"every outcome of {cohort.id} must carry {some(sorted(lacking))}"
+        )
     elif cohort.key is not None:
         if score != (right := key_score(cohort, slot, body.get("candidate") or {})):
             raise refuse("wrong-score", f"it states the score {score}, but the key gives {right}")

@@ -14,7 +14,6 @@ from idkmesh_ledger.ledger.pages import Column, Pages
 EMPTY, RECOMPUTED, ASSERTED, ERRORED, UNSCORED = range(5)
 
 _HEAD = "<BQd16s"  # kind, seq, score, content
-_OBJECTS = ("detached", "manifest", "patch")
 
 
 class Recorded(NamedTuple):
@@ -28,10 +27,12 @@ def content_fingerprint(body: dict[str, Any]) -> bytes:
     """What an outcome says, apart from its score, its slot and the file that it came in."""
     parts: list[Any] = [body.get("error")]
     if candidate := body.get("candidate"):
-        parts.append(sorted([(k, answer_text(v)) for k, v in candidate.items() if v is not None]))
+        for name in sorted(candidate):
+            if (value := candidate[name]) is not None:
+                parts += name, answer_text(value)
     if metrics := body.get("metrics"):
         parts.append(sorted([(name, float(value)) for name, value in metrics.items()]))
-    parts += [body[name] for name in _OBJECTS if name in body]
+    parts += body.get("detached"), body.get("manifest"), body.get("patch")
     return blake3(pack(parts)).digest(16)
 
 
@@ -45,6 +46,7 @@ class Slots:
         self.per_item = len(arms) * repeats
         self._layout = struct.Struct(_HEAD + "d" * len(metrics))
         self._columns: list[Column] = []
+        self._first = self._column(1)
         # Under a sealed key: the answers given, to be scored at the reveal.
         self.answers = Column(pages, f"answers/{cohort}", FINGERPRINT_BYTES)
 
@@ -56,17 +58,19 @@ class Slots:
 
     def tries(self, slot: int) -> list[Recorded]:
         found: list[Recorded] = []
-        while (record := self._column(len(found) + 1).get(slot))[0] != EMPTY:
+        record = self._first.get(slot)
+        while record[0] != EMPTY:
             found.append(Recorded(*self._layout.unpack(record)[:4]))
             if record[0] != ERRORED:
                 break
+            record = self._column(len(found) + 1).get(slot)
         return found
 
     def record(self, slot: int, attempt: int, kind: int, seq: int, body: dict[str, Any]) -> None:
-        given = body.get("metrics")
-        metrics = [given.get(name, nan) if given else nan for name in self.metrics]
-        head = kind, seq, body.get("score", 0.0), content_fingerprint(body)
-        self._column(attempt).set(slot, self._layout.pack(*head, *metrics))
+        values = [kind, seq, body.get("score", 0.0), content_fingerprint(body)]
+        for name in self.metrics:
+            values.append(body.get("metrics", {}).get(name, nan))
+        self._column(attempt).set(slot, self._layout.pack(*values))
 
     def score(self, slot: int, kind: int, score: float) -> None:
         """Score an outcome that awaited the reveal."""

@@ -1,12 +1,12 @@
 """Whatever is done to the files of a ledger, verification fails."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import msgpack
 import pytest
 
 import idkmesh_ledger
-from idkmesh_ledger.ledger import signature_pool
+from idkmesh_ledger.ledger import workers
 from idkmesh_ledger.ledger.entry import DOMAIN
 from idkmesh_ledger.ledger.segments import frame, unframe
 from support.forgery import Forger
@@ -152,14 +152,14 @@ def test_a_signed_entry_outside_the_format_is_malformed(small, changes):
 
 
 @pytest.fixture
-def workers(monkeypatch):
-    monkeypatch.setattr(signature_pool, "WORTH_WORKERS", 0)
-    monkeypatch.setattr(signature_pool, "_BATCH", 2)
-    monkeypatch.setattr(signature_pool, "_cores", lambda: 2)
+def two_workers(monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(workers, "BATCH", 2)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
 
 
 @pytest.mark.parametrize("seq", [5, 6, 7])
-def test_worker_processes_find_a_forged_signature(small, workers, seq):
+def test_worker_processes_find_a_forged_signature(small, two_workers, seq):
     assert small.findings() == []
     forger = Forger(small.place)
     raws = [entry.raw for entry in forger.entries()][: seq + 1]
@@ -171,7 +171,29 @@ def test_worker_processes_find_a_forged_signature(small, workers, seq):
     assert small.findings() == [("bad-signature", seq)]
 
 
-def test_a_worker_that_dies_is_no_pass(small, workers, monkeypatch):
-    monkeypatch.setattr(signature_pool._Worker, "end_input", lambda self: self.process.kill())
+def test_a_worker_that_dies_is_no_pass(small, two_workers, monkeypatch):
+    monkeypatch.setattr(workers.Worker, "end_input", lambda self: self.process.kill())
     done = small.cli("verify-chain", "--json")
     assert (done.code, done.codes) == (3, ["unavailable"])
+
+
+@pytest.mark.parametrize("count", [1, 4, 7])
+def test_entries_signed_by_a_worker_are_the_entries_that_we_would_sign(lab, two_workers, count):
+    lab.freeze()
+    receipt = lab.record((rows("A") + rows("B"))[:count])
+
+    forger = Forger(lab.place)
+    entries = forger.entries()[-count - 1 :]
+    for before, entry in pairwise(entries):
+        assert forger.sign("outcome", entry.body, before, entry.time).raw == entry.raw
+    assert (receipt["entry"], lab.claim()["outcomes"]) == (entries[-1].id, count)
+
+
+def test_a_bad_row_or_a_dead_signer_leaves_nothing_of_a_long_batch(lab, two_workers, monkeypatch):
+    lab.freeze()
+    huge = lab.write("huge.jsonl", [*rows("A"), {"item": "q1", "arm": "B", "answer": "x" * 70_000}])
+    assert "line 5" in lab.refused("append", "outcome", "quiz", huge, exit_code=2)["detail"]
+    monkeypatch.setattr(workers.Worker, "end_input", lambda self: self.process.kill())
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 8)
+    sound = lab.write("sound.jsonl", rows("A") + rows("B"))
+    assert lab.refused("append", "outcome", "quiz", sound, exit_code=3)["code"] == "unavailable"

@@ -1,0 +1,72 @@
+"""Signs a long run of entries on a second core while the rules judge them on the first.
+
+Each entry names the one before it, signature included, so signing itself cannot be shared out.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+from idkmesh_ledger.ledger import workers
+from idkmesh_ledger.ledger.entry import sign_entry
+from idkmesh_ledger.ledger.keys import SeedSigner, Signer
+from idkmesh_ledger.ledger.merkle import leaf_hash
+
+_Signed = tuple[list[bytes], list[bytes]]  # entries, and their leaf hashes
+
+
+class SigningLine:
+    def __init__(self, worker: workers.Worker) -> None:
+        self._worker = worker
+        self._waiting: list[tuple[dict[str, Any], list[bytes]]] = []
+        self.count = 0
+
+    @classmethod
+    def start(cls, signer: Signer, kind: str, seq: int, prev: bytes, time: int) -> Self | None:
+        """None where the key is not ours to hand to a child, or no child can be started."""
+        if not isinstance(signer, SeedSigner):
+            return None
+        try:
+            worker = workers.Worker(__name__)
+        except OSError:
+            return None
+        if not worker.started():
+            worker.stop()
+            return None
+        worker.send([signer.seed, kind, seq, prev, time])
+        return cls(worker)
+
+    def add(self, body: dict[str, Any], objects: list[bytes]) -> None:
+        self._waiting.append((body, objects))
+        self.count += 1
+        if len(self._waiting) == workers.BATCH:
+            self._worker.send(self._waiting)
+            self._waiting = []
+
+    def finish(self) -> Iterator[_Signed]:
+        self._worker.send(self._waiting)
+        signed = 0
+        for raws, leaves in self._worker.answers():
+            signed += len(raws)
+            yield raws, leaves
+        if signed != self.count:
+            raise workers.died()
+
+    def close(self) -> None:
+        self._worker.stop()
+
+
+def _sign(messages: Iterator[Any]) -> list[_Signed]:
+    seed, kind, seq, prev, time = next(messages)
+    signer, signed = SeedSigner(seed), []
+    for batch in messages:
+        raws = []
+        for body, objects in batch:
+            entry = sign_entry(signer, kind, body, objects, prev, seq, time)
+            seq, prev = seq + 1, entry.digest
+            raws.append(entry.raw)
+        signed.append((raws, list(map(leaf_hash, raws))))
+    return signed
+
+
+if __name__ == "__main__":
+    workers.serve(_sign)
