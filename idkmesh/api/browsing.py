@@ -2,12 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 from blake3 import blake3
 
+from idkmesh_ledger import schemas
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.entry import Entry, parse_entry
 from idkmesh_ledger.ledger.findings import refuse, some
@@ -16,6 +17,7 @@ from idkmesh_ledger.ledger.keys import fingerprint
 from idkmesh_ledger.ledger.segments import Walk
 from idkmesh_ledger.ledger.times import iso_time, moment
 from idkmesh_ledger.rules import calibration
+from idkmesh_ledger.rules.forks import kept_entries
 from idkmesh_ledger.rules.state import Cohort, all_cohorts, find_cohort, get_cohort
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import InputError
@@ -79,9 +81,9 @@ def find_entry(store: Store, chain: Chain, name: str | int) -> Entry:
     name = str(name)
     if cohort := find_cohort(chain, name):
         freeze = cohort.record["freeze"]
-        found = (checked(chain, *each) for each in stored_entries(store, chain))
-        if freeze and (entry := entry_at(store, chain, freeze["seq"])):
-            return entry
+        if freeze:
+            return entry_at(store, chain, freeze["seq"])
+        found = (entry for entry, _ in _with_kept(chain, stored_entries(store, chain)))
         return deque((e for e in found if e.kind == "cohort" and e.body["id"] == name), 1)[0]
     prefix = _ID_PREFIX.fullmatch(name)
     if name.isascii() and name.isdigit() and (not prefix or int(name[:19]) < chain.size):
@@ -93,6 +95,11 @@ def find_entry(store: Store, chain: Chain, name: str | int) -> Entry:
         ]
         if len(matches) == 1:
             return checked(chain, *matches[0])
+        if not matches and chain.pages.get("forks"):
+            everything = _with_kept(chain, stored_entries(store, chain))
+            kept = [entry for entry, _ in everything if entry.digest.hex().startswith(prefix[1])]
+            if len(kept) == 1:
+                return kept[0]
     raise InputError(f"{name!r} names no one entry; give a number or an id from `log`")
 
 
@@ -145,13 +152,35 @@ def log(
 ) -> list[dict[str, Any]]:
     if kind is not None and kind not in chain.kinds:
         raise InputError(f"{kind!r} is not a kind of entry; choose from {', '.join(chain.kinds)}")
-    entries = stored_entries(store, chain)
-    if cohort_id is not None or kind is not None:
-        wanted = get_cohort(chain, cohort_id).id if cohort_id else None
-        parsed = (checked(chain, seq, raw) for seq, raw in entries)
-        fitting = (e for e in parsed if kind in (None, e.kind) and wanted in (None, *cohorts_of(e)))
-        entries = ((entry.seq, entry.raw) for entry in fitting)
-    return [entry_json(checked(chain, seq, raw)) for seq, raw in deque(entries, last)]
+    wanted = get_cohort(chain, cohort_id).id if cohort_id else None
+    stored: Iterable[tuple[int, bytes]] = stored_entries(store, chain)
+    if wanted is None and kind is None:
+        stored = deque(stored, last)  # spares decoding the rest
+    fitting = (
+        (entry, kept_by)
+        for entry, kept_by in _with_kept(chain, stored)
+        if kind in (None, entry.kind) and wanted in (None, *cohorts_of(entry))
+    )
+    return [{**entry_json(entry), "kept_by": kept_by} for entry, kept_by in deque(fitting, last)]
+
+
+def _with_kept(
+    chain: Chain, stored: Iterable[tuple[int, bytes]]
+) -> Iterator[tuple[Entry, int | None]]:
+    """Each entry, and after a `fork` those of the branch that it keeps, with its seq."""
+    listed = set[bytes]()
+    for seq, raw in stored:
+        entry = checked(chain, seq, raw)
+        yield entry, None
+        for kept in kept_entries(chain, entry.body["entries"]) if entry.kind == "fork" else ():
+            # A branch may hold anything that a key signed; only sound bodies can be described.
+            if kept.digest not in listed and _is_sound(chain, kept):
+                listed.add(kept.digest)
+                yield kept, seq
+
+
+def _is_sound(chain: Chain, entry: Entry) -> bool:
+    return entry.kind in chain.kinds and not schemas.problem(f"entries#{entry.kind}", entry.body)
 
 
 def find_object(chain: Chain, name: str, path: str | None) -> str:

@@ -157,8 +157,6 @@ class _Job:
         )
         (private if cohort.key is None else public).extend(foresight.key_flaws(cohort, content))
         self._session.caution(public + private)
-        if private:
-            public.append("the author was warned of a flaw in the sealed content")
         return [warning[:1000] for warning in public]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import platformdirs
 
-from idkmesh_ledger.store.durable import make_folders, replace_file
+from idkmesh_ledger.store.durable import make_folders, replace_file, settle_file
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 from idkmesh_ledger.store.objects import digest_of
 
@@ -46,6 +46,14 @@ def write_private(path: Path, data: bytes) -> None:
         replace_file(path, data, 0o600)
     except OSError as error:
         raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+
+
+def settle_private(path: Path) -> None:
+    """For a file that an earlier command wrote, and may have died before syncing."""
+    try:
+        settle_file(path)
+    except OSError as error:
+        raise UnavailableError(f"cannot sync {path}: {error.strerror}") from None
 
 
 def _settings_path(ledger_id: str) -> Path:

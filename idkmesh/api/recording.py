@@ -1,16 +1,17 @@
 """Outcomes of a cohort file's items: rows from result files or from a program."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from idkmesh_ledger.api.content import Content
+from idkmesh_ledger.api.misreadings import misreadings
 from idkmesh_ledger.api.publishing import leaks_in
 from idkmesh_ledger.api.receipts import OutcomeReceipt
-from idkmesh_ledger.api.session import Session, naming
+from idkmesh_ledger.api.session import Session
 from idkmesh_ledger.api.sources import ResultFile, at_place, early_warning
-from idkmesh_ledger.evaluators.answer_key import answer_text
 from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND, REPORTED
 from idkmesh_ledger.importers.base import Frozen, MismatchError, Options, Row
 from idkmesh_ledger.importers.formats import companion_names, read_results, read_rows
@@ -18,7 +19,7 @@ from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.ledger.batch import Batch
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.encoding import pack
-from idkmesh_ledger.ledger.findings import RefusedError, refuse, some
+from idkmesh_ledger.ledger.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.replay import PROGRESS_STEP
 from idkmesh_ledger.rules.outcomes import awaits_reveal, is_same, key_score, slot_of
 from idkmesh_ledger.rules.slots import ERRORED, Recorded
@@ -30,7 +31,7 @@ Body = dict[str, Any]
 
 MAX_INLINE_CANDIDATE = 16_384
 MAX_ERROR_CHARACTERS = 1000
-_NEAR_MISS_ITEMS = 20_000
+_COMPARED_ITEMS = 20_000  # above it, loading the key would slow every single append
 
 
 @dataclass
@@ -127,42 +128,37 @@ class Recorder:
         self._sources.append(source)
 
     def commit(self) -> OutcomeReceipt:
-        self._session.caution(self._session.read(self._cautions))
+        self._session.caution([each for source in self._sources for each in self._cautions(source)])
         if self._needs_script:
             for source in self._sources:
                 self._score(source)
         return self._session.commit(self._build)
 
-    def _cautions(self, chain: Chain) -> list[str]:
-        cohort, found = get_cohort(chain, self._id), list[str]()
-        for source in self._sources:
-            if source.manifest:
-                found += early_warning(cohort, source.name, source.manifest["started"])
-                found += [leak for blob in source.blobs for leak in leaks_in(blob, source.name)]
-                if self._evaluator == ANSWER_KEY and self._count <= _NEAR_MISS_ITEMS:
-                    found += self._near_misses(source)
+    def _cautions(self, source: _Source) -> list[str]:
+        found = [leak for blob in source.blobs for leak in leaks_in(blob, source.name)]
+        if not source.blobs:
+            stored = json.dumps([self._kept(row) for row in source.rows], ensure_ascii=False)
+            found += leaks_in(Blob.of_bytes(stored.encode()), source.name)
+        if manifest := source.manifest:
+            found += self._session.read(
+                lambda chain: early_warning(
+                    get_cohort(chain, self._id), source.name, manifest["started"]
+                )
+            )
+            if self._evaluator == ANSWER_KEY:
+                answers = (self._content.answers or {}) if self._count <= _COMPARED_ITEMS else {}
+                found += misreadings(source.name, source.rows, self._read_fields[0], answers)
         return found
 
-    def _near_misses(self, source: _Source) -> list[str]:
-        answers, name = self._content.answers or {}, self._read_fields[0]
-        given = ((row, answer_text(row.candidate.get(name))) for row in source.rows)
-        near = [
-            f"{row.place} ({text!r:.40} for {right!r:.40})"
-            for row, text in given
-            if (right := answers.get(row.item, text)) != text and _loosely(text) == _loosely(right)
-        ]
-        if not near:
-            return []
-        return [
-            f"{source.name}: these differ from the key in spelling only, and count as wrong: "
-            + some(near, 3)
-        ]
-
-    def _body(self, row: Row, batch: Batch) -> Body:
+    def _kept(self, row: Row) -> Body:
         body = said(row, self._evaluator)
         if self._sealed:
             kept = {k: row.candidate[k] for k in self._sealed_fields if k in row.candidate}
             body.update({"candidate": kept, **({"error": "error"} if "error" in body else {})})
+        return body
+
+    def _body(self, row: Row, batch: Batch) -> Body:
+        body = self._kept(row)
         candidate = body.get("candidate")
         if candidate and (self._detach or len(pack(candidate)) > MAX_INLINE_CANDIDATE):
             body["detached"] = batch.put_manifest(candidate)
@@ -191,56 +187,63 @@ class Recorder:
 
     def _build(self, batch: Batch) -> OutcomeReceipt:
         cohort, receipt = get_cohort(batch.chain, self._id), OutcomeReceipt(cohort=self._id)
-        errors_seen = Counter[tuple[int, str]]()
-        for source in self._sources:
-            shared = {"cohort": self._id, "freeze": self._freeze}
-            if self._run:
-                shared["run"] = self._run
-            if source.manifest:
-                shared["source"] = batch.put_manifest(source.manifest)
-                for blob in source.blobs:
-                    batch.put(blob)
-            self._add_source(batch, cohort, source, shared, receipt, errors_seen)
+        errors = Counter[tuple[int, str]]()
+        total, progress = sum(len(s.rows) for s in self._sources), self._session.console.progress
+        with batch.many("outcome", total) as add:
+            for source in self._sources:
+                shared = self._shared_fields(batch, source)
+                for number, row in enumerate(source.rows):
+                    try:
+                        body = self._outcome(batch, cohort, row, source.scores.get(number), errors)
+                        if body is None:
+                            receipt.repeated += 1
+                            continue
+                        body.update(shared)
+                        add({name: body[name] for name in sorted(body)})
+                    except (RefusedError, InputError) as error:
+                        raise at_place(error, f"{source.name}, {row.place}") from None
+                    receipt.recorded += 1
+                    receipt.errors += row.error is not None
+                    if not receipt.recorded % PROGRESS_STEP:
+                        progress("recording outcomes", receipt.recorded, total)
+        if receipt.recorded:
+            receipt.entry, receipt.seq = batch.chain.head, batch.chain.size - 1
         receipt.missing, receipt.order = cohort.missing, cohort.order
         return receipt
 
-    def _add_source(
+    def _shared_fields(self, batch: Batch, source: _Source) -> Body:
+        shared = {"cohort": self._id, "freeze": self._freeze}
+        if self._run:
+            shared["run"] = self._run
+        if source.manifest:
+            shared["source"] = batch.put_manifest(source.manifest)
+            for blob in source.blobs:
+                batch.put(blob)
+        return shared
+
+    def _outcome(
         self,
         batch: Batch,
         cohort: Cohort,
-        source: _Source,
-        shared: Body,
-        receipt: OutcomeReceipt,
-        errors_seen: Counter[tuple[int, str]],
-    ) -> None:
-        entry, by_key, progress = None, cohort.key is not None, self._session.console.progress
-        for number, row in enumerate(source.rows):
-            try:
-                body = self._body(row, batch)
-                slot = slot_of(cohort, row.item, row.arm, row.repeat)
-                tries = cohort.slots.tries(slot)
-                if row.error is not None:
-                    errors_seen[slot, body["error"]] += 1
-                if tries and self._is_repeat(
-                    cohort, tries, body, errors_seen[slot, body.get("error", "")]
-                ):
-                    receipt.repeated += 1
-                    continue
-                if row.error is not None:
-                    receipt.errors += 1
-                elif by_key:
-                    body["score"] = key_score(cohort, slot, row.candidate)
-                elif number in source.scores:
-                    body["score"] = source.scores[number]
-                body.update(shared, item=row.item, arm=row.arm, repeat=row.repeat)
-                body["try"] = len(tries) + 1
-                entry = batch.add("outcome", dict(sorted(body.items())))
-            except (RefusedError, InputError) as error:
-                raise at_place(error, f"{source.name}, {row.place}") from None
-            receipt.recorded += 1
-            if not receipt.recorded % PROGRESS_STEP:
-                progress("recording outcomes", number, len(source.rows))
-        naming(receipt, entry)
+        row: Row,
+        score: float | None,
+        errors: Counter[tuple[int, str]],
+    ) -> Body | None:
+        """None if the ledger has it already. `errors` counts how often this import has each."""
+        body = self._body(row, batch)
+        slot = slot_of(cohort, row.item, row.arm, row.repeat)
+        tries, nth = cohort.slots.tries(slot), 0
+        if row.error is not None:
+            nth = errors[slot, body["error"]] = errors[slot, body["error"]] + 1
+        elif cohort.key is not None:
+            body["score"] = key_score(cohort, slot, row.candidate)
+        elif score is not None:
+            body["score"] = score
+        if tries and self._is_repeat(cohort, tries, body, nth):
+            return None
+        body["item"], body["arm"], body["repeat"] = row.item, row.arm, row.repeat
+        body["try"] = len(tries) + 1
+        return body
 
     def _is_repeat(self, cohort: Cohort, tries: list[Recorded], body: Body, nth: int) -> bool:
         """The same error again is a new try if it is listed again, or comes from a later run."""
@@ -250,13 +253,6 @@ class Recorder:
         run = cohort.runs.get(self._run or "")
         again = nth > same or (run is not None and tries[-1].seq < run["seq"])
         return not (again and len(tries) <= cohort.definition["retries"])
-
-
-def _loosely(text: str) -> str | float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return " ".join(text.casefold().split())
 
 
 def append_files(

@@ -51,7 +51,12 @@ def open_signer(key: StrPath | None, console: Console) -> Signer:
 
 class Session:
     def __init__(self, place: str, key: StrPath | None, dry_run: bool, console: Console) -> None:
-        self.place, self.key, self.dry_run, self.console = place, key, dry_run, console
+        self.place, self.dry_run, self.console = place, dry_run, console
+        source = named_key(key)
+        # The key is read at the first write, and the working folder may have changed by then.
+        self.key: StrPath | None = (
+            os.path.abspath(source) if source and os.path.isfile(source) else source
+        )
         self._warnings: list[str] = []
         index = Index(home.index_path(place), f"{__version__}/{_INDEX_LAYOUT}")
         self.log = Log(open_store(place), KINDS, index, self.warn, console.progress)
@@ -62,7 +67,7 @@ class Session:
         signer = open_signer(self.key, self.console)
         source = named_key(self.key) or str(default_key())
         if "\n" not in source and os.path.exists(source):
-            require_outside(source, self.place, "your key")
+            require_outside(source, str(self.folder or self.place), "your key")
         if self.folder:
             require_no_conflict(self.folder)
         return signer

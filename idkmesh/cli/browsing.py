@@ -77,9 +77,9 @@ def log(
         if more:
             say("(earlier entries are left out; -n 0 lists all)")
         for each in entries:
+            seq = each["seq"] if each["kept_by"] is None else "kept"
             say(
-                f"{each['seq']:>5}  {each['id'][:15]}  {each['time']}  "
-                f"{each['kind']:12}  {each['summary']}"
+                f"{seq:>5}  {each['id'][:15]}  {each['time']}  {each['kind']:12}  {each['summary']}"
             )
 
 

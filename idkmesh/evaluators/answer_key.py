@@ -1,6 +1,8 @@
 """answer-key@1: a candidate is right when its answer reads the same as the key's."""
 
 import json
+from functools import lru_cache
+from unicodedata import normalize
 
 from blake3 import blake3
 
@@ -12,7 +14,7 @@ _TRUTH = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
 def answer_text(value: object) -> str:
     """A value as text, so that a cell of a table equals the JSON value that it spells."""
     if type(value) is str:
-        return _TRUTH.get(value, value)
+        return _TRUTH.get(value, value) if value.isascii() else normalize("NFC", value)
     if type(value) is float and value.is_integer():
         return str(int(value))
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
@@ -22,4 +24,12 @@ def answer_fingerprint(value: object) -> bytes:
     """Equal for equal answers. No answer at all equals nothing in a key."""
     if value is None:
         return bytes(FINGERPRINT_BYTES)
-    return blake3(answer_text(value).encode()).digest(FINGERPRINT_BYTES)
+    text = answer_text(value)
+    return (_of_short_text if len(text) < 100 else _of_text)(text)
+
+
+def _of_text(text: str) -> bytes:
+    return blake3(text.encode()).digest(FINGERPRINT_BYTES)
+
+
+_of_short_text = lru_cache(4096)(_of_text)  # most keys have few classes

@@ -11,7 +11,7 @@ from idkmesh_ledger.criteria.verdict import decide
 from idkmesh_ledger.evaluators.names import ANSWER_KEY
 from idkmesh_ledger.ledger.anchors import Anchor
 from idkmesh_ledger.ledger.times import iso_time, moment
-from idkmesh_ledger.rules import calibration, exposure, lineage, scoreboard
+from idkmesh_ledger.rules import calibration, exposure, forks, lineage, scoreboard
 from idkmesh_ledger.rules.state import Cohort, all_cohorts
 
 MAX_LISTED_ITEMS = 1000
@@ -195,7 +195,9 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
         reason = "results existed before the freeze"
     elif cohort.items.record["sealed"]:
         reason = "its items are sealed, and cannot be compared until the reveal"
-    elif any((other.record["forked_at"] or before + 1) <= before for other in others):
+    elif forks.tried_on_a_branch(cohort, before) or any(
+        (other.record["forked_at"] or before + 1) <= before for other in others
+    ):
         reason = "another branch of this ledger ran a cohort with some of its items"
     return Exposure(
         status="exposed" if positions else "unknown" if reason else "fresh",
