@@ -202,11 +202,11 @@ def calibrate(
 ) -> CalibrationReceipt:
     calibrator = Calibrator(session, cohort_id, table, retract)
     session.rehearse(calibrator.add)
-    if calibrator.secret and not session.dry_run:
-        calibrator.secret.save()
 
     def build(batch: Batch) -> CalibrationReceipt:
         entry = calibrator.add(batch)
+        if calibrator.secret and not session.dry_run:
+            calibrator.secret.save()
         latest = get_cohort(batch.chain, cohort_id).record["calibration"]
         assert latest
         receipt = CalibrationReceipt(

@@ -1,5 +1,6 @@
 """`new`: a commented cohort file that can be frozen as it is."""
 
+import errno
 import json
 import os
 from collections.abc import Sequence
@@ -12,8 +13,9 @@ from idkmesh_ledger.inputs.names import normal_name
 from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.inputs.settings import parse_settings
 from idkmesh_ledger.store.durable import create_file
-from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.errors import InputError, UnavailableError
 
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 _ID_FIELDS = ("id", "item", "item_id", "instance_id", "task_id", "question_id", "sample_id")
 _ANSWER_FIELDS = ("answer", "target", "label", "expected", "gold")
 
@@ -115,5 +117,6 @@ def new_cohort_file(
         if target.exists() or not (dry_run or create_file(target, text)):
             raise InputError(f"{target} exists; edit it, or name another file with --output")
     except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror}") from None
+        failure = UnavailableError if error.errno in _DISK_FAULTS else InputError
+        raise failure(f"cannot write {target}: {error.strerror}") from None
     return cohort_id

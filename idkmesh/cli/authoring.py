@@ -1,17 +1,17 @@
 """Commands that define a cohort."""
 
-import os
 import shlex
 from typing import Annotated
 
 from typer import Argument, Option
 
 from idkmesh_ledger.api import ledger as api
-from idkmesh_ledger.api.places import FOLDER, named_place, nearest_place
+from idkmesh_ledger.api.places import FOLDER, folder_of, named_place, nearest_place
 from idkmesh_ledger.api.session import default_key, named_key
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, done, emit, say, say_table, suggest
 from idkmesh_ledger.cli.summaries import cohort_done
+from idkmesh_ledger.ledger.segments import segment_name
 from idkmesh_ledger.reports.plain import count
 
 
@@ -80,10 +80,11 @@ def new(
 
     write(dry_run=True)  # bad input must not leave a ledger behind
     lines, genesis = [], None
-    named = named_place(place)
-    if not ("://" in named or os.path.exists(named) if named else nearest_place()):
-        receipt = api.init(place, key=key, dry_run=dry_run, console=console)
-        lines, genesis = _started(place, key), receipt.entry
+    found = named_place(place) or nearest_place() or FOLDER
+    # A folder with no first entry is what an interrupted `init` leaves.
+    if (folder := folder_of(found)) and not (folder / segment_name(0)).exists():
+        receipt = api.init(found, key=key, dry_run=dry_run, console=console)
+        lines, genesis = _started(found, key), receipt.entry
     cohort_id = write(dry_run)
     if not emit({"file": output, "cohort": cohort_id, "genesis": genesis, "dry_run": dry_run}):
         for line in [
