@@ -120,11 +120,16 @@ class Column:
             page += bytes(start - len(page))
         page[start : start + self._width] = record
 
-    def runs(self, count: int) -> Iterator[bytes]:
-        """The first `count` records, many at a time."""
-        for number, start in enumerate(range(0, count, _COLUMN_PAGE)):
-            size = min(_COLUMN_PAGE, count - start) * self._width
-            yield bytes(self._pages.get(self._names[number]) or b"")[:size].ljust(size, b"\0")
+    def between(self, start: int, end: int) -> bytearray | None:
+        """These records, or None if none of them, and none near them, was ever set."""
+        found, width = None, self._width
+        for number in range(start // _COLUMN_PAGE, (end - 1) // _COLUMN_PAGE + 1):
+            if page := self._pages.get(self._names[number]):
+                found = found or bytearray((end - start) * width)
+                at = (number * _COLUMN_PAGE - start) * width
+                piece = page[max(-at, 0) : len(found) - at]
+                found[max(at, 0) : max(at, 0) + len(piece)] = piece
+        return found
 
 
 class HashTable:

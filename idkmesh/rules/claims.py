@@ -174,10 +174,14 @@ def _anchor_of(cohort: Cohort, anchors: Sequence[Anchor]) -> tuple[Anchor | None
 
 def _outcomes_after(cohort: Cohort, seq: int) -> int:
     tally = cohort.tally
-    if tally["last"] <= seq or seq < (tally["first"] or 0):
-        return 0 if tally["last"] <= seq else tally["outcomes"]
-    tries = (cohort.slots.of_try(n + 1, cohort.items.count) for n in range(tally["tries"]))
-    return sum(record[1] > seq for records in tries for record in records)
+    if tally["last"] <= seq:
+        return 0
+    if seq < (tally["first"] or 0):
+        return tally["outcomes"]
+    later = (slot for slot, last in cohort.slots.filled(cohort.items.count) if last[1] > seq)
+    if not cohort.definition["retries"]:
+        return sum(1 for _ in later)
+    return sum(each.seq > seq for slot in later for each in cohort.slots.tries(slot))
 
 
 def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:

@@ -18,6 +18,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import digest_of
 
 MAX_SLOTS = 50_000_000
+MAX_ITEM_SLOTS = 65_536  # an item's outcomes are in memory together
 CRITERION_VERSION = 1
 # These say where a definition came from, not what it is.
 _INCIDENTAL = ("file", "root", "seen", "source")
@@ -116,6 +117,9 @@ def _table(chain: Chain, entry: Entry, files: dict[str, str]) -> Definition:
     expected = items.count * len(arms) * int(body["repeats"])
     if expected > MAX_SLOTS:
         detail = f"it has {expected:,} slots, and the limit is {MAX_SLOTS:,}; split the cohort"
+        raise refuse("malformed", detail)
+    if (each := expected // items.count) > MAX_ITEM_SLOTS:
+        detail = f"its arms times repeats are {each:,}, and the limit is {MAX_ITEM_SLOTS:,}"
         raise refuse("malformed", detail)
     _check_criterion(body, arms, items)
     return Definition(

@@ -145,7 +145,6 @@ def outcome(chain: Chain, entry: Entry) -> None:
         tally["errored"] += (kind == ERRORED) - bool(earlier)
         tally["asserted"] += kind == ASSERTED
         tally["unscored"] += kind == UNSCORED
-        tally["tries"] = max(tally["tries"], len(earlier) + 1)
 
 
 def _check_retry(cohort: Cohort, earlier: list[Recorded], body: Body) -> None:

@@ -24,8 +24,7 @@ def commitment(salt: bytes, opening: dict[str, Any]) -> str:
 
 
 def unscored_slots(cohort: Cohort) -> list[int]:
-    records = cohort.slots.latest(cohort.items.count, cohort.tally["tries"])
-    return [slot for slot, record in enumerate(records) if record[0] == UNSCORED]
+    return [slot for slot, last in cohort.slots.filled(cohort.items.count) if last[0] == UNSCORED]
 
 
 def reveal(chain: Chain, entry: Entry) -> None:

@@ -2,21 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Set
-from itertools import islice
 from typing import Any
 
 from idkmesh_ledger.criteria.criterion import Criterion, compile_criterion
 from idkmesh_ledger.criteria.results import ERROR, MISSING, Results, Shape
 from idkmesh_ledger.criteria.verdict import Decision, decide
 from idkmesh_ledger.rules.items import ItemSet
-from idkmesh_ledger.rules.slots import EMPTY, ERRORED, UNSCORED
+from idkmesh_ledger.rules.slots import CHUNK_SLOTS, EMPTY, ERRORED, UNSCORED
 from idkmesh_ledger.rules.state import Cohort
 
 Cell = float | str
 
 _UNSCORED: dict[int, Cell] = {EMPTY: MISSING, UNSCORED: MISSING, ERRORED: ERROR}
 _METRICS_FROM = 4
-_CHUNK_SLOTS = 16_384
 
 
 def _shape(arms: list[str], metrics: list[str], items: ItemSet, repeats: int) -> Shape:
@@ -40,18 +38,25 @@ def no_results(cohort: Cohort) -> Results:
     return Results(_shape(d["arms"], d["metrics"], cohort.items, d["repeats"]))
 
 
-def _chunks(cohort: Cohort, without: Set[int]) -> Iterator[tuple[str, list[tuple[Any, ...]]]]:
-    """The slots of whole items, a group and a bounded number at a time."""
+def _chunks(cohort: Cohort, without: Set[int]) -> Iterator[tuple[str, list[tuple[Any, ...]], int]]:
+    """A group and a bounded number of its items: their slots, or how many have no outcome."""
     per_item = cohort.slots.per_item
-    records = cohort.slots.latest(cohort.items.count, cohort.tally["tries"])
-    step, start = max(1, _CHUNK_SLOTS // per_item), 0
+    step, start = max(1, CHUNK_SLOTS // per_item), 0
     for group, size in cohort.items.record["groups"]:
         for first in range(start, start + size, step):
-            chunk = list(islice(records, min(step, start + size - first) * per_item))
+            end = min(first + step, start + size)
+            chunk = cohort.slots.latest_between(first * per_item, end * per_item)
+            if chunk is None:
+                yield group, [], sum(at not in without for at in range(first, end))
+                continue
             if without:
                 chunk = [r for at, r in enumerate(chunk) if first + at // per_item not in without]
-            yield group, chunk
+            yield group, chunk, 0
         start += size
+
+
+def _untried(cohort: Cohort) -> tuple[tuple[Cell, ...], ...]:
+    return _by_arm(cohort, (MISSING,) * cohort.slots.per_item)
 
 
 def _by_arm(cohort: Cohort, cells: tuple[Cell, ...]) -> tuple[tuple[Cell, ...], ...]:
@@ -69,7 +74,9 @@ def _mean_of_attempts(cells: tuple[Cell, ...]) -> Cell:
 
 def item_cells(cohort: Cohort) -> Iterator[tuple[tuple[Cell, ...], ...]]:
     """For each item in order, and each arm: the repeats' scores, ERROR or MISSING."""
-    for _, chunk in _chunks(cohort, frozenset()):
+    blank = _untried(cohort)
+    for _, chunk, untried in _chunks(cohort, frozenset()):
+        yield from [blank] * untried
         yield from (_by_arm(cohort, cells) for cells in _items(cohort, chunk))
 
 
@@ -81,7 +88,11 @@ def _items(cohort: Cohort, chunk: list[tuple[Any, ...]]) -> Iterator[tuple[Cell,
 def results_of(cohort: Cohort, without: Set[int]) -> Results:
     """Everything recorded, except for the items at the positions `without`."""
     results, slots = no_results(cohort), cohort.slots
-    for group, chunk in _chunks(cohort, without):
+    blank, blanks = _untried(cohort), Counter[str]()
+    for group, chunk, untried in _chunks(cohort, without):
+        if not chunk:
+            blanks[group] += untried
+            continue
         for cells, count in Counter(_items(cohort, chunk)).items():
             results.add(group, _by_arm(cohort, cells), count)
         for column, metric in enumerate(slots.metrics, _METRICS_FROM):
@@ -93,6 +104,8 @@ def results_of(cohort: Cohort, without: Set[int]) -> Results:
                     if record[0] != EMPTY and (value := record[column]) == value  # NaN: not given
                 ]
                 results.add_metric(arm, metric, group, values)
+    for group, count in blanks.items():
+        results.add(group, blank, count)
     return results
 
 

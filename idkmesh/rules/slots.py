@@ -13,6 +13,8 @@ from idkmesh_ledger.ledger.pages import Column, Pages
 
 EMPTY, RECOMPUTED, ASSERTED, ERRORED, UNSCORED = range(5)
 
+CHUNK_SLOTS = 16_384  # how many are decoded at a time
+
 _HEAD = "<BQd16s"  # kind, seq, score, content
 
 
@@ -83,15 +85,19 @@ class Slots:
         slots = range(position * self.per_item, (position + 1) * self.per_item)
         return min((tries[0].seq for slot in slots if (tries := self.tries(slot))), default=None)
 
-    def of_try(self, attempt: int, items: int) -> Iterator[tuple[Any, ...]]:
-        """Every slot's record of one try: kind, seq, score, content, then the metrics."""
-        for run in self._column(attempt).runs(items * self.per_item):
-            yield from self._layout.iter_unpack(run)
-
-    def latest(self, items: int, tries: int) -> Iterator[tuple[Any, ...]]:
-        """Every slot's last try, in slot order."""
-        records = self.of_try(1, items)
-        for attempt in range(2, tries + 1):
-            pairs = zip(records, self.of_try(attempt, items), strict=True)
-            records = (later if later[0] != EMPTY else earlier for earlier, later in pairs)
+    def latest_between(self, start: int, end: int) -> list[tuple[Any, ...]] | None:
+        """Each slot's last try: kind, seq, score, content, metrics. None if all are empty."""
+        if (data := self._first.between(start, end)) is None:
+            return None
+        records = list(self._layout.iter_unpack(data))
+        for at in [at for at, record in enumerate(records) if record[0] == ERRORED]:
+            last = self._column(len(self.tries(start + at)))
+            records[at] = self._layout.unpack(last.get(start + at))
         return records
+
+    def filled(self, items: int) -> Iterator[tuple[int, tuple[Any, ...]]]:
+        """Each slot that has an outcome, in order, with its last try."""
+        end = items * self.per_item
+        for start in range(0, end, CHUNK_SLOTS):
+            records = self.latest_between(start, min(start + CHUNK_SLOTS, end)) or ()
+            yield from (each for each in enumerate(records, start) if each[1][0] != EMPTY)

@@ -77,7 +77,6 @@ class Tally(TypedDict):
     unscored: int
     without_run: int
     by_other_keys: int
-    tries: int  # the most that any slot has
     first: int | None  # seq of the first run or outcome
     first_run: int | None
     last: int  # seq of the last outcome
@@ -272,7 +271,6 @@ def new_cohort(chain: Chain, cohort_id: str, seq: int) -> Cohort:
         unscored=0,
         without_run=0,
         by_other_keys=0,
-        tries=1,
         first=None,
         first_run=None,
         last=0,

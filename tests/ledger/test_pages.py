@@ -34,7 +34,8 @@ def test_a_column_is_zeros_wherever_nothing_was_set():
         b"ab",
         b"\0\0",
     ]
-    assert b"".join(column.runs(2002)) == bytes(6) + b"cd" + bytes(3992) + b"ab" + bytes(2)
+    assert column.between(3000, 9000) is None
+    assert column.between(0, 2002) == bytes(6) + b"cd" + bytes(3992) + b"ab" + bytes(2)
 
 
 def test_a_table_never_takes_part_of_a_value_for_a_key():
