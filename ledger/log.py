@@ -89,7 +89,6 @@ class Log:
         self._unpublished: tuple[int, Signer] | None = None
         self._indexed = 0
         self._flushed_at = -CHECKPOINT_SECONDS
-        self._contended = False
         self._may_be_empty = False
 
     def read(self, look: Callable[[Chain], T]) -> T:
@@ -167,7 +166,6 @@ class Log:
             started, losses = time.monotonic(), 0
             while True:
                 with store.turn():
-                    began = time.monotonic()
                     result, won = self.read(lambda c: self._attempt(c, signer, build, store))
                 if won:
                     break
@@ -175,7 +173,6 @@ class Log:
                 self._back_off(started, losses)
             if time.monotonic() - self._flushed_at >= CHECKPOINT_SECONDS:
                 self.flush()
-            self._yield_after(time.monotonic() - began, losses)
             return result
 
     def _back_off(self, started: float, losses: int) -> None:
@@ -184,14 +181,8 @@ class Log:
                 f"other writers kept {self.store.place} busy for {_GIVE_UP_SECONDS} s. "
                 "Nothing was written; try again, or in smaller batches"
             )
-        # Whoever has lost most waits least, so that nobody starves.
+        # Fairness comes from `turn`. This only parts writers that could not queue.
         time.sleep(random.uniform(0, 0.1 / losses))
-
-    def _yield_after(self, took: float, losses: int) -> None:
-        """A winner is the only writer already level, and would otherwise win every next race."""
-        if losses or self._contended:
-            time.sleep(random.uniform(1, 3) * min(took, 0.1))
-        self._contended = losses > 0 or (self._contended and random.random() < 0.9)
 
     def _attempt(
         self, chain: Chain, signer: Signer, build: Callable[[Batch], T], store: WritableStore | None
@@ -258,6 +249,11 @@ class Log:
             note = sign_note(chain.checkpoint(size).text, chain.origin, signer)
             advance_checkpoint(writable(self.store), note)
             self._published = size
+        elif size <= chain.size:
+            self._warn(
+                "your key is retired, so the checkpoint stays behind. The next append by a "
+                "current key moves it"
+            )
         self._unpublished = None
 
     def close(self) -> None:

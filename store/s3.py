@@ -8,7 +8,7 @@ the connection after refusing a write, which fails the request that follows.
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +24,8 @@ try:
     import obstore
     from obstore import exceptions
     from obstore.store import S3Store as Client
+
+    from idkmesh_ledger.store.s3_queue import queue
 except ImportError as error:
     raise UnavailableError(
         "s3:// addresses need the obstore package. Install idkmesh-ledger with its [s3] extra."
@@ -54,7 +56,9 @@ class S3Store:
     def __init__(self, url: str) -> None:
         self._settings = s3_settings(url, os.environ)
         self._clients: dict[str, Client] = {}
-        self._queue = threading.RLock()
+        self._threads = threading.RLock()
+        self._queued = False
+        self._may_delete = False
         self._probing = threading.Lock()
         self._probed = False
         self._client()
@@ -111,7 +115,7 @@ class S3Store:
     def update(self, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
         """`change` runs again after a lost race, and after a lost reply may see its own work."""
         split_name(name)
-        with self.turn():
+        with self._threads:
             for lost in range(MAX_UPDATE_ROUNDS):
                 current, tag = self._retrying("read", name, lambda: self._read_tagged(name))
                 content = change(current)
@@ -132,8 +136,13 @@ class S3Store:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Only this process's threads can queue."""
-        with self._queue:
+        with self._threads, ExitStack() as stack:
+            self._probe()
+            # Tickets that nobody can delete would pile up, so such a key races instead.
+            if self._may_delete and not self._queued:
+                stack.enter_context(queue(self._client()))
+                self._queued = True
+                stack.callback(setattr, self, "_queued", False)
             yield
 
     def close(self) -> None:
@@ -248,6 +257,7 @@ class S3Store:
             finally:
                 with suppress(*_FAILURES):  # a key that may only add files cannot tidy up
                     obstore.delete(self._client(), name)
+                    self._may_delete = True
             if flaw:
                 raise UnavailableError(
                     f"{self.place} does not honour {flaw} on writes, so writers could overwrite "
