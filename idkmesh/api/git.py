@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from idkmesh_ledger.ledger.findings import refuse
+from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
 from idkmesh_ledger.store.errors import InputError
 
 _OTHER_SIDES = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
@@ -53,6 +54,10 @@ def archive(folder: Path, ref: str, target: Path) -> None:
         "\n"
     )[:2]
     _git(Path(top), "archive", "--format=zip", "-0", f"--output={target}", f"{ref}:{prefix}")
+
+
+def stage(folder: Path) -> None:
+    _git(folder, "add", "--all", "--force", "--", ".", f":(exclude,glob)**/{TEMPORARY_PREFIX}*")
 
 
 def take_our_side(folder: Path) -> None:

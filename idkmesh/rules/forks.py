@@ -5,20 +5,24 @@ record, and leaves its cohort contested. Its anchors, which attest another tree,
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from idkmesh_ledger import schemas
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.entry import Entry, is_signed, parse_entry
 from idkmesh_ledger.ledger.findings import UNSUPPORTED, RefusedError, refuse
-from idkmesh_ledger.ledger.holdings import ATTACHED, NEEDED
+from idkmesh_ledger.ledger.holdings import ATTACHED, NEEDED, REDACTED, Source
 from idkmesh_ledger.ledger.pages import HashTable
+from idkmesh_ledger.ledger.roster import public_key
 from idkmesh_ledger.ledger.segments import unframe
+from idkmesh_ledger.rules.calibration import is_misjudged
+from idkmesh_ledger.rules.items import table_items
 from idkmesh_ledger.rules.outcomes import is_same, slot_of
 from idkmesh_ledger.rules.state import Cohort, find_cohort
 
 _MAX_NESTING = 32
-_CONTESTING = ("cohort", "freeze", "run", "outcome", "reveal", "verdict", "disclosure")
-_ACTIVITY = ("run", "outcome")
+_ACTIVITY = ("run", "outcome", "reveal")
+_CONTESTING = (*_ACTIVITY, "cohort", "freeze", "verdict", "burn", "disclosure")
 
 
 def _absorbed(chain: Chain) -> HashTable:
@@ -27,6 +31,31 @@ def _absorbed(chain: Chain) -> HashTable:
 
 def is_known(chain: Chain, entry: Entry) -> bool:
     return chain.holds(entry.seq, entry.raw) or bool(_absorbed(chain).find(entry.digest))
+
+
+def tried_on_a_branch(cohort: Cohort, before: int) -> bool:
+    """Whether a branch ran some of its items under a freeze that this chain could not take."""
+    tried = cohort.pages.get("branch-tried")
+    return bool(tried) and any(
+        tried.get(str(items.number), before + 1) <= before for items in cohort.items.related()
+    )
+
+
+def kept_entries(chain: Chain, digest: str) -> Iterator[Entry]:
+    """The entries of an accepted branch, and of those that it keeps, that this chain lacks."""
+    waiting, seen = [digest], set[bytes]()
+    while waiting:
+        _, *entries = map(parse_entry, unframe([chain.holdings.read(waiting.pop())]))
+        for entry in entries:
+            if entry.digest not in seen and not chain.holds(entry.seq, entry.raw):
+                seen.add(entry.digest)
+                yield entry
+                if _is_fork(entry):
+                    waiting.append(entry.body["entries"])
+
+
+def _is_fork(entry: Entry) -> bool:
+    return entry.kind == "fork" and not schemas.problem("entries#fork", entry.body)
 
 
 def _left_at(chain: Chain, shared: Entry) -> int:
@@ -52,30 +81,64 @@ def _branch(chain: Chain, digest: str, seq: int, depth: int = 0) -> Iterator[tup
                 raise refuse("bad-signature", f"entry {entry.seq} of the kept branch is forged")
             if not is_known(chain, entry):
                 yield entry, left_at
-                if entry.kind == "fork" and not schemas.problem("entries#fork", entry.body):
+                if _is_fork(entry):
                     yield from _branch(chain, entry.body["entries"], seq, depth + 1)
             before = entry
     except EOFError:
         raise refuse("malformed", "the branch that it keeps is cut short") from None
 
 
+class _Watched:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.read: dict[str, None] = {}
+
+    def stream(self, digest: str) -> Iterator[bytes]:
+        self.read[digest] = None
+        return self._source.stream(digest)
+
+
+@contextmanager
+def _attempt(chain: Chain, seq: int) -> Iterator[None]:
+    """A refusal undoes everything inside, except that the objects read are needed for good."""
+    source = chain.holdings.source
+    watched = chain.holdings.source = _Watched(source)
+    try:
+        with chain.pages.atomically():
+            yield
+    except RefusedError:
+        # Were one of them redacted, nobody could reach the same refusal again.
+        for digest in watched.read:
+            chain.holdings.hold(digest, NEEDED, seq)
+        raise
+    finally:
+        chain.holdings.source = source
+
+
+def _needed(chain: Chain, side: Entry, field: str) -> str:
+    digest = str(side.body[field])
+    chain.holdings.hold(digest, NEEDED, side.seq)
+    return digest
+
+
 def fork(chain: Chain, entry: Entry) -> None:
     for digest in chain.holdings.manifest(entry.body["holdings"], "digests"):
         chain.holdings.hold(digest, ATTACHED, entry.seq)
     kept, conflicts = 0, []
-    for side, left_at in _branch(chain, entry.body["entries"], entry.seq):
-        _absorbed(chain).add(side.digest, left_at.to_bytes(8))
+    for written, left_at in _branch(chain, entry.body["entries"], entry.seq):
+        _absorbed(chain).add(written.digest, left_at.to_bytes(8))
         kept += 1
-        refusal = _absorb(chain, side._replace(seq=entry.seq))
-        name = side.body.get("id" if side.kind == "cohort" else "cohort")
-        cohort = find_cohort(chain, name) if isinstance(name, str) else None
-        if cohort and side.kind in _ACTIVITY:
-            _note_activity(cohort, side, left_at)
-        if refusal and not (cohort and _repeats(cohort, side, refusal)):
-            conflicts.append({"entry": side.id, "kind": side.kind, "code": refusal})
-            if cohort and side.kind in _CONTESTING:
-                cohort.edit()["conflicts"] += 1
+        side = written._replace(seq=entry.seq)
+        refusal = _absorb(chain, side)
+        if refusal and (side.kind not in chain.kinds or _is_misshapen(side)):
+            conflicts.append({"entry": side.id, "kind": side.kind[:40], "code": refusal})
+        elif code := _weigh(chain, side, refusal, left_at):
+            conflicts.append({"entry": side.id, "kind": side.kind, "code": code})
     chain.pages.edit("forks", list).append({"seq": entry.seq, "kept": kept, "conflicts": conflicts})
+
+
+def _is_misshapen(side: Entry) -> bool:
+    return bool(schemas.problem("entries#" + side.kind, side.body))
 
 
 def _absorb(chain: Chain, side: Entry) -> str | None:
@@ -85,7 +148,7 @@ def _absorb(chain: Chain, side: Entry) -> str | None:
     if side.kind in ("anchor", "fork"):
         return None
     try:
-        with chain.pages.atomically():
+        with _attempt(chain, side.seq):
             chain.judge(side)
     except RefusedError as error:
         if error.code == UNSUPPORTED:
@@ -94,22 +157,100 @@ def _absorb(chain: Chain, side: Entry) -> str | None:
     return None
 
 
-def _note_activity(cohort: Cohort, side: Entry, left_at: int) -> None:
+def _weigh(chain: Chain, side: Entry, refusal: str | None, left_at: int) -> str | None:
+    """Let an entry weaken what it would have weakened here. Gives the code of its conflict."""
+    if side.kind in ("anchor", "fork"):
+        return None
+    name = side.body.get("id" if side.kind == "cohort" else "cohort", "")
+    is_red = bool(refusal) and _salvage(chain, side, name, refusal)
+    cohort = find_cohort(chain, name)
+    if side.kind in _ACTIVITY:
+        _note_activity(chain, cohort, side, left_at)
+    if refusal is None:
+        if not (cohort and side.kind == "reveal" and _recorded_since(cohort, left_at, side.seq)):
+            return None
+        refusal = "closed"  # whoever recorded those outcomes may have seen the opened key
+    elif _repeats(chain, cohort, side, refusal):
+        return None
+    if cohort and (is_red or side.kind in _CONTESTING):
+        cohort.edit()["conflicts"] += 1
+    return refusal
+
+
+def _recorded_since(cohort: Cohort, start: int, end: int) -> bool:
+    tries = (cohort.slots.of_try(n + 1, cohort.items.count) for n in range(cohort.tally["tries"]))
+    return any(start <= record[1] < end for records in tries for record in records)
+
+
+def _salvage(chain: Chain, side: Entry, name: str, refusal: str | None) -> bool:
+    """Take the bad news from a refused entry. True for a calibration that misjudged an example."""
+    body, holdings = side.body, chain.holdings
+    with suppress(RefusedError), _attempt(chain, side.seq):
+        cohort = find_cohort(chain, name)
+        if side.kind == "calibration":
+            examples = holdings.manifest(_needed(chain, side, "examples"), "examples")
+            return any(map(is_misjudged, examples))
+        if side.kind == "cohort":
+            number = _items_of(chain, side)
+            chain.pages.edit("branch-items").setdefault(name, []).append(number)
+        elif side.kind == "freeze" and refusal in ("malformed", "already-frozen"):
+            listed = chain.pages.edit("branch-items")
+            if cohort and cohort.definition["digest"] != body["definition"] and name not in listed:
+                # It froze a draft that was replaced here since, so its items could be any.
+                listed[name] = list(chain.pages.get("item-sets").values())
+        elif side.kind == "outcome" and "source" in body and cohort and cohort.record["freeze"]:
+            source = holdings.manifest(_needed(chain, side, "source"), "source")
+            if "started" in source:
+                cohort.note_start(int(source["started"]), source["name"])
+    return False
+
+
+def _items_of(chain: Chain, side: Entry) -> int:
+    if side.body["format"] != "idkmesh":
+        return table_items(chain, _needed(chain, side, "items")).number
+    from idkmesh_ledger.rules import definitions, mesh
+
+    files = chain.holdings.manifest(_needed(chain, side, "files"), "files")
+    _needed(chain, side, "source")
+    definitions.hold_files(chain, files, side.seq)
+    return mesh.definition(chain, side.body, files)[0]["items"]
+
+
+def _note_activity(chain: Chain, cohort: Cohort | None, side: Entry, left_at: int) -> None:
     """Nobody can tell when after the split it happened, so it counts as at once."""
+    freeze = cohort.record["freeze"] if cohort else None
+    if freeze is None or freeze["id"] != side.body["freeze"]:
+        numbers = (chain.pages.get("branch-items") or {}).get(side.body["cohort"], [])
+        tried = chain.pages.edit("branch-tried")
+        for number in map(str, numbers + ([cohort.definition["items"]] if cohort else [])):
+            tried[number] = min(tried.get(number, left_at), left_at)
+        if cohort:
+            cohort.downgrade("another branch recorded results for it under another freeze")
+    if cohort is None:
+        return
     record, tally = cohort.edit(), cohort.edit_tally()
     record["forked_at"] = min(record["forked_at"] or left_at, left_at)
-    tally["first"] = min(tally["first"] or left_at, left_at)
-    if record["freeze"] is None or record["freeze"]["id"] != side.body.get("freeze"):
-        cohort.downgrade("another branch recorded results for it under another freeze")
+    if side.kind != "reveal":
+        tally["first"] = min(tally["first"] or left_at, left_at)
+    # Either one exposes every item to the cohorts that were frozen later.
+    if side.kind != "outcome":
+        tally["first_run"] = min(tally["first_run"] or left_at, left_at)
 
 
-def _repeats(cohort: Cohort, side: Entry, refusal: str) -> bool:
+def _repeats(chain: Chain, cohort: Cohort | None, side: Entry, refusal: str) -> bool:
     """Whether the refused entry only says what this branch says too."""
     body = side.body
-    if refusal not in ("closed", "duplicate-outcome", "already-frozen"):
+    if (side.kind, refusal) == ("redaction", "bad-redaction"):
+        return chain.holdings.state(body["object"]) == REDACTED
+    if (side.kind, refusal) == ("key", "bad-key"):
+        member = chain.roster.members.get(public_key(body["key"]).hex())
+        return member is not None and member["roles"] == sorted(body["roles"])
+    if cohort is None or refusal not in ("closed", "duplicate-outcome", "already-frozen"):
         return False
     if side.kind == "cohort":
         return body == cohort.definition["body"]
+    if side.kind == "freeze":
+        return body == cohort.freeze["body"]
     if side.kind == "verdict":
         here = cohort.record["verdict"] or {}
         return (here.get("verdict"), here.get("values")) == (body["verdict"], body["values"])
@@ -119,4 +260,7 @@ def _repeats(cohort: Cohort, side: Entry, refusal: str) -> bool:
         tries = cohort.slots.tries(slot_of(cohort, body["item"], body["arm"], body["repeat"]))
     except RefusedError:
         return False
-    return any(is_same(cohort, recorded, body) for recorded in tries)
+    return any(
+        is_same(cohort, recorded, body) and recorded.score == body.get("score", recorded.score)
+        for recorded in tries
+    )
