@@ -64,9 +64,9 @@ class Roster:
             cause = "was retired and cannot return" if old is None else "is not new to this ledger"
             raise refuse("bad-key", f"key {fingerprint(key)} {cause}; make a new key")
         if member is None:
+            holder = key.hex() if old is None else self._retire(seq, old)
             if not roles:
                 raise refuse("bad-key", f"key {fingerprint(key)} is not in this ledger")
-            holder = key.hex() if old is None else self._retire(seq, old)
             member = members[key.hex()] = Member(
                 name=name, roles=roles, since=seq, until=None, holder=holder
             )

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,10 +14,17 @@ from idkmesh_ledger.api.outputs import check_output
 from idkmesh_ledger.api.places import StrPath, find_place, named_place, require_unused
 from idkmesh_ledger.api.verifying import Request, opened, sound_audit
 from idkmesh_ledger.ledger.audit import Audit
+from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
 from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.holdings import REDACTED
 from idkmesh_ledger.ledger.log import advance_checkpoint, writable
-from idkmesh_ledger.ledger.replay import CHECKPOINT, FORK_HINT, GIT_FILES
+from idkmesh_ledger.ledger.replay import (
+    CHECKPOINT,
+    FORK_HINT,
+    GIT_FILES,
+    read_checkpoint,
+    stated_size,
+)
 from idkmesh_ledger.ledger.segments import Walk, frame, segment_name
 from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.errors import InputError, UnavailableError
@@ -72,14 +79,21 @@ def export(file: StrPath, request: Request) -> Copy:
     return Copy(str(target), audit.chain.size, audit.chain.head, audit.chain.size)
 
 
-def _shared_size(target: Store, audit: Audit) -> int:
-    """How many entries the target has, all of which agree with the source as far as it goes."""
-    walk = Walk(target)
+def _agreeing(target: Store, audit: Audit) -> Walk:
+    """The target, walked to its end. Its entries agree with the source as far as that goes."""
+    note, walk = read_checkpoint(target), Walk(target)
     for seq, raw in enumerate(walk):
         if seq < audit.chain.size and not audit.chain.holds(seq, raw):
             cause = f"forks from it at entry {seq}. {FORK_HINT}" if seq else "holds another ledger"
             raise refuse("fork", f"nothing was copied: {target.place} {cause}", seq)
-    return walk.size
+    if note and stated_size(note) > walk.size:
+        # Its checkpoint is the only trace of the entries that it lost, and must not be replaced.
+        try:
+            audit.chain.check_prefix(parse_checkpoint(note.text))
+        except ValueError as error:
+            cause = f"lacks entries, and its checkpoint does not fit the source: {error}"
+            raise refuse("fork", f"nothing was copied: {target.place} {cause}") from None
+    return walk
 
 
 def spooled(store: Store, digest: str, folder: str) -> Blob:
@@ -95,12 +109,19 @@ def spooled(store: Store, digest: str, folder: str) -> Blob:
 
 def catch_up(source: Store, audit: Audit, target: WritableStore, console: Console) -> int:
     """Copy in the order of a commit, so that an interrupted copy can simply be run again."""
-    chain, start = audit.chain, _shared_size(target, audit)
+    chain, walk = audit.chain, _agreeing(target, audit)
+    start = walk.size
     if start > chain.size:
         return 0
     for name, content in GIT_FILES.items():
         target.create(name, content)
     present = set(target.names("objects") or ())
+    # A copy that was interrupted may have left its last files unsynced.
+    if walk.tail:
+        target.settle(segment_name(walk.tail.first))
+    for held in chain.holdings:
+        if held.seq >= start and object_name(held.digest) in present:
+            target.settle(object_name(held.digest))
     wanted = [
         h.digest
         for h in chain.holdings
@@ -117,6 +138,7 @@ def catch_up(source: Store, audit: Audit, target: WritableStore, console: Consol
         console.progress("copying entries", first, chain.size)
     assert audit.note
     advance_checkpoint(target, audit.note)
+    target.settle(CHECKPOINT)
     for redaction in chain.pages.get("redactions") or []:
         target.delete(object_name(redaction["object"]))
     return chain.size - start
@@ -125,12 +147,14 @@ def catch_up(source: Store, audit: Audit, target: WritableStore, console: Consol
 def clone(target: StrPath, request: Request) -> Copy:
     place = str(named_place(target))
     if place.lower().endswith(".zip") and "://" not in place and not os.path.isdir(place):
+        had = 0
         if os.path.exists(place):
             with opened(find_place(request.place)) as source, opened(place) as earlier:
                 audit = sound_audit(source, request)
-                if _shared_size(earlier, audit) > audit.chain.size:
+                if (had := _agreeing(earlier, audit).size) > audit.chain.size:
                     raise InputError(f"{place} has more entries than the source; name another zip")
-        return export(place, request)
+        copy = export(place, request)
+        return replace(copy, copied=copy.size - had)
     require_unused(place)
     with opened(find_place(request.place)) as source, closing(open_store(place)) as store:
         destination = writable(store)

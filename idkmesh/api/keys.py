@@ -1,7 +1,8 @@
 """Starting a ledger, and managing its keys."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,23 +23,46 @@ from idkmesh_ledger.ledger.keys import (
     parse_public,
 )
 from idkmesh_ledger.ledger.note import ED25519, VerifierKey, check_name
+from idkmesh_ledger.ledger.replay import CHECKPOINT
 from idkmesh_ledger.ledger.roster import ROLES, Member
-from idkmesh_ledger.store.durable import create_file, make_folders, replace_file
+from idkmesh_ledger.ledger.segments import segment_name
+from idkmesh_ledger.store.durable import create_file, make_folders, replace_file, settle_file
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 
 
 def new_key(file: StrPath | None = None) -> str:
     """Make a key file and its .pub, unless the key exists. Gives the public key."""
     path = Path(file) if file else default_key()
+    for folder in Path(os.path.realpath(path)).parents:
+        if os.path.isfile(folder / CHECKPOINT) and os.path.isfile(folder / segment_name(0)):
+            require_outside(path, str(folder), "the key")
+    _ensure_key(path)
+    public = format_public(load_signer(path).public)
+    if not os.path.exists(f"{path}.pub"):
+        _write_public(path, public)
+    return public
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
     try:
-        make_folders(path.parent, 0o700)
-        create_file(path, generate_private(), 0o600)
-        public = format_public(load_signer(path).public)
-        if not os.path.exists(f"{path}.pub"):
-            replace_file(f"{path}.pub", f"{public}\n".encode())
+        yield
     except OSError as error:
         raise UnavailableError(f"cannot write the key {path}: {error.strerror}") from None
-    return public
+
+
+def _write_public(path: Path, public: str) -> None:
+    with _writing(path):
+        replace_file(f"{path}.pub", f"{public}\n".encode())
+
+
+def _ensure_key(path: Path) -> None:
+    with _writing(path):
+        make_folders(path.parent, 0o700)
+        if path.exists():
+            settle_file(os.path.realpath(path))  # whoever made it may have died before syncing
+        elif create_file(path, generate_private(), 0o600):
+            _write_public(path, format_public(load_signer(path).public))
 
 
 def init(session: Session, origin: str | None) -> Receipt:
@@ -49,12 +73,12 @@ def init(session: Session, origin: str | None) -> Receipt:
     except ValueError as error:
         raise InputError(f"--origin: {error}. Use a name such as example.org/lab/ledger") from None
     require_unused(session.place)
-    if named_key(session.key) is None and not default_key().exists():
+    if named_key(session.key) is None:
         require_outside(default_key(), session.place, "your key")
-        if session.dry_run:
+        if not session.dry_run:
+            _ensure_key(default_key())
+        elif not default_key().exists():
             session.key = generate_private().decode()
-        else:
-            new_key()
     signer = session.signer
     body = {"origin": origin, "nonce": nonce, "key": format_public(signer.public)}
 
@@ -68,6 +92,8 @@ def init(session: Session, origin: str | None) -> Receipt:
 def find_key(chain: Chain, text: StrPath) -> bytes:
     """A key by its name or fingerprint in the ledger, its public text, or its .pub file."""
     text = os.fspath(text)
+    if not text:  # an unset variable would otherwise name every key without a name
+        raise InputError("the key's name is empty; give a name or fingerprint from `key list`")
     members = {bytes.fromhex(key): member for key, member in chain.roster.members.items()}
     found = [key for key, member in members.items() if text in (member["name"], fingerprint(key))]
     current = [key for key in found if members[key]["roles"]] or found
@@ -152,10 +178,15 @@ def set_roles(session: Session, key: StrPath, roles: Sequence[str] | None) -> Re
 
 def rotate_key(session: Session, new: StrPath, old: StrPath | None) -> Receipt:
     """With no `old`, `new` is a private key: it must sign the checkpoint that retires ours."""
-    successor = None if old else load_signer(os.fspath(new), session.console.passphrase)
+    successor = None
+    if old is None:
+        successor = load_signer(os.fspath(new), session.console.passphrase)
+        if os.path.isfile(new):
+            new = os.path.abspath(new)
+            require_outside(new, str(session.folder or session.place), "your new key")
 
     def build(batch: Batch) -> Receipt:
-        retired = find_key(batch.chain, old) if old else batch.signer.public
+        retired = batch.signer.public if old is None else find_key(batch.chain, old)
         member = _member(batch.chain, retired)
         batch.checkpoint_signer = successor or batch.signer
         public = successor.public if successor else find_key(batch.chain, new)
