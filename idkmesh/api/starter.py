@@ -6,13 +6,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from idkmesh_ledger.api.places import StrPath
+from idkmesh_ledger.api.places import StrPath, folder_of
 from idkmesh_ledger.api.table_draft import TableDraft
 from idkmesh_ledger.inputs.items import Item, read_items
 from idkmesh_ledger.inputs.names import normal_name
 from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.inputs.settings import parse_settings
-from idkmesh_ledger.store.durable import create_file
+from idkmesh_ledger.ledger.segments import segment_name
+from idkmesh_ledger.store.durable import create_file, settle_file
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
@@ -71,6 +72,15 @@ def _criterion(arms: Sequence[str], pass_if: str | None) -> str:
     lets = {"b": f"wins({b}, {a})", "c": f"wins({a}, {b})", "p": f"mcnemar_p({a}, {b})"}
     listed = ", ".join(f"{name} = {_toml(text)}" for name, text in lets.items())
     return f'let = {{ {listed} }}\npass_if = "b > c and p < 0.05"  # the second arm is better'
+
+
+def has_ledger(place: str) -> bool:
+    """An interrupted `init` leaves a folder with no first entry, or with one not yet durable."""
+    if (folder := folder_of(place)) is None:
+        return True
+    if found := (first := folder / segment_name(0)).is_file():
+        settle_file(first)
+    return found
 
 
 def new_cohort_file(

@@ -6,12 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from idkmesh_ledger.api import ledger as api
-from idkmesh_ledger.api.places import FOLDER, folder_of, named_place, nearest_place
+from idkmesh_ledger.api.places import FOLDER, named_place, nearest_place
 from idkmesh_ledger.api.session import default_key, named_key
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, done, emit, say, say_table, suggest
 from idkmesh_ledger.cli.summaries import cohort_done
-from idkmesh_ledger.ledger.segments import segment_name
 from idkmesh_ledger.reports.plain import count
 
 
@@ -65,7 +64,7 @@ def new(
 
     Example: idkmesh-ledger new items.csv --arm A --arm B
     """
-    from idkmesh_ledger.api.starter import new_cohort_file
+    from idkmesh_ledger.api.starter import has_ledger, new_cohort_file
 
     def write(dry_run: bool) -> str:
         return new_cohort_file(
@@ -81,8 +80,7 @@ def new(
     write(dry_run=True)  # bad input must not leave a ledger behind
     lines, genesis = [], None
     found = named_place(place) or nearest_place() or FOLDER
-    # A folder with no first entry is what an interrupted `init` leaves.
-    if (folder := folder_of(found)) and not (folder / segment_name(0)).exists():
+    if not has_ledger(found):
         receipt = api.init(found, key=key, dry_run=dry_run, console=console)
         lines, genesis = _started(found, key), receipt.entry
     cohort_id = write(dry_run)

@@ -12,6 +12,7 @@ from idkmesh_ledger.inputs.paths import is_safe_relative, resolve_inside
 from idkmesh_ledger.store.errors import InputError
 
 MAX_FILES = 100_000
+MAX_ARMS = 256
 _NEVER_FROZEN = {
     *(".git", "idkmesh.ledger", ".DS_Store", "Thumbs.db", "desktop.ini"),
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ipynb_checkpoints"),
@@ -38,6 +39,8 @@ def check_settings(settings: dict[str, Any], name: str) -> dict[str, Any]:
     given: dict[str, Any] = {
         k: [v] if k in _LISTS and isinstance(v, str) else v for k, v in settings.items()
     }
+    if isinstance(arms := given.get("arms"), list | dict) and len(arms) > MAX_ARMS:
+        raise InputError(f"{name} has {len(arms):,} arms, and {MAX_ARMS} is the limit. Split it")
     if problem := schemas.problem("cohort-file", given):
         raise InputError(f"{name}: {problem}. `idkmesh-ledger new` writes a file to start from")
     full = {**_DEFAULTS, **given, "plan": dict(given["plan"])}
