@@ -117,7 +117,7 @@ def test_digests_commitments_and_example_ids_are_as_documented(name):
     cohort = bodies["cohort"]
     assert cohort["plan"] == digest_without(bodies["plan"], "cohort")
     assert bodies["freeze"]["definition"] == digest_without(
-        cohort, "file", "root", "seen", "source"
+        cohort, "file", "root", "seen", "seen_all", "source"
     )
     if name == "sealed":
         salt, opening = (

@@ -256,10 +256,12 @@ def _recorded_notes(chain: Chain, size: int) -> list[Note]:
     return [parse_note(chain.holdings.read(each["checkpoint"])) for each in same]
 
 
-def add_cosignatures(session: Session, files: list[StrPath]) -> Receipt:
+def add_cosignatures(
+    session: Session, files: list[StrPath], policy_file: StrPath | None
+) -> Receipt:
     """Those of one checkpoint go into one anchor, earlier ones too, so that they meet a quorum."""
     notes: dict[str, Note] = {}
-    policy = _policy_in(_settings(session))
+    policy = read_policy(policy_file) if policy_file else _policy_in(_settings(session))
     for file in files:
         try:
             note = parse_note(read_signed_text(file))

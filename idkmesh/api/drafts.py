@@ -97,7 +97,10 @@ class Draft:
         known = find_cohort(chain, self.id)
         same = known is not None and known.definition["digest"] == table_digest(body)
         if known and same:
-            if known.state != DRAFT or known.definition["body"].get("seen") == body.get("seen"):
+            before = known.definition["body"]
+            if known.state != DRAFT or all(
+                before.get(k) == body.get(k) for k in ("seen", "seen_all")
+            ):
                 return None
         elif known:
             known.require_draft("its definition cannot change (`check` shows what differs)")
@@ -134,7 +137,7 @@ class Draft:
 def seen_field(batch: Batch, seen: str | list[str]) -> dict[str, Any]:
     if not seen:
         return {}
-    return {"seen": "all" if seen == "all" else batch.put_manifest(sorted(set(seen)))}
+    return {"seen_all": True} if seen == "all" else {"seen": batch.put_manifest(sorted(set(seen)))}
 
 
 def _add_mesh_plan(batch: Batch, plan: Document, cohort_id: str | None) -> Entry | None:

@@ -82,7 +82,7 @@ class _Job:
         self._supersede(batch, cohort, terms.supersedes if terms else ())
         if terms and cohort.state == DRAFT:
             entry = self._freeze(batch, cohort, terms)
-        elif terms and terms != Terms(terms.supersedes) and not _same_terms(cohort, terms):
+        elif terms and not _same_terms(cohort, terms):
             cohort.require_draft("the terms of its freeze cannot change")
         if self._mesh:
             entry = import_history(self._session, batch, cohort, self._mesh, entry) or entry
@@ -136,7 +136,7 @@ class _Job:
         return batch.add("freeze", body)
 
     def _seen(self, batch: Batch, cohort: Cohort, terms: Terms) -> str | list[str]:
-        in_file = declared_seen(batch.chain, cohort.definition["body"], batch.chain.size)
+        in_file = declared_seen(batch.chain, cohort.definition["body"])
         if isinstance(in_file, str) or "all" in terms.seen:
             return "all"
         seen = [*in_file, *terms.seen]
@@ -163,9 +163,9 @@ class _Job:
 def _same_terms(cohort: Cohort, terms: Terms) -> bool:
     """Whether a repeated `freeze` asks for nothing that the first did not record."""
     body = cohort.freeze["body"]
-    return (not terms.retrospective or "retrospective" in body) and (
-        not terms.seen or "seen" in body
-    )
+    seen = declared_seen(cohort.chain, body)
+    covers_seen = seen == "all" or set(terms.seen) <= set(seen)
+    return covers_seen and (not terms.retrospective or bool(cohort.record["retrospective"]))
 
 
 def _needs_calibration(cohort: Cohort) -> bool:

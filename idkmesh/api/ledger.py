@@ -261,7 +261,7 @@ class Ledger:
         from idkmesh_ledger.api import anchoring
 
         session, files = self._begin(), several(cosignatures)
-        if sum(map(bool, (tsa or policy, request, response, files, forget))) > 1:
+        if sum(map(bool, (tsa or (policy and not files), request, response, files, forget))) > 1:
             raise InputError(
                 "give one of --tsa/--policy, --request, --response, --cosignature, --forget"
             )
@@ -270,7 +270,7 @@ class Ledger:
         if response:
             return anchoring.add_response(session, response)
         if files:
-            return anchoring.add_cosignatures(session, files)
+            return anchoring.add_cosignatures(session, files, policy)
         return anchoring.forget(session) if forget else anchoring.anchor(session, tsa, policy)
 
     def rejoin(self, other: StrPath | None = None) -> ForkReceipt:

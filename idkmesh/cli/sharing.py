@@ -26,7 +26,8 @@ def anchor(
         str | None, Option(metavar="FILE", help="Record the authority's response to it.")
     ] = None,
     cosignature: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Record what a colleague's `cosign` wrote.")
+        list[str] | None,
+        Option(metavar="FILE", help="Record a colleague's `cosign`; --policy checks it first."),
     ] = None,
     forget: Annotated[
         bool, Option("--forget", help="Stop asking the authority and witnesses named before.")

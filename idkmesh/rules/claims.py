@@ -12,6 +12,7 @@ from idkmesh_ledger.evaluators.names import ANSWER_KEY
 from idkmesh_ledger.ledger.anchors import Anchor
 from idkmesh_ledger.ledger.times import iso_time, moment
 from idkmesh_ledger.rules import calibration, exposure, forks, lineage, scoreboard
+from idkmesh_ledger.rules.definitions import declared_seen
 from idkmesh_ledger.rules.state import Cohort, all_cohorts
 
 MAX_LISTED_ITEMS = 1000
@@ -189,11 +190,11 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
     before = freeze["seq"] if freeze else cohort.chain.size
     found = exposure.exposed(cohort, before)
     positions = found.outcomes | found.otherwise
-    seen = (freeze["body"] if freeze else {}).get("seen")
+    seen = declared_seen(cohort.chain, freeze["body"] if freeze else {})
     if seen == "all":
         positions = set(range(cohort.items.count))
-    elif seen:
-        positions |= set(map(cohort.position, cohort.chain.holdings.manifest(seen, "ids")))
+    else:
+        positions |= set(map(cohort.position, seen))
     reason = None
     if cohort.record["retrospective"]:
         reason = "results existed before the freeze"

@@ -21,7 +21,7 @@ MAX_SLOTS = 50_000_000
 MAX_ITEM_SLOTS = 65_536  # an item's outcomes are in memory together
 CRITERION_VERSION = 1
 # These say where a definition came from, not what it is.
-_INCIDENTAL = ("file", "root", "seen", "source")
+_INCIDENTAL = ("file", "root", "seen", "seen_all", "source")
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def cohort(chain: Chain, entry: Entry) -> None:
 
         definition, results_exist = mesh.definition(chain, body, files)
     else:
-        definition, results_exist = _table(chain, entry, files), False
+        definition, results_exist = _table(chain, body, files), False
     known = known or new_cohort(chain, body["id"], entry.seq)
     known.define(definition)
     if results_exist:
@@ -91,22 +91,18 @@ def check_paths(files: dict[str, str]) -> None:
             raise refuse("malformed", f"the frozen path {path!r} is not a plain relative path")
 
 
-def declared_seen(chain: Chain, body: dict[str, Any], seq: int) -> str | list[str]:
-    """The `seen` field: "all", or a manifest of item ids."""
-    seen = body.get("seen")
-    if seen is None or seen == "all":
-        return seen or []
-    chain.holdings.hold(seen, NEEDED, seq)
-    return list(chain.holdings.manifest(seen, "ids"))
+def declared_seen(chain: Chain, body: dict[str, Any]) -> str | list[str]:
+    """Item ids, or "all"."""
+    ids: list[str] = chain.holdings.manifest(body["seen"], "ids") if "seen" in body else []
+    return "all" if "seen_all" in body else ids
 
 
-def _table(chain: Chain, entry: Entry, files: dict[str, str]) -> Definition:
-    body = entry.body
+def _table(chain: Chain, body: dict[str, Any], files: dict[str, str]) -> Definition:
     settings = chain.pages.get(f"plan/{body['plan']}")
     if settings is None:
         raise refuse("malformed", f"no earlier entry holds its plan {body['plan']}")
     check_paths(files)
-    declared_seen(chain, body, entry.seq)
+    declared_seen(chain, body)
     for runner in body["runners"]:
         public_key(runner)
     arms = [arm["name"] for arm in body["arms"]]

@@ -23,7 +23,7 @@ def freeze(chain: Chain, entry: Entry) -> None:
         cohort.downgrade("its author declared that results already existed")
     calibrated = calibration.current_calibration(cohort)
     predecessors = lineage.ancestors(cohort)
-    earlier, seen = list(predecessors.values()), declared_seen(chain, body, entry.seq)
+    earlier, seen = list(predecessors.values()), declared_seen(chain, body)
     _require_all(
         lambda: _check_lineage(cohort, predecessors),
         lambda: lineage.check_semantics(cohort, earlier, calibrated["seq"] if calibrated else None),

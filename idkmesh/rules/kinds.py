@@ -18,9 +18,9 @@ KINDS = {
     **administration.KINDS,
     **anchors.KINDS,
     "plan": Kind(AUTHOR, definitions.plan, needs=("document",)),
-    "cohort": Kind(AUTHOR, definitions.cohort, needs=("files", "items", "key", "source")),
+    "cohort": Kind(AUTHOR, definitions.cohort, needs=("files", "items", "key", "seen", "source")),
     "calibration": Kind(AUTHOR, calibration.calibration, needs=("examples",)),
-    "freeze": Kind(AUTHOR, freeze.freeze),
+    "freeze": Kind(AUTHOR, freeze.freeze, needs=("seen",)),
     "run": Kind(RUNNER, outcomes.run, needs=("files",)),
     "outcome": Kind(
         RUNNER,

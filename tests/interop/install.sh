@@ -22,4 +22,4 @@ if [ ! -x "$tools/minio/bin/minio" ]; then
 fi
 ln -sf "$tools/minio/bin/minio" "$tools/bin/minio"
 
-sh "$(dirname "$0")/fetch-sigsum.sh" "$tools/bin" || echo "No sigsum-witness here: its tests will skip." >&2
+sh "$(dirname "$0")/fetch-sigsum.sh" "$tools/bin"
