@@ -178,8 +178,8 @@ def _weigh(chain: Chain, side: Entry, refusal: str | None, left_at: int) -> str 
 
 
 def _recorded_since(cohort: Cohort, start: int, end: int) -> bool:
-    tries = (cohort.slots.of_try(n + 1, cohort.items.count) for n in range(cohort.tally["tries"]))
-    return any(start <= record[1] < end for records in tries for record in records)
+    later = (slot for slot, last in cohort.slots.filled(cohort.items.count) if last[1] >= start)
+    return any(start <= each.seq < end for slot in later for each in cohort.slots.tries(slot))
 
 
 def _salvage(chain: Chain, side: Entry, name: str, refusal: str | None) -> bool:
