@@ -1,5 +1,6 @@
 """`append reveal` and `verdict`."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -22,8 +23,28 @@ from idkmesh_ledger.rules.reveal import unscored_slots
 from idkmesh_ledger.rules.state import FROZEN, Cohort, get_cohort
 from idkmesh_ledger.store.errors import InputError
 
+_Case = tuple[str, dict[str, Any], str]  # item, candidate, and its place for a message
 
-def _script_scores(session: Session, cohort_id: str, secret: Secret) -> dict[int, float]:
+
+def _what_scores(
+    content: Content, cases: list[_Case], on_failure: Callable[[str], None]
+) -> list[float | None]:
+    """None for each candidate on which the script fails, found by halving."""
+    try:
+        return list(content.run_script([case[:2] for case in cases], [case[2] for case in cases]))
+    except InputError as error:
+        if len(cases) == 1:
+            on_failure(f"no score for {error}")
+            return [None]
+    half = len(cases) // 2
+    return _what_scores(content, cases[:half], on_failure) + _what_scores(
+        content, cases[half:], on_failure
+    )
+
+
+def _script_scores(
+    session: Session, cohort_id: str, secret: Secret, skip_unscorable: bool
+) -> dict[int, float | None]:
     """By slot, for the candidates that were recorded unscored."""
     bodies: list[dict[str, Any]] = []
 
@@ -35,10 +56,22 @@ def _script_scores(session: Session, cohort_id: str, secret: Secret) -> dict[int
     if audit.findings:
         raise RefusedError(audit.findings)
     cohort = get_cohort(audit.chain, cohort_id)
-    cases = [(body["item"], full_candidate(audit.chain, body) or {}) for body in bodies]
-    places = [f"item {body['item']}, arm {body['arm']}" for body in bodies]
-    slots = [slot_of(cohort, body["item"], body["arm"], body["repeat"]) for body in bodies]
-    return dict(zip(slots, Content(cohort, secret).run_script(cases, places), strict=True))
+    content, cases = Content(cohort, secret), dict[int, _Case]()
+    scores: dict[int, float | None] = {}
+    for body in bodies:
+        slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
+        scores[slot] = None  # stays so if its candidate was redacted
+        if (candidate := full_candidate(audit.chain, body)) is not None:
+            cases[slot] = body["item"], candidate, f"item {body['item']}, arm {body['arm']}"
+
+    def give_up(message: str) -> None:
+        remedy = "If that candidate can never be scored, --skip-unscorable counts it as missing"
+        raise InputError(f"{message}\n{remedy}")
+
+    found = _what_scores(
+        content, list(cases.values()), session.warn if skip_unscorable else give_up
+    )
+    return {**scores, **dict(zip(cases, found, strict=True))}
 
 
 def _sealed_examples(cohort: Cohort) -> list[str]:
@@ -47,7 +80,9 @@ def _sealed_examples(cohort: Cohort) -> list[str]:
     return sorted({example["sealed"] for example in examples if "sealed" in example})
 
 
-def reveal(session: Session, cohort_id: str, secret_file: StrPath | None) -> Receipt:
+def reveal(
+    session: Session, cohort_id: str, secret_file: StrPath | None, skip_unscorable: bool
+) -> Receipt:
     def look(chain: Chain) -> tuple[Secret, bool] | None:
         cohort = get_cohort(chain, cohort_id)
         if cohort.freeze and cohort.record["revealed"] is not None:
@@ -66,7 +101,7 @@ def reveal(session: Session, cohort_id: str, secret_file: StrPath | None) -> Rec
     if (found := session.read(look)) is None:
         return session.commit(lambda batch: Receipt(cohort=cohort_id))
     secret, has_script = found
-    scores = _script_scores(session, cohort_id, secret) if has_script else {}
+    scores = _script_scores(session, cohort_id, secret, skip_unscorable) if has_script else {}
 
     def build(batch: Batch) -> Receipt:
         cohort = get_cohort(batch.chain, cohort_id)

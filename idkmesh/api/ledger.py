@@ -202,11 +202,13 @@ class Ledger:
             detach=detach,
         )
 
-    def append_reveal(self, cohort: str, *, secret: StrPath | None = None) -> Receipt:
+    def append_reveal(
+        self, cohort: str, *, secret: StrPath | None = None, skip_unscorable: bool = False
+    ) -> Receipt:
         """Open what was sealed, and score the outcomes that waited for it."""
         from idkmesh_ledger.api import concluding
 
-        return concluding.reveal(self._begin(), cohort, secret)
+        return concluding.reveal(self._begin(), cohort, secret, skip_unscorable)
 
     def verdict(self, cohort: str, *, incomplete: str | None = None) -> VerdictReceipt:
         """Compute the verdict under the frozen criterion, and conclude the cohort."""

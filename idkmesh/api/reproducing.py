@@ -219,7 +219,9 @@ class _Reproducer:
             if candidate is not None and recorded.kind == ASSERTED:
                 where = f"item {body['item']}, arm {body['arm']}"
                 cases.append((entry.seq, where, body["item"], candidate, recorded.score))
-        self._skip(len(examples) + len(scored) - len(cases), "scores whose candidate was redacted")
+        self._skip(
+            len(examples) + len(scored) - len(cases), "candidates that were redacted or unscored"
+        )
         try:
             scores = content.run_script([c[2:4] for c in cases], [c[1] for c in cases])
         except InputError as error:

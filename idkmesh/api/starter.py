@@ -1,11 +1,11 @@
 """`new`: a commented cohort file that can be frozen as it is."""
 
-import errno
 import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from idkmesh_ledger.api.outputs import DISK_FAULTS
 from idkmesh_ledger.api.places import StrPath, folder_of
 from idkmesh_ledger.api.table_draft import TableDraft
 from idkmesh_ledger.inputs.items import Item, read_items
@@ -16,7 +16,6 @@ from idkmesh_ledger.ledger.segments import segment_name
 from idkmesh_ledger.store.durable import create_file, settle_file
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 
-_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 _ID_FIELDS = ("id", "item", "item_id", "instance_id", "task_id", "question_id", "sample_id")
 _ANSWER_FIELDS = ("answer", "target", "label", "expected", "gold")
 
@@ -127,6 +126,6 @@ def new_cohort_file(
         if target.exists() or not (dry_run or create_file(target, text)):
             raise InputError(f"{target} exists; edit it, or name another file with --output")
     except OSError as error:
-        failure = UnavailableError if error.errno in _DISK_FAULTS else InputError
+        failure = UnavailableError if error.errno in DISK_FAULTS else InputError
         raise failure(f"cannot write {target}: {error.strerror}") from None
     return cohort_id

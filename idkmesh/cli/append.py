@@ -98,6 +98,10 @@ def append_reveal(
     secret: Annotated[
         str | None, Option(metavar="FILE", help="The secret's backup, on another machine.")
     ] = None,
+    skip_unscorable: Annotated[
+        bool,
+        Option("--skip-unscorable", help="Count a candidate that the script fails on as missing."),
+    ] = False,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,
@@ -108,7 +112,7 @@ def append_reveal(
     Example: idkmesh-ledger append reveal rewrites/v1
     """
     with o.open_ledger(place, key, dry_run) as ledger:
-        receipt = ledger.append_reveal(cohort, secret=secret)
+        receipt = ledger.append_reveal(cohort, secret=secret, skip_unscorable=skip_unscorable)
     _done(receipt, f"revealed {cohort}", "verdict", cohort)
 
 

@@ -10,7 +10,7 @@ from idkmesh_ledger.rules.state import CONCLUDED, FROZEN, Cohort, frozen_cohort,
 def require_concludable(cohort: Cohort) -> None:
     if cohort.state != FROZEN:
         raise refuse("closed", f"{cohort.id} is {cohort.state} and takes no verdict")
-    if cohort.tally["unscored"]:
+    if cohort.is_sealed and cohort.tally["unscored"]:
         detail = (
             f"the outcomes of {cohort.id} are unscored; `append reveal {cohort.id}` comes first"
         )

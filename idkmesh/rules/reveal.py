@@ -87,17 +87,20 @@ def _open_examples(cohort: Cohort, salt: bytes, openings: list[dict[str, Any]]) 
     cohort.pages.put(f"sealed-examples/{cohort.number}", {})
 
 
-def _score(cohort: Cohort, stated: list[float]) -> None:
+def _score(cohort: Cohort, stated: list[float | None]) -> None:
     slots, waiting, key = cohort.slots, unscored_slots(cohort), cohort.key
     if len(stated) != (0 if key else len(waiting)):
         raise refuse("wrong-score", "it must state one score for each outcome that a script judges")
     for number, slot in enumerate(waiting):
         if key is None:
-            slots.score(slot, ASSERTED, stated[number])
+            if (score := stated[number]) is not None:
+                slots.score(slot, ASSERTED, score)
         else:
             slots.score(
                 slot, RECOMPUTED, key.get(slot // slots.per_item) == slots.answers.get(slot)
             )
     tally = cohort.edit_tally()
-    tally["unscored"] = 0
-    tally["asserted"] += len(stated)
+    # What the script could not score is a gap, so that claiming a failure buys nothing.
+    tally["unscored"] = stated.count(None)
+    tally["filled"] -= tally["unscored"]
+    tally["asserted"] += len(stated) - tally["unscored"]

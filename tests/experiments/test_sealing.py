@@ -234,3 +234,22 @@ def test_a_script_that_crashes_at_the_reveal_opens_nothing(lab):
     lab.ok("freeze", sealed_file(lab, "script"))
     lab.record([{"item": "q1", "arm": "A", "answer": "CRASH"}])
     assert "item q1, arm A" in lab.refused("append", "reveal", "quiz", exit_code=2)["detail"]
+
+
+def test_a_candidate_that_the_script_cannot_score_becomes_a_gap_and_no_win(lab):
+    file = sealed_file(lab, "script")
+    script = next(file.parent.glob("*.py"))
+    guard = "import json, sys\n_loads = json.loads\n"
+    guard += "json.loads = lambda text: sys.exit(1) if 'boom' in text else _loads(text)\n"
+    script.write_text(guard + script.read_text())
+    lab.ok("freeze", file)
+    control = [{**row, "answer": "boom"} if row["item"] == "q2" else row for row in guesses("A")]
+    lab.record(control + guesses("B", right=["q1", "q2"]))
+    assert "--skip-unscorable" in lab.refused("append", "reveal", "quiz", exit_code=2)["detail"]
+
+    (warning,) = lab.ok("append", "reveal", "quiz", "--skip-unscorable")["warnings"]
+
+    assert "item q2, arm A" in warning
+    verdict = lab.ok("verdict", "quiz", "--incomplete", "one answer crashes the script")
+    assert (verdict["verdict"], lab.claim()["missing"]) == ("INCOMPLETE", 1)
+    assert lab.ok("reproduce", "--allow-exec")["complete"] is False
