@@ -162,7 +162,7 @@ def rejoin(
 ) -> None:
     """Keep the entries of a copy that forked. No entry is lost, and no claim gets better.
 
-    Example: git merge colleague; idkmesh-ledger rejoin; git add idkmesh.ledger; git commit
+    Example: git merge colleague; idkmesh-ledger rejoin; git commit
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.rejoin(other)
@@ -177,5 +177,5 @@ def rejoin(
         for each in receipt.conflicts
     ]
     if other is None:
-        details.append("`git add` the ledger's folder, and finish the merge")
+        details.append("the ledger is staged; finish the merge or rebase")
     done(receipt, f"kept {kept} {how}", details, ["verify-chain"])

@@ -198,7 +198,7 @@ def _label(label: object, place: str) -> str:
             f"criterion, {place}: {shown(label)} has a control character, or a space at one end. "
             "Remove it."
         )
-    if label.isascii() and label.upper() in (INCOMPLETE, UNDEFINED, DESCRIPTIVE):
+    if label.isascii() and label.upper() in (INCOMPLETE, UNDEFINED, DESCRIPTIVE, "CONTESTED"):
         raise InputError(
             f"criterion, {place}: only the ledger gives {label.upper()}. Choose another label."
         )

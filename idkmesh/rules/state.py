@@ -151,7 +151,7 @@ class Cohort:
         recorded = self.record["verdict"]
         if recorded is None:
             return None
-        return "INCOMPLETE" if self.record["conflicts"] else str(recorded["verdict"])
+        return "CONTESTED" if self.record["conflicts"] else str(recorded["verdict"])
 
     @property
     def missing(self) -> int:

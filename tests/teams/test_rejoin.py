@@ -85,7 +85,7 @@ def test_conflicting_outcomes_settle_nothing_whichever_side_stands(lab, other, w
     assert [side.ok("verdict", "quiz")["verdict"] for side in (lab, other)] == ["PASS", "FAIL"]
     ours, theirs = (lab, other) if winner_stands else (other, lab)
     assert codes(rejoin(ours, theirs)) == {("outcome", "closed"), ("verdict", "closed")}
-    assert (ours.claim()["verdict"], ours.claim()["conflicts"]) == ("INCOMPLETE", 3)
+    assert (ours.claim()["verdict"], ours.claim()["conflicts"]) == ("CONTESTED", 3)
 
 
 def test_the_same_results_and_verdict_on_both_sides_are_no_conflict(lab, other):
@@ -120,7 +120,7 @@ def test_the_same_freeze_on_both_sides_is_harmless_until_the_other_has_results(l
     assert (rejoin(lab, other)["conflicts"], lab.claim()["verdict"]) == ([], "PASS")
     other.record(WINNING)
     rejoin(lab, other)
-    assert (lab.claim()["order"], lab.claim()["verdict"]) == ("retrospective", "INCOMPLETE")
+    assert (lab.claim()["order"], lab.claim()["verdict"]) == ("retrospective", "CONTESTED")
 
 
 def test_a_burn_under_the_other_sides_freeze_contests_ours(lab, split):
@@ -129,7 +129,7 @@ def test_a_burn_under_the_other_sides_freeze_contests_ours(lab, split):
     other.freeze()
     other.ok("append", "burn", "quiz", "--cause", "evaluator-defect", "--reason", "wrong key")
     rejoin(lab, other)
-    assert lab.claim()["verdict"] == "INCOMPLETE"
+    assert lab.claim()["verdict"] == "CONTESTED"
 
 
 @pytest.mark.parametrize("shared_draft", [False, True])
@@ -171,7 +171,7 @@ def test_a_key_revealed_on_the_other_side_exposes_items_and_contests_our_outcome
     assert quiet.claim("second")["exposure"]["status"] == "exposed"
     assert ("reveal", "closed") in codes(rejoin(lab, other))
     lab.ok("verdict", "quiz")
-    assert lab.claim()["verdict"] == "INCOMPLETE"
+    assert lab.claim()["verdict"] == "CONTESTED"
 
 
 def test_an_anchor_counts_only_if_it_precedes_the_split(lab, other, split, tmp_path):
@@ -342,7 +342,7 @@ def test_a_strangers_odd_entry_in_a_branch_changes_nothing(lab, kind):
     assert lab.cli("log").code == 0
 
 
-@pytest.mark.parametrize(("answer", "verdict"), [("no", "PASS"), ("yes", "INCOMPLETE")])
+@pytest.mark.parametrize(("answer", "verdict"), [("no", "PASS"), ("yes", "CONTESTED")])
 def test_a_refused_calibration_contests_the_cohort_only_if_it_was_red(lab, split, answer, verdict):
     lab.ok("append", "cohort", lab.cohort_file())
     other = split()
