@@ -4,6 +4,8 @@ import random
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
 from typing import TypeVar
 
 from blake3 import blake3
@@ -91,6 +93,10 @@ class Log:
         self._flushed_at = -CHECKPOINT_SECONDS
         self._may_be_empty = False
 
+    @cached_property
+    def _writable(self) -> WritableStore:
+        return writable(self.store)
+
     def read(self, look: Callable[[Chain], T]) -> T:
         """Call `look` on the current chain. It may be called again, so it must not write."""
         with self._lock:
@@ -102,6 +108,14 @@ class Log:
                 except ObjectError as error:
                     raise RefusedError([object_finding(error, None)]) from None
             raise AssertionError("pages built afresh cannot be stale")
+
+    def recall(self, look: Callable[[Chain], T]) -> T:
+        """As `read`, for facts that never change once true: the store is asked only if need be."""
+        with self._lock:
+            if self._chain is not None:
+                with suppress(RefusedError, StaleIndexError):
+                    return look(self._chain)
+            return self.read(look)
 
     def _level_chain(self, use_index: bool) -> Chain:
         # Forgotten until it is whole again: a failure half-way leaves the pages unusable.
@@ -146,7 +160,7 @@ class Log:
                 raise InputError(f"{self.store.place} already holds a ledger; nothing was changed")
             result = build(batch)
             if not dry_run:
-                prepare(writable(self.store), origin, signer)
+                prepare(self._writable, origin, signer)
             return result
 
         self._may_be_empty = True
@@ -159,7 +173,7 @@ class Log:
         """Append what `build` adds, all or nothing. After a lost race it is built again."""
         if dry_run:
             return self.read(lambda chain: self._attempt(chain, signer, build, None))[0]
-        store = writable(self.store)
+        store = self._writable
         with self._lock:
             if self._chain is None:
                 self.read(lambda chain: None)  # a long replay must not hold up other writers
@@ -247,7 +261,7 @@ class Log:
         size, signer = self._unpublished
         if size <= chain.size and signer.public in chain.roster.active_at(size):
             note = sign_note(chain.checkpoint(size).text, chain.origin, signer)
-            advance_checkpoint(writable(self.store), note)
+            advance_checkpoint(self._writable, note)
             self._published = size
         elif size <= chain.size:
             self._warn(

@@ -76,7 +76,7 @@ class Recorder:
     def __init__(self, session: Session, cohort_id: str, run: str | None, detach: bool) -> None:
         self._session, self._id, self._run, self._detach = session, cohort_id, run, detach
         self._sources: list[_Source] = []
-        session.read(self._look)
+        session.log.recall(self._look)
 
     def _look(self, chain: Chain) -> None:
         cohort = get_cohort(chain, self._id)
@@ -140,7 +140,7 @@ class Recorder:
             stored = json.dumps([self._kept(row) for row in source.rows], ensure_ascii=False)
             found += leaks_in(Blob.of_bytes(stored.encode()), source.name)
         if manifest := source.manifest:
-            found += self._session.read(
+            found += self._session.log.recall(
                 lambda chain: early_warning(
                     get_cohort(chain, self._id), source.name, manifest["started"]
                 )
@@ -295,4 +295,4 @@ def _is_mesh(session: Session, cohort_id: str) -> bool:
         cohort = get_cohort(chain, cohort_id)
         return bool(cohort.freeze) and cohort.is_mesh
 
-    return session.read(look)
+    return session.log.recall(look)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from idkmesh_ledger.inputs.text import shown
 
@@ -19,6 +20,7 @@ def normal_name(header: str) -> str:
     return _GAP.sub("_", visible.strip().lower())
 
 
+@lru_cache(1024)  # a program that records a row at a time asks for the same few names
 def loose_name(header: str) -> str:
     """The normal name less its inner underscores, so that ToolUses meets tool_uses."""
     return _INNER_UNDERSCORES.sub("", normal_name(header))
