@@ -139,15 +139,17 @@ def test_lets_refer_to_each_other_in_any_order_but_not_in_a_cycle():
 
 
 def test_squaring_through_lets_is_refused_before_the_numbers_grow():
-    def squares(count):
-        return {"x0": "1e300"} | {f"x{i + 1}": f"x{i} * x{i}" for i in range(count)}
+    def squares(count, first="1e300"):
+        return {"x0": first} | {f"x{i + 1}": f"x{i} * x{i}" for i in range(count)}
 
     decision = decided(let=squares(4), pass_if="x4 > x3")
     assert (decision.verdict, decision.values["x4"]) == ("PASS", None)
     with pytest.raises(InputError, match=r"let x5, .* over 16"):
         compiled(let=squares(150))
+    with pytest.raises(InputError, match=r"let x9, .* over 256"):
+        decided(let=squares(9, "3"))
     with pytest.raises(InputError, match="over 2000"):
-        compiled(let=squares(8), pass_if=" or ".join(["x8 > 0"] * 6))
+        compiled(let=squares(8, "3"), pass_if=" or ".join(["x8 > 0"] * 6))
 
 
 def test_the_longest_and_deepest_expressions_evaluate():

@@ -114,8 +114,7 @@ class Model:
         cohort, olds = self.cohorts[name], self._ancestors(name)
         examples = self._examples_for(cohort)
         is_current = cohort.calibration and cohort.calibration[1:] == (cohort.definition, examples)
-        # A freeze calibrates by itself, but never again on examples that a person gave.
-        calibrated_at = cohort.calibration[0] if is_current and examples else self._tick()
+        calibrated_at = cohort.calibration[0] if is_current else self._tick()
         others = {n: c for n, c in self.cohorts.items() if n != name and c.state != "draft"}
         tried = {item for other in others.values() for item, _ in other.tries}
         codes = self.lacks(signer, "author") | broken(

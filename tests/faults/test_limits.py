@@ -194,3 +194,8 @@ def test_every_limit_that_the_manual_names_is_in_the_code():
     named = re.findall(r"`([\w/]+\.py)`:? `(\w+)`", (ROOT / "docs/limits.md").read_text())
     assert len(named) > 40
     assert [(f, name) for f, name in named if f"\n{name} " not in (ROOT / f).read_text()] == []
+
+
+def test_a_long_sum_of_statistics_is_within_the_limit_on_factors(lab):
+    mean = "(" + "+".join(['accuracy("A")'] * 200) + ") / 200"
+    assert lab.conclude(criterion={"pass_if": f"{mean} == 0.5"})["verdict"] == "PASS"

@@ -3,11 +3,13 @@
 import os
 import shutil
 import tempfile
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from faults.commands import EFFORT
 from faults.model import ARMS, ERROR, Definition, Model
-from hypothesis import HealthCheck, Phase, event, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
@@ -16,6 +18,7 @@ from idkmesh_ledger.api.home import index_path
 from support.lab import Lab
 
 KEYS, ITEMS, NAMES = ("k0", "k1", "k2"), ("q1", "q2", "q3"), ("c0", "c1", "c2", "c3", "c4")
+REACHED = Counter()  # refusals by code, and successes by verb
 one_of = st.sampled_from
 signers = one_of(KEYS[:1] * 6 + KEYS)
 items, answers, picks = one_of(ITEMS), one_of(("yes", "no")), st.integers(0, 9)
@@ -51,11 +54,11 @@ class Commands(RuleBasedStateMachine):
         try:
             getattr(ledger, verb)(*arguments, **options)
         except idkmesh_ledger.RefusedError as error:
-            event(f"{verb}: {error.code}")
+            REACHED[error.code] += 1
             assert error.code in codes
             assert ledger.status()["head"] == head
         else:
-            event(f"{verb}: accepted")
+            REACHED[verb] += 1
             assert codes == set()
         self.compare(ledger.status()["cohorts"])
 
@@ -210,6 +213,25 @@ class Commands(RuleBasedStateMachine):
         codes = self.model.burn(signer, name, cause)
         self.expect(codes, signer, "append_burn", name, cause=cause, reason="flawed")
 
+    @rule(number=picks, definition=definitions, keeps_key=st.booleans())
+    def replace_a_defective_cohort(self, number, definition, keeps_key):
+        old = self.model.cohorts[self.pick(number, "concluded", "frozen")]
+        self.burn(KEYS[0], number, "evaluator-defect")
+        successor = replace(definition, key=old.key) if keeps_key else definition
+        self.draft(KEYS[0], self.a_draft(0, successor), successor)
+        self.freeze(KEYS[0], 0, successor, set(ITEMS), True)
+
+    @rule(key=st.dictionaries(items, answers, min_size=1), answer=answers)
+    def conclude_before_the_reveal(self, key, answer):
+        self.draft(KEYS[0], name := f"s{len(self.model.cohorts)}", Definition(key, True, 0, False))
+        for old in [n for n, cohort in self.model.cohorts.items() if cohort.state == "burned"]:
+            self.link(KEYS[0], old, name)
+        self.expect(self.model.freeze(KEYS[0], name, set(key)), KEYS[0], "freeze", name, seen="all")
+        given = {(min(key), "B"): answer}
+        self.expect(self.model.record(KEYS[0], name, given), KEYS[0], "record", name, _rows(given))
+        codes = self.model.conclude(KEYS[0], name, True)
+        self.expect(codes, KEYS[0], "verdict", name, incomplete="out of time")
+
     @rule(keep_index=st.booleans())
     def reopen(self, keep_index):
         while self.open:
@@ -243,3 +265,5 @@ def test_commands_are_refused_as_the_model_says_and_what_is_accepted_verifies(mo
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(Commands, settings=effort)
+    print(dict(REACHED))
+    assert REACHED.keys() >= {"freeze", "record", "verdict", "unauthorized", "closed"}
