@@ -1,5 +1,6 @@
 """Measures the ledger beside its peers. Name sections to run only those: peers, scale, ..."""
 
+import compileall
 import os
 import statistics
 import sys
@@ -152,6 +153,9 @@ SECTIONS = {
 
 
 def main() -> None:
+    # As pip does for an installed package, even where Python is told to write no bytecode.
+    for layer in ("idkmesh", "ledger", "schemas", "store"):
+        compileall.compile_dir(Path(__file__).parents[1] / layer, quiet=1)
     for name in sys.argv[1:] or SECTIONS:
         print(name, flush=True)
         with tempfile.TemporaryDirectory() as folder:

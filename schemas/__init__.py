@@ -3,9 +3,10 @@
 import json
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jsonschema_rs
+if TYPE_CHECKING:
+    import jsonschema_rs
 
 _LONGEST_MESSAGE = 200
 
@@ -18,7 +19,9 @@ def load(name: str) -> dict[str, Any]:
 
 
 @cache
-def _validator(name: str) -> jsonschema_rs.Validator:
+def _validator(name: str) -> "jsonschema_rs.Validator":
+    import jsonschema_rs  # a command that judges no entry starts faster without it
+
     file, _, part = name.partition("#")
     schema = load(file)
     if part:
