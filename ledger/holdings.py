@@ -108,11 +108,12 @@ class Holdings:
 
     def records(self, digest: str) -> Iterator[Any]:
         """The values of a manifest that is too long to read whole."""
-        chunks = self.source.stream(digest)
         try:
-            yield from decode_records(chunks)
+            yield from decode_records(self.source.stream(digest))
         except ValueError as error:
-            # A damaged file shows only at its end, and is the truer finding.
-            for _ in chunks:
-                pass
             raise refuse("malformed", f"manifest {digest}: {error}") from None
+
+    def check(self, digest: str) -> None:
+        """Before `records`: damage shows only at a file's end, and is the truer finding."""
+        for _ in self.source.stream(digest):
+            pass

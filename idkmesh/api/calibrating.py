@@ -93,7 +93,12 @@ class Calibrator:
                 continue  # it needs no opening, which may be lost with its secret
             if position is None:
                 assert self.secret
-                examples[key] = kept, self.secret.open(kept["sealed"])
+                clear = self.secret.open(kept["sealed"])
+                if cohort.is_sealed:
+                    examples[key] = kept, clear
+                else:
+                    retracted[key] = "no longer sealed: it is listed in the clear instead"
+                    examples[rules.example_id(cohort, clear)] = clear, clear
             else:
                 examples[key] = ({**kept, "item": ids[position]},) * 2
         for clear, reason, is_frozen in self._read(batch, cohort, content):

@@ -9,6 +9,7 @@ from typing import Any
 from idkmesh_ledger.api import foresight
 from idkmesh_ledger.api.attempts import import_history
 from idkmesh_ledger.api.calibrating import Calibrator
+from idkmesh_ledger.api.checking import check
 from idkmesh_ledger.api.content import Content
 from idkmesh_ledger.api.drafts import Draft, append_mesh_plan, seen_field
 from idkmesh_ledger.api.lifecycle import add_supersession
@@ -22,12 +23,20 @@ from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.inputs.settings import parse_settings
 from idkmesh_ledger.ledger.batch import Batch
 from idkmesh_ledger.ledger.entry import Entry
-from idkmesh_ledger.ledger.findings import refuse
+from idkmesh_ledger.ledger.findings import refuse, some
 from idkmesh_ledger.mesh import documents
 from idkmesh_ledger.mesh.files import MeshCohort
 from idkmesh_ledger.rules import calibration, exposure
 from idkmesh_ledger.rules.definitions import declared_seen
-from idkmesh_ledger.rules.state import DRAFT, Cohort, all_cohorts, find_cohort, get_cohort
+from idkmesh_ledger.rules.freeze import check_lineage
+from idkmesh_ledger.rules.state import (
+    DRAFT,
+    Cohort,
+    all_cohorts,
+    cohort_ids,
+    find_cohort,
+    get_cohort,
+)
 from idkmesh_ledger.store.errors import InputError
 
 _IMPORT_WAIVER = "imported with its results; no calibration came with it"
@@ -137,14 +146,14 @@ class _Job:
 
     def _seen(self, batch: Batch, cohort: Cohort, terms: Terms) -> str | list[str]:
         in_file = declared_seen(batch.chain, cohort.definition["body"])
-        if isinstance(in_file, str) or "all" in terms.seen:
-            return "all"
-        seen = [*in_file, *terms.seen]
+        is_all = isinstance(in_file, str) or "all" in terms.seen
+        seen = [] if is_all else [*in_file, *terms.seen]
         if self._arrives_with_results:
             seen += exposure.named(cohort, exposure.exposed(cohort, batch.chain.size).outcomes)
         elif cohort.items.record["sealed"]:
-            _check_sealed_items(cohort, Content(cohort, self._calibrator.secret), seen)
-        return seen
+            content = Content(cohort, self._calibrator.secret)
+            _check_sealed_items(cohort, content, "all" if is_all else seen)
+        return "all" if is_all else seen
 
     def _flaws(self, cohort: Cohort, secret: Secret | None) -> list[str]:
         """The warnings for the record. Those about sealed content reach the author alone."""
@@ -156,6 +165,8 @@ class _Job:
             foresight.item_flaws(content.items)
         )
         (private if cohort.key is None else public).extend(foresight.key_flaws(cohort, content))
+        if others := [other.id for other in exposure.read_otherwise(cohort)]:
+            public.append(f"{some(others)} froze the same items file under another id_field")
         self._session.caution(public + private)
         return [warning[:1000] for warning in public]
 
@@ -176,12 +187,11 @@ def _needs_calibration(cohort: Cohort) -> bool:
     return has_own or frozen_examples or bool(calibration.live_examples(cohort))
 
 
-def _check_sealed_items(cohort: Cohort, content: Content, declared: list[str]) -> None:
+def _check_sealed_items(cohort: Cohort, content: Content, declared: str | list[str]) -> None:
     """The rules see sealed items only at the reveal; the author can be told now."""
-    seen = exposure.with_outcomes(
-        cohort, [item for item in content.items if item.id not in declared]
-    )
-    if seen:
+    tried, sharing = exposure.precedents(cohort, content.items)
+    check_lineage(cohort, sharing)
+    if declared != "all" and (seen := [item for item in tried if item not in declared]):
         raise refuse("seen-item", exposure.seen_message(seen))
 
 
@@ -202,10 +212,25 @@ def append_plan(session: Session, file: StrPath, cohort_id: str | None) -> Recei
     )
 
 
+def _require_unedited(session: Session, cohort_id: str, root: StrPath | None) -> None:
+    """Whoever edits a draft's files and then freezes it by its id means the edited one."""
+    comparison = check(session, cohort_id, root)
+    if edited := [each.path for each in comparison.differences if each.kind != "missing"]:
+        raise InputError(
+            f"{some(edited)} changed since the draft {cohort_id} was appended. Freeze its file "
+            f"to take the changes; `check {cohort_id}` shows them"
+        )
+
+
 def freeze(session: Session, target: StrPath, root: StrPath | None, terms: Terms) -> CohortReceipt:
     name = os.fspath(target)
-    is_known = isinstance(target, str) and session.read(lambda c: bool(find_cohort(c, name)))
-    if is_known or not (os.path.isfile(name) or name.endswith((".toml", ".json"))):
+    states = session.read(lambda c: [each.state for each in filter(None, [find_cohort(c, name)])])
+    if states and isinstance(target, str):
+        if states == [DRAFT]:
+            _require_unedited(session, name, root)
         return _Job(session, name, None, terms).run()
+    if not os.path.exists(name):
+        known = some(session.read(cohort_ids)) or "none yet"
+        raise InputError(f"{name} is neither a file nor a cohort of this ledger (known: {known})")
     draft = Draft(session, target, root)
     return _Job(session, draft.id, draft, terms).run()

@@ -141,6 +141,7 @@ def _exposure(claim: Claim) -> Line:
 def _calibration(claim: Claim) -> Line:
     found = claim.calibration
     notes = [f"blind to: {'; '.join(found.blind_to)}"] if found.blind_to else []
+    notes += [f"in doubt: {doubt}" for doubt in found.doubts]
     notes += [
         f"retracted example {each['example'][:12]}: {each['reason']}" for each in found.retracted
     ]
@@ -152,13 +153,19 @@ def _calibration(claim: Claim) -> Line:
     if found.later:
         notes.insert(0, f"a calibration after the freeze is {found.later}: {tally}")
     if found.status == "not-applicable":
-        return Line("calibration", "not applicable", "scores are taken as reported", "limited")
+        return Line(
+            "calibration",
+            "not applicable",
+            "scores are taken as reported",
+            "weak" if notes else "limited",
+            notes,
+        )
     if found.status == "waived":
         return Line("calibration", "waived", str(found.waiver), "weak", notes)
     detail = "at the freeze" if found.later else tally if found.examples else "derived from the key"
     is_green = found.status == "green"
     tone: Tone = "limited" if is_asserted else "strong"
-    if not is_green or found.later == "red":
+    if not is_green or found.later == "red" or found.doubts:
         tone = "weak"
     return Line(
         "calibration", found.status, detail if is_green or found.examples else "", tone, notes

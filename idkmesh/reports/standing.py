@@ -70,7 +70,7 @@ def _on_design(claim: Claim) -> Iterator[str]:
         yield f"superseded by {some(claim.superseded_by)}"
     if claim.supersedes:
         yield f"supersedes {some(claim.supersedes)}"
-    yield from _counted((exposure.count, "item", "exposed before the freeze"))
+    yield from _counted((exposure.count, "item", "exposed"))
     if exposure.status == "unknown":
         yield "exposure unknown"
     if calibration.status not in ("green", "not-applicable"):
@@ -78,6 +78,8 @@ def _on_design(claim: Claim) -> Iterator[str]:
     if calibration.later == "red":
         yield "a later calibration is red"
     yield from _counted(
+        (len(calibration.doubts), "doubt", "about its evaluator or lineage"),
+        (len(calibration.retracted), "calibration example", "retracted"),
         (len(claim.confounds), "confound", "declared"),
         (len(claim.freeze_warnings), "warning", "at the freeze"),
     )

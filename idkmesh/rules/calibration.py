@@ -59,6 +59,16 @@ def live_examples(cohort: Cohort) -> dict[str, tuple[int | None, Example]]:
     return live
 
 
+def retractions(cohort: Cohort) -> list[dict[str, str]]:
+    """Those of its items, in whichever cohort they were made."""
+    items, found = cohort.items, list(cohort.record["retractions"])
+    for item_set in items.related():
+        for identity, retraction in cohort.pages.get(f"retractions/{item_set.number}") or ():
+            is_here = any(number == items.number for number, _ in items.places(identity))
+            found += [retraction] if is_here and retraction not in found else []
+    return found
+
+
 def remember(cohort: Cohort, example: Example) -> None:
     key = example_id(cohort, example)
     kept = {name: value for name, value in example.items() if name not in ("item", "score")}
@@ -104,8 +114,7 @@ def check_score(cohort: Cohort, example: Example) -> None:
 
 def _check_example(cohort: Cohort, example: Example, seq: int) -> None:
     if "sealed" in example:
-        known = cohort.pages.get(f"sealed-examples/{cohort.number}") or {}
-        if not cohort.is_sealed and example_id(cohort, example) not in known:
+        if not cohort.is_sealed:  # else no reveal would ever show that the example exists
             raise refuse("malformed", "only a sealed cohort has sealed examples")
         return
     given, other = ("patch", "candidate") if cohort.is_mesh else ("candidate", "patch")
@@ -131,10 +140,13 @@ def calibration(chain: Chain, entry: Entry) -> None:
         raise refuse("malformed", f"it does not calibrate the definition that {cohort.id} has")
     live = live_examples(cohort)
     for retraction in body.get("retracted", ()):
-        if live.pop(retraction["example"], None) is None:
+        if (found := live.pop(retraction["example"], None)) is None:
             raise refuse("malformed", f"it retracts {retraction['example']}, which is no example")
         _forget(cohort, retraction["example"])
         cohort.edit()["retractions"].append(retraction)
+        if (position := found[0]) is not None:
+            retracted = [cohort.items.identity(position), retraction]
+            chain.pages.edit(f"retractions/{cohort.items.number}", list).append(retracted)
     examples: dict[str, Example] = {}
     by_plan = defaultdict[str, list[Example]](list)
     for example in chain.holdings.manifest(body["examples"], "examples"):
@@ -154,6 +166,8 @@ def calibration(chain: Chain, entry: Entry) -> None:
     cohort.edit()["calibration"] = {
         "seq": entry.seq,
         "definition": body["definition"],
+        "after_freeze": cohort.record["freeze"] is not None,
+        "defects_before": len(chain.pages.get("defects") or ()),
         "status": next(status for status in (RED, MISSING, GREEN) if status in statuses.values()),
         "plans": statuses,
         "examples": examples,

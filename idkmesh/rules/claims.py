@@ -10,9 +10,11 @@ from idkmesh_ledger.criteria.summary import summarize
 from idkmesh_ledger.criteria.verdict import decide
 from idkmesh_ledger.evaluators.names import ANSWER_KEY
 from idkmesh_ledger.ledger.anchors import Anchor
+from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.ledger.times import iso_time, moment
 from idkmesh_ledger.rules import calibration, exposure, forks, lineage, scoreboard
 from idkmesh_ledger.rules.definitions import declared_seen
+from idkmesh_ledger.rules.doubts import doubts
 from idkmesh_ledger.rules.state import Cohort, all_cohorts
 
 MAX_LISTED_ITEMS = 1000
@@ -37,6 +39,7 @@ class Calibration:
     blind_to: list[str]
     examples: list[dict[str, Any]]  # id, item, class, expect, score, misjudged
     retracted: list[dict[str, str]]
+    doubts: list[str]  # objections that the rules could not know of at the freeze
 
 
 @dataclass(frozen=True)
@@ -186,22 +189,26 @@ def _outcomes_after(cohort: Cohort, seq: int) -> int:
 
 
 def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
-    freeze, others = cohort.record["freeze"], exposure.sharing(cohort)
-    before = freeze["seq"] if freeze else cohort.chain.size
-    found = exposure.exposed(cohort, before)
+    freeze, tally = cohort.record["freeze"], cohort.tally
+    frozen = freeze["seq"] if freeze else cohort.chain.size
+    # Waiting to start, or to finish, while another cohort gives the answers away is exposure too.
+    started, ended = max(frozen, tally["first"] or 0), max(frozen, tally["last"])
+    found = exposure.exposed(cohort, started, ended)
     positions = found.outcomes | found.otherwise
-    seen = declared_seen(cohort.chain, freeze["body"] if freeze else {})
-    if seen == "all":
-        positions = set(range(cohort.items.count))
-    else:
-        positions |= set(map(cohort.position, seen))
+    for body in (cohort.definition["body"], freeze["body"] if freeze else {}):
+        seen = declared_seen(cohort.chain, body)
+        listed = range(cohort.items.count) if seen == "all" else map(cohort.items.position, seen)
+        positions.update(position for position in listed if position is not None)
+    others, same_file = exposure.sharing(cohort), exposure.read_otherwise(cohort)
     reason = None
     if cohort.record["retrospective"]:
         reason = "results existed before the freeze"
     elif cohort.items.record["sealed"]:
         reason = "its items are sealed, and cannot be compared until the reveal"
-    elif forks.tried_on_a_branch(cohort, before) or any(
-        (other.record["forked_at"] or before + 1) <= before for other in others
+    elif tried := [c.id for c in same_file if (c.tally["first"] or started + 1) <= started]:
+        reason = f"{some(tried)} ran the same items file before, under other ids"
+    elif forks.tried_on_a_branch(cohort, started) or any(
+        (other.record["forked_at"] or started + 1) <= started for other in others
     ):
         reason = "another branch of this ledger ran a cohort with some of its items"
     return Exposure(
@@ -209,7 +216,7 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
         reason=None if positions else reason,
         count=len(positions),
         items=exposure.named(cohort, set(sorted(positions)[:MAX_LISTED_ITEMS])),
-        shared_with=[other.id for other in others],
+        shared_with=[other.id for other in others + same_file],
         uncompared=uncompared,
     )
 
@@ -217,7 +224,7 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
 def calibration_of(cohort: Cohort, at_freeze: dict[str, Any] | None) -> Calibration:
     freeze, latest = cohort.record["freeze"], cohort.record["calibration"]
     relied_on = at_freeze if freeze else calibration.current_calibration(cohort)
-    is_later = freeze is not None and latest is not None and latest["seq"] > freeze["seq"]
+    is_later = latest is not None and latest["after_freeze"]
     shown = latest if is_later else relied_on
     examples = examples_of(shown)
     status, waiver = relied_on["status"] if relied_on else calibration.MISSING, None
@@ -231,7 +238,8 @@ def calibration_of(cohort: Cohort, at_freeze: dict[str, Any] | None) -> Calibrat
         later=latest["status"] if latest and is_later else None,
         blind_to=_blind_to(cohort, examples),
         examples=examples,
-        retracted=[dict(each) for each in cohort.record["retractions"]],
+        retracted=[dict(each) for each in calibration.retractions(cohort)],
+        doubts=list(doubts(cohort)),
     )
 
 

@@ -31,10 +31,11 @@ def verdict(chain: Chain, entry: Entry) -> None:
             f"{decision.verdict} with {decision.values}",
         )
     if decision.missing and "incomplete" not in body:
+        remedy = "Conclude" if cohort.record["revealed"] else "Record them, or conclude"
         raise refuse(
             "incomplete",
-            f"{cohort.id} lacks {decision.missing:,} outcomes; as it stands the verdict is "
-            f"{decision.verdict}. Record them, or conclude with --incomplete REASON",
+            f"outcomes missing from {cohort.id}: {decision.missing:,}; as it stands the verdict is "
+            f"{decision.verdict}. {remedy} with --incomplete REASON",
         )
     record = cohort.edit()
     record["state"] = CONCLUDED

@@ -76,6 +76,8 @@ def cohort(chain: Chain, entry: Entry) -> None:
         definition, results_exist = _table(chain, body, files), False
     known = known or new_cohort(chain, body["id"], entry.seq)
     known.define(definition)
+    if "key" in body and known.items.record["key_open"] is None:
+        known.items.edit()["key_open"] = entry.seq
     if results_exist:
         known.downgrade("it arrived burned or with attempts")
 

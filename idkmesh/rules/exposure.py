@@ -1,6 +1,7 @@
 """Which of a cohort's items were already in play when it was frozen."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from idkmesh_ledger.inputs.items import Item
@@ -26,11 +27,27 @@ def sharing(cohort: Cohort) -> list[Cohort]:
     return [other for items in related for other in _frozen_on(cohort, items)]
 
 
-def _opened(other: Cohort, before: int, keeps_secret: bool) -> bool:
-    marks = [other.tally["first_run"], other.record["revealed"]]
-    if keeps_secret and "key" in other.definition["body"]:
-        marks.append(other.freeze["seq"])  # sealing a key that was once public hides nothing
-    return any(mark is not None and mark < before for mark in marks)
+def _item_files(cohort: Cohort) -> list[str]:
+    files, inputs = cohort.definition["files"], cohort.definition["body"].get("inputs", {})
+    return [files[each["path"]] for each in inputs.get("items", ()) if each["path"] in files]
+
+
+def note_item_files(cohort: Cohort) -> None:
+    for digest in _item_files(cohort):
+        cohort.pages.edit(f"read-by/{digest}", list).append(cohort.id)
+
+
+def read_otherwise(cohort: Cohort) -> list[Cohort]:
+    """Frozen cohorts with one of its items files, whose other `id_field` made other items of it."""
+    related = {items.number for items in cohort.items.related()}
+    readers = (cohort.pages.get(f"read-by/{digest}") or () for digest in _item_files(cohort))
+    others = (get_cohort(cohort.chain, each) for each in dict.fromkeys(chain(*readers)))
+    return [other for other in others if other.definition["items"] not in related]
+
+
+def _by(mark: int | None, seq: int) -> bool:
+    """Equal seqs are entries of one rejoined branch, whose order is taken at its worst."""
+    return mark is not None and mark <= seq
 
 
 def _counterparts(cohort: Cohort, wanted: set[int]) -> Iterator[tuple[int, int, int]]:
@@ -42,42 +59,43 @@ def _counterparts(cohort: Cohort, wanted: set[int]) -> Iterator[tuple[int, int, 
                 yield position, number, there
 
 
-def exposed(cohort: Cohort, before: int) -> Exposed:
+def exposed(cohort: Cohort, started: int, ended: int = 0) -> Exposed:
+    """By runs and outcomes up to `started`, and by keys that were open by `ended`."""
     found = Exposed(set(), set())
-    keeps_secret = "sealed" in cohort.definition["body"]
     tried: dict[int, list[Cohort]] = {}
     opened: set[int] = set()
     for other in sharing(cohort):
-        number, first = other.definition["items"], other.tally["first"]
-        if other.tally["outcomes"] and first is not None and first < before:
+        number = other.definition["items"]
+        if other.tally["outcomes"] and _by(other.tally["first"], started):
             tried.setdefault(number, []).append(other)
-        if _opened(other, before, keeps_secret):
+        if _by(other.tally["first_run"], started) or _by(other.record["revealed"], ended):
             opened.add(number)
+    body = cohort.definition["body"]
+    if "sealed" in body and "key" not in body and not cohort.items.record["sealed"]:
+        # Sealing hides nothing if any cohort, even a draft, has had the answers in the open.
+        related = cohort.items.related()
+        opened.update(each.number for each in related if _by(each.record["key_open"], ended))
     if not tried and not opened:
         return found
     for position, number, there in _counterparts(cohort, opened | tried.keys()):
         if number in opened:
             found.otherwise.add(position)
         firsts = (other.slots.first_outcome(there) for other in tried.get(number, ()))
-        if position not in found.outcomes and any(s is not None and s < before for s in firsts):
+        if position not in found.outcomes and any(_by(seq, started) for seq in firsts):
             found.outcomes.add(position)
     return found
 
 
-def with_outcomes(cohort: Cohort, items: list[Item]) -> list[str]:
-    """Those of these items, which the ledger need not hold, that have an outcome in it."""
-
-    def tried(number: int, position: int) -> bool:
-        others = _frozen_on(cohort, ItemSet(cohort.pages, number))
-        return any(other.slots.first_outcome(position) is not None for other in others)
-
-    return [
-        item.id
-        for item in items
-        if any(
-            tried(*at) for at in cohort.items.places(identity(item.id, item.group, item.row or {}))
-        )
-    ]
+def precedents(cohort: Cohort, items: list[Item]) -> tuple[list[str], list[Cohort]]:
+    """For items that the ledger need not hold: those with an outcome, and who has frozen any."""
+    tried, frozen = [], dict[int, list[Cohort]]()
+    for item in items:
+        for number, position in cohort.items.places(identity(item.id, item.group, item.row or {})):
+            if number not in frozen:
+                frozen[number] = _frozen_on(cohort, ItemSet(cohort.pages, number))
+            if any(other.slots.first_outcome(position) is not None for other in frozen[number]):
+                tried.append(item.id)
+    return list(dict.fromkeys(tried)), list(chain(*frozen.values()))
 
 
 def seen_message(items: list[str]) -> str:

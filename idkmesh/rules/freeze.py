@@ -22,11 +22,10 @@ def freeze(chain: Chain, entry: Entry) -> None:
     if body.get("retrospective"):
         cohort.downgrade("its author declared that results already existed")
     calibrated = calibration.current_calibration(cohort)
-    predecessors = lineage.ancestors(cohort)
-    earlier, seen = list(predecessors.values()), declared_seen(chain, body)
+    earlier, seen = list(lineage.ancestors(cohort).values()), declared_seen(chain, body)
     _require_all(
-        lambda: _check_lineage(cohort, predecessors),
-        lambda: lineage.check_semantics(cohort, earlier, calibrated["seq"] if calibrated else None),
+        lambda: check_lineage(cohort, exposure.sharing(cohort)),
+        lambda: lineage.check_semantics(cohort, earlier, calibrated),
         lambda: _check_calibration(cohort, calibrated, "uncalibrated" in body, earlier),
         lambda: _check_seen(cohort, seen, entry.seq),
     )
@@ -41,6 +40,7 @@ def freeze(chain: Chain, entry: Entry) -> None:
         calibration=calibrated,
     )
     cohort.items.edit()["cohorts"].append(cohort.id)
+    exposure.note_item_files(cohort)
 
 
 def _require_all(*checks: Callable[[], None]) -> None:
@@ -55,8 +55,9 @@ def _require_all(*checks: Callable[[], None]) -> None:
         raise RefusedError(findings)
 
 
-def _check_lineage(cohort: Cohort, predecessors: dict[str, Cohort]) -> None:
-    for other in exposure.sharing(cohort):
+def check_lineage(cohort: Cohort, sharing: list[Cohort]) -> None:
+    predecessors = lineage.ancestors(cohort)
+    for other in sharing:
         if other.state == BURNED and other.id not in predecessors:
             raise refuse(
                 "undeclared-lineage",
@@ -68,7 +69,7 @@ def _check_lineage(cohort: Cohort, predecessors: dict[str, Cohort]) -> None:
 def _check_seen(cohort: Cohort, declared: str | list[str], seq: int) -> None:
     if declared == "all":
         return
-    undeclared = exposure.exposed(cohort, seq + 1).outcomes - set(map(cohort.position, declared))
+    undeclared = exposure.exposed(cohort, seq).outcomes - set(map(cohort.position, declared))
     if undeclared:
         raise refuse("seen-item", exposure.seen_message(exposure.named(cohort, undeclared)))
 
@@ -99,16 +100,18 @@ def _check_calibration(
             "or retract a mistaken example with a reason. A red calibration cannot be waived",
         )
     lacking = f"{affected} lacks a legitimate example accepted and an adversarial one rejected"
-    defective = [old.id for old in predecessors if lineage.defect_burn(old) is not None]
+    remedy = f"Run `calibrate {cohort.id} EXAMPLES` on its draft (`append cohort` makes one)"
+    if not cohort.is_mesh:
+        remedy = "Name a table of them as `examples` under [plan]"
+    defective = [old.id for old in predecessors if lineage.defect_burn(old)]
     if defective and not (waived and cohort.record["retrospective"]):
         raise refuse(
             "uncalibrated",
             f"{lacking}. After the evaluator defect of {some(defective)}, only a retrospective "
-            f"freeze can waive that; `calibrate {cohort.id} EXAMPLES`",
+            f"freeze can waive that. {remedy}",
         )
     if not waived:
         raise refuse(
             "uncalibrated",
-            f"{lacking}. `calibrate {cohort.id} EXAMPLES`, or waive it on the record with "
-            "--uncalibrated REASON",
+            f"{lacking}. {remedy}, or waive it on the record with --uncalibrated REASON",
         )

@@ -29,6 +29,7 @@ class Record(TypedDict):
     sealed: bool  # only the ids are known
     overlaps: dict[str, int]  # other set -> how many items it shares
     cohorts: list[str]  # those frozen on it
+    key_open: int | None  # the seq of the first cohort entry that gave it an open key
 
 
 def identity(item: str, group: str, row: dict[str, Any]) -> bytes:
@@ -120,7 +121,14 @@ def add_item_set(
     pages.edit("item-sets")[source] = number
     buckets = min(HashTable.MAX_BUCKETS, size // 64 + 1)
     record = Record(
-        source=source, count=0, groups=[], buckets=buckets, sealed=False, overlaps={}, cohorts=[]
+        source=source,
+        count=0,
+        groups=[],
+        buckets=buckets,
+        sealed=False,
+        overlaps={},
+        cohorts=[],
+        key_open=None,
     )
     pages.put(f"items/{number}", record)
     item_set = ItemSet(pages, number)
@@ -143,8 +151,8 @@ def listed_items(chain: Chain, digest: str) -> Iterator[tuple[str, str, dict[str
 def table_items(chain: Chain, digest: str) -> ItemSet:
     if (number := (chain.pages.get("item-sets") or {}).get(digest)) is not None:
         return ItemSet(chain.pages, number)
-    records = chain.holdings.records(digest)
-    count = next(records, None)
+    chain.holdings.check(digest)
+    count = next(chain.holdings.records(digest), None)
     items = (
         (item, group, None if row is None else identity(item, group, row))
         for item, group, row in listed_items(chain, digest)
@@ -162,6 +170,7 @@ def key_column(pages: Pages, digest: str) -> Column:
 def add_key(chain: Chain, digest: str, count: int) -> None:
     """A key manifest: one answer for each item, as text, in the items' order."""
     if (known := chain.pages.get(f"key/{digest}")) is None:
+        chain.holdings.check(digest)
         column, known = key_column(chain.pages, digest), [0]
         for position, answer in enumerate(chain.holdings.records(digest)):
             if type(answer) is not str or position >= count:

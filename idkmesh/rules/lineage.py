@@ -1,5 +1,7 @@
 """Rules for burns and supersessions: a defect, once admitted, cannot be frozen again."""
 
+from typing import Any
+
 from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.entry import Entry
@@ -16,6 +18,8 @@ def burn(chain: Chain, entry: Entry) -> None:
         raise refuse("closed", f"{cohort.id} is already burned for {cause}")
     record = cohort.edit()
     record["state"] = BURNED
+    if cause == EVALUATOR_DEFECT:
+        chain.pages.edit("defects", list).append(cohort.id)
     record["burns"].append({"seq": entry.seq, "cause": cause, "reason": entry.body["reason"]})
 
 
@@ -28,8 +32,7 @@ def supersession(chain: Chain, entry: Entry) -> None:
     new.edit()["supersedes"].append(old.id)
     old.edit()["superseded_by"].append(new.id)
     if freeze := new.record["freeze"]:
-        calibrated = freeze["calibration"]["seq"] if freeze["calibration"] else None
-        check_semantics(new, [old, *ancestors(old).values()], calibrated)
+        check_semantics(new, [old, *ancestors(old).values()], freeze["calibration"])
 
 
 def ancestors(cohort: Cohort) -> dict[str, Cohort]:
@@ -43,10 +46,8 @@ def ancestors(cohort: Cohort) -> dict[str, Cohort]:
     return found
 
 
-def defect_burn(cohort: Cohort) -> int | None:
-    """The seq of its burn for an evaluator defect."""
-    burns = cohort.record["burns"]
-    return next((burn["seq"] for burn in burns if burn["cause"] == EVALUATOR_DEFECT), None)
+def defect_burn(cohort: Cohort) -> bool:
+    return any(burn["cause"] == EVALUATOR_DEFECT for burn in cohort.record["burns"])
 
 
 def evaluators(cohort: Cohort) -> list[str]:
@@ -71,7 +72,7 @@ def _keeps_key(new: Cohort, old: Cohort) -> bool:
     return all(at is not None and new.key.get(at) == old.key.get(was) for was, at in pairs)
 
 
-def _kept_semantics(new: Cohort, old: Cohort) -> str | None:
+def kept_semantics(new: Cohort, old: Cohort) -> str | None:
     shared = sorted(set(evaluators(new)) & set(evaluators(old)))
     if not shared or new.is_mesh:
         return ", ".join(shared) or None
@@ -90,17 +91,20 @@ def _other_files(cohort: Cohort) -> set[str]:
     return {digest for path, digest in cohort.definition["files"].items() if path not in lists}
 
 
-def check_semantics(cohort: Cohort, predecessors: list[Cohort], calibrated: int | None) -> None:
+def check_semantics(
+    cohort: Cohort, predecessors: list[Cohort], calibrated: dict[str, Any] | None
+) -> None:
     for old in predecessors:
-        if (burned := defect_burn(old)) is None:
+        if not defect_burn(old):
             continue
-        if kept := _kept_semantics(cohort, old):
+        if kept := kept_semantics(cohort, old):
             raise refuse(
                 "stale-semantics",
                 f"{old.id} was burned for an evaluator defect, and {cohort.id} keeps {kept}. "
                 "Use a newer evaluator version, or a corrected script or key, and calibrate it",
             )
-        if calibrated is not None and calibrated < burned:
+        # By count and not by seq, which the entries of a rejoined branch all share.
+        if calibrated and old.id in cohort.pages.get("defects")[calibrated["defects_before"] :]:
             raise refuse(
                 "stale-semantics",
                 f"the calibration of {cohort.id} predates the burn of {old.id}; calibrate it again",

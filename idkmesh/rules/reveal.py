@@ -10,6 +10,7 @@ from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.holdings import NEEDED
 from idkmesh_ledger.rules import calibration
 from idkmesh_ledger.rules.definitions import check_paths, hold_files
+from idkmesh_ledger.rules.exposure import note_item_files
 from idkmesh_ledger.rules.items import add_key, table_items
 from idkmesh_ledger.rules.slots import ASSERTED, RECOMPUTED, UNSCORED
 from idkmesh_ledger.rules.state import Cohort, frozen_cohort
@@ -66,6 +67,8 @@ def _complete_definition(cohort: Cohort, opening: dict[str, Any], seq: int) -> N
         add_key(chain, opening["key"], items.count)
         definition["key"] = opening["key"]
     cohort.define(definition)
+    if "items" in opening:
+        note_item_files(cohort)
 
 
 def _open_examples(cohort: Cohort, salt: bytes, openings: list[dict[str, Any]]) -> None:
@@ -81,7 +84,8 @@ def _open_examples(cohort: Cohort, salt: bytes, openings: list[dict[str, Any]]) 
             if opening is None or opening["expect"] != example["expect"]:
                 raise refuse("bad-reveal", "it does not open every sealed calibration example")
             calibration.check_score(cohort, {**opening, "score": example["score"]})
-            example.update({"item": opening["item"], "class": opening["class"]})
+            opens = calibration.example_id(cohort, opening)
+            example.update({"item": opening["item"], "class": opening["class"], "opens": opens})
             if calibrated is latest:
                 calibration.remember(cohort, opening)
     cohort.pages.put(f"sealed-examples/{cohort.number}", {})

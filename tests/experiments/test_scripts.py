@@ -45,6 +45,7 @@ def test_examples_carry_over_to_new_drafts_and_other_cohorts_until_retracted(lab
     retract = ("calibrate", "quiz", "--retract", wrong["id"][:12])
     assert "reason" in lab.refused(*retract, exit_code=2)["detail"]
     assert lab.ok(*retract, "--reason", "case is free")["status"] == "green"
+    scripted(lab)  # undoes the edit
     lab.ok("freeze", "quiz")
     retracted = lab.claim()["calibration"]["retracted"]
     assert retracted == [{"example": wrong["id"], "reason": "case is free"}]
