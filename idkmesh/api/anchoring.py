@@ -1,6 +1,7 @@
 """`anchor`: getting outside evidence for the ledger as it stands, and putting it in the chain."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial, reduce
 from pathlib import Path
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 from blake3 import blake3
 
 from idkmesh_ledger.api import home
-from idkmesh_ledger.api.outputs import write_output
+from idkmesh_ledger.api.outputs import OutputKind, check_output, write_output
 from idkmesh_ledger.api.places import StrPath
 from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.api.session import Session, default_key, named_key, naming
@@ -33,6 +34,10 @@ from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableErro
 Evidence = tuple[Note, bytes | None]  # a checkpoint with its cosignatures, or with a timestamp
 
 _RECENT_SIZES = 2000  # searched for a response whose request was made on another machine
+# In DER: a short sequence of the version 1 and a hash with its algorithm. A response starts with
+# a sequence, its status.
+_REQUEST_START = re.compile(rb"\x30\x81?.\x02\x01\x01\x30.\x30.\x06", re.DOTALL)
+_REQUEST = OutputKind("a timestamp request", lambda file: bool(_REQUEST_START.match(file.read(16))))
 
 
 def _settings(session: Session) -> dict[str, Any]:
@@ -223,11 +228,11 @@ def _offline_nonce(text: str) -> int:
 
 
 def write_request(session: Session, file: StrPath) -> Receipt:
+    check_output(file, session.place, _REQUEST)
     note = _signed(session)
     if not session.dry_run:
-        write_output(
-            file, make_request(note.text.encode(), _offline_nonce(note.text)), session.place
-        )
+        request = make_request(note.text.encode(), _offline_nonce(note.text))
+        write_output(file, request, session.place, _REQUEST)
     sizes = {*_settings(session).get("requested", ()), parse_checkpoint(note.text).size}
     _remember(session, requested=sorted(sizes))
     return _record(session, [])
@@ -235,6 +240,10 @@ def write_request(session: Session, file: StrPath) -> Receipt:
 
 def add_response(session: Session, file: StrPath) -> Receipt:
     der, requested = read_bytes(Path(file)), _settings(session).get("requested", [])
+    if _REQUEST_START.match(der):
+        raise InputError(
+            f"{file} is the request. POST it to an authority, and give --response the reply"
+        )
     try:
         token = parse_response(der)
     except ValueError as error:

@@ -1,5 +1,6 @@
 """`status`, `log`, `show` and `cat`. They show what is recorded, and are no verification."""
 
+import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,21 +10,71 @@ from typing import Any
 from blake3 import blake3
 
 from idkmesh_ledger import schemas
+from idkmesh_ledger.api.places import FOLDER
+from idkmesh_ledger.evaluators.names import ANSWER_KEY
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.entry import Entry, parse_entry
 from idkmesh_ledger.ledger.findings import refuse, some
 from idkmesh_ledger.ledger.holdings import REDACTED
 from idkmesh_ledger.ledger.keys import fingerprint
+from idkmesh_ledger.ledger.replay import CHECKPOINT
 from idkmesh_ledger.ledger.segments import Walk
 from idkmesh_ledger.ledger.times import iso_time, moment
 from idkmesh_ledger.rules import calibration
 from idkmesh_ledger.rules.forks import kept_entries
-from idkmesh_ledger.rules.state import Cohort, all_cohorts, find_cohort, get_cohort
+from idkmesh_ledger.rules.state import DRAFT, FROZEN, Cohort, all_cohorts, cohort_ids, find_cohort
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import check_object, stream_object
 
 _ID_PREFIX = re.compile(r"(?:b3:)?([0-9a-f]{6,64})")
+_LISTED_COHORTS = 20
+
+
+def _known(chain: Chain) -> str:
+    return f"known cohorts: {some(cohort_ids(chain), _LISTED_COHORTS) or 'none yet'}"
+
+
+def named_cohort(chain: Chain, name: str) -> Cohort:
+    """For a verb that only looks: no rule is at stake, so a slip is bad input."""
+    if cohort := find_cohort(chain, name):
+        return cohort
+    is_place = (
+        name.lower().endswith(".zip")
+        or "://" in name
+        or any(os.path.isfile(os.path.join(name, inner, CHECKPOINT)) for inner in ("", FOLDER))
+    )
+    hint = f". To look at that ledger, give --ledger {name}" if is_place else ""
+    raise InputError(f"there is no cohort {name!r} here ({_known(chain)}){hint}")
+
+
+def _draft_step(cohort: Cohort) -> list[str]:
+    if cohort.definition["unfreezable"]:
+        return ["append", "cohort", "FILE"]
+    calibrated = calibration.current_calibration(cohort)
+    if calibrated:
+        is_ready = calibrated["status"] == calibration.GREEN
+    else:  # `freeze` runs whatever examples there are
+        is_ready = (
+            not calibration.applies(cohort)
+            or cohort.plan.get("evaluator") == ANSWER_KEY
+            or "examples" in cohort.definition["body"].get("inputs", ())
+            or bool(calibration.live_examples(cohort))
+        )
+    return ["freeze", cohort.id] if is_ready else ["calibrate", cohort.id, "EXAMPLES"]
+
+
+def _next_step(cohort: Cohort) -> list[str]:
+    """The words of a command that the cohort can take now. Capitals are the user's to fill in."""
+    if cohort.state == DRAFT:
+        return _draft_step(cohort)
+    if cohort.state != FROZEN:
+        return ["verify-chain"]
+    if not cohort.missing:
+        return ["append", "reveal", cohort.id] if cohort.is_sealed else ["verdict", cohort.id]
+    if cohort.record["revealed"] is None:
+        return ["append", "outcome", cohort.id, "RESULTS"]
+    return ["verdict", cohort.id, "--incomplete", "REASON"]
 
 
 def _cohort_status(cohort: Cohort) -> dict[str, Any]:
@@ -32,6 +83,8 @@ def _cohort_status(cohort: Cohort) -> dict[str, Any]:
         record["calibration"] if record["freeze"] else calibration.current_calibration(cohort)
     )
     status = calibrated["status"] if calibrated else calibration.MISSING
+    if record["freeze"] and status != calibration.GREEN:
+        status = "waived"
     return {
         "id": cohort.id,
         "title": cohort.definition["title"],
@@ -50,11 +103,12 @@ def _cohort_status(cohort: Cohort) -> dict[str, Any]:
         "verdict": cohort.verdict,
         "supersedes": list(record["supersedes"]),
         "superseded_by": list(record["superseded_by"]),
+        "next": _next_step(cohort),
     }
 
 
 def status(chain: Chain, cohort_id: str | None) -> dict[str, Any]:
-    cohorts = [get_cohort(chain, cohort_id)] if cohort_id else all_cohorts(chain)
+    cohorts = [named_cohort(chain, cohort_id)] if cohort_id else all_cohorts(chain)
     summary = {"origin": chain.origin, "size": chain.size, "head": chain.head, "rules": chain.rules}
     return {**summary, "cohorts": list(map(_cohort_status, cohorts))}
 
@@ -100,7 +154,10 @@ def find_entry(store: Store, chain: Chain, name: str | int) -> Entry:
             kept = [entry for entry, _ in everything if entry.digest.hex().startswith(prefix[1])]
             if len(kept) == 1:
                 return kept[0]
-    raise InputError(f"{name!r} names no one entry; give a number or an id from `log`")
+    raise InputError(
+        f"{name!r} names no one entry; give a number or an id from `log`, or a cohort "
+        f"({_known(chain)})"
+    )
 
 
 def cohorts_of(entry: Entry) -> list[str]:
@@ -152,7 +209,7 @@ def log(
 ) -> list[dict[str, Any]]:
     if kind is not None and kind not in chain.kinds:
         raise InputError(f"{kind!r} is not a kind of entry; choose from {', '.join(chain.kinds)}")
-    wanted = get_cohort(chain, cohort_id).id if cohort_id else None
+    wanted = named_cohort(chain, cohort_id).id if cohort_id else None
     stored: Iterable[tuple[int, bytes]] = stored_entries(store, chain)
     if wanted is None and kind is None:
         stored = deque(stored, last)  # spares decoding the rest
@@ -186,7 +243,7 @@ def _is_sound(chain: Chain, entry: Entry) -> bool:
 def find_object(chain: Chain, name: str, path: str | None) -> str:
     """By its digest or the start of one, or by a cohort's id and a frozen file's path."""
     if path is not None:
-        cohort = get_cohort(chain, name)
+        cohort = named_cohort(chain, name)
         body, files = cohort.definition["body"], dict(cohort.definition["files"])
         if "file" in body and "source" in body:
             files.setdefault(body["file"], body["source"])
@@ -197,7 +254,10 @@ def find_object(chain: Chain, name: str, path: str | None) -> str:
     start = f"b3:{prefix[1]}" if prefix else None
     found = [held for held in chain.holdings if held.digest.startswith(start)] if start else []
     if len(found) != 1:
-        raise InputError(f"{name!r} names no one object; `show` lists an entry's objects")
+        raise InputError(
+            f"{name!r} names no one object; `show` lists an entry's objects. For a frozen file, "
+            f"give COHORT PATH ({_known(chain)})"
+        )
     if found[0].state == REDACTED:
         raise InputError(f"{found[0].digest} was redacted at entry {found[0].seq}")
     return found[0].digest

@@ -92,10 +92,8 @@ def reveal(
         secret = secret_for(chain.id, cohort_id, secret_file)
         opening_of(cohort, secret)
         if cohort.missing and cohort.state == FROZEN:
-            lacking = (
-                f"{cohort_id} lacks {cohort.missing:,} outcomes, and takes none after the reveal"
-            )
-            session.caution([lacking])
+            lacking = f"{cohort.missing:,} outcome{'s' * (cohort.missing != 1)}"
+            session.caution([f"{cohort_id} lacks {lacking}, and takes none after the reveal"])
         return secret, cohort.plan["evaluator"] == COMMAND
 
     if (found := session.read(look)) is None:

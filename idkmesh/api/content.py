@@ -1,5 +1,6 @@
 """A cohort's items, key and files: from the ledger, or from the secret while they are sealed."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,11 +11,13 @@ from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.encoding import decode_records, encode, pack
 from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.ledger.holdings import REDACTED
-from idkmesh_ledger.rules.state import Cohort
+from idkmesh_ledger.rules.state import FROZEN, Cohort
 from idkmesh_ledger.store.errors import InputError
 
 if TYPE_CHECKING:
     from idkmesh_ledger.api.secrets import Secret
+
+_ADVICE_TO_FIX = re.compile(r" Fix it[^.]*\.")
 
 
 def derive_items(inputs: dict[str, Any], read: Callable[[str], bytes]) -> list[Item]:
@@ -53,6 +56,17 @@ def full_candidate(chain: Chain, body: dict[str, Any]) -> dict[str, Any] | None:
     return dict(chain.holdings.manifest(body["detached"], "candidate"))
 
 
+def _way_past_script(cohort: Cohort) -> str:
+    """For a frozen cohort that still takes scored outcomes."""
+    if cohort.state != FROZEN or "sealed" in cohort.definition["body"]:
+        return ""
+    return (
+        "\nThe script is frozen, so editing it changes nothing. Record a row that it cannot score "
+        f"as an error, with a reason in an `error` column; or `append burn {cohort.id}` and freeze "
+        f"a successor with --supersedes {cohort.id}"
+    )
+
+
 class Content:
     """Holds no page of the chain, so it stays usable while the ledger moves on."""
 
@@ -62,6 +76,7 @@ class Content:
         self.files = dict(cohort.definition["files"])
         self._items, self._key = cohort.items.record["source"], cohort.definition["key"]
         self._secret = secret
+        self._is_frozen, self._remedy = bool(cohort.record["freeze"]), _way_past_script(cohort)
         if secret and cohort.is_sealed:
             opening = secret.open(cohort.definition["body"]["sealed"]["commitment"])
             self.files.update(opening["files"])
@@ -108,4 +123,5 @@ class Content:
             return score_all(self.plan["command"], files, requests, self.plan["timeout"])
         except ScriptError as error:
             where = "" if error.index is None else f"{places[error.index]}: "
-            raise InputError(f"{where}{error}") from None
+            cause = _ADVICE_TO_FIX.sub("", str(error), count=1) if self._is_frozen else error
+            raise InputError(f"{where}{cause}{self._remedy}") from None

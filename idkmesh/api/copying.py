@@ -7,10 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from idkmesh_ledger.api.browsing import checked
 from idkmesh_ledger.api.console import Console
-from idkmesh_ledger.api.outputs import check_output
+from idkmesh_ledger.api.outputs import OutputKind, check_output
 from idkmesh_ledger.api.places import StrPath, find_place, named_place, require_unused
 from idkmesh_ledger.api.verifying import Request, opened, sound_audit
 from idkmesh_ledger.ledger.audit import Audit
@@ -66,16 +67,33 @@ def _files(store: Store, audit: Audit) -> Iterator[tuple[str, Iterable[bytes]]]:
         yield object_name(digest), stream_object(store, digest)
 
 
-def export(file: StrPath, request: Request) -> Copy:
+def _is_export(file: BinaryIO) -> bool:
+    from zipfile import BadZipFile, ZipFile
+
+    from idkmesh_ledger.store.archive import TOP_FOLDER
+
+    try:
+        with ZipFile(file) as archive:
+            names = archive.namelist()
+    except (BadZipFile, NotImplementedError, ValueError):
+        return False
+    return TOP_FOLDER + CHECKPOINT in names and all(name.startswith(TOP_FOLDER) for name in names)
+
+
+_EXPORT = OutputKind("an exported ledger", _is_export)
+
+
+def export(file: StrPath, request: Request, dry_run: bool = False) -> Copy:
     from idkmesh_ledger.store.archive import write_zip
 
     place = find_place(request.place)
-    target = check_output(file, place)
+    target = check_output(file, place, _EXPORT)
     if target.suffix.lower() != ".zip":
         raise InputError(f"{file} must end in .zip")
     with opened(place) as store:
         audit = sound_audit(store, request)
-        write_zip(target, _files(store, audit))
+        if not dry_run:
+            write_zip(target, _files(store, audit))
     return Copy(str(target), audit.chain.size, audit.chain.head, audit.chain.size)
 
 
@@ -144,22 +162,26 @@ def catch_up(source: Store, audit: Audit, target: WritableStore, console: Consol
     return chain.size - start
 
 
-def clone(target: StrPath, request: Request) -> Copy:
+def clone(target: StrPath, request: Request, dry_run: bool) -> Copy:
     place = str(named_place(target))
     if place.lower().endswith(".zip") and "://" not in place and not os.path.isdir(place):
         had = 0
-        if os.path.exists(place):
+        check_output(place, find_place(request.place), _EXPORT)
+        if os.path.exists(place) and os.path.getsize(place):
             with opened(find_place(request.place)) as source, opened(place) as earlier:
                 audit = sound_audit(source, request)
                 if (had := _agreeing(earlier, audit).size) > audit.chain.size:
                     raise InputError(f"{place} has more entries than the source; name another zip")
-        copy = export(place, request)
+        copy = export(place, request, dry_run)
         return replace(copy, copied=copy.size - had)
     require_unused(place)
     with opened(find_place(request.place)) as source, closing(open_store(place)) as store:
         destination = writable(store)
         audit = sound_audit(source, request)
-        copied = catch_up(source, audit, destination, request.console or Console())
+        if not dry_run:
+            copied = catch_up(source, audit, destination, request.console or Console())
+        elif copied := max(audit.chain.size - _agreeing(destination, audit).size, 0):
+            return Copy(place, audit.chain.size, audit.chain.head, copied)
         again = Request(pins=audit.chain.head, skip_verified=True, console=request.console)
         chain = sound_audit(destination, again).chain
     return Copy(place, chain.size, chain.head, copied)

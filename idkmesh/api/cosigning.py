@@ -2,11 +2,12 @@
 
 import time
 from dataclasses import dataclass
+from typing import BinaryIO
 
 from idkmesh_ledger.api import home
 from idkmesh_ledger.api.console import Console
 from idkmesh_ledger.api.keys import new_key
-from idkmesh_ledger.api.outputs import check_output, write_output
+from idkmesh_ledger.api.outputs import OutputKind, check_output, write_output
 from idkmesh_ledger.api.places import StrPath, find_place
 from idkmesh_ledger.api.session import default_key, named_key, open_signer
 from idkmesh_ledger.api.verifying import Request, opened, sound_audit
@@ -24,6 +25,19 @@ class Cosignature:
     origin: str
     size: int
     verifier_key: str  # for the `witness` line of a reader's policy
+
+
+def _is_cosigned(file: BinaryIO) -> bool:
+    """A checkpoint with no cosignature is somebody's pin."""
+    try:
+        note = notes.parse_note(file.read(notes.MAX_NOTE_BYTES + 1))
+        origin = parse_checkpoint(note.text).origin
+    except ValueError:
+        return False
+    return any(signature.name != origin for signature in note.signatures)
+
+
+_COSIGNED = OutputKind("a cosigned checkpoint", _is_cosigned)
 
 
 def _remember(chain: Chain, text: str, dry_run: bool) -> None:
@@ -49,7 +63,7 @@ def cosign(
     request: Request, output: StrPath, name: str | None, key: StrPath | None, dry_run: bool
 ) -> Cosignature:
     place = find_place(request.place)
-    check_output(output, place)
+    check_output(output, place, _COSIGNED)
     if named_key(key) is None and not default_key().exists() and not dry_run:
         new_key()
     signer = open_signer(key, request.console or Console())
@@ -71,8 +85,7 @@ def cosign(
     # Remembered first: a cosignature that was forgotten would let its fork be signed too.
     _remember(audit.chain, audit.note.text, dry_run)
     if not dry_run:
-        write_output(
-            output, notes.cosign(audit.note, name, signer, int(time.time())).encode(), place
-        )
+        cosigned = notes.cosign(audit.note, name, signer, int(time.time()))
+        write_output(output, cosigned.encode(), place, _COSIGNED)
     verifier = notes.VerifierKey(name, notes.COSIGNATURE, signer.public)
     return Cosignature(str(output), audit.chain.origin, size, str(verifier))

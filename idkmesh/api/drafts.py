@@ -26,6 +26,18 @@ from idkmesh_ledger.rules.state import DRAFT, Cohort, all_cohorts, find_cohort, 
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob, digest_of
 
+_TAKEN_BY = {
+    "cohort": "`append cohort` takes it",
+    "plan": "`append plan` takes it",
+    "manifest": "`append outcome` takes it",
+    "result": "`append outcome` takes the ResultManifest that it judges",
+}
+
+
+def _require_kind(file: StrPath, kind: str | None, wanted: str) -> None:
+    if kind and kind != wanted:
+        raise InputError(f"{file} is an IDKMesh {kind}, not a {wanted}; {_TAKEN_BY[kind]}")
+
 
 class Draft:
     """A definition read from disk, which `add` can put into any number of attempts at a commit."""
@@ -35,23 +47,22 @@ class Draft:
         data = read_bytes(self._path)
         settings = parse_settings(data, str(file))
         kind = documents.document_kind(settings)
-        if kind not in (None, "cohort"):
-            raise InputError(f"{file} is an IDKMesh {kind}, not a cohort; name its cohort.json")
+        _require_kind(file, kind, "cohort")
         self.secret: Secret | None = None
         self.content: MeshCohort | TableDraft
         if kind == "cohort":
             self.content = mesh = load_cohort(self._path, Path(root) if root else None)
             self.id: str = mesh.cohort.value["id"]
             named = {str(file): mesh.cohort, **self._mesh_files(mesh)}
-            leaks = [x for n, d in named.items() for x in leaks_in(Blob.of_bytes(d.data), n)]
+            cautions = [x for n, d in named.items() for x in leaks_in(Blob.of_bytes(d.data), n)]
         else:
             self.content = TableDraft(self._path, data, settings, Path(root or self._path.parent))
-            self.id, leaks = self.content.id, self.content.leaks()
+            self.id, cautions = self.content.id, self.content.leaks() + self.content.cautions
             if self.content.sealed:
                 self.secret = secret_for(session.read(lambda chain: chain.id), self.id)
                 require_outside(self.secret.path, session.place, "the secret")
         self._root = Path(os.path.realpath(self.content.root))
-        session.caution(leaks)
+        session.caution(cautions)
 
     def add(self, batch: Batch) -> Entry | None:
         """None if the ledger holds this very definition already."""
@@ -166,6 +177,7 @@ def _owner(batch: Batch, plan: dict[str, Any]) -> Cohort | None:
 
 def append_mesh_plan(session: Session, file: StrPath, cohort_id: str | None) -> Receipt:
     plan = load_document(Path(file))
+    _require_kind(file, documents.document_kind(plan.value), "plan")
     session.caution(leaks_in(Blob.of_bytes(plan.data), str(file)))
 
     def build(batch: Batch) -> Receipt:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from idkmesh_ledger.api import home
-from idkmesh_ledger.api.arguments import several
+from idkmesh_ledger.api.arguments import several, type_checked
 from idkmesh_ledger.api.console import Console
 from idkmesh_ledger.api.places import FOLDER, StrPath, find_place, named_place
 from idkmesh_ledger.api.receipts import (
@@ -19,6 +19,7 @@ from idkmesh_ledger.api.receipts import (
     VerdictReceipt,
 )
 from idkmesh_ledger.api.session import Session
+from idkmesh_ledger.rules.state import cohort_ids
 from idkmesh_ledger.store.errors import InputError, LedgerError
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from idkmesh_ledger.api.running import Run
 
 
+@type_checked
 def init(
     place: StrPath | None = None,
     *,
@@ -56,6 +58,7 @@ class Ledger:
     Close it, or use `with`, so that the checkpoint covers the last second's entries.
     """
 
+    @type_checked
     def __init__(
         self,
         place: StrPath | None = None,
@@ -93,18 +96,30 @@ class Ledger:
                 receipt.anchor = anchor_if_configured(session)
                 receipt.size, receipt.head = session.read(lambda chain: (chain.size, chain.head))
 
+    def _refuse_swapped(self, cohort: str, files: Sequence[StrPath]) -> None:
+        if os.path.isfile(cohort):
+            known = self._begin().read(cohort_ids)
+            meant = [name for file in files if (name := os.fspath(file)) in known]
+            if meant and cohort not in known:
+                raise InputError(
+                    f"the arguments are swapped: give the cohort {meant[0]} first, then {cohort}"
+                )
+
+    @type_checked
     def append_cohort(self, file: StrPath, *, root: StrPath | None = None) -> CohortReceipt:
         """Record a draft from a cohort file, or import an IDKMesh cohort.json with its history."""
         from idkmesh_ledger.api import freezing
 
         return freezing.append_cohort(self._begin(), file, root)
 
+    @type_checked
     def append_plan(self, file: StrPath, *, cohort: str | None = None) -> Receipt:
         """Record an IDKMesh EvaluatorPlan. That opens a hidden one."""
         from idkmesh_ledger.api import freezing
 
         return freezing.append_plan(self._begin(), file, cohort)
 
+    @type_checked
     def calibrate(
         self,
         cohort: str,
@@ -115,8 +130,10 @@ class Ledger:
         """Run the evaluator on new and earlier examples. `retract` maps example ids to reasons."""
         from idkmesh_ledger.api import calibrating
 
+        self._refuse_swapped(cohort, [examples] if examples else [])
         return calibrating.calibrate(self._begin(), cohort, examples, retract)
 
+    @type_checked
     def freeze(
         self,
         cohort: StrPath,
@@ -135,6 +152,7 @@ class Ledger:
         self._anchored(receipt)
         return receipt
 
+    @type_checked
     def append_outcome(
         self,
         cohort: str,
@@ -151,33 +169,38 @@ class Ledger:
         from idkmesh_ledger.api import recording, sources
         from idkmesh_ledger.importers.base import Options
 
-        read = list(map(sources.read_result_file, several(files)))
+        paths: list[StrPath] = several(files)
+        self._refuse_swapped(cohort, paths)
+        read = list(map(sources.read_result_file, paths))
         if not read:
             raise InputError("name at least one result file")
         options = Options(format, arm, item, repeat, columns or {})
         return recording.append_files(self._begin(), cohort, read, options, detach=detach)
 
+    @type_checked
     def record(
         self,
         cohort: str,
-        rows: Iterable[Mapping[str, Any]],
+        rows: Iterable[Mapping[str, Any]] | Mapping[str, Any],
         *,
         arm: str | None = None,
         detach: bool = False,
     ) -> OutcomeReceipt:
-        """As `append_outcome`, for rows in memory."""
+        """As `append_outcome`, for one row or many in memory."""
         from idkmesh_ledger.api import recording
         from idkmesh_ledger.importers.base import Options
 
+        rows = [rows] if isinstance(rows, Mapping) else rows
         return recording.append_rows(self._begin(), cohort, rows, Options(arm=arm), detach=detach)
 
+    @type_checked
     def run(
         self,
         cohort: str,
         *,
         arm: str | None = None,
-        collect: Sequence[str] | str = (),
-        command: Sequence[str] = (),
+        collect: Sequence[StrPath] | StrPath = (),
+        command: Sequence[str] | str = (),
         root: StrPath | None = None,
         item: str | None = None,
         repeat: int | None = None,
@@ -196,12 +219,13 @@ class Ledger:
             self._begin(),
             cohort,
             command=several(command),
-            collect=list(map(os.fspath, several(collect))),
+            collect=[os.fspath(each) for each in several(collect)],
             root=root,
             options=Options(format, arm, item, repeat, columns or {}),
             detach=detach,
         )
 
+    @type_checked
     def append_reveal(
         self, cohort: str, *, secret: StrPath | None = None, skip_unscorable: bool = False
     ) -> Receipt:
@@ -210,6 +234,7 @@ class Ledger:
 
         return concluding.reveal(self._begin(), cohort, secret, skip_unscorable)
 
+    @type_checked
     def verdict(self, cohort: str, *, incomplete: str | None = None) -> VerdictReceipt:
         """Compute the verdict under the frozen criterion, and conclude the cohort."""
         from idkmesh_ledger.api import concluding
@@ -218,16 +243,19 @@ class Ledger:
         self._anchored(receipt)
         return receipt
 
+    @type_checked
     def append_burn(self, cohort: str, *, cause: str, reason: str) -> Receipt:
         from idkmesh_ledger.api import lifecycle
 
         return lifecycle.burn(self._begin(), cohort, cause, reason)
 
+    @type_checked
     def append_supersession(self, old: str, new: str, *, reason: str) -> Receipt:
         from idkmesh_ledger.api import lifecycle
 
         return lifecycle.supersede(self._begin(), old, new, reason)
 
+    @type_checked
     def append_disclosure(
         self, cohort: str, text: str, *, item: str | None = None, void: bool = False
     ) -> Receipt:
@@ -235,6 +263,7 @@ class Ledger:
 
         return lifecycle.disclose(self._begin(), cohort, text, item, void)
 
+    @type_checked
     def append_redaction(self, digest: str, *, reason: str) -> Receipt:
         """Withhold and delete an object that no rule reads."""
         from idkmesh_ledger.api import browsing, lifecycle
@@ -243,12 +272,14 @@ class Ledger:
             digest = self._session.read(lambda chain: browsing.find_object(chain, digest, None))
         return lifecycle.redact(self._begin(), digest, reason)
 
+    @type_checked
     def append_upgrade(self) -> Receipt:
         """Move the ledger to the newest rules that this release knows."""
         from idkmesh_ledger.api import lifecycle
 
         return lifecycle.upgrade(self._begin())
 
+    @type_checked
     def anchor(
         self,
         *,
@@ -275,12 +306,14 @@ class Ledger:
             return anchoring.add_cosignatures(session, files, policy)
         return anchoring.forget(session) if forget else anchoring.anchor(session, tsa, policy)
 
+    @type_checked
     def rejoin(self, other: StrPath | None = None) -> ForkReceipt:
         """Keep the entries of a copy that forked; by default, of the branch that git is merging."""
         from idkmesh_ledger.api import rejoining
 
         return rejoining.rejoin(self._begin(), other)
 
+    @type_checked
     def add_key(
         self, key: StrPath, roles: Sequence[str] | str, *, name: str | None = None
     ) -> Receipt:
@@ -288,38 +321,46 @@ class Ledger:
 
         return keys.add_key(self._begin(), key, several(roles), name)
 
+    @type_checked
     def set_key_roles(self, key: StrPath, roles: Sequence[str] | str) -> Receipt:
         from idkmesh_ledger.api import keys
 
         return keys.set_roles(self._begin(), key, several(roles))
 
+    @type_checked
     def revoke_key(self, key: StrPath) -> Receipt:
         from idkmesh_ledger.api import keys
 
         return keys.set_roles(self._begin(), key, None)
 
+    @type_checked
     def rotate_key(self, new: StrPath, *, old: StrPath | None = None) -> Receipt:
         """Replace one's own key by a private key, or the key `old` by a public one."""
         from idkmesh_ledger.api import keys
 
         return keys.rotate_key(self._begin(), new, old)
 
+    @type_checked
     def list_keys(self) -> list[dict[str, Any]]:
         from idkmesh_ledger.api import keys
 
         return self._begin().read(keys.list_keys)
 
+    @type_checked
     def check(self, cohort: str, *, root: StrPath | None = None) -> "Comparison":
         """Compare the working files with the frozen ones."""
-        from idkmesh_ledger.api import checking
+        from idkmesh_ledger.api import browsing, checking
 
+        self._begin().read(lambda chain: browsing.named_cohort(chain, cohort))
         return checking.check(self._begin(), cohort, root)
 
+    @type_checked
     def status(self, cohort: str | None = None) -> dict[str, Any]:
         from idkmesh_ledger.api import browsing
 
         return self._begin().read(lambda chain: browsing.status(chain, cohort))
 
+    @type_checked
     def log(
         self, *, cohort: str | None = None, kind: str | None = None, last: int | None = None
     ) -> list[dict[str, Any]]:
@@ -328,6 +369,7 @@ class Ledger:
         store = self._session.log.store
         return self._begin().read(lambda chain: browsing.log(store, chain, cohort, kind, last))
 
+    @type_checked
     def show(self, entry: str | int) -> dict[str, Any]:
         """An entry by its seq or id; for a cohort's id, its freeze."""
         from idkmesh_ledger.api import browsing
@@ -335,6 +377,7 @@ class Ledger:
         store = self._session.log.store
         return self._begin().read(lambda chain: browsing.show(store, chain, entry))
 
+    @type_checked
     def cat(self, name: str, path: str | None = None) -> Iterator[bytes]:
         """An object by its digest, or a cohort's frozen file. It is checked before any is given."""
         from idkmesh_ledger.api import browsing

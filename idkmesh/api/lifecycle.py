@@ -7,6 +7,7 @@ from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.api.session import Session, naming, required_text
 from idkmesh_ledger.ledger.administration import NEWEST_RULES
 from idkmesh_ledger.ledger.batch import Batch
+from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.entry import Entry
 from idkmesh_ledger.ledger.holdings import REDACTED
 from idkmesh_ledger.ledger.log import writable
@@ -37,8 +38,21 @@ def add_supersession(batch: Batch, old: str, new: str, reason: str) -> Entry | N
     return batch.add("supersession", {"old": old, "new": new, "reason": reason})
 
 
+def _backwards(chain: Chain, old: str, new: str) -> list[str]:
+    replaced, successor = get_cohort(chain, old).record, get_cohort(chain, new).record
+    if not (replaced["freeze"] and successor["freeze"]) or old in successor["supersedes"]:
+        return []
+    if successor["freeze"]["seq"] >= replaced["freeze"]["seq"]:
+        return []
+    return [
+        f"{new} was frozen before {old}, yet would supersede it for good. "
+        "Are the two swapped? The order is OLD NEW"
+    ]
+
+
 def supersede(session: Session, old: str, new: str, reason: str) -> Receipt:
     required_text(reason, "the reason")
+    session.caution(session.read(lambda chain: _backwards(chain, old, new)))
     return session.commit(
         lambda b: naming(Receipt(cohort=new), add_supersession(b, old, new, reason))
     )

@@ -6,7 +6,7 @@ from typing import Any
 from idkmesh_ledger import schemas
 from idkmesh_ledger.api.arguments import several
 from idkmesh_ledger.api.browsing import entry_json, find_entry
-from idkmesh_ledger.api.outputs import write_output
+from idkmesh_ledger.api.outputs import OutputKind, write_output
 from idkmesh_ledger.api.places import StrPath, find_place
 from idkmesh_ledger.api.trust import read_pin, read_policy, read_signed_text
 from idkmesh_ledger.api.verifying import Request, opened, sound_audit
@@ -21,6 +21,8 @@ from idkmesh_ledger.ledger.proof import Proof, parse_proof
 from idkmesh_ledger.ledger.replay import stated_size
 from idkmesh_ledger.rules.kinds import KINDS
 from idkmesh_ledger.store.errors import InputError
+
+_PROOF = OutputKind("a proof", lambda file: file.read(64).startswith(b"c2sp.org/tlog-proof@"))
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def prove(request: Request, name: str | int, output: StrPath | None) -> Inclusio
         note = _checkpoint_for(audit, entry.seq)
     size, file = stated_size(note), output or f"entry-{entry.seq}.tlog-proof"
     hashes = merkle.inclusion_proof(chain.tree.subtree, entry.seq, size)
-    write_output(file, Proof(entry.seq, hashes, note, entry.raw).encode(), place)
+    write_output(file, Proof(entry.seq, hashes, note, entry.raw).encode(), place, _PROOF)
     keys = (VerifierKey(chain.origin, ED25519, key) for key in chain.roster.active_at(size))
     signer = next(key for key in keys if is_signed_by(note, key))
     return Inclusion(str(file), chain.origin, size, entry_json(entry), str(signer), [])

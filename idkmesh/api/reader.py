@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from idkmesh_ledger.api.arguments import type_checked
 from idkmesh_ledger.api.console import Console
 from idkmesh_ledger.api.places import StrPath
 from idkmesh_ledger.api.verifying import Request, Verification, verify
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 Files = Sequence[StrPath] | StrPath
 
 
+@type_checked
 def verify_chain(
     place: StrPath | None = None,
     *,
@@ -33,6 +35,7 @@ def verify_chain(
     return verify(request, against)
 
 
+@type_checked
 def reproduce(
     place: StrPath | None = None,
     *,
@@ -51,6 +54,7 @@ def reproduce(
     return reproducing.reproduce(request, allow_exec)
 
 
+@type_checked
 def export(
     file: StrPath, place: StrPath | None = None, *, console: Console | None = None
 ) -> "Copy":
@@ -60,15 +64,22 @@ def export(
     return copying.export(file, Request(place, console=console))
 
 
+@type_checked
 def clone(
-    source: StrPath, target: StrPath, *, pins: Files = (), console: Console | None = None
+    source: StrPath,
+    target: StrPath,
+    *,
+    pins: Files = (),
+    dry_run: bool = False,
+    console: Console | None = None,
 ) -> "Copy":
     """Verify and copy a ledger, or catch an earlier copy up."""
     from idkmesh_ledger.api import copying
 
-    return copying.clone(target, Request(source, pins, console=console))
+    return copying.clone(target, Request(source, pins, console=console), dry_run)
 
 
+@type_checked
 def cosign(
     place: StrPath | None = None,
     output: StrPath = "cosigned.checkpoint",
@@ -84,6 +95,7 @@ def cosign(
     return cosigning.cosign(Request(place, console=console), output, name, key, dry_run)
 
 
+@type_checked
 def prove(
     entry: str | int,
     output: StrPath | None = None,
@@ -97,6 +109,7 @@ def prove(
     return proving.prove(Request(place, console=console), entry, output)
 
 
+@type_checked
 def verify_proof(
     file: StrPath, *, log_key: str | None = None, pins: Files = (), policy: StrPath | None = None
 ) -> "Inclusion":

@@ -28,6 +28,10 @@ R = TypeVar("R", bound=Receipt)
 _INDEX_LAYOUT = 1  # raise it whenever the rules keep other pages
 
 
+class StoppedError(InputError):
+    """The user was warned, and chose not to go on."""
+
+
 def default_key() -> Path:
     return home.config_folder() / "key"
 
@@ -88,7 +92,7 @@ class Session:
         for message in new:
             self.warn(message)
         if new and not self.dry_run and not self.console.confirm("Record it anyway?"):
-            raise InputError("stopped; nothing was written")
+            raise StoppedError("stopped; nothing was written")
 
     def read(self, look: Callable[[Chain], T]) -> T:
         return self.log.read(look)

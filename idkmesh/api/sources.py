@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from idkmesh_ledger.api.places import StrPath
+from idkmesh_ledger.api.session import StoppedError
 from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.ledger.findings import RefusedError
 from idkmesh_ledger.ledger.times import iso_time, moment
@@ -51,6 +52,8 @@ def early_warning(cohort: Cohort, name: str, started: int | None) -> list[str]:
 def at_place(error: LedgerError, place: str) -> LedgerError:
     if isinstance(error, RefusedError):
         return RefusedError(f._replace(detail=f"{place}: {f.detail}") for f in error.findings)
+    if isinstance(error, StoppedError):
+        return error
     return error if str(error).startswith(place) else InputError(f"{place}: {error}")
 
 

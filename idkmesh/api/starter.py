@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from idkmesh_ledger.api.arguments import several, type_checked
 from idkmesh_ledger.api.outputs import DISK_FAULTS
 from idkmesh_ledger.api.places import StrPath, folder_of
 from idkmesh_ledger.api.table_draft import TableDraft
@@ -25,7 +26,7 @@ _STARTER = """\
 id = {id}
 title = ""  # the question, in one sentence
 items = {items}  # {count:,} items
-id_field = {id_field}
+{id_field}
 arms = {arms}  # what is compared; the first is the control
 # repeats = 1  # outcomes for each item and arm
 # retries = 0  # further tries after an error
@@ -41,6 +42,7 @@ arms = {arms}  # what is compared; the first is the control
 {criterion}
 # errors = "incorrect"  # or "exclude", which drops that repeat
 """
+_NO_ID_FIELD = '# id_field = "id"  # the column of ids; with none, an id is a position from 0'
 _KEYED = """\
 evaluator = "answer-key@1"  # right when the answer equals the key's
 key = {key}{key_field}
@@ -82,12 +84,25 @@ def has_ledger(place: str) -> bool:
     return found
 
 
+def require_signing_key(key: str) -> None:
+    """Beside a file of items, "key" is easily taken for the answer key."""
+    path = os.path.expanduser(key)
+    text = read_bytes(path).replace(b"\0", b"").decode("latin-1") if os.path.isfile(path) else key
+    if "-----BEGIN" not in text and "ssh-ed25519 " not in text:
+        # It is not repeated, since it may be a damaged private key.
+        raise InputError(
+            "--key takes the SSH key that signs, and what you gave is none. "
+            "For an answer key, use --answers FILE"
+        )
+
+
+@type_checked
 def new_cohort_file(
     items: StrPath,
     output: StrPath = "cohort.toml",
     *,
     id: str | None = None,
-    arms: Sequence[str] = (),
+    arms: Sequence[str] | str = (),
     answers: StrPath | None = None,
     pass_if: str | None = None,
     dry_run: bool = False,
@@ -96,12 +111,15 @@ def new_cohort_file(
     target, data = Path(output), read_bytes(Path(items))
     listed = read_items(data, str(items))
     by_position = all(item.id == str(number) for number, item in enumerate(listed))
-    id_field = (_field(listed, _ID_FIELDS) if by_position else None) or "id"
+    id_field = _field(listed, _ID_FIELDS) if by_position else None
 
     def from_target(file: StrPath) -> str:
         path = Path(os.path.relpath(file, target.parent)).as_posix()
         if path.startswith("../"):
-            raise InputError(f"{file} is not below the folder of {target}; choose --output there")
+            raise InputError(
+                f"{file} is not below the folder of {target}, as a cohort's files must be. "
+                "Copy it here and name the copy, or choose an --output beside it"
+            )
         return _toml(path)
 
     if answers is not None:
@@ -110,13 +128,13 @@ def new_cohort_file(
         plan = _KEYED.format(key=from_target(items), key_field=f"\nkey_field = {_toml(field)}")
     else:
         plan = _REPORTED
-    names = [arm.strip() for each in arms for arm in each.split(",")] or ["main"]
+    names = [arm.strip() for each in several(arms) for arm in each.split(",")] or ["main"]
     cohort_id = id or f"{Path(items).stem}/v1"
     text = _STARTER.format(
         id=_toml(cohort_id),
         items=from_target(items),
         count=len(listed),
-        id_field=_toml(id_field),
+        id_field=_NO_ID_FIELD if id_field is None else f"id_field = {_toml(id_field)}",
         arms=_toml(names),
         plan=plan,
         criterion=_criterion(names, pass_if),

@@ -2,6 +2,8 @@
 
 import os
 import posixpath
+import re
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,9 @@ from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND, PLAN_FIELDS, RE
 from idkmesh_ledger.inputs.cohort_file import check_settings, files_under, plain_path
 from idkmesh_ledger.inputs.examples import read_examples
 from idkmesh_ledger.inputs.items import Item
+from idkmesh_ledger.inputs.names import listed
 from idkmesh_ledger.inputs.paths import read_bytes
+from idkmesh_ledger.inputs.tables import read_table
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob, digest_of
 
@@ -25,6 +29,9 @@ _PLAN_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 _SEARCHED_BYTES = 8 * 2**20  # larger open files are compared with the sealed ones by digest only
 _TELLING_BYTES = 16  # anything shorter can turn up in another file by chance
+_SCRIPT = re.compile(r"[\w./][\w./-]*\.(py|sh|bash|[cm]?js|ts|rb|pl|php|lua|jl|[Rr]|awk|jar)")
+# With a folder and an extension, or with ./ before it; `org/model` is no path.
+_RELATIVE_PATH = re.compile(r"\.\.?/[\w./-]+|\w[\w./-]*/[\w.-]+\.[A-Za-z]{1,5}")
 _FILE_SETTINGS = {
     ANSWER_KEY: {"key", "key_field", "examples"},
     COMMAND: {"key", "examples"},
@@ -64,6 +71,20 @@ def terms_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
     }
 
 
+def _missing_file(command: list[str], root: Path) -> str | None:
+    """The first word that plainly names a file, where there is none."""
+    for before, word in zip([None, *command], command, strict=False):
+        if before in ("-m", "-c", "-e") or (
+            before is None and "/" not in word and shutil.which(word)
+        ):
+            continue  # a module, a program's text, or a program on PATH
+        is_program = before is None and "/" in word and not os.path.isabs(word)
+        is_file = is_program or _SCRIPT.fullmatch(word) or _RELATIVE_PATH.fullmatch(word)
+        if is_file and not os.path.exists(root / word):
+            return word
+    return None
+
+
 def _squeezed(data: bytes) -> bytes:
     return data.translate(None, b" \t\r\n\0\xef\xbb\xbf\xfe\xff")  # layout, and byte order marks
 
@@ -71,6 +92,7 @@ def _squeezed(data: bytes) -> bytes:
 class TableDraft:
     def __init__(self, path: Path, data: bytes, settings: dict[str, Any], root: Path) -> None:
         self.name, self.root, self.source = str(path), root, Blob.of_bytes(data)
+        names_id_field = "id_field" in settings
         self.settings = settings = check_settings(settings, self.name)
         self.id: str = settings["id"]
         self.plan = plan_of(settings, self.name)
@@ -79,6 +101,7 @@ class TableDraft:
         self.inputs = self._inputs()
         sealed = self._sealed_paths()
         items = derive_items(self.inputs, self.read)
+        self.cautions = self._lacking_ids(items) if names_id_field else []
         self._terms = terms_of(settings, self.name)
         self.sealed = {path: self.read(path) for path in sorted(sealed)}
         self.files = {path: self._blob(path) for path in self._paths if path not in sealed}
@@ -96,6 +119,22 @@ class TableDraft:
 
     def _fail(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
+
+    def _lacking_ids(self, items: list[Item]) -> list[str]:
+        field, found = self.inputs["id_field"], []
+        firsts = {item.group: item for item in reversed(items)}
+        for each in self.inputs["items"]:
+            first, path = firsts[each["group"]], each["path"]
+            # Ids by position start at 0, so no other table is read twice.
+            if first.row and first.id.removeprefix(f"{first.group}/") == "0":
+                table = read_table(self.read(path), path, [field])
+                if table.column(field) is None:
+                    found.append(
+                        f"{self.name}: id_field is {field!r}, but the columns of {path} are "
+                        f"{listed(table.columns)}, so each item's id is its position from 0. "
+                        "Correct id_field, or remove it if that is meant"
+                    )
+        return found
 
     def _add(self, relative: str, *, folder: bool = False) -> str:
         path = plain_path(self.root, relative, self.name)
@@ -130,7 +169,13 @@ class TableDraft:
         named = [self._add(path, folder=True) for path in settings["files"] + settings["sealed"]]
         if folders := sorted(set(named) - self._paths.keys()):
             inputs["folders"] = folders
-        for word in self.plan.get("command", ()):
+        command = self.plan.get("command", [])
+        if absent := _missing_file(command, self.root):
+            raise self._fail(
+                f"[plan] command names {absent}, but there is no {self.root / absent}. "
+                "Correct the name, or put the file there"
+            )
+        for word in command:
             if not os.path.isabs(word) and os.path.isfile(self.root / word):
                 self._add(word)
         self._example_files: list[str] = []

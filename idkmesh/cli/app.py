@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from idkmesh_ledger import __version__
+from idkmesh_ledger.api.session import StoppedError
 from idkmesh_ledger.cli import output
 from idkmesh_ledger.ledger.findings import Finding, RefusedError
 from idkmesh_ledger.store.errors import DamagedError, InputError, LedgerError
@@ -52,7 +53,7 @@ _COMMANDS = {
     },
     "Look": {"browsing": ["status", "log", "show", "cat"]},
 }
-_INTERRUPTED = 130
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
 def _print_version(wanted: bool) -> None:
@@ -131,23 +132,49 @@ def _failure(error: Exception) -> tuple[Sequence[Finding], int]:
     return [Finding("bad-usage", None, error.format_message() + hint)], 2
 
 
+def _discard_output() -> None:
+    """Python flushes once more as it ends, and would fail again."""
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _run(given: list[str]) -> int:
+    try:
+        command = typer.main.get_command(build_app(given))
+        return int(command.main(given, "idkmesh-ledger", standalone_mode=False) or 0)
+    except SystemExit as ending:
+        # typer and rich both turn a closed pipe into exit 1, which here means "refused".
+        if isinstance(ending.__context__, BrokenPipeError):
+            raise ending.__context__ from None
+        raise
+    except (KeyboardInterrupt, typer.Abort):
+        return _INTERRUPTED
+    except StoppedError as error:
+        output.say(str(error), sys.stderr)
+        return _INTERRUPTED
+    except Exception as error:
+        findings, code = _failure(error)
+        output.fail(findings)
+        return code
+    finally:
+        output.console.end_progress()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     given = _options_last(list(sys.argv[1:] if arguments is None else arguments))
     output.begin(as_json="--json" in takewhile("--".__ne__, given))
     if not given or (len(given) == 1 and given[0] in _GROUPS):
         given.append("--help")
     try:
-        command = typer.main.get_command(build_app(given))
-        code = command.main(given, "idkmesh-ledger", standalone_mode=False)
+        code = _run(given)
         sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 3
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return _INTERRUPTED
-    except Exception as error:
-        findings, code = _failure(error)
-        output.fail(findings)
-    finally:
-        output.console.end_progress()
-    return int(code or 0)
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
+    except OSError as error:
+        output.say(f"error (unavailable): cannot write the output: {error.strerror}", sys.stderr)
+        _discard_output()
+        return 3
+    return code

@@ -6,8 +6,12 @@ from typer import Argument, Option
 
 from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import done
-from idkmesh_ledger.cli.summaries import after_outcomes, cohort_done, outcome_lines
+from idkmesh_ledger.cli.output import did, done
+from idkmesh_ledger.cli.summaries import after_outcomes, cohort_done, next_step, outcome_lines
+
+
+def _did(receipt: Receipt, verb: str, past: str = "") -> str:
+    return did(receipt.dry_run and receipt.written > 0, verb, past)
 
 
 def _done(receipt: Receipt, headline: str, *then: str) -> None:
@@ -35,7 +39,8 @@ def append_cohort(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_cohort(file, root=root)
-    cohort_done(receipt)
+        then = next_step(ledger, receipt)
+    cohort_done(receipt, then)
 
 
 def append_plan(
@@ -54,7 +59,8 @@ def append_plan(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_plan(file, cohort=cohort)
-    _done(receipt, f"recorded the plan of {receipt.cohort or 'no cohort yet'}", "status")
+    owner = receipt.cohort or "no cohort yet"
+    _done(receipt, f"{_did(receipt, 'record')} the plan of {owner}", "status")
 
 
 def append_outcome(
@@ -89,8 +95,9 @@ def append_outcome(
             columns=o.column_map(columns),
             detach=detach,
         )
+        then = after_outcomes(ledger, receipt)
     headline, *details = outcome_lines(receipt)
-    done(receipt, headline, details, after_outcomes(receipt))
+    done(receipt, headline, details, then)
 
 
 def append_reveal(
@@ -113,7 +120,8 @@ def append_reveal(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_reveal(cohort, secret=secret, skip_unscorable=skip_unscorable)
-    _done(receipt, f"revealed {cohort}", "verdict", cohort)
+        then = next_step(ledger, receipt)
+    _done(receipt, f"{_did(receipt, 'reveal')} {cohort}", *then)
 
 
 def append_disclosure(
@@ -134,9 +142,8 @@ def append_disclosure(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_disclosure(cohort, text, item=item, void=void)
-    _done(
-        receipt, f"voided {item} of {cohort}" if void else f"disclosed for {cohort}", "verify-chain"
-    )
+    what = f"{_did(receipt, 'void')} {item} of" if void else f"{_did(receipt, 'disclose')} for"
+    _done(receipt, f"{what} {cohort}", "verify-chain")
 
 
 def append_burn(
@@ -163,7 +170,7 @@ def append_burn(
         receipt = ledger.append_burn(cohort, cause=cause, reason=reason)
     _done(
         receipt,
-        f"burned {cohort}; its outcomes stay",
+        f"{_did(receipt, 'burn')} {cohort}; its outcomes stay",
         "freeze",
         "SUCCESSOR",
         "--supersedes",
@@ -186,7 +193,7 @@ def append_supersession(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_supersession(old, new, reason=reason)
-    _done(receipt, f"{new} supersedes {old}", "status", new)
+    _done(receipt, f"{new} {_did(receipt, 'supersede', 'supersedes')} {old}", "status", new)
 
 
 def append_redaction(
@@ -203,7 +210,7 @@ def append_redaction(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_redaction(digest, reason=reason)
-    _done(receipt, f"redacted {digest}", "verify-chain")
+    _done(receipt, f"{_did(receipt, 'redact')} {digest}", "verify-chain")
 
 
 def append_upgrade(
@@ -218,4 +225,4 @@ def append_upgrade(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_upgrade()
-    _done(receipt, "the ledger is under the newest rules", "verify-chain")
+    _done(receipt, f"the ledger {_did(receipt, 'be', 'is')} under the newest rules", "verify-chain")

@@ -9,14 +9,16 @@ from idkmesh_ledger.api import ledger as api
 from idkmesh_ledger.api.places import FOLDER, named_place, nearest_place
 from idkmesh_ledger.api.session import default_key, named_key
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import console, done, emit, say, say_table, suggest
-from idkmesh_ledger.cli.summaries import cohort_done
+from idkmesh_ledger.cli.output import console, did, done, emit, say, say_table, suggest
+from idkmesh_ledger.cli.summaries import cohort_done, next_step
 from idkmesh_ledger.reports.plain import count
 
 
-def _started(place: str | None, key: str | None) -> list[str]:
-    lines = [f"started a ledger in {named_place(place) or FOLDER}"]
-    return lines if named_key(key) else [*lines, f"your key, to back up: {default_key()}"]
+def _started(place: str | None, key: str | None, dry_run: bool) -> list[str]:
+    lines = [f"{did(dry_run, 'start')} a ledger in {named_place(place) or FOLDER}"]
+    return (
+        lines if named_key(key) or dry_run else [*lines, f"your key, to back up: {default_key()}"]
+    )
 
 
 def init(
@@ -33,7 +35,7 @@ def init(
     Example: idkmesh-ledger init --origin example.org/lab/benchmarks
     """
     receipt = api.init(place, origin=origin, key=key, dry_run=dry_run, console=console)
-    headline, *details = _started(place, key)
+    headline, *details = _started(place, key, dry_run)
     done(receipt, headline, details, ["new", "ITEMS"])
 
 
@@ -64,7 +66,7 @@ def new(
 
     Example: idkmesh-ledger new items.csv --arm A --arm B
     """
-    from idkmesh_ledger.api.starter import has_ledger, new_cohort_file
+    from idkmesh_ledger.api.starter import has_ledger, new_cohort_file, require_signing_key
 
     def write(dry_run: bool) -> str:
         return new_cohort_file(
@@ -77,20 +79,24 @@ def new(
             dry_run=dry_run,
         )
 
+    if key is not None:
+        require_signing_key(key)
     write(dry_run=True)  # bad input must not leave a ledger behind
     lines, genesis = [], None
     found = named_place(place) or nearest_place() or FOLDER
     if not has_ledger(found):
         receipt = api.init(found, key=key, dry_run=dry_run, console=console)
-        lines, genesis = _started(found, key), receipt.entry
+        lines, genesis = _started(found, key, dry_run), receipt.entry
     cohort_id = write(dry_run)
     if not emit({"file": output, "cohort": cohort_id, "genesis": genesis, "dry_run": dry_run}):
-        for line in [
-            *lines,
-            f"wrote {output} for {cohort_id}; read its criterion before you freeze",
-        ]:
-            say(f"dry run, not done: {line}" if dry_run else line)
-        suggest("freeze", output)
+        if dry_run:
+            lines = ["dry run, nothing written:", *lines, f"would write {output} for {cohort_id}"]
+        else:
+            lines.append(f"wrote {output} for {cohort_id}; read its criterion before you freeze")
+        for line in lines:
+            say(line)
+        if not dry_run:
+            suggest("freeze", output)
 
 
 def calibrate(
@@ -117,8 +123,10 @@ def calibrate(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.calibrate(cohort, examples, retract=dict.fromkeys(retract or (), reason))
+        then = next_step(ledger, receipt)
     lacking = [f"{plan}: {status}" for plan, status in receipt.plans.items() if status != "green"]
-    if done(receipt, f"the calibration of {cohort} is {receipt.status}", lacking):
+    headline = f"the calibration of {cohort} {did(dry_run, 'be', 'is')} {receipt.status}"
+    if done(receipt, headline, lacking):
         rows = [
             [
                 each["id"][:12],
@@ -132,7 +140,10 @@ def calibrate(
         ]
         say_table([["example", "item", "class", "expect", "score", ""], *rows] if rows else [])
         if receipt.status == "green":
-            suggest("freeze", cohort)
+            if then:
+                suggest(*then)
+        elif receipt.status == "red" and then[:1] not in ([], ["calibrate"]):
+            say("next: the plan is frozen; burn the cohort, or --retract a mistaken example")
         elif receipt.status == "red":
             say("next: fix the plan and append the cohort again, or --retract a mistaken example")
         else:
@@ -172,7 +183,8 @@ def freeze(
             uncalibrated=uncalibrated,
             retrospective=retrospective,
         )
-    cohort_done(receipt)
+        then = next_step(ledger, receipt)
+    cohort_done(receipt, then)
 
 
 def check(

@@ -3,7 +3,7 @@
 import base64
 import json
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -12,16 +12,6 @@ from idkmesh_ledger.cli.output import console, emit, say, suggest
 from idkmesh_ledger.ledger.encoding import decode_records
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.store.errors import InputError
-
-
-def _next_step(cohort: dict[str, Any]) -> list[str]:
-    if cohort["state"] == "draft":
-        return ["calibrate" if cohort["calibration"] == "red" else "freeze", cohort["id"]]
-    if cohort["state"] != "frozen":
-        return ["verify-chain"]
-    if cohort["missing"]:
-        return ["append", "outcome", cohort["id"], "RESULTS"]
-    return ["append", "reveal", cohort["id"]] if cohort["sealed"] else ["verdict", cohort["id"]]
 
 
 def status(
@@ -52,7 +42,7 @@ def status(
             f"{count(each['outcomes'], 'outcome')}, {each['errored']:,} errored, "
             f"{each['missing']:,} missing, {count(each['unfinished_runs'], 'unfinished run')}"
         )
-    suggest(*_next_step(result["cohorts"][-1]) if result["cohorts"] else ["new", "ITEMS"])
+    suggest(*result["cohorts"][-1]["next"] if result["cohorts"] else ["new", "ITEMS"])
 
 
 def log(

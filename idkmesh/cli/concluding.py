@@ -28,7 +28,8 @@ def verdict(
     details = [*verdict_notes(receipt.result, receipt.confounds), f"order: {receipt.order}"]
     if receipt.anchor:
         details.append(f"anchor: {receipt.anchor}")
-    if done(receipt, f"{cohort}: {receipt.verdict}", details):
+    would = "would be " if dry_run and receipt.written else ""
+    if done(receipt, f"{cohort}: {would}{receipt.verdict}", details):
         say_table(arm_table(receipt.result))
         say_table(cost_table(receipt.result))
         if not dry_run:

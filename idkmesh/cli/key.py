@@ -8,7 +8,7 @@ from idkmesh_ledger.api.keys import new_key
 from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.api.session import default_key
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import done, emit, say, say_table, suggest
+from idkmesh_ledger.cli.output import did, done, emit, say, say_table, suggest
 
 Known = Annotated[
     str,
@@ -87,7 +87,7 @@ def key_add(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.add_key(public, roles, name=name)
-    _done(receipt, f"added a key with the roles {', '.join(roles)}")
+    _done(receipt, f"{did(dry_run, 'add')} a key with the roles {', '.join(roles)}")
 
 
 def key_roles(
@@ -104,7 +104,7 @@ def key_roles(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.set_key_roles(known, roles)
-    _done(receipt, f"the key's roles are now {', '.join(roles)}")
+    _done(receipt, f"the key's roles {did(dry_run, 'be', 'are now')} {', '.join(roles)}")
 
 
 def key_rotate(
@@ -127,8 +127,8 @@ def key_rotate(
         receipt = ledger.rotate_key(new, old=old)
     _done(
         receipt,
-        "rotated the key",
-        *([] if old else ["from now on, name the new one with --key or IDKMESH_KEY"]),
+        f"{did(dry_run, 'rotate')} the key",
+        *([] if old or dry_run else ["from now on, name the new one with --key or IDKMESH_KEY"]),
     )
 
 
@@ -145,4 +145,4 @@ def key_revoke(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.revoke_key(known)
-    _done(receipt, "revoked the key")
+    _done(receipt, f"{did(dry_run, 'revoke')} the key")

@@ -90,6 +90,11 @@ def suggest(*words: str) -> None:
     say("next: idkmesh-ledger " + " ".join(map(shlex.quote, words)))
 
 
+def did(dry_run: bool, verb: str, past: str = "") -> str:
+    """A verb for what happened, or for what would have."""
+    return f"would {verb}" if dry_run else past or verb.removesuffix("e") + "ed"
+
+
 def done(
     receipt: Receipt, headline: str, details: Iterable[str] = (), then: Sequence[str] = ()
 ) -> bool:

@@ -121,5 +121,6 @@ def run(
         say(f"run {active.id} {active.status} (exit code {active.exit_code})")
         for line in outcome_lines(outcomes) if outcomes else ["no results were collected"]:
             say(f"  {line}")
-        suggest(*after_outcomes(outcomes) if outcomes else ["status", cohort])
+        with o.open_ledger(place) as ledger:
+            suggest(*after_outcomes(ledger, outcomes) if outcomes else ["status", cohort])
     return 0 if ok else 1

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from idkmesh_ledger.api import reader
 from idkmesh_ledger.api.places import FOLDER
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import console, done, emit, say, suggest
+from idkmesh_ledger.cli.output import console, did, done, emit, say, suggest
 from idkmesh_ledger.reports.plain import count
 
 
@@ -56,14 +56,14 @@ def anchor(
         sending = "POST it to an authority as application/timestamp-query, before any run"
         done(
             receipt,
-            f"wrote the request {request}",
+            f"{did(dry_run, 'write', 'wrote')} the request {request}",
             [sending],
             ["anchor", "--response", "REPLY.tsr"],
         )
     elif forget:
-        done(receipt, "freeze and verdict no longer anchor by themselves")
+        done(receipt, f"freeze and verdict {'would ' * dry_run}no longer anchor by themselves")
     else:
-        headline = f"recorded {count(receipt.written, 'anchor')}"
+        headline = f"{did(dry_run, 'record')} {count(receipt.written, 'anchor')}"
         trust = (
             ["--policy", policy or "POLICY"]
             if policy or cosignature
@@ -100,8 +100,9 @@ def cosign(
         say("a reader who trusts you puts these lines in a policy file:")
         say(f"  witness colleague {result.verifier_key}")
         say("  quorum colleague")
-        say("send the file to the ledger's author, whose step is")
-        suggest("anchor", "--cosignature", result.file)
+        if not dry_run:
+            say("send the file to the ledger's author, whose step is")
+            suggest("anchor", "--cosignature", result.file)
 
 
 def export(
@@ -131,6 +132,7 @@ def clone(
     ] = None,
     pins: o.Pins = None,
     place: o.Place = None,
+    dry_run: o.DryRun = False,
     as_json: o.Json = False,
 ) -> None:
     """Verify and copy a ledger, or catch an earlier copy up.
@@ -138,14 +140,19 @@ def clone(
     Example: idkmesh-ledger clone s3://lab/ledger idkmesh.ledger
     """
     result = reader.clone(
-        source, o.one_place(target, place) or FOLDER, pins=pins or (), console=console
+        source,
+        o.one_place(target, place) or FOLDER,
+        pins=pins or (),
+        dry_run=dry_run,
+        console=console,
     )
-    if not emit(vars(result)):
-        say(
-            f"copied {count(result.copied, 'entry', 'entries')}; {result.place} has {result.size:,}"
-        )
+    if not emit({**vars(result), "dry_run": dry_run}):
+        verb, has = ("dry run: would copy", "would have") if dry_run else ("copied", "has")
+        copied = count(result.copied, "entry", "entries")
+        say(f"{verb} {copied}; {result.place} {has} {result.size:,}")
         say(f"  head: {result.head}")
-        suggest("verify-chain", result.place)
+        if not dry_run:
+            suggest("verify-chain", result.place)
 
 
 def rejoin(
@@ -176,6 +183,6 @@ def rejoin(
         f"in conflict ({each['code']}): {each['kind']} {each['entry']}"
         for each in receipt.conflicts
     ]
-    if other is None:
+    if other is None and not dry_run:
         details.append("the ledger is staged; finish the merge or rebase")
-    done(receipt, f"kept {kept} {how}", details, ["verify-chain"])
+    done(receipt, f"{did(dry_run, 'keep', 'kept')} {kept} {how}", details, ["verify-chain"])

@@ -2,12 +2,18 @@
 
 from collections.abc import Iterator
 
-from idkmesh_ledger.api.receipts import CohortReceipt, OutcomeReceipt
-from idkmesh_ledger.cli.output import done
+from idkmesh_ledger.api.ledger import Ledger
+from idkmesh_ledger.api.receipts import CohortReceipt, OutcomeReceipt, Receipt
+from idkmesh_ledger.cli.output import did, done
 from idkmesh_ledger.reports.plain import count
 
 
-def cohort_done(receipt: CohortReceipt) -> None:
+def next_step(ledger: Ledger, receipt: Receipt) -> list[str]:
+    """What `status` suggests for the receipt's cohort."""
+    return [] if receipt.dry_run else ledger.status(receipt.cohort)["cohorts"][0]["next"]
+
+
+def cohort_done(receipt: CohortReceipt, then: list[str]) -> None:
     name = str(receipt.cohort)
     details = [
         f"{count(receipt.items, 'item')}; arms: {', '.join(receipt.arms)}",
@@ -15,7 +21,7 @@ def cohort_done(receipt: CohortReceipt) -> None:
     ]
     if receipt.supersedes:
         details.append(f"supersedes: {', '.join(receipt.supersedes)}")
-    if receipt.secret:
+    if receipt.secret and not receipt.dry_run:
         details.append(f"secret: {receipt.secret}")
         details.append("BACK UP that file: without it, what is sealed can never be revealed")
     if receipt.freeze and not receipt.dry_run:
@@ -23,14 +29,17 @@ def cohort_done(receipt: CohortReceipt) -> None:
         details.append(f"pin to publish now, where you cannot edit it: {receipt.freeze}")
     if receipt.anchor:
         details.append(f"anchor: {receipt.anchor}")
-    then = {"draft": ["freeze", name], "frozen": ["append", "outcome", name, "RESULTS"]}
     state = "a draft" if receipt.state == "draft" else receipt.state
-    headline = f"{name} is {state}" + ("" if receipt.written else " already; nothing was written")
-    done(receipt, headline, details, then.get(receipt.state, ["verify-chain"]))
+    if receipt.written:
+        headline = f"{name} {did(receipt.dry_run, 'be', 'is')} {state}"
+    else:
+        headline = f"{name} is {state} already; nothing was written"
+    done(receipt, headline, details, then)
 
 
 def outcome_lines(receipt: OutcomeReceipt) -> Iterator[str]:
-    headline = f"recorded {count(receipt.recorded, 'outcome')} for {receipt.cohort}"
+    verb = did(receipt.dry_run, "record")
+    headline = f"{verb} {count(receipt.recorded, 'outcome')} for {receipt.cohort}"
     if receipt.errors:
         headline += f" ({count(receipt.errors, 'error')})"
     yield headline + (f"; {receipt.repeated:,} were there already" if receipt.repeated else "")
@@ -42,5 +51,5 @@ def outcome_lines(receipt: OutcomeReceipt) -> Iterator[str]:
     yield f"still missing: {receipt.missing:,}; order: {receipt.order}"
 
 
-def after_outcomes(receipt: OutcomeReceipt) -> list[str]:
-    return ["status" if receipt.missing else "verdict", str(receipt.cohort)]
+def after_outcomes(ledger: Ledger, receipt: OutcomeReceipt) -> list[str]:
+    return ["status", str(receipt.cohort)] if receipt.missing else next_step(ledger, receipt)

@@ -1,18 +1,39 @@
 """`report`: verify a ledger, and write its claims as a page or as Markdown."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
 
+from idkmesh_ledger.api.arguments import type_checked
 from idkmesh_ledger.api.console import Console
-from idkmesh_ledger.api.outputs import check_output, write_output
+from idkmesh_ledger.api.outputs import OutputKind, check_output, write_output
 from idkmesh_ledger.api.places import StrPath, find_place
 from idkmesh_ledger.api.verifying import Request, Verification, audit_of, opened, verification_of
 from idkmesh_ledger.ledger.findings import RefusedError
 from idkmesh_ledger.reports.markdown import markdown
 from idkmesh_ledger.reports.page import page
 from idkmesh_ledger.reports.timeline import Timeline
-from idkmesh_ledger.reports.view import view_of
+from idkmesh_ledger.reports.view import NO_PROOF, view_of
+from idkmesh_ledger.store.errors import InputError
+
+_OPENING_BYTES = 1 << 16  # a page's style sheet comes before its first words
 
 
+def _is_page(file: BinaryIO) -> bool:
+    return f"<body><header>{NO_PROOF}".encode() in file.read(_OPENING_BYTES)
+
+
+def _is_markdown(file: BinaryIO) -> bool:
+    """By its opening, since a paper may have a report pasted into it."""
+    title, _, rest = file.read(_OPENING_BYTES).partition(b"\n")
+    return title.startswith(b"# Ledger ") and rest.lstrip().startswith(NO_PROOF.encode())
+
+
+_PAGE = page, OutputKind("a report", _is_page)
+_FORMATS = {".html": _PAGE, ".htm": _PAGE, ".md": (markdown, OutputKind("a report", _is_markdown))}
+
+
+@type_checked
 def report(
     output: StrPath = "report.html",
     place: StrPath | None = None,
@@ -23,15 +44,18 @@ def report(
     cohort: str | None = None,
     console: Console | None = None,
 ) -> Verification:
-    """Write Markdown for a .md file, else one HTML page. RefusedError if the ledger fails."""
+    """Write one page (.html, .htm) or Markdown (.md). RefusedError if the ledger fails."""
     request = Request(place, pins, tsa_certs, policy, cohort, console=console)
     found, timeline = find_place(place), Timeline()
-    render = markdown if check_output(output, found).suffix.lower() == ".md" else page
+    if (suffix := Path(output).suffix.lower()) not in _FORMATS:
+        raise InputError(f"{output} must end in .html, .htm or .md")
+    render, kind = _FORMATS[suffix]
+    check_output(output, found, kind)
     with opened(found) as store:
         audit = audit_of(store, request, timeline.observe)
         result = verification_of(audit, request)
         if not result.ok:
             raise RefusedError(result.findings)
         view = view_of(result, audit.chain, timeline, request)
-    write_output(output, render(view).encode(), found)
+    write_output(output, render(view).encode(), found, kind)
     return result

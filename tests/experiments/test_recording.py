@@ -87,7 +87,7 @@ def test_a_private_key_is_never_stored(lab):
     )
 
 
-@pytest.mark.parametrize(("reply", "code"), [(b"\n", 2), (b"y\n", 0)])
+@pytest.mark.parametrize(("reply", "code"), [(b"\n", 130), (b"y\n", 0)])
 def test_on_a_terminal_the_user_is_asked_before_the_write(lab, reply, code):
     lab.freeze()
     file = backdate(lab.write("r.jsonl", [{**rows("A")[0], "note": TOKEN}]))

@@ -235,7 +235,7 @@ def test_a_folder_and_its_zip_give_the_same_bytes(lab, name):
 
 def test_a_failing_ledger_or_a_bad_argument_writes_nothing(lab):
     lab.conclude()
-    lab.write("report.html", "the earlier report")
+    earlier = (lab.folder / lab.ok("report")["file"]).read_bytes()
     before = files_of(lab.folder)
     assert lab.refused("report", "--pin", "b3:" + "0" * 64)["code"] == "pin-mismatch"
     lab.refused("report", "--cohort", "absent", exit_code=2)
@@ -244,7 +244,7 @@ def test_a_failing_ledger_or_a_bad_argument_writes_nothing(lab):
 
     next(lab.place.glob("objects/*/*")).unlink()
     assert lab.refused("report")["code"] == "missing-object"
-    assert (lab.folder / "report.html").read_text() == "the earlier report"
+    assert (lab.folder / "report.html").read_bytes() == earlier
 
 
 def test_hostile_text_stays_text_in_a_page_that_loads_nothing(hostile, render):
