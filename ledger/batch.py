@@ -80,12 +80,13 @@ class Batch:
         def add(body: dict[str, Any]) -> None:
             try:
                 body = in_order(body, 2)
-                check_size(len(pack(body)) + MAX_ENVELOPE_BYTES)
+                packed = pack(body)
+                check_size(len(packed) + MAX_ENVELOPE_BYTES)
             except ValueError as error:
                 raise _unfit(kind, error) from None
             objects = named_by(body)
             chain.judge(Entry(body, kind, objects, b"", first + line.count, public, now, b"", b""))
-            line.add(body, objects)
+            line.add(packed, objects)
 
         with closing(line):
             yield add

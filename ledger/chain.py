@@ -23,6 +23,7 @@ class Kind(NamedTuple):
     rule: Callable[["Chain", Entry], None]  # raises RefusedError, or updates the pages
     needs: tuple[str, ...] = ()  # body fields that name objects which can never be redacted
     attaches: tuple[str, ...] = ()  # body fields that name objects which no rule reads
+    repeats: bool = False  # comes in long runs, and changes no key's roles
 
     def objects(self, body: Mapping[str, Any]) -> list[bytes]:
         """What an entry with this body lists under `objects`."""
@@ -75,7 +76,7 @@ class Chain:
 
     def append(self, entry: Entry) -> None:
         """Judge the next entry. After a refusal the pages are unusable until rolled back."""
-        size, head = self.tip
+        size, head = self.pages.edit("tip", _no_entries)
         if entry.seq != size:
             raise refuse("broken-link", f"it is numbered {entry.seq}, but stands at {size}")
         if entry.prev != head:
@@ -86,7 +87,8 @@ class Chain:
         if (entry.kind == "genesis") != (size == 0):
             raise refuse("malformed", "the first entry, and no other, must be the genesis")
         self.judge(entry)
-        self.extend((leaf_hash(entry.raw),), entry.digest)
+        self.tree.append_leaf(size, leaf_hash(entry.raw))
+        self.pages.edit("tip")[:] = size + 1, entry.digest
 
     def extend(self, leaves: Iterable[bytes], head: bytes) -> None:
         """Place entries that have been judged."""
@@ -98,31 +100,39 @@ class Chain:
 
     def judge(self, entry: Entry) -> None:
         """Apply the rules of an entry's kind, apart from its place in the chain."""
-        body, kind = entry.body, self.kinds.get(entry.kind)
-        if entry.seq:
-            self.roster.require(entry.signer, kind.role if kind else None, entry.kind)
+        body, kind, streak = entry.body, self.kinds.get(entry.kind), self.pages.memo.get("streak")
+        if streak is None or streak["of"] != (entry.kind, entry.signer):
+            if entry.seq:
+                self.roster.require(entry.signer, kind.role if kind else None, entry.kind)
+            streak = {"of": (entry.kind, entry.signer), "named": None}
+            self.pages.memo["streak"] = streak if kind and kind.repeats else None
         if kind is None:
             raise needs_newer_release(f"an entry of kind {entry.kind!r:.40}")
         if problem := schemas.problem("entries#" + entry.kind, body):
             raise refuse("malformed", f"{entry.kind} entry: {problem}")
-        if entry.objects != kind.objects(body):
-            raise refuse("malformed", "its `objects` are not the ones that its body names")
-        # The outcomes of one import all name the same source.
-        named = (entry.kind, entry.objects)
-        if entry.objects and (len(entry.objects) > 1 or self.pages.memo.get("held") != named):
+        named = (entry.objects, *map(body.get, kind.needs + kind.attaches))
+        if named != streak["named"]:
             self._hold(entry, kind)
+            streak["named"] = named
         kind.rule(self, entry)
         if self.observer:
             self.observer(entry)
 
+    @property
+    def streak(self) -> dict[str, Any]:
+        """Where the rule of a kind that `repeats` keeps what it need not check again.
+
+        It is emptied by an entry of another kind or signer, and by a rollback.
+        """
+        streak: dict[str, Any] = self.pages.memo["streak"]
+        return streak
+
     def _hold(self, entry: Entry, kind: Kind) -> None:
-        needed = [entry.body[name] for name in kind.needs if name in entry.body]
-        attached = [entry.body[name] for name in kind.attaches if name in entry.body]
-        for digest in needed:
-            self.holdings.hold(digest, NEEDED, entry.seq)
-        for digest in attached:
-            self.holdings.hold(digest, ATTACHED, entry.seq)
-        self.pages.memo["held"] = None if attached else (entry.kind, entry.objects)
+        if entry.objects != kind.objects(entry.body):
+            raise refuse("malformed", "its `objects` are not the ones that its body names")
+        for names, state in ((kind.needs, NEEDED), (kind.attaches, ATTACHED)):
+            for name in filter(entry.body.__contains__, names):
+                self.holdings.hold(entry.body[name], state, entry.seq)
 
     def holds(self, seq: int, raw: bytes) -> bool:
         """Whether these bytes are this chain's entry `seq`."""

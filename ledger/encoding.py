@@ -6,6 +6,7 @@ raises ValueError for a value or bytes outside the format.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from math import isfinite
 from typing import Any
 
@@ -115,6 +116,10 @@ def _pieces(chunks: Iterable[bytes], size: int = 2**16) -> Iterator[bytes]:
 
 def decode_records(chunks: Iterable[bytes]) -> Iterator[Any]:
     """Decode values that stand back to back, in constant memory."""
+    return chain.from_iterable(_record_runs(chunks))
+
+
+def _record_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
     unpacker = msgpack.Unpacker(max_buffer_size=2 * MAX_RECORD_BYTES)
     pending = bytearray()
     for chunk in _pieces(chunks):
@@ -130,6 +135,6 @@ def decode_records(chunks: Iterable[bytes]) -> Iterator[Any]:
         del pending[: len(again)]
         if len(pending) > MAX_RECORD_BYTES:
             raise ValueError(f"a record is larger than {MAX_RECORD_BYTES:,} bytes")
-        yield from decoded(values, 0)
+        yield decoded(values, 0)
     if pending:
         raise ValueError("its last record is cut short")

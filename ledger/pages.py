@@ -5,8 +5,9 @@ a batch can be rolled back, a million outcomes stay compact, and a writer can lo
 only the few pages that one append touches.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import msgpack
@@ -120,6 +121,14 @@ class Column:
             page += bytes(start - len(page))
         page[start : start + self._width] = record
 
+    def fill(self, records: Iterable[bytes]) -> int:
+        """Set the records from position 0 on. Gives their number."""
+        remaining, count = iter(records), 0
+        while run := list(islice(remaining, _COLUMN_PAGE)):
+            self._pages.put(self._names[count // _COLUMN_PAGE], bytearray().join(run))
+            count += len(run)
+        return count
+
     def between(self, start: int, end: int) -> bytearray | None:
         """These records, or None if none of them, and none near them, was ever set."""
         found, width = None, self._width
@@ -157,8 +166,12 @@ class HashTable:
             at = page.find(key, at + 1)
         return found
 
-    def add(self, key: bytes, value: bytes) -> None:
-        self._pages.edit(self._bucket(key), bytearray).extend(key + value)
+    def add(self, key: bytes, value: bytes) -> list[bytearray]:
+        """Add a value, and give those that the key had before."""
+        page = self._pages.edit(self._bucket(key), bytearray)
+        found = self.find(key) if key in page else []
+        page += key + value
+        return found
 
     def items(self) -> Iterator[tuple[bytes, bytes]]:
         for bucket in range(self._buckets):

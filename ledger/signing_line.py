@@ -6,6 +6,8 @@ Each entry names the one before it, signature included, so signing itself cannot
 from collections.abc import Iterator
 from typing import Any, Self
 
+import msgpack
+
 from idkmesh_ledger.ledger import workers
 from idkmesh_ledger.ledger.entry import sign_entry
 from idkmesh_ledger.ledger.keys import SeedSigner, Signer
@@ -17,7 +19,7 @@ _Signed = tuple[list[bytes], list[bytes]]  # entries, and their leaf hashes
 class SigningLine:
     def __init__(self, worker: workers.Worker) -> None:
         self._worker = worker
-        self._waiting: list[tuple[dict[str, Any], list[bytes]]] = []
+        self._waiting: list[tuple[bytes, list[bytes]]] = []
         self.count = 0
 
     @classmethod
@@ -35,7 +37,7 @@ class SigningLine:
         worker.send([signer.seed, kind, seq, prev, time])
         return cls(worker)
 
-    def add(self, body: dict[str, Any], objects: list[bytes]) -> None:
+    def add(self, body: bytes, objects: list[bytes]) -> None:
         self._waiting.append((body, objects))
         self.count += 1
         if len(self._waiting) == workers.BATCH:
@@ -61,7 +63,7 @@ def _sign(messages: Iterator[Any]) -> list[_Signed]:
     for batch in messages:
         raws = []
         for body, objects in batch:
-            entry = sign_entry(signer, kind, body, objects, prev, seq, time)
+            entry = sign_entry(signer, kind, msgpack.unpackb(body), objects, prev, seq, time)
             seq, prev = seq + 1, entry.digest
             raws.append(entry.raw)
         signed.append((raws, list(map(leaf_hash, raws))))

@@ -6,6 +6,7 @@ Cohorts that freeze the same list share one set, so a thousand runs of a benchma
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, TypedDict
 
 from blake3 import blake3
@@ -18,6 +19,7 @@ from idkmesh_ledger.ledger.pages import Column, HashTable, Pages
 
 MAX_ITEMS = 20_000_000
 _WIDTH = FINGERPRINT_BYTES
+_SHAPES = {(str, str, dict), (str, str, type(None))}
 _PLACE = struct.Struct("<II")  # item set, position
 
 
@@ -83,13 +85,21 @@ class ItemSet:
 
     def _fill(self, items: Iterable[tuple[str, str, bytes | None]]) -> None:
         record, shared = self.edit(), Counter[int]()
-        groups = record["groups"]
-        position = -1
+        record["count"] = self.count = self._identities.fill(self._enter(items, record, shared))
+        if not self.count:
+            raise refuse("malformed", "a cohort needs at least one item")
+        for number, count in shared.items():
+            record["overlaps"][str(number)] = count
+            ItemSet(self._pages, number).edit()["overlaps"][str(self.number)] = count
+
+    def _enter(
+        self, items: Iterable[tuple[str, str, bytes | None]], record: Record, shared: Counter[int]
+    ) -> Iterator[bytes]:
+        """Index each item, and give its identity."""
+        groups, add_id, add_place = record["groups"], self._positions.add, self._places.add
         for position, (item, group, item_identity) in enumerate(items):
-            key = _id_key(item)
-            if self._positions.find(key) or position >= MAX_ITEMS:
+            if add_id(_id_key(item), position.to_bytes(4)) or position >= MAX_ITEMS:
                 raise refuse("malformed", f"item {item!r} is listed twice, or is one too many")
-            self._positions.add(key, position.to_bytes(4))
             if not groups or groups[-1][0] != group:
                 if any(name == group for name, _ in groups) or len(groups) > 10_000:
                     raise refuse("malformed", f"group {group!r} is split, or is one too many")
@@ -97,17 +107,9 @@ class ItemSet:
             groups[-1][1] += 1
             if item_identity is None:
                 record["sealed"] = True
-                continue
-            self._identities.set(position, item_identity)
-            if places := self.places(item_identity):
-                shared.update({number for number, _ in places} - {self.number})
-            self._places.add(item_identity, _PLACE.pack(self.number, position))
-        if position < 0:
-            raise refuse("malformed", "a cohort needs at least one item")
-        record["count"] = self.count = position + 1
-        for number, count in shared.items():
-            record["overlaps"][str(number)] = count
-            ItemSet(self._pages, number).edit()["overlaps"][str(self.number)] = count
+            elif places := add_place(item_identity, _PLACE.pack(self.number, position)):
+                shared.update({_PLACE.unpack(place)[0] for place in places} - {self.number})
+            yield item_identity or bytes(_WIDTH)
 
 
 def add_item_set(
@@ -141,11 +143,9 @@ def listed_items(chain: Chain, digest: str) -> Iterator[tuple[str, str, dict[str
     records = chain.holdings.records(digest)
     next(records, None)
     for record in records:
-        match record:
-            case [str(item), str(group), dict() | None as row] if item:
-                yield item, group, row
-            case _:
-                raise refuse("malformed", f"items manifest {digest} has a malformed record")
+        if type(record) is not list or tuple(map(type, record)) not in _SHAPES or not record[0]:
+            raise refuse("malformed", f"items manifest {digest} has a malformed record")
+        yield record[0], record[1], record[2]
 
 
 def table_items(chain: Chain, digest: str) -> ItemSet:
@@ -167,16 +167,18 @@ def key_column(pages: Pages, digest: str) -> Column:
     return Column(pages, f"key/{digest}", _WIDTH)
 
 
+def _key_record(answer: object) -> bytes:
+    if type(answer) is not str:
+        raise refuse("malformed", "an answer in its key manifest is not text")
+    return answer_fingerprint(answer)
+
+
 def add_key(chain: Chain, digest: str, count: int) -> None:
     """A key manifest: one answer for each item, as text, in the items' order."""
     if (known := chain.pages.get(f"key/{digest}")) is None:
         chain.holdings.check(digest)
-        column, known = key_column(chain.pages, digest), [0]
-        for position, answer in enumerate(chain.holdings.records(digest)):
-            if type(answer) is not str or position >= count:
-                raise refuse("malformed", f"key manifest {digest} has a malformed record")
-            column.set(position, answer_fingerprint(answer))
-            known[0] += 1
+        answers = islice(chain.holdings.records(digest), count + 1)
+        known = [key_column(chain.pages, digest).fill(map(_key_record, answers))]
         chain.pages.put(f"key/{digest}", known)
     if known[0] != count:
         raise refuse("malformed", f"key manifest {digest} does not have one answer an item")

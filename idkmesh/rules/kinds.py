@@ -27,6 +27,7 @@ KINDS = {
         outcomes.outcome,
         needs=("source", "patch", "manifest", "result", "logs"),
         attaches=("detached",),
+        repeats=True,
     ),
     "reveal": Kind(AUTHOR, reveal.reveal, needs=("opening", "examples", "scores")),
     "verdict": Kind(AUTHOR, conclusion.verdict),

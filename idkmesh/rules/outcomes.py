@@ -1,6 +1,6 @@
 """Rules for `run` and `outcome`: each slot is filled once, after the freeze, and for good."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from idkmesh_ledger.evaluators.answer_key import answer_fingerprint
 from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND, REPORTED
@@ -18,7 +18,7 @@ from idkmesh_ledger.rules.slots import (
     Recorded,
     content_fingerprint,
 )
-from idkmesh_ledger.rules.state import Cohort, frozen_cohort
+from idkmesh_ledger.rules.state import Cohort, Tally, frozen_cohort
 
 Body = dict[str, Any]
 
@@ -27,16 +27,13 @@ _MESH_FIELDS = frozenset({"patch", "manifest", "result", "logs"})
 
 def _runner(cohort: Cohort, signer: bytes) -> str:
     """Who holds the key, if the cohort lets them record."""
-    memo = cohort.pages.memo
-    if (holder := memo.get((cohort.number, signer))) is None:
-        members = cohort.chain.roster.members
-        holder = members[signer.hex()]["holder"]
-        named = [public_key(text).hex() for text in cohort.definition["body"].get("runners", ())]
-        if named and not any(key in members and members[key]["holder"] == holder for key in named):
-            detail = f"key {fingerprint(signer)} is not one of the runners that {cohort.id} names"
-            raise refuse("unauthorized", detail)
-        memo[cohort.number, signer] = holder
-    return str(holder)
+    members = cohort.chain.roster.members
+    holder = members[signer.hex()]["holder"]
+    named = [public_key(text).hex() for text in cohort.definition["body"].get("runners", ())]
+    if named and not any(key in members and members[key]["holder"] == holder for key in named):
+        detail = f"key {fingerprint(signer)} is not one of the runners that {cohort.id} names"
+        raise refuse("unauthorized", detail)
+    return holder
 
 
 def _arm(cohort: Cohort, arm: str) -> int:
@@ -111,21 +108,39 @@ def _open_run(cohort: Cohort, run_id: str, holder: str) -> dict[str, Any]:
     return started
 
 
-def outcome(chain: Chain, entry: Entry) -> None:
+class _Origin(NamedTuple):
+    """What the outcomes of one import have in common, checked once for all of them."""
+
+    cohort: Cohort
+    tally: Tally
+    arm: str | None  # the one that its run is for
+    is_by_other: bool
+
+
+def _origin(chain: Chain, entry: Entry) -> _Origin:
     body = entry.body
     cohort = frozen_cohort(chain, entry)
     holder = _runner(cohort, entry.signer)
     cohort.require_open("outcome")
+    arm = _open_run(cohort, body["run"], holder)["arm"] if "run" in body else None
+    if "source" in body:
+        _note_source(cohort, body["source"], entry.seq)
+    return _Origin(cohort, cohort.edit_tally(), arm, holder != cohort.freeze["holder"])
+
+
+def outcome(chain: Chain, entry: Entry) -> None:
+    body, streak = entry.body, chain.streak
+    shared = body["cohort"], body["freeze"], body.get("run"), body.get("source")
+    if shared != streak.get("shared"):
+        streak["origin"], streak["shared"] = _origin(chain, entry), shared
+    cohort, tally, run_arm, is_by_other = streak["origin"]
     slots = cohort.slots
     slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
     earlier = slots.tries(slot)
     if earlier or body["try"] != 1:
         _check_retry(cohort, earlier, body)
-    if "run" in body and _open_run(cohort, body["run"], holder)["arm"] not in (None, body["arm"]):
+    if run_arm is not None and run_arm != body["arm"]:
         raise refuse("unknown-slot", f"its run is for another arm than {body['arm']!r}")
-    if "source" in body and chain.pages.memo.get("source") != (cohort.number, body["source"]):
-        _note_source(cohort, body["source"], entry.seq)
-    tally = cohort.edit_tally()
     if cohort.is_mesh:
         from idkmesh_ledger.rules.mesh import check_outcome
 
@@ -140,7 +155,7 @@ def outcome(chain: Chain, entry: Entry) -> None:
     tally["first"] = tally["first"] or entry.seq
     tally["last"] = entry.seq
     tally["without_run"] += "run" not in body
-    tally["by_other_keys"] += holder != cohort.freeze["holder"]
+    tally["by_other_keys"] += is_by_other
     if earlier or kind != RECOMPUTED:
         tally["errored"] += (kind == ERRORED) - bool(earlier)
         tally["asserted"] += kind == ASSERTED
@@ -171,7 +186,6 @@ def _note_source(cohort: Cohort, digest: str, seq: int) -> None:
             cohort.edit()["flags"].append(noted)
     if "started" in source:
         cohort.note_start(int(source["started"]), source["name"])
-    cohort.pages.memo["source"] = cohort.number, digest
 
 
 def _check_row(cohort: Cohort, slot: int, body: Body) -> int:
