@@ -168,7 +168,11 @@ class Calibrator:
         scores: list[Any]
         if content and cohort.plan["evaluator"] == COMMAND:
             cases = [(clear["item"], clear["candidate"]) for clear in new.values()]
-            scores = content.run_script(cases, [f"an example of {item}" for item, _ in cases])
+            scores = content.run_script(
+                cases,
+                [f"an example of {item}" for item, _ in cases],
+                "" if cohort.record["freeze"] else "\nFix it, then append the cohort again",
+            )
         elif content and cohort.key is None:
             answers, field = content.answers or {}, cohort.plan["field"]
             given = [(clear["item"], clear["candidate"].get(field)) for clear in new.values()]

@@ -1,6 +1,5 @@
 """A cohort's items, key and files: from the ledger, or from the secret while they are sealed."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,13 +10,11 @@ from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.encoding import decode_records, encode, pack
 from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.ledger.holdings import REDACTED
-from idkmesh_ledger.rules.state import FROZEN, Cohort
+from idkmesh_ledger.rules.state import Cohort
 from idkmesh_ledger.store.errors import InputError
 
 if TYPE_CHECKING:
     from idkmesh_ledger.api.secrets import Secret
-
-_ADVICE_TO_FIX = re.compile(r" Fix it[^.]*\.")
 
 
 def derive_items(inputs: dict[str, Any], read: Callable[[str], bytes]) -> list[Item]:
@@ -56,17 +53,6 @@ def full_candidate(chain: Chain, body: dict[str, Any]) -> dict[str, Any] | None:
     return dict(chain.holdings.manifest(body["detached"], "candidate"))
 
 
-def _way_past_script(cohort: Cohort) -> str:
-    """For a frozen cohort that still takes scored outcomes."""
-    if cohort.state != FROZEN or "sealed" in cohort.definition["body"]:
-        return ""
-    return (
-        "\nThe script is frozen, so editing it changes nothing. Record a row that it cannot score "
-        f"as an error, with a reason in an `error` column; or `append burn {cohort.id}` and freeze "
-        f"a successor with --supersedes {cohort.id}"
-    )
-
-
 class Content:
     """Holds no page of the chain, so it stays usable while the ledger moves on."""
 
@@ -76,7 +62,6 @@ class Content:
         self.files = dict(cohort.definition["files"])
         self._items, self._key = cohort.items.record["source"], cohort.definition["key"]
         self._secret = secret
-        self._is_frozen, self._remedy = bool(cohort.record["freeze"]), _way_past_script(cohort)
         if secret and cohort.is_sealed:
             opening = secret.open(cohort.definition["body"]["sealed"]["commitment"])
             self.files.update(opening["files"])
@@ -106,7 +91,7 @@ class Content:
         return dict(zip(ids, decode_records(self.stream(self._key)), strict=True))
 
     def run_script(
-        self, cases: Sequence[tuple[str, dict[str, Any]]], places: Sequence[str]
+        self, cases: Sequence[tuple[str, dict[str, Any]]], places: Sequence[str], remedy: str = ""
     ) -> list[float]:
         """The frozen command's score for each item and candidate."""
         from idkmesh_ledger.evaluators.command import ScriptError, score_all
@@ -123,5 +108,4 @@ class Content:
             return score_all(self.plan["command"], files, requests, self.plan["timeout"])
         except ScriptError as error:
             where = "" if error.index is None else f"{places[error.index]}: "
-            cause = _ADVICE_TO_FIX.sub("", str(error), count=1) if self._is_frozen else error
-            raise InputError(f"{where}{cause}{self._remedy}") from None
+            raise InputError(f"{where}{error}{remedy}") from None

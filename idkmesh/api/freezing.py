@@ -12,7 +12,7 @@ from idkmesh_ledger.api.calibrating import Calibrator
 from idkmesh_ledger.api.checking import check
 from idkmesh_ledger.api.content import Content
 from idkmesh_ledger.api.drafts import Draft, append_mesh_plan, seen_field
-from idkmesh_ledger.api.lifecycle import add_supersession
+from idkmesh_ledger.api.lifecycle import add_supersession, backwards
 from idkmesh_ledger.api.places import StrPath
 from idkmesh_ledger.api.receipts import CohortReceipt, Receipt
 from idkmesh_ledger.api.secrets import Secret, secret_for
@@ -123,6 +123,7 @@ class _Job:
                 if all(old.state == DRAFT for old in olds):
                     self._session.warn(f"its predecessor {digest} is not frozen in this ledger")
         for old, new, reason in links:
+            self._session.caution(backwards(batch.chain, old, new))
             add_supersession(batch, old, new, reason)
 
     def _freeze(self, batch: Batch, cohort: Cohort, terms: Terms) -> Entry:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from idkmesh_ledger.api.arguments import type_checked
 from idkmesh_ledger.api.places import StrPath, require_outside, require_unused
 from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.api.session import Session, default_key, named_key, naming
@@ -30,6 +31,7 @@ from idkmesh_ledger.store.durable import create_file, make_folders, replace_file
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 
 
+@type_checked
 def new_key(file: StrPath | None = None) -> str:
     """Make a key file and its .pub, unless the key exists. Gives the public key."""
     path = Path(file) if file else default_key()

@@ -190,7 +190,6 @@ class Ledger:
         from idkmesh_ledger.api import recording
         from idkmesh_ledger.importers.base import Options
 
-        rows = [rows] if isinstance(rows, Mapping) else rows
         return recording.append_rows(self._begin(), cohort, rows, Options(arm=arm), detach=detach)
 
     @type_checked

@@ -38,7 +38,7 @@ def add_supersession(batch: Batch, old: str, new: str, reason: str) -> Entry | N
     return batch.add("supersession", {"old": old, "new": new, "reason": reason})
 
 
-def _backwards(chain: Chain, old: str, new: str) -> list[str]:
+def backwards(chain: Chain, old: str, new: str) -> list[str]:
     replaced, successor = get_cohort(chain, old).record, get_cohort(chain, new).record
     if not (replaced["freeze"] and successor["freeze"]) or old in successor["supersedes"]:
         return []
@@ -52,7 +52,7 @@ def _backwards(chain: Chain, old: str, new: str) -> list[str]:
 
 def supersede(session: Session, old: str, new: str, reason: str) -> Receipt:
     required_text(reason, "the reason")
-    session.caution(session.read(lambda chain: _backwards(chain, old, new)))
+    session.caution(session.read(lambda chain: backwards(chain, old, new)))
     return session.commit(
         lambda b: naming(Receipt(cohort=new), add_supersession(b, old, new, reason))
     )

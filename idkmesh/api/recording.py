@@ -182,7 +182,13 @@ class Recorder:
         numbers = self._session.read(wanted)
         rows = [source.rows[number] for number in numbers]
         cases = [(row.item, row.candidate) for row in rows]
-        scores = self._content.run_script(cases, [f"{source.name}, {row.place}" for row in rows])
+        remedy = (
+            "\nThe script is frozen, so editing it changes nothing. Record a row that it cannot "
+            f"score as an error, with a reason in an `error` column; or `append burn {self._id}` "
+            f"and freeze a successor with --supersedes {self._id}"
+        )
+        places = [f"{source.name}, {row.place}" for row in rows]
+        scores = self._content.run_script(cases, places, remedy)
         source.scores = dict(zip(numbers, scores, strict=True))
 
     def _build(self, batch: Batch) -> OutcomeReceipt:
@@ -279,14 +285,14 @@ def append_files(
 def append_rows(
     session: Session,
     cohort_id: str,
-    rows: Iterable[Mapping[str, Any]],
+    rows: Iterable[Mapping[str, Any]] | Mapping[str, Any],
     options: Options,
     *,
     run: str | None = None,
     detach: bool = False,
 ) -> OutcomeReceipt:
     recorder = Recorder(session, cohort_id, run, detach)
-    recorder.add_rows(rows, options)
+    recorder.add_rows([rows] if isinstance(rows, Mapping) else rows, options)
     return recorder.commit()
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from blake3 import blake3
 
 from idkmesh_ledger.api import recording
+from idkmesh_ledger.api.arguments import type_checked
 from idkmesh_ledger.api.checking import check
 from idkmesh_ledger.api.collecting import Collector
 from idkmesh_ledger.api.places import StrPath
@@ -51,7 +52,8 @@ class Run:
         given = {"COHORT": self.cohort, "FREEZE": self.freeze, "RUN": self.id, "SEED": self.seed}
         return {f"IDKMESH_{k}": str(v) for k, v in {**given, "ARM": self.arm or ""}.items()}
 
-    def record(self, rows: Iterable[Mapping[str, Any]]) -> OutcomeReceipt:
+    @type_checked
+    def record(self, rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> OutcomeReceipt:
         """Record outcomes now, under this run."""
         receipt = recording.append_rows(
             self._session, self.cohort, rows, self._options, run=self.id, detach=self._detach

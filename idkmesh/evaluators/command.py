@@ -199,14 +199,14 @@ class _Conversation:
                 raise _TooManyAtOnceError(size=asked // _SHRINK, suspect=self._index())
             late = "answer" if len(self._scores) < asked else "exit"
             raise self._error(
-                f"did not {late} within {self._timeout:g} seconds and was stopped. Fix it, or "
-                "give the plan a longer timeout."
+                f"did not {late} within {self._timeout:g} seconds (the plan's timeout), and was "
+                "stopped."
             )
         if status != 0:
             if asked > 1 and not self._printed:  # as when json.load(stdin) meets a second line
                 raise _TooManyAtOnceError(size=asked // _SHRINK)
             how = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
-            raise self._error(f"{how}. Fix it so that it exits with 0.")
+            raise self._error(f"{how}.")
         self._answer(self._unended)
         if len(self._scores) == 1 < asked:
             # That answer is not kept: nothing shows which of the requests it was for.
