@@ -13,7 +13,7 @@ from typing import NamedTuple
 from nacl.bindings import crypto_sign, crypto_sign_keypair, crypto_sign_open
 from pymerkle import SqliteTree
 
-PAYLOAD_BYTES = 360  # of an outcome in the workload
+PAYLOAD_BYTES = 398  # of an outcome in the workload
 _PUBLIC, _SECRET = crypto_sign_keypair()
 
 
@@ -28,6 +28,7 @@ def _payloads(count: int) -> list[bytes]:
 
 
 def _rate(count: int, work: Callable[[], object]) -> float:
+    os.sync()
     started = time.perf_counter()
     work()
     return count / (time.perf_counter() - started)

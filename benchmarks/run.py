@@ -3,6 +3,7 @@
 import compileall
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -125,7 +126,7 @@ def cohorts(scratch: Path) -> None:
 
 
 def objects(scratch: Path) -> None:
-    folder, gibibytes = scratch / "objects", 4
+    folder, gibibytes = scratch / "objects", 8
     cohort = workload.write_cohort(folder, 2)
     with (folder / "weights.bin").open("wb") as file:
         file.writelines(os.urandom(2**20) for _ in range(1024 * gibibytes))
@@ -134,13 +135,18 @@ def objects(scratch: Path) -> None:
     measure(PROGRAM, "freeze", cohort, cwd=folder)
     stored = max(folder.glob("idkmesh.ledger/objects/*/*"), key=lambda path: path.stat().st_size)
     os.sync()
-    pairs = [(workload.verify(folder), measure("b3sum", stored)) for _ in range(5)]
-    seconds = [
-        statistics.median(each.seconds for each in side) for side in zip(*pairs, strict=True)
+    workload.frozen(scratch / "without", 2)
+    rounds = [
+        (workload.verify(folder), workload.verify(scratch / "without"), measure("b3sum", stored))
+        for _ in range(7)
     ]
-    show(f"verify a ledger with one {gibibytes} GiB object", gibibytes * 1024 / seconds[0], "MB/s")
-    show("  over b3sum", seconds[1] / seconds[0], "x", "0.8")
-    show("  peak memory", max(mine.megabytes for mine, _ in pairs), "MB")
+    whole, without, b3sum = (
+        statistics.median(each.seconds for each in side) for side in zip(*rounds, strict=True)
+    )
+    show(f"verify a ledger with one {gibibytes} GiB object", gibibytes * 1024 / whole, "MB/s")
+    show("  over b3sum", b3sum / whole, "x", "0.8")
+    show("  the same, less the time without that object", b3sum / (whole - without), "x")
+    show("  peak memory", max(each[0].megabytes for each in rounds), "MB")
 
 
 SECTIONS = {
@@ -156,13 +162,16 @@ def main() -> None:
     # As pip does for an installed package, even where Python is told to write no bytecode.
     for layer in ("idkmesh", "ledger", "schemas", "store"):
         compileall.compile_dir(Path(__file__).parents[1] / layer, quiet=1)
-    for name in sys.argv[1:] or SECTIONS:
-        print(name, flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            for variable in [each for each in os.environ if each.startswith(("IDKMESH_", "XDG_"))]:
-                del os.environ[variable]
-            os.environ["HOME"] = folder
-            SECTIONS[name](Path(folder))
+    if len(names := sys.argv[1:] or list(SECTIONS)) > 1:
+        for name in names:  # apart, since a child's peak memory starts at its parent's
+            subprocess.run([sys.executable, __file__, name], check=True)
+        return
+    print(names[0], flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for variable in [each for each in os.environ if each.startswith(("IDKMESH_", "XDG_"))]:
+            del os.environ[variable]
+        os.environ["HOME"] = folder
+        SECTIONS[names[0]](Path(folder))
 
 
 if __name__ == "__main__":

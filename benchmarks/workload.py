@@ -32,6 +32,7 @@ class Measured(NamedTuple):
 
 def measure(*command: object, cwd: Path | None = None) -> Measured:
     """One whole command, from start to exit."""
+    os.sync()  # so that it does not pay for what was written before it
     started = time.perf_counter()
     child = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
@@ -80,6 +81,7 @@ def bulk_append(folder: Path, outcomes: int) -> Measured:
 
 def single_appends(folder: Path, outcomes: int) -> float:
     """Seconds for so many durable commits of one outcome each, through the library."""
+    os.sync()
     started = time.perf_counter()
     with idkmesh_ledger.Ledger(folder) as ledger:
         for number in range(outcomes):

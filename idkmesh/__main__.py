@@ -1,5 +1,17 @@
-"""`python -m idkmesh_ledger`."""
+"""The `idkmesh-ledger` program, also run as `python -m idkmesh_ledger`."""
 
-from idkmesh_ledger.cli import main
+import gc
 
-raise SystemExit(main())
+
+def run() -> int:
+    # Imports and large batches make many objects and few cycles, and exit frees them all anyway.
+    gc.set_threshold(200_000)
+    from idkmesh_ledger.cli import main
+
+    code = main()
+    gc.freeze()
+    return code
+
+
+if __name__ == "__main__":
+    raise SystemExit(run())

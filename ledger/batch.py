@@ -14,6 +14,7 @@ from idkmesh_ledger.ledger.entry import MAX_ENVELOPE_BYTES, Entry, check_size, s
 from idkmesh_ledger.ledger.findings import refuse, some
 from idkmesh_ledger.ledger.holdings import ATTACHED, NEEDED
 from idkmesh_ledger.ledger.keys import Signer
+from idkmesh_ledger.ledger.segments import frame
 from idkmesh_ledger.ledger.workers import worth_workers
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob
@@ -29,7 +30,9 @@ class Batch:
         self.signer = signer
         self.checkpoint_signer = signer  # differs when the batch retires the signer
         self.time = time.time_ns() // 1000
-        self.raws: list[bytes] = []
+        self.pieces: list[bytes] = []  # of its segment
+        self.last = b""  # its last entry
+        self._first = chain.size
 
         self._staged = staged
         self._first_named = chain.holdings.first_named = list[str]()
@@ -57,7 +60,8 @@ class Batch:
         except ValueError as error:
             raise _unfit(kind, error) from None
         chain.append(entry)
-        self.raws.append(entry.raw)
+        self.pieces.append(frame([entry.raw]))
+        self.last = entry.raw
         return entry
 
     @contextmanager
@@ -90,9 +94,14 @@ class Batch:
 
         with closing(line):
             yield add
-            for raws, leaves in line.finish():
-                self.raws += raws
-                chain.extend(leaves, blake3(raws[-1]).digest() if raws else chain.tip[1])
+            for piece, leaves, last in line.finish():
+                self.last = last
+                self.pieces.append(piece)
+                chain.extend(leaves, blake3(self.last).digest())
+
+    @property
+    def count(self) -> int:
+        return self.chain.size - self._first
 
     def blobs(self) -> list[Blob]:
         """The objects that this batch is the first to name."""

@@ -134,9 +134,9 @@ def _unarmour(text: str) -> bytes:
 
 
 def _from_private(data: bytes, label: str, ask_passphrase: Callable[[], str] | None) -> Signer:
-    encrypted, public = _read_header(data)
+    encrypted, public, private = _read_header(data)
     if not encrypted:
-        return _open(data, None, public)
+        return _matching(_plain_seed(private), public)
     if signer := _from_agent(public):
         return signer
     passphrase = os.environ.get(PASSPHRASE_VARIABLE) or (ask_passphrase and ask_passphrase())
@@ -145,7 +145,7 @@ def _from_private(data: bytes, label: str, ask_passphrase: Callable[[], str] | N
             f"{label} needs a passphrase. Load it with `ssh-add`, or set {PASSPHRASE_VARIABLE}."
         )
     try:
-        return _open(data, passphrase.encode(errors="surrogateescape"), public)
+        return _decrypt(data, passphrase.encode(errors="surrogateescape"), public)
     except ValueError:
         raise InputError(
             f"cannot open {label}: the passphrase is wrong, or the key is damaged or has an "
@@ -153,18 +153,35 @@ def _from_private(data: bytes, label: str, ask_passphrase: Callable[[], str] | N
         ) from None
 
 
-def _read_header(data: bytes) -> tuple[bool, bytes]:
-    """Whether the key is encrypted, and its public half, which never is (OpenSSH PROTOCOL.key)."""
+def _read_header(data: bytes) -> tuple[bool, bytes, bytes]:
+    """Whether it is encrypted, its public half, and its private part (OpenSSH PROTOCOL.key)."""
     if not data.startswith(_MAGIC):
         raise ValueError("it is damaged")
     cipher, rest = take_string(data[len(_MAGIC) :])
     _kdf, rest = take_string(rest)
     _kdf_options, rest = take_string(rest)
-    blob, _ = take_string(rest[4:])  # after the count of keys
-    return cipher != b"none", unpack_ed25519(blob)
+    blob, rest = take_string(rest[4:])  # after the count of keys
+    return cipher != b"none", unpack_ed25519(blob), take_string(rest)[0]
 
 
-def _open(data: bytes, passphrase: bytes | None, public: bytes) -> Signer:
+def _plain_seed(private: bytes) -> bytes:
+    """Read here because loading cryptography would add a tenth to the time of every append."""
+    _type, rest = take_string(private[8:])  # after two check numbers
+    _public, rest = take_string(rest)
+    pair, _comment = take_string(rest)
+    if len(pair) != 64:
+        raise ValueError("it is damaged")
+    return pair[:32]
+
+
+def _matching(seed: bytes, public: bytes) -> Signer:
+    signer = SeedSigner(seed)
+    if signer.public != public:
+        raise ValueError("it is damaged: its two halves do not match")
+    return signer
+
+
+def _decrypt(data: bytes, passphrase: bytes, public: bytes) -> Signer:
     from cryptography.exceptions import InvalidTag, UnsupportedAlgorithm
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
     from cryptography.hazmat.primitives.serialization import load_ssh_private_key
@@ -174,10 +191,7 @@ def _open(data: bytes, passphrase: bytes | None, public: bytes) -> Signer:
     except (ValueError, TypeError, InvalidTag, UnsupportedAlgorithm):
         raise ValueError("it is damaged") from None
     assert isinstance(key, Ed25519PrivateKey)  # the header said so
-    signer = SeedSigner(key.private_bytes_raw())
-    if signer.public != public:
-        raise ValueError("it is damaged: its two halves do not match")
-    return signer
+    return _matching(key.private_bytes_raw(), public)
 
 
 def _from_agent(public: bytes) -> Signer | None:

@@ -21,7 +21,6 @@ from idkmesh_ledger.ledger.keys import Signer
 from idkmesh_ledger.ledger.merkle import EMPTY_ROOT
 from idkmesh_ledger.ledger.note import Note, parse_note, sign_note
 from idkmesh_ledger.ledger.replay import (
-    CHECKPOINT,
     GIT_FILES,
     Progress,
     check_checkpoint,
@@ -33,6 +32,7 @@ from idkmesh_ledger.ledger.replay import (
 from idkmesh_ledger.ledger.segments import Tail, Walk, frame, segment_name
 from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.objects import ObjectError, put_objects
 
 T = TypeVar("T")
@@ -223,12 +223,12 @@ class Log:
             # We build on that entry, or are about to say that it is recorded.
             store.settle(segment_name(self._tail.first))
             self._settled = self._tail
-        if not batch.raws:
+        if not batch.count:
             return True
         # Objects first: a crash then leaves an unused file, never an entry without its content.
         if blobs := batch.blobs():
             put_objects(store, blobs)
-        segment = frame(batch.raws)
+        segment = b"".join(batch.pieces)
         try:
             if not store.create(segment_name(first), segment):
                 return False
@@ -237,7 +237,7 @@ class Log:
                 f"{error} The entries were recorded whole or not at all; `log` shows which. "
                 "Importing the same outcomes again is safe."
             ) from None
-        self._tail = self._settled = Tail(first, len(segment) - len(batch.raws[-1]) - 2)
+        self._tail = self._settled = Tail(first, len(segment) - len(batch.last) - 2)
         return True
 
     def flush(self) -> None:

@@ -11,10 +11,10 @@ from idkmesh_ledger.ledger.note import Note, parse_note
 from idkmesh_ledger.ledger.segments import Walk, segment_name
 from idkmesh_ledger.ledger.signature_pool import SignaturePool
 from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.objects import MissingObjectError, ObjectError
 from idkmesh_ledger.store.reading import read_file
 
-CHECKPOINT = "checkpoint"
 MAX_CHECKPOINT_BYTES = 2**20
 # Without these, git would convert line ends in segments, or ignore the log folder.
 GIT_FILES = {

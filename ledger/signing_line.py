@@ -12,8 +12,9 @@ from idkmesh_ledger.ledger import workers
 from idkmesh_ledger.ledger.entry import sign_entry
 from idkmesh_ledger.ledger.keys import SeedSigner, Signer
 from idkmesh_ledger.ledger.merkle import leaf_hash
+from idkmesh_ledger.ledger.segments import frame
 
-_Signed = tuple[list[bytes], list[bytes]]  # entries, and their leaf hashes
+_Signed = tuple[bytes, list[bytes], bytes]  # framed entries, their leaf hashes, and the last one
 
 
 class SigningLine:
@@ -45,11 +46,12 @@ class SigningLine:
             self._waiting = []
 
     def finish(self) -> Iterator[_Signed]:
-        self._worker.send(self._waiting)
+        if self._waiting:
+            self._worker.send(self._waiting)
         signed = 0
-        for raws, leaves in self._worker.answers():
-            signed += len(raws)
-            yield raws, leaves
+        for piece, leaves, last in self._worker.answers():
+            signed += len(leaves)
+            yield piece, leaves, last
         if signed != self.count:
             raise workers.died()
 
@@ -66,7 +68,7 @@ def _sign(messages: Iterator[Any]) -> list[_Signed]:
             entry = sign_entry(signer, kind, msgpack.unpackb(body), objects, prev, seq, time)
             seq, prev = seq + 1, entry.digest
             raws.append(entry.raw)
-        signed.append((raws, list(map(leaf_hash, raws))))
+        signed.append((frame(raws), list(map(leaf_hash, raws)), raws[-1]))
     return signed
 
 

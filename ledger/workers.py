@@ -4,6 +4,7 @@ Threads would do, as PyNaCl releases the GIL, but each must win it back after ev
 starves while the rules hold it. A worker reads msgpack values until its input ends, then answers.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -78,6 +79,7 @@ def died() -> UnavailableError:
 
 def serve(work: Callable[[Iterator[Any]], list[Any]]) -> None:
     """The worker's side."""
+    gc.disable()  # it makes no cycles
     output = sys.stdout.buffer
     output.write(_READY)
     output.flush()

@@ -17,7 +17,6 @@ from idkmesh_ledger.ledger.entry import Entry, parse_entry
 from idkmesh_ledger.ledger.findings import refuse, some
 from idkmesh_ledger.ledger.holdings import REDACTED
 from idkmesh_ledger.ledger.keys import fingerprint
-from idkmesh_ledger.ledger.replay import CHECKPOINT
 from idkmesh_ledger.ledger.segments import Walk
 from idkmesh_ledger.ledger.times import iso_time, moment
 from idkmesh_ledger.rules import calibration
@@ -25,6 +24,7 @@ from idkmesh_ledger.rules.forks import kept_entries
 from idkmesh_ledger.rules.state import DRAFT, FROZEN, Cohort, all_cohorts, cohort_ids, find_cohort
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.objects import check_object, stream_object
 
 _ID_PREFIX = re.compile(r"(?:b3:)?([0-9a-f]{6,64})")

@@ -19,16 +19,11 @@ from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
 from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.holdings import REDACTED
 from idkmesh_ledger.ledger.log import advance_checkpoint, writable
-from idkmesh_ledger.ledger.replay import (
-    CHECKPOINT,
-    FORK_HINT,
-    GIT_FILES,
-    read_checkpoint,
-    stated_size,
-)
+from idkmesh_ledger.ledger.replay import FORK_HINT, GIT_FILES, read_checkpoint, stated_size
 from idkmesh_ledger.ledger.segments import Walk, frame, segment_name
 from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.objects import Blob, object_name, put_objects, stream_object
 from idkmesh_ledger.store.places import open_store
 

@@ -78,7 +78,7 @@ class _Job:
 
     def _build_and_keep_secret(self, batch: Batch) -> CohortReceipt:
         receipt = self._build(batch)
-        if (secret := self._calibrator.secret) and batch.raws:
+        if (secret := self._calibrator.secret) and batch.count:
             receipt.secret = str(secret.path)
             if not self._session.dry_run:
                 secret.save()

@@ -24,11 +24,11 @@ from idkmesh_ledger.ledger.keys import (
     parse_public,
 )
 from idkmesh_ledger.ledger.note import ED25519, VerifierKey, check_name
-from idkmesh_ledger.ledger.replay import CHECKPOINT
 from idkmesh_ledger.ledger.roster import ROLES, Member
 from idkmesh_ledger.ledger.segments import segment_name
 from idkmesh_ledger.store.durable import create_file, make_folders, replace_file, settle_file
 from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.names import CHECKPOINT
 
 
 @type_checked

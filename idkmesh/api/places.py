@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from idkmesh_ledger.ledger.replay import CHECKPOINT
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.names import CHECKPOINT
 
 FOLDER = "idkmesh.ledger"
 _OWN = ("log", "objects")

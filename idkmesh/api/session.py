@@ -105,7 +105,7 @@ class Session:
         self.log.commit(self.signer, build, dry_run=True)
 
     def sum_up(self, batch: Batch, receipt: R) -> R:
-        receipt.written, receipt.dry_run = len(batch.raws), self.dry_run
+        receipt.written, receipt.dry_run = batch.count, self.dry_run
         receipt.size, receipt.head = batch.chain.size, batch.chain.head
         receipt.warnings = self._warnings
         return receipt

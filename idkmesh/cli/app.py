@@ -1,6 +1,5 @@
 """Finds the command, and turns every failure into a message and an exit code."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -163,8 +162,6 @@ def _run(given: list[str]) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = _options_last(list(sys.argv[1:] if arguments is None else arguments))
-    # A large import makes millions of objects and no cycles; the default would scan them often.
-    gc.set_threshold(100_000)
     output.begin(as_json="--json" in takewhile("--".__ne__, given))
     if not given or (len(given) == 1 and given[0] in _GROUPS):
         given.append("--help")
