@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from idkmesh_ledger.api.verifying import Verification
     from idkmesh_ledger.ledger.findings import Finding, RefusedError
     from idkmesh_ledger.reports.writing import report
-    from idkmesh_ledger.rules.claims import Claim
+    from idkmesh_ledger.rules.claim_types import Claim
     from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
 
 __version__ = "0.1.0"
@@ -78,7 +78,7 @@ _HOMES = {
     "api.verifying": ("Verification",),
     "ledger.findings": ("Finding", "RefusedError"),
     "reports.writing": ("report",),
-    "rules.claims": ("Claim",),
+    "rules.claim_types": ("Claim",),
     "store.errors": ("InputError", "LedgerError", "UnavailableError"),
 }
 

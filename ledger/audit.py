@@ -1,6 +1,6 @@
 """The full check of a stored ledger. It never reads the index and never writes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -31,6 +31,7 @@ from idkmesh_ledger.store.reading import read_file
 
 Pin = str | Checkpoint  # an entry id, or a checkpoint
 _MAX_OBJECT_FINDINGS = 100
+_OBJECTS_A_STEP = 256
 
 
 @dataclass
@@ -109,7 +110,7 @@ def audit_store(
         watch.conclude(audit)
         if listed is not None:
             _check_files(audit, store, listed)
-        _check_objects(audit, store)
+        _check_objects(audit, store, progress)
         if not audit.findings:
             audit.anchors = weigh_anchors(audit.chain, trust or Trust())
     except RefusedError as error:
@@ -140,10 +141,19 @@ def _check_files(audit: Audit, store: Store, listed: set[str]) -> None:
             audit.findings.append(Finding("malformed", None, detail))
 
 
-def _check_objects(audit: Audit, store: Store) -> None:
+def _kept(chain: Chain, progress: Progress | None) -> Iterator[str]:
+    total = sum(1 for _ in chain.holdings) if progress else 0
+    for done, held in enumerate(chain.holdings):
+        if progress and not done % _OBJECTS_A_STEP:
+            progress("checking objects", done, total)
+        if held.state != REDACTED:
+            yield held.digest
+
+
+def _check_objects(audit: Audit, store: Store, progress: Progress | None) -> None:
     holdings = audit.chain.holdings
     errors: dict[str, ObjectError] = {}
-    for error in check_objects(store, (held.digest for held in holdings if held.state != REDACTED)):
+    for error in check_objects(store, _kept(audit.chain, progress)):
         errors[error.digest] = error
         if len(errors) == _MAX_OBJECT_FINDINGS:
             break

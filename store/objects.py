@@ -17,7 +17,7 @@ from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.directory import DirectoryStore
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
 from idkmesh_ledger.store.names import OBJECTS
-from idkmesh_ledger.store.reading import CHUNK_SIZE, join_within
+from idkmesh_ledger.store.reading import CHUNK_SIZE
 
 _DIGEST = re.compile("b3:[0-9a-f]{64}")
 _MAX_BUFFERED_SIZE = 8 << 20
@@ -89,14 +89,6 @@ def stream_object(store: Store, digest: str) -> Iterator[bytes]:
     if chunks is None:
         raise _missing(store, digest)
     return _verified(store, digest, chunks)
-
-
-def read_object(store: Store, digest: str, limit: int) -> bytes:
-    content = join_within(stream_object(store, digest), limit)
-    if content is None:
-        where = f"{object_name(digest)} in {store.place}"
-        raise ObjectError(digest, f"{where} is larger than its limit of {limit:,} bytes.")
-    return content
 
 
 def check_object(store: Store, digest: str) -> None:

@@ -355,9 +355,9 @@ class Ledger:
 
     @type_checked
     def status(self, cohort: str | None = None) -> dict[str, Any]:
-        from idkmesh_ledger.api import browsing
+        from idkmesh_ledger.api.status import status
 
-        return self._begin().read(lambda chain: browsing.status(chain, cohort))
+        return self._begin().read(lambda chain: status(chain, cohort))
 
     @type_checked
     def log(

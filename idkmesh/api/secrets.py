@@ -12,8 +12,7 @@ from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.rules.reveal import commitment
 from idkmesh_ledger.rules.state import Cohort
-from idkmesh_ledger.store.durable import settle_file
-from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import digest_of
 
 MAGIC = b"idkmesh-ledger secret v1\n"
@@ -71,11 +70,8 @@ class Secret:
             content = [self.salt, list(self.openings.values()), list(self.objects.values())]
             home.write_private(self.path, MAGIC + msgpack.packb(content))
             self.exists, self._changed = True, False
-        elif self.exists:  # whoever wrote it may have died before it was durable
-            try:
-                settle_file(self.path)
-            except OSError as error:
-                raise UnavailableError(f"cannot sync {self.path}: {error.strerror}") from None
+        elif self.exists:
+            home.settle_private(self.path)
 
     def _merge(self, on_disk: "Secret") -> None:
         """Another command may have saved since we read, and committed to what it saved."""

@@ -16,7 +16,8 @@ from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.entry import Entry
 from idkmesh_ledger.ledger.findings import Finding, RefusedError, refuse, some
 from idkmesh_ledger.ledger.times import iso_time
-from idkmesh_ledger.rules.claims import Claim, claims_of
+from idkmesh_ledger.rules.claim_types import Claim
+from idkmesh_ledger.rules.claims import claims_of
 from idkmesh_ledger.rules.kinds import KINDS
 from idkmesh_ledger.rules.state import all_cohorts, cohort_ids, get_cohort
 from idkmesh_ledger.store.base import Store

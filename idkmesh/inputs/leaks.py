@@ -78,14 +78,6 @@ def find_leaks(data: bytes, name: str) -> list[str]:
     return list(warnings.values())
 
 
-def has_private_key(data: bytes) -> bool:
-    """Whether the file, or a member of it if it is a readable zip, holds a private key."""
-    try:
-        return any(_PRIVATE_KEY.search(content) for _, content in _contents(data, ""))
-    except InputError:
-        return _PRIVATE_KEY.search(data) is not None
-
-
 def _contents(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
     if not data.startswith(b"PK\x03\x04"):
         yield "", _as_utf8(data)

@@ -13,7 +13,7 @@ from idkmesh_ledger.reports.plain import figure, first_of
 from idkmesh_ledger.reports.results import arm_table, cost_table
 from idkmesh_ledger.reports.timeline import Event
 from idkmesh_ledger.reports.view import CohortView
-from idkmesh_ledger.rules.claims import Calibration, Claim, Result
+from idkmesh_ledger.rules.claim_types import Calibration, Claim, Result
 
 MAX_CLASSES = 20
 

@@ -9,7 +9,7 @@ from idkmesh_ledger.evaluators.names import COMMAND
 from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.reports.results import verdict_notes
-from idkmesh_ledger.rules.claims import Claim
+from idkmesh_ledger.rules.claim_types import Claim
 
 # How much a line supports the claim. A verdict is "plain": an honest FAIL is no fault.
 Tone = Literal["strong", "limited", "weak", "plain"]

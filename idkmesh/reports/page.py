@@ -12,7 +12,7 @@ from idkmesh_ledger.reports.parts import bullets, legend, mark, note, table
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.reports.standing import Headline, cautions, order_headline, verdict_headline
 from idkmesh_ledger.reports.view import NO_PROOF, WHOSE_TRUST, CohortView, View
-from idkmesh_ledger.rules.claims import Claim
+from idkmesh_ledger.rules.claim_types import Claim
 
 
 def page(view: View) -> str:

@@ -7,7 +7,7 @@ from idkmesh_ledger.api.verifying import Verification
 from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.reports.lines import Tone
 from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.rules.claims import Claim
+from idkmesh_ledger.rules.claim_types import Claim
 
 
 class Headline(NamedTuple):

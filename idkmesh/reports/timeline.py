@@ -12,7 +12,7 @@ from idkmesh_ledger.ledger.entry import Entry
 from idkmesh_ledger.ledger.findings import some
 from idkmesh_ledger.ledger.times import iso_time, moment
 from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.rules.claims import Claim
+from idkmesh_ledger.rules.claim_types import Claim
 
 EVENTS_AT_EACH_END = 15
 _WHAT = {

@@ -10,7 +10,7 @@ from idkmesh_ledger.reports.grid import Grid, grid_of
 from idkmesh_ledger.reports.lines import Line, claim_lines
 from idkmesh_ledger.reports.plain import count, visible
 from idkmesh_ledger.reports.timeline import Event, Timeline
-from idkmesh_ledger.rules.claims import Claim
+from idkmesh_ledger.rules.claim_types import Claim
 from idkmesh_ledger.rules.state import cohort_ids, get_cohort
 
 MAX_NOTES = 100  # in one list

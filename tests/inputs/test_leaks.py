@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from idkmesh_ledger.inputs import archive
-from idkmesh_ledger.inputs.leaks import find_leaks, has_private_key
+from idkmesh_ledger.inputs.leaks import find_leaks
 from idkmesh_ledger.store.errors import InputError
 from support.corpus import corpus
 
@@ -73,9 +73,9 @@ def test_a_private_key_is_told_from_a_public_one(form):
     private = key.private_bytes(pem, form, serialization.NoEncryption())
     text = private.decode()
     for data in (private, text.encode("utf-16"), json.dumps(text).encode(), zipped(private)):
-        assert has_private_key(data)
+        assert "a private key" in find_leaks(data, "file")[0]
     public = key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
-    assert not has_private_key(public)
+    assert find_leaks(public, "file") == []
 
 
 def test_a_zip_that_cannot_be_read_is_said_to_be_unchecked():

@@ -43,6 +43,7 @@ def test_a_successor_frozen_before_the_burn_is_in_doubt(lab):
 def test_sealed_items_do_not_hide_a_burned_predecessor(lab, monkeypatch):
     lab.ok("freeze", scripted(lab, "v1"))
     calibrate(lab, "v1", MISJUDGED)
+    assert lab.ok("status")["cohorts"][0]["calibration"] == "red"
     burn(lab, "v1")
     file = scripted(lab, "v2", sealed=["items.jsonl"])
     assert lab.refused("freeze", file)["code"] == "undeclared-lineage"

@@ -14,13 +14,11 @@ from idkmesh_ledger.store.objects import (
     Blob,
     CorruptObjectError,
     MissingObjectError,
-    ObjectError,
     check_object,
     check_objects,
     digest_of,
     object_name,
     put_objects,
-    read_object,
     stream_object,
 )
 from idkmesh_ledger.store.places import open_store
@@ -119,7 +117,7 @@ def test_no_name_leaves_the_ledger(holding):
 def test_objects_are_checked_against_their_digests(holding):
     good, bad, gone = digest_of(LARGE), digest_of(b"bad"), digest_of(b"gone")
     store = holding({object_name(good): LARGE, object_name(bad): b"bae"})
-    assert read_object(store, good, len(LARGE)) == LARGE
+    assert b"".join(stream_object(store, good)) == LARGE
     found = list(check_objects(store, [gone, good, bad]))
     assert [(type(error), error.digest) for error in found] == [
         (MissingObjectError, gone),
@@ -129,9 +127,7 @@ def test_objects_are_checked_against_their_digests(holding):
     with pytest.raises(CorruptObjectError):
         list(stream_object(store, bad))
     with pytest.raises(MissingObjectError):
-        read_object(store, gone, 10)
-    with pytest.raises(ObjectError, match="limit"):
-        read_object(store, good, len(LARGE) - 1)
+        stream_object(store, gone)
 
 
 def test_a_file_is_created_once(store, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from idkmesh_ledger.store import s3_failures
 from idkmesh_ledger.store.errors import InputError, UnavailableError
-from idkmesh_ledger.store.objects import Blob, object_name, put_objects, read_object
+from idkmesh_ledger.store.objects import Blob, object_name, put_objects, stream_object
 from idkmesh_ledger.store.places import open_store
 from idkmesh_ledger.store.reading import read_file
 from idkmesh_ledger.store.s3 import S3Store
@@ -175,7 +175,7 @@ def test_a_large_object_is_uploaded_in_parts(minio, tmp_path):
     blob, store = Blob.of_file(tmp_path / "large"), S3Store(minio.new_place())
     put_objects(store, [blob])
     assert not store.create(object_name(blob.digest), blob.content)
-    assert read_object(store, blob.digest, blob.size) == content
+    assert b"".join(stream_object(store, blob.digest)) == content
 
 
 @pytest.mark.interop
