@@ -22,7 +22,7 @@ from idkmesh_ledger.ledger.encoding import pack
 from idkmesh_ledger.ledger.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.replay import PROGRESS_STEP
 from idkmesh_ledger.rules.outcomes import awaits_reveal, is_same, key_score, slot_of
-from idkmesh_ledger.rules.slots import ERRORED, Recorded
+from idkmesh_ledger.rules.slots import ERRORED, Recorded, content_fingerprint
 from idkmesh_ledger.rules.state import Cohort, get_cohort
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob
@@ -193,11 +193,10 @@ class Recorder:
 
     def _build(self, batch: Batch) -> OutcomeReceipt:
         cohort, receipt = get_cohort(batch.chain, self._id), OutcomeReceipt(cohort=self._id)
-        errors = Counter[tuple[int, str]]()
         total, progress = sum(len(s.rows) for s in self._sources), self._session.console.progress
         with batch.many("outcome", total) as add:
             for source in self._sources:
-                shared = self._shared_fields(batch, source)
+                shared, errors = self._shared_fields(batch, source), Counter[tuple[int, bytes]]()
                 for number, row in enumerate(source.rows):
                     try:
                         body = self._outcome(batch, cohort, row, source.scores.get(number), errors)
@@ -233,14 +232,15 @@ class Recorder:
         cohort: Cohort,
         row: Row,
         score: float | None,
-        errors: Counter[tuple[int, str]],
+        errors: Counter[tuple[int, bytes]],
     ) -> Body | None:
-        """None if the ledger has it already. `errors` counts how often this import has each."""
+        """None if the ledger has it already. `errors` counts how often this file has each."""
         body = self._body(row, batch)
         slot = slot_of(cohort, row.item, row.arm, row.repeat)
         tries, nth = cohort.slots.tries(slot), 0
         if row.error is not None:
-            nth = errors[slot, body["error"]] = errors[slot, body["error"]] + 1
+            error = slot, content_fingerprint(body)
+            nth = errors[error] = errors[error] + 1
         elif cohort.key is not None:
             body["score"] = key_score(cohort, slot, row.candidate)
         elif score is not None:

@@ -72,6 +72,7 @@ class _Reproducer:
             self.rerun.not_rerun.append("whatever needs the sealed files, until the reveal")
         else:
             self._definition(content)
+        self._detached()
         read_again = self._result_files(content)
         scored = [entry for entry in self._outcomes if "error" not in entry.body]
         if cohort.plan["evaluator"] == REPORTED:
@@ -83,6 +84,14 @@ class _Reproducer:
             self.rerun.scores = len(scored)
         elif not cohort.is_sealed:
             self._script(content, scored)
+
+    def _detached(self) -> None:
+        """The rules score the part in the entry; a reviewer reads the object."""
+        for entry in (each for each in self._outcomes if "detached" in each.body):
+            whole = full_candidate(self._chain, entry.body)
+            if whole is not None and not entry.body.get("candidate", {}).items() <= whole.items():
+                detail = f"the candidate for item {entry.body['item']} is not the one in its object"
+                self._differs("source-mismatch", entry.seq, detail)
 
     def _count_examples(self) -> None:
         """The audit has just run the built-in evaluators on every example."""

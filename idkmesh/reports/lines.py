@@ -188,13 +188,17 @@ def _coverage(claim: Claim) -> Line:
         notes = ["no run was announced, so abandoned attempts would not show"] * bool(
             found.recorded
         )
+    if found.retried:
+        notes.append(f"{count(found.retried, 'further error')} tried again; the last try counts")
+    if found.unused_retries:
+        notes.append(f"{count(found.unused_retries, 'error')} not retried, though retries remained")
     if found.by_other_keys:
         notes.append(
             f"{count(found.by_other_keys, 'outcome')} signed by a key other than the freezer's "
             "(which need not be another person's)"
         )
     whole = found.recorded and not (found.missing or found.unfinished_runs)
-    tone: Tone = "weak" if not whole else "limited" if found.errored else "strong"
+    tone: Tone = "weak" if not whole else "limited" if found.errored or found.retried else "strong"
     return Line("coverage", status, detail, tone, notes)
 
 

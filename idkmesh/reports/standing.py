@@ -92,6 +92,8 @@ def _on_results(claim: Claim) -> Iterator[str]:
     yield from _counted(
         (coverage.missing, "outcome", "missing"),
         (coverage.errored, "outcome", "errored"),
+        (coverage.retried, "error", "retried"),
+        (coverage.unused_retries, "error", "left unretried"),
         (coverage.unfinished_runs, "run", "never finished"),
         (coverage.failed_runs, "run", "failed or interrupted"),
         (len(claim.flags), "flag", "on result files"),

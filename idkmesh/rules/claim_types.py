@@ -31,7 +31,9 @@ class Calibration:
 class Coverage:
     expected: int
     recorded: int
-    errored: int
+    errored: int  # slots whose last try is an error
+    retried: int  # further errors, each followed by another try
+    unused_retries: int  # errored slots that could have been tried again
     missing: int
     unscored: int
     runs: int

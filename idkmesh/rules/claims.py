@@ -113,9 +113,9 @@ def _outcomes_after(cohort: Cohort, seq: int) -> int:
 def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
     freeze, tally = cohort.record["freeze"], cohort.tally
     frozen = freeze["seq"] if freeze else cohort.chain.size
-    # Waiting to start, or to finish, while another cohort gives the answers away is exposure too.
-    started, ended = max(frozen, tally["first"] or 0), max(frozen, tally["last"])
-    found = exposure.exposed(cohort, started, ended)
+    # Waiting to finish while another cohort gives the answers away is exposure too.
+    ended = max(frozen, tally["last"])
+    found = exposure.exposed(cohort, ended)
     positions = found.outcomes | found.otherwise
     for body in (cohort.definition["body"], freeze["body"] if freeze else {}):
         seen = declared_seen(cohort.chain, body)
@@ -127,10 +127,10 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
         reason = "results existed before the freeze"
     elif cohort.items.record["sealed"]:
         reason = "its items are sealed, and cannot be compared until the reveal"
-    elif tried := [c.id for c in same_file if (c.tally["first"] or started + 1) <= started]:
+    elif tried := [c.id for c in same_file if (c.tally["first"] or ended + 1) <= ended]:
         reason = f"{some(tried)} ran the same items file before, under other ids"
-    elif forks.tried_on_a_branch(cohort, started) or any(
-        (other.record["forked_at"] or started + 1) <= started for other in others
+    elif forks.tried_on_a_branch(cohort, ended) or any(
+        (other.record["forked_at"] or ended + 1) <= ended for other in others
     ):
         reason = "another branch of this ledger ran a cohort with some of its items"
     return Exposure(
@@ -200,6 +200,8 @@ def _coverage(cohort: Cohort) -> Coverage:
         expected=cohort.definition["expected"],
         recorded=tally["outcomes"],
         errored=tally["errored"],
+        retried=tally["retried"],
+        unused_retries=tally["retries_left"],
         missing=cohort.missing,
         unscored=tally["unscored"],
         runs=endings.total(),

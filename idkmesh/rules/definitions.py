@@ -12,6 +12,7 @@ from idkmesh_ledger.ledger.entry import Entry
 from idkmesh_ledger.ledger.findings import needs_newer_release, refuse
 from idkmesh_ledger.ledger.holdings import NEEDED
 from idkmesh_ledger.ledger.roster import public_key
+from idkmesh_ledger.rules.exposure import has_open_key, note_open_key
 from idkmesh_ledger.rules.items import ItemSet, add_key, table_items
 from idkmesh_ledger.rules.state import Definition, find_cohort, new_cohort
 from idkmesh_ledger.store.errors import InputError
@@ -76,8 +77,8 @@ def cohort(chain: Chain, entry: Entry) -> None:
         definition, results_exist = _table(chain, body, files), False
     known = known or new_cohort(chain, body["id"], entry.seq)
     known.define(definition)
-    if "key" in body and known.items.record["key_open"] is None:
-        known.items.edit()["key_open"] = entry.seq
+    if has_open_key(known):
+        note_open_key(known.items, entry.seq)
     if results_exist:
         known.downgrade("it arrived burned or with attempts")
 

@@ -45,6 +45,17 @@ def read_otherwise(cohort: Cohort) -> list[Cohort]:
     return [other for other in others if other.definition["items"] not in related]
 
 
+def has_open_key(cohort: Cohort) -> bool:
+    body = cohort.definition["body"]
+    key = body.get("inputs", {}).get("key")
+    return key is not None and key not in body.get("sealed", {}).get("paths", ())
+
+
+def note_open_key(items: ItemSet, seq: int) -> None:
+    record = items.edit()
+    record["key_open"] = min(record["key_open"] or seq, seq)
+
+
 def _by(mark: int | None, seq: int) -> bool:
     """Equal seqs are entries of one rejoined branch, whose order is taken at its worst."""
     return mark is not None and mark <= seq
@@ -59,21 +70,20 @@ def _counterparts(cohort: Cohort, wanted: set[int]) -> Iterator[tuple[int, int, 
                 yield position, number, there
 
 
-def exposed(cohort: Cohort, started: int, ended: int = 0) -> Exposed:
-    """By runs and outcomes up to `started`, and by keys that were open by `ended`."""
+def exposed(cohort: Cohort, ended: int) -> Exposed:
+    """By what other cohorts had done up to the seq `ended`."""
     found = Exposed(set(), set())
     tried: dict[int, list[Cohort]] = {}
     opened: set[int] = set()
     for other in sharing(cohort):
         number = other.definition["items"]
-        if other.tally["outcomes"] and _by(other.tally["first"], started):
+        if other.tally["outcomes"] and _by(other.tally["first"], ended):
             tried.setdefault(number, []).append(other)
-        if _by(other.tally["first_run"], started) or _by(other.record["revealed"], ended):
+        if _by(other.tally["first_run"], ended) or _by(other.record["revealed"], ended):
             opened.add(number)
-    body = cohort.definition["body"]
-    if "sealed" in body and "key" not in body and not cohort.items.record["sealed"]:
+    if "sealed" in cohort.definition["body"] and not has_open_key(cohort):
         # Sealing hides nothing if any cohort, even a draft, has had the answers in the open.
-        related = cohort.items.related()
+        related = [] if cohort.items.record["sealed"] else cohort.items.related()
         opened.update(each.number for each in related if _by(each.record["key_open"], ended))
     if not tried and not opened:
         return found
@@ -81,7 +91,7 @@ def exposed(cohort: Cohort, started: int, ended: int = 0) -> Exposed:
         if number in opened:
             found.otherwise.add(position)
         firsts = (other.slots.first_outcome(there) for other in tried.get(number, ()))
-        if position not in found.outcomes and any(_by(seq, started) for seq in firsts):
+        if position not in found.outcomes and any(_by(seq, ended) for seq in firsts):
             found.outcomes.add(position)
     return found
 

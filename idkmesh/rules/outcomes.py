@@ -158,6 +158,9 @@ def outcome(chain: Chain, entry: Entry) -> None:
     tally["by_other_keys"] += is_by_other
     if earlier or kind != RECOMPUTED:
         tally["errored"] += (kind == ERRORED) - bool(earlier)
+        may_retry = kind == ERRORED and len(earlier) < cohort.definition["retries"]
+        tally["retried"] += bool(earlier)
+        tally["retries_left"] += may_retry - bool(earlier)
         tally["asserted"] += kind == ASSERTED
         tally["unscored"] += kind == UNSCORED
 

@@ -10,7 +10,7 @@ from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.holdings import NEEDED
 from idkmesh_ledger.rules import calibration
 from idkmesh_ledger.rules.definitions import check_paths, hold_files
-from idkmesh_ledger.rules.exposure import note_item_files
+from idkmesh_ledger.rules.exposure import has_open_key, note_item_files, note_open_key
 from idkmesh_ledger.rules.items import add_key, table_items
 from idkmesh_ledger.rules.slots import ASSERTED, RECOMPUTED, UNSCORED
 from idkmesh_ledger.rules.state import Cohort, frozen_cohort
@@ -60,6 +60,8 @@ def _complete_definition(cohort: Cohort, opening: dict[str, Any], seq: int) -> N
         moved = any(was != now for was, now in items.same_ids(opened))
         if moved or opened.record["sealed"] or opened.record["groups"] != items.record["groups"]:
             raise refuse("bad-reveal", "its items do not have the frozen ids")
+        if has_open_key(cohort):
+            note_open_key(opened, cohort.record["seq"])
         definition["items"] = opened.number
         opened.edit()["cohorts"].append(cohort.id)
     if "key" in opening:

@@ -1,7 +1,10 @@
 """A cohort's recorded outcomes, gathered for its criterion."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Set
+from itertools import accumulate
+from math import isnan
 from typing import Any
 
 from idkmesh_ledger.criteria.criterion import Criterion, compile_criterion
@@ -106,7 +109,21 @@ def results_of(cohort: Cohort, without: Set[int]) -> Results:
                 results.add_metric(arm, metric, group, values)
     for group, count in blanks.items():
         results.add(group, blank, count)
+    if cohort.tally["retried"] and slots.metrics:
+        _add_costs_of_retries(cohort, results, without)
     return results
+
+
+def _add_costs_of_retries(cohort: Cohort, results: Results, without: Set[int]) -> None:
+    """A try that failed has no say in the score, but it was paid for."""
+    slots, groups = cohort.slots, cohort.items.record["groups"]
+    ends, arms = list(accumulate(size for _, size in groups)), list(slots.arms)
+    for slot, _ in slots.filled(cohort.items.count):
+        position, within = divmod(slot, slots.per_item)
+        for record in () if position in without else slots.replaced(slot):
+            arm, group = arms[within // slots.repeats], groups[bisect(ends, position)][0]
+            for metric, value in zip(slots.metrics, record[_METRICS_FROM:], strict=True):
+                results.add_metric(arm, metric, group, [] if isnan(value) else [value])
 
 
 def disclosed(cohort: Cohort, *, void: bool) -> set[int]:

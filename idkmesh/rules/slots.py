@@ -95,6 +95,11 @@ class Slots:
             records[at] = self._layout.unpack(last.get(start + at))
         return records
 
+    def replaced(self, slot: int) -> list[tuple[Any, ...]]:
+        """A slot's tries before the last, as `latest_between` gives them."""
+        tries = range(1, len(self.tries(slot)))
+        return [self._layout.unpack(self._column(attempt).get(slot)) for attempt in tries]
+
     def filled(self, items: int) -> Iterator[tuple[int, tuple[Any, ...]]]:
         """Each slot that has an outcome, in order, with its last try."""
         end = items * self.per_item

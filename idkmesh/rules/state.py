@@ -73,6 +73,8 @@ class Tally(TypedDict):
     outcomes: int
     filled: int  # expected slots that have an outcome
     errored: int  # slots whose last try is an error
+    retried: int  # errors that a later try followed
+    retries_left: int  # errored slots that may still be tried again
     asserted: int
     unscored: int
     without_run: int
@@ -267,6 +269,8 @@ def new_cohort(chain: Chain, cohort_id: str, seq: int) -> Cohort:
         outcomes=0,
         filled=0,
         errored=0,
+        retried=0,
+        retries_left=0,
         asserted=0,
         unscored=0,
         without_run=0,

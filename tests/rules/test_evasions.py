@@ -154,3 +154,60 @@ def test_a_lengthened_manifest_is_a_corrupt_object(lab, manifest):
     with (lab.place / "objects" / digest[3:5] / digest[5:]).open("ab") as file:
         file.write(b"\n")
     assert lab.findings() == [("corrupt-object", entry.seq)]
+
+
+def test_an_empty_run_does_not_lock_freshness_in(lab):
+    lab.freeze()
+    with lab.open() as ledger, ledger.run("quiz"):
+        pass
+    lab.conclude("pilot")
+    lab.record(rows("A"))
+    assert lab.claim()["exposure"]["status"] == "exposed"
+
+
+def test_a_scripts_open_key_exposes_a_cohort_that_seals_it(lab):
+    lab.ok("freeze", scripted(lab, "pilot", plan={"key": "key.json"}))
+    lab.freeze(sealed=["key.json"])
+    assert lab.claim()["exposure"]["status"] == "exposed"
+
+
+def test_an_open_key_on_sealed_items_counts_once_they_are_revealed(lab):
+    lab.freeze("pilot", sealed=["items.jsonl"])
+    lab.freeze(sealed=["items.jsonl", "key.json"])
+    lab.record(rows("A"))
+    for id in ("quiz", "pilot"):
+        lab.ok("append", "reveal", id)
+    assert lab.claim()["exposure"]["status"] == "exposed"
+
+
+def test_a_failed_try_is_paid_for_and_shown(lab):
+    lab.freeze(retries=1, metrics=["tokens"], criterion={"let": {"spent": 'total("B", "tokens")'}})
+    errors = [{"item": "q1", "arm": arm, "error": "timeout", "tokens": 9000} for arm in "AB"]
+    lab.record(errors + [{**row, "tokens": 50} for row in rows("B")])
+    claim = lab.claim()
+    assert claim["result"]["values"] == {"spent": 9200}
+    coverage = claim["coverage"]
+    assert [coverage[name] for name in ("errored", "retried", "unused_retries")] == [
+        1,
+        1,
+        1,
+    ]
+
+
+def test_importing_errors_again_spends_no_retry(lab):
+    lab.freeze(retries=2, metrics=["tokens"])
+    errors = [{"item": "q1", "arm": "A", "error": "timeout", "tokens": n} for n in (1, 2)]
+    assert [lab.record(errors)["recorded"] for _ in range(2)] == [2, 0]
+    grown = lab.write("grown.jsonl", [*errors, {**rows("A")[0], "tokens": 3}])
+    assert lab.ok("append", "outcome", "quiz", "results.jsonl", grown)["recorded"] == 1
+
+
+def test_a_detached_candidate_must_be_the_one_that_was_scored(lab):
+    lab.freeze()
+    with lab.open() as ledger:
+        ledger.record("quiz", rows("A")[0], detach=True)
+    assert lab.ok("reproduce")["complete"]
+    forger = Forger(lab.place)
+    other = {"detached": forger.put({"answer": "no"})}
+    forger.rewrite(lambda entry: {**entry.body, **other} if entry.kind == "outcome" else entry.body)
+    assert lab.cli("reproduce", "--json").codes == ["source-mismatch"]
