@@ -3,7 +3,7 @@
 It reads no clock and no file; objects come through `Source`. What a kind means is up to its `Kind`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from idkmesh_ledger import schemas
@@ -15,7 +15,7 @@ from idkmesh_ledger.ledger.merkle import leaf_hash
 from idkmesh_ledger.ledger.note import ED25519, Note, VerifierKey, is_signed_by
 from idkmesh_ledger.ledger.pages import Pages
 from idkmesh_ledger.ledger.roster import Roster
-from idkmesh_ledger.ledger.tree import Tree
+from idkmesh_ledger.ledger.tree import HASH_BYTES, Tree
 
 
 class Kind(NamedTuple):
@@ -87,16 +87,14 @@ class Chain:
         if (entry.kind == "genesis") != (size == 0):
             raise refuse("malformed", "the first entry, and no other, must be the genesis")
         self.judge(entry)
-        self.tree.append_leaf(size, leaf_hash(entry.raw))
+        self.tree.extend(size, leaf_hash(entry.raw))
         self.pages.edit("tip")[:] = size + 1, entry.digest
 
-    def extend(self, leaves: Iterable[bytes], head: bytes) -> None:
-        """Place entries that have been judged."""
-        tip = self.pages.edit("tip", _no_entries)
-        for leaf in leaves:
-            self.tree.append_leaf(tip[0], leaf)
-            tip[0] += 1
-        tip[1] = head
+    def extend(self, leaves: bytes, head: bytes) -> None:
+        """Place entries that have been judged, given their leaf hashes back to back."""
+        size = self.size
+        self.tree.extend(size, leaves)
+        self.pages.put("tip", [size + len(leaves) // HASH_BYTES, head])
 
     def judge(self, entry: Entry) -> None:
         """Apply the rules of an entry's kind, apart from its place in the chain."""

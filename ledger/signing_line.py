@@ -13,8 +13,9 @@ from idkmesh_ledger.ledger.entry import sign_entry
 from idkmesh_ledger.ledger.keys import SeedSigner, Signer
 from idkmesh_ledger.ledger.merkle import leaf_hash
 from idkmesh_ledger.ledger.segments import frame
+from idkmesh_ledger.ledger.tree import HASH_BYTES
 
-_Signed = tuple[bytes, list[bytes], bytes]  # framed entries, their leaf hashes, and the last one
+_Signed = tuple[bytes, bytes, bytes]  # framed entries, their leaf hashes, and the last one
 
 
 class SigningLine:
@@ -50,7 +51,7 @@ class SigningLine:
             self._worker.send(self._waiting)
         signed = 0
         for piece, leaves, last in self._worker.answers():
-            signed += len(leaves)
+            signed += len(leaves) // HASH_BYTES
             yield piece, leaves, last
         if signed != self.count:
             raise workers.died()
@@ -68,7 +69,7 @@ def _sign(messages: Iterator[Any]) -> list[_Signed]:
             entry = sign_entry(signer, kind, msgpack.unpackb(body), objects, prev, seq, time)
             seq, prev = seq + 1, entry.digest
             raws.append(entry.raw)
-        signed.append((frame(raws), list(map(leaf_hash, raws)), raws[-1]))
+        signed.append((frame(raws), b"".join(map(leaf_hash, raws)), raws[-1]))
     return signed
 
 

@@ -62,7 +62,7 @@ class Worker:
 
     def answers(self) -> Iterator[Any]:
         self.end_input()
-        yield from msgpack.Unpacker(self._output)
+        yield from msgpack.Unpacker(self._output, read_size=2**18)
         if self.process.wait() != 0:
             raise died()
 
@@ -85,3 +85,5 @@ def serve(work: Callable[[Iterator[Any]], list[Any]]) -> None:
     output.flush()
     with open(sys.stdin.fileno(), "rb", buffering=0) as pipe:
         output.writelines(map(msgpack.packb, work(msgpack.Unpacker(pipe, read_size=2**17))))
+    output.flush()
+    os._exit(0)  # the parent is waiting, and there is nothing to tidy

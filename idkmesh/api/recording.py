@@ -157,13 +157,10 @@ class Recorder:
             body.update({"candidate": kept, **({"error": "error"} if "error" in body else {})})
         return body
 
-    def _body(self, row: Row, batch: Batch) -> Body:
-        body = self._kept(row)
-        candidate = body.get("candidate")
-        if candidate and (self._detach or len(pack(candidate)) > MAX_INLINE_CANDIDATE):
-            body["detached"] = batch.put_manifest(candidate)
-            body["candidate"] = {k: candidate[k] for k in self._read_fields if k in candidate}
-        return body
+    def _detach_candidate(self, body: Body, batch: Batch) -> None:
+        candidate = body["candidate"]
+        body["detached"] = batch.put_manifest(candidate)
+        body["candidate"] = {k: candidate[k] for k in self._read_fields if k in candidate}
 
     def _score(self, source: _Source) -> None:
         """Run the script on the rows that can still be recorded, before taking our turn."""
@@ -235,7 +232,10 @@ class Recorder:
         errors: Counter[tuple[int, bytes]],
     ) -> Body | None:
         """None if the ledger has it already. `errors` counts how often this file has each."""
-        body = self._body(row, batch)
+        body = self._kept(row)
+        candidate = body.get("candidate")
+        if candidate and (self._detach or len(pack(candidate)) > MAX_INLINE_CANDIDATE):
+            self._detach_candidate(body, batch)
         slot = slot_of(cohort, row.item, row.arm, row.repeat)
         tries, nth = cohort.slots.tries(slot), 0
         if row.error is not None:

@@ -24,12 +24,11 @@ def answer_fingerprint(value: object) -> bytes:
     """Equal for equal answers. No answer at all equals nothing in a key."""
     if value is None:
         return bytes(FINGERPRINT_BYTES)
-    text = answer_text(value)
-    return (_of_short_text if len(text) < 100 else _of_text)(text)
+    return _of_short_text(value) if type(value) is str and len(value) < 100 else _of_value(value)
 
 
-def _of_text(text: str) -> bytes:
-    return blake3(text.encode()).digest(FINGERPRINT_BYTES)
+def _of_value(value: object) -> bytes:
+    return blake3(answer_text(value).encode()).digest(FINGERPRINT_BYTES)
 
 
-_of_short_text = lru_cache(4096)(_of_text)  # most keys have few classes
+_of_short_text = lru_cache(4096)(_of_value)  # most keys have few classes
