@@ -6,8 +6,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 import peers
 import workload
@@ -106,6 +108,23 @@ def commits(scratch: Path) -> None:
     show("  verify them", OUTCOMES / workload.verify(folder).seconds, "/s")
 
 
+def one_commit(scratch: Path) -> None:
+    """Where the time of a single append goes."""
+    syncs, real = [], os.fsync
+
+    def timed(descriptor: int) -> None:
+        started = time.perf_counter()
+        real(descriptor)
+        syncs.append(time.perf_counter() - started)
+
+    workload.frozen(scratch / "ours", SINGLES)
+    with mock.patch.object(os, "fsync", timed):
+        seconds = workload.single_appends(scratch / "ours", SINGLES)
+    show("a single append", seconds / SINGLES * 1000, "ms")
+    show(f"  of which {len(syncs) / SINGLES:.1f} fsyncs", sum(syncs) / SINGLES * 1000, "ms")
+    show("pymerkle's whole append", 1000 / peers.pymerkle_single(scratch, SINGLES), "ms")
+
+
 def cohorts(scratch: Path) -> None:
     folder = scratch / "cohorts"
     workload.frozen(folder, 2)
@@ -151,6 +170,7 @@ def objects(scratch: Path) -> None:
 
 SECTIONS = {
     "peers": against_peers,
+    "one-commit": one_commit,
     "scale": scale,
     "objects": objects,
     "commits": commits,

@@ -98,12 +98,16 @@ class Chain:
 
     def judge(self, entry: Entry) -> None:
         """Apply the rules of an entry's kind, apart from its place in the chain."""
-        body, kind, streak = entry.body, self.kinds.get(entry.kind), self.pages.memo.get("streak")
+        body, kind, streak = (
+            entry.body,
+            self.kinds.get(entry.kind),
+            self.pages.scratch.get("streak"),
+        )
         if streak is None or streak["of"] != (entry.kind, entry.signer):
             if entry.seq:
                 self.roster.require(entry.signer, kind.role if kind else None, entry.kind)
             streak = {"of": (entry.kind, entry.signer), "named": None}
-            self.pages.memo["streak"] = streak if kind and kind.repeats else None
+            self.pages.scratch["streak"] = streak if kind and kind.repeats else None
         if kind is None:
             raise needs_newer_release(f"an entry of kind {entry.kind!r:.40}")
         if problem := schemas.problem("entries#" + entry.kind, body):
@@ -122,7 +126,7 @@ class Chain:
 
         It is emptied by an entry of another kind or signer, and by a rollback.
         """
-        streak: dict[str, Any] = self.pages.memo["streak"]
+        streak: dict[str, Any] = self.pages.scratch["streak"]
         return streak
 
     def _hold(self, entry: Entry, kind: Kind) -> None:

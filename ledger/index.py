@@ -39,7 +39,7 @@ class Index:
             if self._path is None:
                 raise sqlite3.OperationalError("no cache folder")
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            database = sqlite3.connect(self._path, _WAIT_SECONDS, check_same_thread=False)
+            database = sqlite3.connect(self._path, timeout=_WAIT_SECONDS, check_same_thread=False)
             self._database = database
             database.execute("PRAGMA synchronous = OFF")
             database.execute("PRAGMA journal_mode = MEMORY")

@@ -31,8 +31,10 @@ class Pages:
         self._journals: list[dict[str, bytes | None]] = []
         self._editable: dict[str, Any] = {}  # already journalled and marked as changed
         self._changed: set[str] = set()
-        # For values derived from pages; emptied whenever a page that they hold could go stale.
-        self.memo: dict[Any, Any] = {}
+        self.memo: dict[Any, Any] = {}  # for views of pages; emptied by a rollback
+        self.scratch: dict[
+            str, Any
+        ] = {}  # for what came from `edit`; also by a new block or a save
 
     def get(self, name: str) -> Any:
         """The page, or None. It must not be changed."""
@@ -73,6 +75,7 @@ class Pages:
                 else:
                     self._loaded[name] = load_page(before)
             self._forget_references()
+            self.memo.clear()
             raise
         finally:
             self._journals.pop()
@@ -87,7 +90,7 @@ class Pages:
 
     def _forget_references(self) -> None:
         self._editable.clear()
-        self.memo.clear()
+        self.scratch.clear()
 
 
 class _Names(dict[int, str]):

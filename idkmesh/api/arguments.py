@@ -32,6 +32,8 @@ def several(given: Sequence[T] | T) -> list[T]:
 
 
 def _fits(value: Any, wanted: Any) -> bool:
+    if type(value) is wanted:
+        return True
     if wanted is int:  # numpy's too
         return hasattr(value, "__index__") and not isinstance(value, bool)
     if (origin := get_origin(wanted)) is None:

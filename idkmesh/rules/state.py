@@ -85,7 +85,7 @@ class Tally(TypedDict):
 
 
 class Cohort:
-    """A view of one cohort's pages, good until the pages are next rolled back or saved."""
+    """A view of one cohort's pages, good until the pages are next rolled back."""
 
     def __init__(self, chain: Chain, cohort_id: str, record: Record) -> None:
         self.chain, self.pages, self.id, self.record = chain, chain.pages, cohort_id, record
