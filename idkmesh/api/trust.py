@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,8 @@ def read_pin(given: StrPath) -> Pin:
         return "b3:" + found[1].lower()
     try:
         # The reader vouches for it, so its signatures add nothing.
-        return parse_checkpoint(text.replace("\r\n", "\n").strip().partition("\n\n")[0] + "\n")
+        lines = takewhile(bool, map(str.strip, text.strip().splitlines()))
+        return parse_checkpoint("".join(f"{line}\n" for line in lines))
     except ValueError as error:
         raise InputError(f"the pin {name[:80]!r} is no entry id or checkpoint: {error}") from None
 

@@ -101,3 +101,14 @@ def test_require_needs_outcomes_and_each_level_of_every_cohort(lab):
     assert lab.refused("verify-chain", "--require", "fresh")["code"] == "unmet-requirement"
     lab.refused("verify-chain", "--require", "anchord", exit_code=2)
     lab.refused("verify-chain", "--cohort", "absent", exit_code=2)
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r", " \n"])
+def test_a_pasted_checkpoint_pins_as_the_original_does(lab, line_end):
+    size = lab.freeze()["size"]
+    pasted = (lab.place / "checkpoint").read_text("utf-8").replace("\n", line_end)
+    assert (
+        lab.ok("verify-chain", "--pin", lab.write("pin.txt", pasted))["pinned_through"] == size - 1
+    )
+    other = lab.write("other.txt", pasted.replace(f"{line_end}{size}", f"{line_end}{size - 1}", 1))
+    assert lab.findings("--pin", other) == MISMATCH
