@@ -51,7 +51,7 @@ def test_a_secret_is_found_with_its_line_and_never_repeated(secret):
         'api_key = os.environ.get("OPENAI_API_KEY")',
         "hf_hub_download_with_a_rather_long_name",
         "https://site.invalid/home/news",
-        "/home/runner/work/project",
+        "/home/runner/build/project",
         "postgres://user:password@db.invalid",
         "-----BEGIN PRIVATE KEY----- opens such a file",
     ],
