@@ -87,7 +87,7 @@ class Chain:
         if (entry.kind == "genesis") != (size == 0):
             raise refuse("malformed", "the first entry, and no other, must be the genesis")
         self.judge(entry)
-        self.tree.extend(size, leaf_hash(entry.raw))
+        self.tree.append(size, entry.raw)
         self.pages.edit("tip")[:] = size + 1, entry.digest
 
     def extend(self, leaves: bytes, head: bytes) -> None:

@@ -1,7 +1,6 @@
 """The objects that a chain names, and the rules' only way to read them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from idkmesh_ledger import schemas
@@ -10,7 +9,6 @@ from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.pages import HashTable, Pages
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.objects import Blob, MissingObjectError, stream_object
-from idkmesh_ledger.store.reading import CHUNK_SIZE
 
 MAX_READ_BYTES = 256 * 2**20  # of an object that a rule reads whole
 
@@ -38,17 +36,7 @@ class StoredSource:
 
     def stream(self, digest: str) -> Iterator[bytes]:
         blob = self.staged.get(digest)
-        if blob is None:
-            return stream_object(self._store, digest)
-        if isinstance(blob.content, bytes):
-            return iter([blob.content])
-        return _file_chunks(blob.content)
-
-
-def _file_chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while chunk := file.read(CHUNK_SIZE):
-            yield chunk
+        return stream_object(self._store, digest) if blob is None else blob.chunks()
 
 
 def raw_digest(digest: str) -> bytes:

@@ -66,6 +66,10 @@ class Blob:
             size += len(chunk)
         return cls(_digest(hasher), size, Path(path).absolute())
 
+    def chunks(self) -> Iterator[bytes]:
+        content = self.content
+        return iter([content]) if isinstance(content, bytes) else _source_chunks(content)
+
 
 def digest_of(data: bytes) -> str:
     return _digest(blake3(data))

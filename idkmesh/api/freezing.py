@@ -18,7 +18,7 @@ from idkmesh_ledger.api.receipts import CohortReceipt, Receipt
 from idkmesh_ledger.api.secrets import Secret, secret_for
 from idkmesh_ledger.api.session import Session, naming, required_text
 from idkmesh_ledger.api.table_draft import TableDraft
-from idkmesh_ledger.evaluators.names import ANSWER_KEY, COMMAND
+from idkmesh_ledger.evaluators.names import COMMAND
 from idkmesh_ledger.inputs.paths import read_bytes
 from idkmesh_ledger.inputs.settings import parse_settings
 from idkmesh_ledger.ledger.batch import Batch
@@ -183,9 +183,7 @@ def _same_terms(cohort: Cohort, terms: Terms) -> bool:
 def _needs_calibration(cohort: Cohort) -> bool:
     if not calibration.applies(cohort) or calibration.current_calibration(cohort):
         return False
-    has_own = cohort.plan.get("evaluator") == ANSWER_KEY
-    frozen_examples = "examples" in cohort.definition["body"].get("inputs", ())
-    return has_own or frozen_examples or bool(calibration.live_examples(cohort))
+    return calibration.has_examples(cohort)
 
 
 def _check_sealed_items(cohort: Cohort, content: Content, declared: str | list[str]) -> None:
@@ -225,9 +223,9 @@ def _require_unedited(session: Session, cohort_id: str, root: StrPath | None) ->
 
 def freeze(session: Session, target: StrPath, root: StrPath | None, terms: Terms) -> CohortReceipt:
     name = os.fspath(target)
-    states = session.read(lambda c: [each.state for each in filter(None, [find_cohort(c, name)])])
-    if states and isinstance(target, str):
-        if states == [DRAFT]:
+    state = session.read(lambda chain: found.state if (found := find_cohort(chain, name)) else None)
+    if state and isinstance(target, str):
+        if state == DRAFT:
             _require_unedited(session, name, root)
         return _Job(session, name, None, terms).run()
     if not os.path.exists(name):

@@ -25,7 +25,7 @@ from idkmesh_ledger.store.places import open_store
 T = TypeVar("T")
 R = TypeVar("R", bound=Receipt)
 
-_INDEX_LAYOUT = 1  # raise it whenever the rules keep other pages
+_INDEX_LAYOUT = 2  # raise it whenever the rules keep other pages
 
 
 class StoppedError(InputError):

@@ -3,7 +3,6 @@
 from typing import Any
 
 from idkmesh_ledger.api.browsing import named_cohort
-from idkmesh_ledger.evaluators.names import ANSWER_KEY
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.rules import calibration
 from idkmesh_ledger.rules.state import DRAFT, FROZEN, Cohort, all_cohorts
@@ -16,12 +15,7 @@ def _draft_step(cohort: Cohort) -> list[str]:
     if calibrated:
         is_ready = calibrated["status"] == calibration.GREEN
     else:  # `freeze` runs whatever examples there are
-        is_ready = (
-            not calibration.applies(cohort)
-            or cohort.plan.get("evaluator") == ANSWER_KEY
-            or "examples" in cohort.definition["body"].get("inputs", ())
-            or bool(calibration.live_examples(cohort))
-        )
+        is_ready = not calibration.applies(cohort) or calibration.has_examples(cohort)
     return ["freeze", cohort.id] if is_ready else ["calibrate", cohort.id, "EXAMPLES"]
 
 

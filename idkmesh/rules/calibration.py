@@ -59,6 +59,15 @@ def live_examples(cohort: Cohort) -> dict[str, tuple[int | None, Example]]:
     return live
 
 
+def has_examples(cohort: Cohort) -> bool:
+    """Whether a calibration has anything to run without being given a table."""
+    return (
+        cohort.plan.get("evaluator") == ANSWER_KEY
+        or "examples" in cohort.definition["body"].get("inputs", ())
+        or bool(live_examples(cohort))
+    )
+
+
 def retractions(cohort: Cohort) -> list[dict[str, str]]:
     """Those of its items, in whichever cohort they were made."""
     items, found = cohort.items, list(cohort.record["retractions"])

@@ -1,4 +1,4 @@
-"""Which of a cohort's items were already in play when it was frozen."""
+"""Which of a cohort's items other cohorts had already put in play."""
 
 from collections.abc import Iterator
 from itertools import chain

@@ -4,7 +4,6 @@ Cohorts that freeze the same list share one set, so a thousand runs of a benchma
 """
 
 import struct
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypedDict
@@ -29,7 +28,7 @@ class Record(TypedDict):
     groups: list[list[Any]]  # name and size, in order
     buckets: int
     sealed: bool  # only the ids are known
-    overlaps: dict[str, int]  # other set -> how many items it shares
+    overlaps: list[int]  # the other sets that share an item with it
     cohorts: list[str]  # those frozen on it
     key_open: int | None  # the seq of the first cohort entry that gave it an open key
 
@@ -77,23 +76,26 @@ class ItemSet:
 
     def related(self) -> list["ItemSet"]:
         """This set, and those that share an item with it."""
-        return [self, *(ItemSet(self._pages, int(other)) for other in self.record["overlaps"])]
+        return [self, *(ItemSet(self._pages, other) for other in self.record["overlaps"])]
 
     def edit(self) -> Record:
         record: Record = self._pages.edit(f"items/{self.number}")
         return record
 
     def _fill(self, items: Iterable[tuple[str, str, bytes | None]]) -> None:
-        record, shared = self.edit(), Counter[int]()
+        record, shared = self.edit(), dict[int, None]()
         record["count"] = self.count = self._identities.fill(self._enter(items, record, shared))
         if not self.count:
             raise refuse("malformed", "a cohort needs at least one item")
-        for number, count in shared.items():
-            record["overlaps"][str(number)] = count
-            ItemSet(self._pages, number).edit()["overlaps"][str(self.number)] = count
+        record["overlaps"] += shared
+        for number in shared:
+            ItemSet(self._pages, number).edit()["overlaps"].append(self.number)
 
     def _enter(
-        self, items: Iterable[tuple[str, str, bytes | None]], record: Record, shared: Counter[int]
+        self,
+        items: Iterable[tuple[str, str, bytes | None]],
+        record: Record,
+        shared: dict[int, None],
     ) -> Iterator[bytes]:
         """Index each item, and give its identity."""
         groups, add_id, add_place = record["groups"], self._positions.add, self._places.add
@@ -108,7 +110,8 @@ class ItemSet:
             if item_identity is None:
                 record["sealed"] = True
             elif places := add_place(item_identity, _PLACE.pack(self.number, position)):
-                shared.update({_PLACE.unpack(place)[0] for place in places} - {self.number})
+                others = {_PLACE.unpack(place)[0] for place in places} - {self.number}
+                shared.update(dict.fromkeys(others))
             yield item_identity or bytes(_WIDTH)
 
 
@@ -128,7 +131,7 @@ def add_item_set(
         groups=[],
         buckets=buckets,
         sealed=False,
-        overlaps={},
+        overlaps=[],
         cohorts=[],
         key_open=None,
     )
