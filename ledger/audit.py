@@ -26,8 +26,8 @@ from idkmesh_ledger.ledger.segments import LOG_FOLDER, SUFFIX, Walk, segment_nam
 from idkmesh_ledger.ledger.tree import Tree
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import DamagedError, UnavailableError
-from idkmesh_ledger.store.objects import ObjectError, check_objects, object_name
-from idkmesh_ledger.store.reading import read_file
+from idkmesh_ledger.store.objects import MissingObjectError, ObjectError, check_objects, object_name
+from idkmesh_ledger.store.reading import doubt_absence, read_file
 
 Pin = str | Checkpoint  # an entry id, or a checkpoint
 _MAX_OBJECT_FINDINGS = 100
@@ -101,7 +101,7 @@ def audit_store(
         listed = None if names is None else {name for name in names if name.endswith(SUFFIX)}
         expected = stated_size(audit.note)
         replay(audit.chain, audit.walk, expected, progress, watch.needs_signature if pins else None)
-        check_checkpoint(audit.chain, audit.note, store.place)
+        check_checkpoint(audit.chain, audit.note, store)
         if expected < audit.chain.size:
             audit.warnings.append(
                 f"the checkpoint covers {expected} of {audit.chain.size} entries: a commit is "
@@ -158,6 +158,8 @@ def _check_objects(audit: Audit, store: Store, progress: Progress | None) -> Non
         if len(errors) == _MAX_OBJECT_FINDINGS:
             break
     if errors:
+        if not audit.findings and all(isinstance(e, MissingObjectError) for e in errors.values()):
+            doubt_absence(store, object_name(min(errors)))
         found = [(held.seq, held.digest) for held in holdings if held.digest in errors]
         audit.findings += [object_finding(errors[digest], seq) for seq, digest in sorted(found)]
     for redaction in audit.chain.pages.get("redactions") or []:

@@ -8,7 +8,9 @@ from idkmesh_ledger.ledger.encoding import decode, decode_records
 from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.pages import HashTable, Pages
 from idkmesh_ledger.store.base import Store
-from idkmesh_ledger.store.objects import Blob, MissingObjectError, stream_object
+from idkmesh_ledger.store.errors import NotServedError
+from idkmesh_ledger.store.objects import Blob, MissingObjectError, object_name, stream_object
+from idkmesh_ledger.store.reading import doubt_absence
 
 MAX_READ_BYTES = 256 * 2**20  # of an object that a rule reads whole
 
@@ -36,7 +38,11 @@ class StoredSource:
 
     def stream(self, digest: str) -> Iterator[bytes]:
         blob = self.staged.get(digest)
-        return stream_object(self._store, digest) if blob is None else blob.chunks()
+        try:
+            return stream_object(self._store, digest) if blob is None else blob.chunks()
+        except MissingObjectError:
+            doubt_absence(self._store, object_name(digest))
+            raise
 
 
 def raw_digest(digest: str) -> bytes:
@@ -82,7 +88,10 @@ class Holdings:
         """For an object that a later entry may have redacted. Raises MissingObjectError."""
         if self.state(digest) == REDACTED:
             raise MissingObjectError(digest, f"{digest} was redacted")
-        return self.source.stream(digest)
+        try:
+            return self.source.stream(digest)
+        except NotServedError as error:
+            raise MissingObjectError(digest, str(error)) from None
 
     def manifest(self, digest: str, shape: str) -> Any:
         """A manifest object, checked against `manifests.json`."""

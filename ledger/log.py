@@ -132,7 +132,7 @@ class Log:
             self._indexed, self._published = chain.size, stated_size(note)
             self._catch_up(chain, self._published)
             if chain.size or self._published or not self._may_be_empty:
-                check_checkpoint(chain, note, self.store.place)
+                check_checkpoint(chain, note, self.store)
         self._chain = chain
         return chain
 

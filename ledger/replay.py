@@ -11,9 +11,10 @@ from idkmesh_ledger.ledger.note import Note, parse_note
 from idkmesh_ledger.ledger.segments import Walk, segment_name
 from idkmesh_ledger.ledger.signature_pool import SignaturePool
 from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.objects import MissingObjectError, ObjectError
-from idkmesh_ledger.store.reading import read_file
+from idkmesh_ledger.store.reading import doubt_absence, read_file
 
 MAX_CHECKPOINT_BYTES = 2**20
 # Without these, git would convert line ends in segments, or ignore the log folder.
@@ -48,13 +49,16 @@ def stated_size(note: Note | None) -> int:
     return parse_checkpoint(note.text).size if note else 0
 
 
-def check_checkpoint(chain: Chain, note: Note | None, place: str) -> None:
+def check_checkpoint(chain: Chain, note: Note | None, store: Store) -> None:
     """The checkpoint, which must have been read before the log, is what exposes a lost tail."""
     size = chain.size
+    if not size or stated_size(note) > size:
+        doubt_absence(store, segment_name(size))
     if not size:
-        detail = f"{place} holds no ledger: {segment_name(0)} is missing"
+        detail = f"{store.place} holds no ledger: {segment_name(0)} is missing"
         raise refuse("truncated", detail, 0)
     if note is None:
+        doubt_absence(store, CHECKPOINT)
         detail = f"the file {CHECKPOINT} is missing, so entries may be too; restore it from a copy"
         raise refuse("bad-checkpoint", detail)
     if stated_size(note) > size:
@@ -79,6 +83,7 @@ def replay(
     """Judge every entry of the walk. Raises RefusedError for the first one at fault."""
     seq = chain.size
     failure: Finding | None = None
+    forged = None
     with closing(SignaturePool(expected - seq)) as signatures:
         try:
             for raw in walk:
@@ -93,7 +98,10 @@ def replay(
             failure = error.findings[0]
         except ObjectError as error:
             failure = object_finding(error, None)
-        forged = signatures.first_bad()
+        except UnavailableError:
+            if (forged := signatures.first_bad()) is None:  # else a known failure outranks it
+                raise
+        forged = signatures.first_bad() if forged is None else forged
     # What a forged entry says is beside the point, so its signature is the finding.
     if forged is not None:
         seq, failure = forged, Finding("bad-signature", None, "its signature does not match it")

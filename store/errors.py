@@ -13,5 +13,9 @@ class UnavailableError(LedgerError):
     """A place could not be read or written, so nothing is known about what it holds."""
 
 
+class NotServedError(UnavailableError):
+    """A place that may lag behind its ledger does not serve a file that the ledger needs."""
+
+
 class DamagedError(LedgerError):
     """A place was read, and what it holds cannot be part of a ledger."""

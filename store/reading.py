@@ -1,9 +1,9 @@
-"""Reading a whole file from any store, within a limit."""
+"""Reading a whole file from any store, within a limit, and what its absence proves."""
 
 from collections.abc import Generator, Iterator
 
 from idkmesh_ledger.store.base import Store
-from idkmesh_ledger.store.errors import DamagedError
+from idkmesh_ledger.store.errors import DamagedError, NotServedError
 
 CHUNK_SIZE = 1 << 20
 MAX_UPDATED_SIZE = 1 << 20  # `update` holds the file in memory
@@ -18,6 +18,15 @@ def read_file(store: Store, name: str, limit: int) -> bytes | None:
     if content is None:
         raise DamagedError(f"{name} in {store.place} is larger than its limit of {limit:,} bytes.")
     return content
+
+
+def doubt_absence(store: Store, name: str) -> None:
+    """Call before holding a missing file against a ledger. A web host's 404 proves nothing."""
+    if getattr(store, "may_lag", False):
+        raise NotServedError(
+            f"{store.place} does not serve {name}. A cache may be out of date, or the file may be "
+            "lost. Check the address, try again later, or use another copy."
+        )
 
 
 def join_within(chunks: Iterator[bytes], limit: int) -> bytes | None:

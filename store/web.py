@@ -1,21 +1,28 @@
 """A ledger on a static HTTP(S) host."""
 
 import os
-import ssl
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from http.client import HTTPException
+from contextlib import contextmanager, suppress
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
 
-from idkmesh_ledger.store.connections import Connections, RefusedError, Reply, basic_login, host_of
+from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import HTTPError
+
+from idkmesh_ledger.store import connections
+from idkmesh_ledger.store.connections import ExchangeError, basic_login, host_of, parse_address
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT, OBJECTS, split_name
-from idkmesh_ledger.store.reading import CHUNK_SIZE
+from idkmesh_ledger.store.reading import CHUNK_SIZE, join_within
 
 MAX_REDIRECTS = 5
 RETRY_PAUSES = (0.2, 0.8)
+MAX_RETRY_AFTER_SECONDS = 60
+# No entry states an object's size, so only a limit on the whole ends a body that never does.
+MAX_DOWNLOAD_GIB = 2.0
+MAX_WAIT_SECONDS_PER_GIB = 300.0
+LIMIT_VARIABLE = "IDKMESH_MAX_DOWNLOAD_GIB"
 
 _ABSENT = (404, 410)
 _REDIRECT = (301, 302, 303, 307, 308)
@@ -23,16 +30,50 @@ _PASSING = (429, 500, 502, 503, 504)
 _URL_MARKS = "%/:?#[]@!$&'()*+,;="
 
 
+class _Budget:
+    """The bytes that all the answers of one host may take, and the time that one of them may."""
+
+    def __init__(self) -> None:
+        self._gib = 0.0
+        with suppress(ValueError):
+            self._gib = float(os.environ.get(LIMIT_VARIABLE) or MAX_DOWNLOAD_GIB)
+        if not self._gib > 0:
+            raise InputError(f"{LIMIT_VARIABLE} must be a number above 0, such as 20.")
+        self._left = self._gib * 2**30
+        self._lock = threading.Lock()
+
+    def read(self, response: BaseHTTPResponse) -> Iterator[bytes]:
+        chunked = response.headers.get("Transfer-Encoding", "").lower() == "chunked"
+        if response.length_remaining is None and not chunked:
+            raise ExchangeError("the answer states no length, so a cut in it could not be noticed")
+        seconds, waited = max(self._gib, 1) * MAX_WAIT_SECONDS_PER_GIB, 0.0
+        remedy = f"if the ledger is that large, raise {LIMIT_VARIABLE}"
+        while (response.length_remaining or 0) <= self._left:
+            began = time.monotonic()
+            # Not `read`: given a negative chunk size, that takes all that the server will send.
+            if not (chunk := response.read1(CHUNK_SIZE)):
+                return
+            if (waited := waited + time.monotonic() - began) > seconds:
+                raise ExchangeError(f"the answer does not end within {seconds:g} seconds; {remedy}")
+            with self._lock:
+                self._left -= len(chunk)
+            yield chunk
+        raise ExchangeError(f"the download claims to be over {self._gib:g} GiB long; {remedy}")
+
+
 class WebStore:
     """Read-only, and cannot list."""
 
-    parallel_requests = 8
+    parallel_requests = connections.POOL_SIZE
+    may_lag = True  # see `doubt_absence`
 
     def __init__(self, url: str) -> None:
         self._base = _parse(url)
-        self._connections = Connections()
+        self._budget = _Budget()
+        self._connections = connections.Connections(connections.MAX_STALL_SECONDS, "all")
         self._asking = threading.Lock()
         self._absent_status: int | None = None
+        self._found: dict[str, bool] = {}
 
     @property
     def place(self) -> str:
@@ -40,19 +81,8 @@ class WebStore:
 
     def stream(self, name: str, start: int = 0) -> Iterator[bytes] | None:
         split_name(name)
-        with self._reading(name):
-            reply = self._get(name, {"Range": f"bytes={start}-"} if start else {})
-            if reply.status == 200 or (start and reply.status == 206):
-                chunks = self._chunks(name, reply, start)
-                next(chunks)
-                return chunks
-            reply.discard()
-            if start and reply.status == 416:
-                self._status_of_absence()
-                return iter(())
-            if reply.status in _ABSENT or (reply.status == 403 and self._forbids_the_absent()):
-                return None
-            raise RefusedError(f"the server answered with status {reply.status}")
+        chunks = self._patiently(name, start)
+        return None if next(chunks, None) is None else filter(None, chunks)
 
     def names(self, folder: str) -> None:
         return None
@@ -60,33 +90,66 @@ class WebStore:
     def close(self) -> None:
         self._connections.close()
 
-    def _chunks(self, name: str, reply: Reply, start: int) -> Iterator[bytes]:
-        with self._reading(name), reply:
+    def _patiently(self, name: str, start: int) -> Iterator[bytes]:
+        """As `_fetch`, going on from where a passing failure struck."""
+        pauses, position = list(RETRY_PAUSES), start
+        while True:
+            try:
+                for chunk in self._fetch(name, position):
+                    position += len(chunk)
+                    yield chunk
+                return
+            except ExchangeError as error:
+                # The checkpoint changes, so two parts of it may not belong together.
+                spliced = name == CHECKPOINT and position > start
+                if error.retry_after is None or spliced or not pauses:
+                    raise UnavailableError(
+                        f"cannot read {self.place}/{name}: {error}. "
+                        "Check the address, try again later, or use another copy."
+                    ) from error
+                time.sleep(max(pauses.pop(0), error.retry_after))
+
+    def _fetch(self, name: str, start: int) -> Iterator[bytes]:
+        """Nothing if the file is absent. Otherwise an empty chunk, and then the file."""
+        with self._get(name, {"Range": f"bytes={start}-"} if start else {}) as response:
+            status = response.status
+            if status in _ABSENT or (status == 403 and self._forbids_the_absent()):
+                self._remember(name, found=False)
+                return
+            if status != 200 and not (start and status in (206, 416)):
+                raise ExchangeError(f"the server answered with status {status}")
             self._status_of_absence()
-            if reply.headers.get("Content-Encoding", "identity").lower() != "identity":
-                raise RefusedError("the server compressed the file although asked not to")
-            skip = start  # many servers ignore Range
-            if reply.status == 206:
-                _check_range(reply.headers.get("Content-Range", ""), start)
-                skip = 0
-            yield b""  # `stream` takes this, so that dropping the rest unread closes the reply
-            while chunk := reply.read(CHUNK_SIZE):
-                if len(chunk) > skip:
-                    yield chunk[skip:]
+            self._remember(name, found=True)
+            if status == 416:
+                yield b""
+                return
+            if response.headers.get("Content-Encoding", "identity").lower() != "identity":
+                raise ExchangeError("the server compressed the file although asked not to")
+            if status == 206:
+                _check_range(response.headers.get("Content-Range", ""), start)
+            yield b""
+            skip = start if status == 200 else 0  # many servers ignore Range
+            for chunk in self._budget.read(response):
+                yield chunk[skip:]
                 skip = max(skip - len(chunk), 0)
+
+    def _remember(self, name: str, found: bool) -> None:
+        """A rule may skip an absent object, so one that turns up later would pass unchecked."""
+        before, self._found[name] = self._found.get(name, found), found
+        if before != found and (before or name.startswith(OBJECTS)):
+            raise ExchangeError("the server has the file at one moment and not at another")
 
     def _status_of_absence(self) -> int:
         """How the host answers for a file that cannot exist. Nothing is content until we know."""
         with self._asking:
             if self._absent_status is None:
                 self._absent_status = self._status(f"absent-{os.urandom(8).hex()}")
-            status = self._absent_status
-        if status < 300:
-            raise RefusedError(
+        if self._absent_status < 300:
+            raise ExchangeError(
                 "the server answers every path with a page, even one that does not exist, so its "
                 "answers are not files. Use the address of the raw files"
             )
-        return status
+        return self._absent_status
 
     def _forbids_the_absent(self) -> bool:
         """S3 answers 403 for an absent file to a reader who may not list the bucket.
@@ -96,90 +159,61 @@ class WebStore:
         return self._status_of_absence() == 403 and self._status(CHECKPOINT) == 200
 
     def _status(self, name: str) -> int:
-        reply = self._get(name, {})
-        reply.discard()
-        return reply.status
+        with self._get(name, {}) as response:
+            return response.status
 
-    def _get(self, name: str, headers: dict[str, str]) -> Reply:
-        headers = {"User-Agent": "idkmesh-ledger", **headers}
+    @contextmanager
+    def _get(self, name: str, headers: dict[str, str]) -> Iterator[BaseHTTPResponse]:
         if not name.startswith(OBJECTS):  # a cache may hold an old checkpoint, or an old 404
             headers["Cache-Control"] = "no-cache"
         url = urlsplit(f"{self.place}/{quote(name)}")
         for _ in range(MAX_REDIRECTS + 1):
             home = (url.scheme, url.netloc) == (self._base.scheme, host_of(self._base))
             login = basic_login(self._base, "Authorization") if home else {}
-            reply = self._get_patiently(url, headers | login)
-            if reply.status not in _REDIRECT:
-                return reply
-            reply.discard()
-            url = _follow(url, reply.headers.get("Location", ""))
-        raise RefusedError(f"the server redirects more than {MAX_REDIRECTS} times")
-
-    def _get_patiently(self, url: SplitResult, headers: dict[str, str]) -> Reply:
-        pauses = list(RETRY_PAUSES)
-        while True:
-            try:
-                reply = self._connections.get(url, headers)
-            except ConnectionError:
-                if not pauses:
-                    raise
-            else:
-                if reply.status not in _PASSING:
-                    return reply
-                with reply:  # closed unread: an error page that stalls would triple the wait
-                    if not pauses:
-                        raise RefusedError(f"the server answered with status {reply.status}")
-            time.sleep(pauses.pop(0))
-
-    @contextmanager
-    def _reading(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, HTTPException, ValueError) as error:
-            raise UnavailableError(
-                f"cannot read {self.place}/{name}: {_cause(error)}. "
-                "Check the address, try again later, or use another copy."
-            ) from error
+            with self._connections.request("GET", url, headers | login) as response:
+                if response.status in _PASSING:
+                    raise _busy(response)
+                if response.status in _REDIRECT:
+                    url = _follow(url, response.headers.get("Location", ""))
+                else:
+                    yield response
+                with suppress(ExchangeError, HTTPError):  # to keep the connection usable
+                    join_within(self._budget.read(response), 64 << 10)
+            if response.status not in _REDIRECT:
+                return
+        raise ExchangeError(f"the server redirects more than {MAX_REDIRECTS} times")
 
 
 def _parse(address: str) -> SplitResult:
-    try:
-        url = urlsplit(address.strip())
-        usable = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
-        path = quote(url.path.rstrip("/"), safe=_URL_MARKS)
-    except ValueError:
-        usable = False
+    url = parse_address(address.strip())
     # The address is not repeated, since it may hold a password.
-    if not usable or not url.netloc.isprintable() or url.query or url.fragment:
+    if not url or not url.netloc.isprintable() or url.query or url.fragment:
         raise InputError("a ledger's web address has the form https://HOST/FOLDER, with no ? or #.")
+    path = quote(url.path.rstrip("/"), safe=_URL_MARKS, errors="replace")
     if path.lower().endswith(".zip"):
         raise InputError("a zip cannot be read over the web. Download it, then name the file.")
     return url._replace(path=path)
 
 
+def _busy(response: BaseHTTPResponse) -> ExchangeError:
+    cause, seconds = f"the server answered with status {response.status}", 0.0
+    with suppress(HTTPError):  # an unreadable Retry-After is as good as none
+        seconds = Retry().get_retry_after(response) or 0
+    if seconds > MAX_RETRY_AFTER_SECONDS:
+        return ExchangeError(f"{cause}, and asks to wait over {MAX_RETRY_AFTER_SECONDS} seconds")
+    return ExchangeError(cause, seconds)
+
+
 def _follow(url: SplitResult, location: str) -> SplitResult:
-    target = urlsplit(urljoin(url.geturl(), quote(location, _URL_MARKS, encoding="latin-1")))
+    target = parse_address(urljoin(url.geturl(), quote(location, _URL_MARKS, encoding="latin-1")))
+    if not location or not target:
+        raise ExchangeError("the server redirects to something that is not a web address")
     if url.scheme == "https" and target.scheme == "http":
-        raise RefusedError("the server redirects from https to plain http")
-    if not location or target.scheme not in ("http", "https") or not target.hostname:
-        raise RefusedError("the server redirects to something that is not a web address")
+        raise ExchangeError("the server redirects from https to plain http")
     return target
 
 
 def _check_range(header: str, start: int) -> None:
     total = header.rpartition("/")[2]
     if not total.isdecimal() or header != f"bytes {start}-{int(total) - 1}/{total}":
-        raise RefusedError("the server sent another part of the file than was asked for")
-
-
-def _cause(error: Exception) -> str:
-    """In our words or the system's, never the server's."""
-    if isinstance(error, RefusedError):
-        return str(error)
-    if isinstance(error, TimeoutError):
-        return "the server stalled or is too slow"
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message})"
-    if isinstance(error, OSError):
-        return error.strerror or "the server or the proxy refused or dropped the connection"
-    return "the answer was cut short or is not valid HTTP"
+        raise ExchangeError("the server sent another part of the file than was asked for")

@@ -109,6 +109,7 @@ def test_not_found_and_gone_mean_absent(host, status):
         (raw(b"\x1b[2Jnonsense\r\n"), "not valid HTTP"),
         (raw(OK + b"Content-Length: 9\r\n\r\nshort"), "cut short"),
         (raw(OK + b"\r\nwhole or not"), "no length"),
+        (raw(OK + b"Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n"), "no length"),
         (raw(CHUNKED + b"2\r\nab\r\n"), "cut short"),
         (raw(CHUNKED, b"400\r\n" + bytes(1024) + b"\r\n"), "does not end"),
         (raw(CHUNKED + b"-1\r\n", bytes(1024)), "does not end|not valid"),
@@ -141,6 +142,83 @@ def test_a_whole_chunked_body_is_content(host):
 def test_a_passing_error_is_ridden_out(host):
     statuses = [200, 503]
     assert read(host(lambda request: request.answer(statuses.pop(), b"head"))) == b"head"
+
+
+def in_turn(*responses):
+    waiting = list(responses)
+    return lambda request: waiting.pop(0)(request)
+
+
+@pytest.mark.parametrize(
+    ("header", "wait"),
+    [("7", 7), ("60", 60), ("soon", 0), ("-1", 0), ("Thu, 01 Jan 1970 00:00:00 GMT", 0)],
+)
+@pytest.mark.parametrize("status", [429, 503])
+def test_retry_after_is_waited_for(host, monkeypatch, status, header, wait):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    busy = answering(status, b"", {"Retry-After": header})
+    assert read(host(in_turn(busy, answering(200, b"head")))) == b"head"
+    assert waits == [wait]
+
+
+@pytest.mark.parametrize("header", ["61", "9" * 400, "Fri, 01 Jan 9999 00:00:00 GMT"])
+def test_a_retry_after_past_the_limit_is_not_waited_for(host, monkeypatch, header):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    with pytest.raises(UnavailableError, match="429, and asks to wait over 60 seconds"):
+        read(host(answering(429, b"", {"Retry-After": header})))
+    assert waits == []
+
+
+def stalling_after(sent):
+    return lambda request: (request.wfile.write(sent), request.rfile.read(1))
+
+
+HALF = OK + b"Content-Length: 4\r\n\r\nab"
+
+
+@pytest.mark.parametrize("first", [stalling_after(b""), stalling_after(HALF), raw(HALF)])
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_stalled_or_cut_file_is_taken_up_again(host, monkeypatch, first, ranges):
+    monkeypatch.setattr(connections, "MAX_STALL_SECONDS", 0.5)
+
+    def second(request):
+        if ranges and request.headers["Range"] == "bytes=2-":
+            return request.answer(206, b"cd", {"Content-Range": "bytes 2-3/4"})
+        return request.answer(200, b"abcd")
+
+    file = in_turn(first, second)
+    url = host(
+        None, lambda request: file(request) if "log" in request.path else request.answer(404)
+    )
+    assert read(url, "log/a") == b"abcd"
+
+
+def test_two_checkpoints_are_never_spliced(host):
+    with pytest.raises(UnavailableError, match="cut short"):
+        read(host(in_turn(raw(HALF), answering(200, b"ABCD"))))
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "usable"),
+    [
+        ("log/a", 404, 200, True),
+        ("log/a", 200, 404, False),
+        ("objects/a", 404, 200, False),
+        ("objects/a", 200, 404, False),
+    ],
+)
+def test_only_the_log_may_gain_a_file_and_nothing_may_lose_one(host, name, before, after, usable):
+    file = in_turn(answering(before, b"x"), answering(after, b"x"))
+    url = host(None, lambda request: file(request) if name in request.path else request.answer(404))
+    with closing(WebStore(url)) as store:
+        read_file(store, name, 1)
+        if usable:
+            assert read_file(store, name, 1) == b"x"
+        else:
+            with pytest.raises(UnavailableError, match="one moment"):
+                read_file(store, name, 1)
 
 
 def test_a_server_that_answers_every_path_with_a_page_is_refused(host):
@@ -214,6 +292,20 @@ def test_a_proxy_is_taken_from_the_environment(host, monkeypatch):
     assert read(origin) == f"{origin}/checkpoint".encode()
     with pytest.raises(UnavailableError, match="proxy refused"):
         read(origin.replace("http", "https"))
+
+
+def test_a_proxy_gets_its_own_password_which_is_never_shown(host, monkeypatch):
+    origin = host(answering(200, b"direct"))
+    proxy = host(
+        lambda request: request.answer(200, request.headers["Proxy-Authorization"].encode())
+    )
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.setenv("all_proxy", proxy.replace("//", "//me:secret@"))
+    assert read(origin) == b"Basic bWU6c2VjcmV0"
+    monkeypatch.setenv("all_proxy", proxy.replace("http://", "socks5://me:secret@"))
+    with pytest.raises(UnavailableError, match="proxy is not") as caught:
+        read(origin)
+    assert "secret" not in str(caught.value)
 
 
 def test_https_needs_a_trusted_certificate_and_never_falls_to_http(

@@ -11,7 +11,7 @@ from functools import partial
 
 import pytest
 
-from idkmesh_ledger.ledger.segments import segment_name
+from idkmesh_ledger.ledger.segments import frame, segment_name, unframe
 from idkmesh_ledger.ledger.tree import Tree
 from idkmesh_ledger.store import connections, web
 from support.forgery import Forger
@@ -230,32 +230,56 @@ def test_a_server_that_answers_every_path_with_a_page_never_passes(published):
             assert "every path" in published.refused("verify-chain", url, exit_code=3)["detail"]
 
 
-def test_a_host_that_hides_the_last_commit_or_changes_an_object_fails(published):
-    last = max(published.place.glob("log/*/*")).name
-    for status, where, code in (
-        (404, lambda path, _: path.endswith(last), "truncated"),
-        (404, PLACES["object"], "missing-object"),
-        (200, PLACES["object"], "corrupt-object"),
-    ):
-        with hosted(published, lambda r, status=status: r.answer(status, b"x"), where) as url:
-            assert published.refused("verify-chain", url)["code"] == code
+def test_a_host_that_changes_an_object_fails(published):
+    with hosted(published, lambda request: request.answer(200, b"x"), PLACES["object"]) as url:
+        assert published.refused("verify-chain", url)["code"] == "corrupt-object"
+
+
+def test_any_file_lost_from_a_folder_fails_and_from_a_host_leaves_the_answer_unknown(published):
+    files = [*published.place.glob("*/*/*"), published.place / "checkpoint"]
+    assert len(files) > 8
+    with serve_folder(published.place) as url:
+        for file in files:
+            aside = file.rename(published.folder / "aside")
+            code = published.refused("verify-chain", published.place)["code"]
+            assert code in ("truncated", "missing-object", "bad-checkpoint")
+            name = file.relative_to(published.place).as_posix()
+            for command in ["verify-chain"], ["reproduce"], ["export", "again.zip", "--ledger"]:
+                detail = published.refused(*command, url, exit_code=3)["detail"]
+                assert f"does not serve {name}" in detail
+            aside.rename(file)
+        assert published.ok("verify-chain", url)["ok"]
+
+
+def test_a_file_that_is_not_served_does_not_hide_a_known_failure(published):
+    objects = {file.read_bytes(): file for file in published.place.glob("objects/*/*")}
+    objects.pop(PROTOCOL).unlink()
+    with serve_folder(published.place) as url:
+        pin = "b3:" + "0" * 64
+        assert published.cli("verify-chain", url, "--pin", pin).code == 1
+        for file in objects.values():
+            file.unlink()
+        segment = published.place / segment_name(1)
+        first, *others = unframe([segment.read_bytes()])
+        segment.write_bytes(frame([first[:-1] + bytes([first[-1] ^ 1]), *others]))
+        assert published.refused("verify-chain", url)["code"] == "bad-signature"
 
 
 def test_the_download_limit_covers_all_files_and_can_be_raised(published, monkeypatch):
     sizes = list(map(len, files_of(published.place).values()))
     with serve_folder(published.place) as url:
-        monkeypatch.setenv(connections.LIMIT_VARIABLE, str((max(sizes) + 1) / 2**30))
+        monkeypatch.setenv(web.LIMIT_VARIABLE, str((max(sizes) + 1) / 2**30))
         published.refused("verify-chain", url, exit_code=3)
-        monkeypatch.setenv(connections.LIMIT_VARIABLE, str(10 * sum(sizes) / 2**30))
+        monkeypatch.setenv(web.LIMIT_VARIABLE, str(10 * sum(sizes) / 2**30))
         assert published.ok("verify-chain", url)["ok"]
         for nonsense in "lots", "nan", "-1":
-            monkeypatch.setenv(connections.LIMIT_VARIABLE, nonsense)
+            monkeypatch.setenv(web.LIMIT_VARIABLE, nonsense)
             published.refused("verify-chain", url, exit_code=2)
 
 
 def test_an_object_without_end_runs_out_of_bytes_or_of_time(published, monkeypatch):
-    monkeypatch.setenv(connections.LIMIT_VARIABLE, "0.001")
+    monkeypatch.setenv(web.LIMIT_VARIABLE, "0.001")
     with hosted(published, CHUNKS, PLACES["object"]) as url:
         assert "0.001 GiB" in published.refused("verify-chain", url, exit_code=3)["detail"]
-        monkeypatch.setattr(connections, "MAX_WAIT_SECONDS_PER_GIB", 0)
+        monkeypatch.setattr(web, "MAX_WAIT_SECONDS_PER_GIB", 0)
         assert "0 seconds" in published.refused("verify-chain", url, exit_code=3)["detail"]
