@@ -25,7 +25,7 @@ def forbid(event, arguments):
         raise SystemExit(f"the network was used: {event}")
 sys.addaudithook(forbid)
 from idkmesh_ledger.cli import main
-sys.exit(main())
+sys.exit(main() or "urllib3" in sys.modules)
 """
 PROTOCOL = b"No rule reads this file, so nothing bounds its size.\n"
 

@@ -182,3 +182,5 @@ def test_an_idkmesh_log_can_be_redacted_on_either_side_of_a_fork(lab, split):
     for side in (lab, other):
         assert mesh.LOGS["stdout.txt"] not in files_of(side.place).values()
         assert side.cli("reproduce").code == 0
+        with serve_folder(side.place) as url:
+            assert side.cli("reproduce", url).code == 0
