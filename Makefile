@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 PIP := -m pip --quiet --disable-pip-version-check
 TOOLS := $(CURDIR)/.tools
 FUZZ_SECONDS ?= 120
+RELEASE_1 := 4dba5a7a16275a2af01f9ebdc4a6eb8a844bac6a
 
 .PHONY: demo test lint interop bench fuzz
 
@@ -23,7 +24,7 @@ lint: $(VENV)/.lint
 	MYPYPATH=build/lint $(BIN)/mypy -p idkmesh_ledger
 	cd build/lint && ../../$(BIN)/lint-imports --no-cache --config ../../pyproject.toml
 
-interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect
+interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect $(TOOLS)/.release-1
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/bin" $(BIN)/pytest -n 2 -m interop
 
 bench: $(VENV)/.bench $(TOOLS)/.programs $(TOOLS)/.hypercore
@@ -52,6 +53,16 @@ $(TOOLS)/.inspect: $(TOOLS)/.programs
 	$(PYTHON) -m venv $(TOOLS)/inspect
 	$(TOOLS)/inspect/bin/python $(PIP) install 'inspect-ai>=0.3.298,<0.4'
 	ln -sf $(TOOLS)/inspect/bin/inspect $(TOOLS)/bin/inspect
+	touch $@
+
+# From this repository's history, so a shallow clone needs `git fetch --unshallow` first.
+# pytest is for that commit's test helpers, which tests/released/make uses.
+$(TOOLS)/.release-1:
+	$(PYTHON) -m venv --clear $(TOOLS)/release-1
+	git archive --prefix=source/ --output=$(TOOLS)/release-1/source.tar.gz $(RELEASE_1)
+	$(TOOLS)/release-1/bin/python $(PIP) install $(TOOLS)/release-1/source.tar.gz pytest
+	mkdir -p $(TOOLS)/bin
+	ln -sf ../release-1/bin/idkmesh-ledger $(TOOLS)/bin/idkmesh-ledger-1
 	touch $@
 
 # hypercore crashes on Node 20.

@@ -1,0 +1,32 @@
+"""Compares a command's JSON with what release 1 printed."""
+
+from pathlib import Path
+
+LEDGERS = Path(__file__).resolve().parent / "ledgers"
+
+# Advice may come and go. A sentence may be reworded, but there must still be one.
+_ADVICE = {"warnings", "not_proven", "next"}
+_SENTENCES = {"detail", "order_note", "not_rerun", "summary", "exposure.reason"}
+
+
+def changes(then, now, path=""):
+    """Where `now` has lost or changed a value of `then`. New fields are no change."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        lost = [f"{path}.{key} is gone" for key in then if key not in now]
+        kept = [key for key in then if key in now]
+        return lost + [each for k in kept for each in changes(then[k], now[k], f"{path}.{k}")]
+    if isinstance(then, list) and isinstance(now, list):
+        if _is_one_of(_ADVICE, path):
+            return []
+        if len(then) == len(now):
+            pairs = enumerate(zip(then, now, strict=True))
+            return [each for n, pair in pairs for each in changes(*pair, f"{path}[{n}]")]
+    reworded = isinstance(then, str) and isinstance(now, str) and _is_one_of(_SENTENCES, path)
+    same = then == now and isinstance(then, bool) == isinstance(now, bool)
+    return [] if same or reworded else [f"{path} was {then!r}, and is {now!r}"]
+
+
+def _is_one_of(names, path):
+    """Nothing in an entry's body is free, since it is signed."""
+    field = path.rstrip("[0123456789]")
+    return ".body." not in path and any(field.endswith(f".{name}") for name in names)
