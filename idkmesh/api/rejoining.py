@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from idkmesh_ledger.api import git
@@ -9,20 +10,22 @@ from idkmesh_ledger.api.browsing import checked, stored_entries
 from idkmesh_ledger.api.copying import catch_up, spooled
 from idkmesh_ledger.api.places import StrPath, find_place
 from idkmesh_ledger.api.receipts import ForkReceipt
-from idkmesh_ledger.api.session import Session, naming, open_signer
+from idkmesh_ledger.api.session import Session, naming
 from idkmesh_ledger.api.verifying import Request, fork_point, opened, sound_audit
+from idkmesh_ledger.api.work_tree import OurSide
 from idkmesh_ledger.ledger.audit import Audit
 from idkmesh_ledger.ledger.batch import Batch
 from idkmesh_ledger.ledger.chain import Chain
 from idkmesh_ledger.ledger.findings import refuse
 from idkmesh_ledger.ledger.holdings import ATTACHED, REDACTED
 from idkmesh_ledger.ledger.index import Index
+from idkmesh_ledger.ledger.keys import Signer
 from idkmesh_ledger.ledger.log import Log, writable
 from idkmesh_ledger.ledger.segments import frame
 from idkmesh_ledger.rules.forks import is_known
 from idkmesh_ledger.rules.kinds import KINDS
 from idkmesh_ledger.store.base import Store
-from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.errors import UnavailableError
 from idkmesh_ledger.store.objects import object_name
 
 Build = Callable[[Batch], ForkReceipt]
@@ -40,12 +43,16 @@ class _Other:
             raise refuse("fork", f"{self.store.place} is another ledger: the two share no entry")
         return at
 
+    def _continued(self, kept: int, batch: Batch) -> ForkReceipt:
+        if self.fork_at(batch.chain) is not None:
+            raise UnavailableError("the ledger was appended to meanwhile; run this again")
+        return ForkReceipt(kept=kept)
+
     def plan(self, ours: Chain) -> Build:
         """Fetch what is needed, which must not happen while other writers wait."""
         theirs, at = self.audit.chain, self.fork_at(ours)
         if at is None:
-            kept = max(theirs.size - ours.size, 0)
-            return lambda batch: ForkReceipt(kept=kept)
+            return partial(self._continued, max(theirs.size - ours.size, 0))
         stored = stored_entries(self.store, theirs)
         branch = [checked(theirs, seq, raw) for seq, raw in stored if seq >= at - 1]
         new = [held for held in theirs.holdings if not ours.holdings.state(held.digest)]
@@ -76,52 +83,45 @@ class _Other:
 
 def rejoin(session: Session, other: StrPath | None) -> ForkReceipt:
     with tempfile.TemporaryDirectory() as scratch:
-        place = _other_side(session, scratch) if other is None else find_place(other)
-        with opened(place) as store:
-            audit = sound_audit(store, Request(console=session.console))
-            theirs = _Other(store, audit, scratch)
-            if other is None and session.folder:
-                return _resolve(session, session.folder, theirs, scratch)
-            return _keep(session, theirs)
+        if other is None:
+            return _resolve(session, scratch)
+        with opened(find_place(other)) as store:
+            theirs = _Other(store, sound_audit(store, Request(console=session.console)), scratch)
+            return _keep(session, session.signer, theirs)
 
 
-def _other_side(session: Session, scratch: str) -> str:
-    folder = session.folder
-    ref = git.other_side(folder) if folder else None
-    if folder is None or ref is None:
-        raise InputError("no git merge is under way here; name the other copy: `rejoin PLACE`")
-    git.archive(folder, ref, archive := Path(scratch, f"{ref}.zip"))
-    return str(archive)
-
-
-def _resolve(session: Session, folder: Path, theirs: _Other, scratch: str) -> ForkReceipt:
-    """Once git's conflict is cleared, nothing stops a merge that drops the other's entries."""
-    if git.has_conflict(folder):
-        git.archive(folder, "HEAD", archive := Path(scratch, "HEAD.zip"))
-        signer = open_signer(session.key, session.console)
-        with opened(str(archive)) as store:
-            ours = Log(store, KINDS, Index(None, ""), session.warn)
-            build = ours.read(theirs.plan)
-            rehearsed = ours.commit(signer, lambda b: session.sum_up(b, build(b)), dry_run=True)
+def _resolve(session: Session, scratch: str) -> ForkReceipt:
+    """Git's conflict is cleared last, so git refuses to commit until both sides are kept."""
+    folder, side = session.folder, git.other_side(session.folder, Path(scratch))
+    assert folder
+    base = "HEAD" if git.blobs(folder, "HEAD") else side  # the other side may bring the ledger
+    with (
+        opened(git.archive(folder, side, Path(scratch, "theirs.zip"))) as store,
+        opened(git.archive(folder, base, Path(scratch, "ours.zip"))) as head,
+    ):
+        theirs = _Other(store, sound_audit(store, Request(console=session.console)), scratch)
+        signer, files = session.load_signer(), writable(session.log.store)
+        # Tried on a view first, so that a refusal changes no file.
+        view = Log(OurSide(files, head, store), KINDS, Index(None, ""), session.warn)
+        build = view.read(theirs.plan)
+        rehearsed = view.commit(signer, lambda b: session.sum_up(b, build(b)), dry_run=True)
         if session.dry_run:
             return rehearsed
-        git.take_our_side(folder)
-    receipt = _keep(session, theirs)
-    if not session.dry_run:
-        session.log.flush()
-        git.stage(folder)
+        with files.turn():
+            OurSide(files, head, store).restore()
+        receipt = _keep(session, signer, theirs)
+    session.log.flush()
+    sound_audit(files, Request(pins=receipt.head, skip_verified=True, console=session.console))
+    git.stage(folder)
     return receipt
 
 
-def _keep(session: Session, theirs: _Other) -> ForkReceipt:
-    session.rehearse(lambda batch: None)  # a missing key must show before anything is copied
-    build = session.read(theirs.plan)
-    if session.dry_run:
-        return session.commit(build)
-    store = writable(session.log.store)
-    if session.read(theirs.fork_at) is None:
-        catch_up(theirs.store, theirs.audit, store, session.console)
-    receipt = session.commit(build)
-    for redaction in session.read(lambda ours: list(ours.pages.get("redactions") or [])):
-        store.delete(object_name(redaction["object"]))
+def _keep(session: Session, signer: Signer, theirs: _Other) -> ForkReceipt:
+    log, build = session.log, session.read(theirs.plan)
+    if not session.dry_run and session.read(theirs.fork_at) is None:
+        catch_up(theirs.store, theirs.audit, writable(log.store), session.console)
+    receipt = log.commit(signer, lambda b: session.sum_up(b, build(b)), session.dry_run)
+    if not session.dry_run:
+        for redaction in session.read(lambda ours: list(ours.pages.get("redactions") or [])):
+            writable(log.store).delete(object_name(redaction["object"]))
     return receipt

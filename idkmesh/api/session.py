@@ -66,12 +66,16 @@ class Session:
         self.log = Log(open_store(place), KINDS, index, self.warn, console.progress)
         self.folder = folder_of(place)
 
-    @cached_property
-    def signer(self) -> Signer:
+    def load_signer(self) -> Signer:
         signer = open_signer(self.key, self.console)
         source = named_key(self.key) or str(default_key())
         if "\n" not in source and os.path.exists(source):
             require_outside(source, str(self.folder or self.place), "your key")
+        return signer
+
+    @cached_property
+    def signer(self) -> Signer:
+        signer = self.load_signer()
         if self.folder:
             require_no_conflict(self.folder)
         return signer

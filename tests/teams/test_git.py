@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from idkmesh_ledger.store.objects import digest_of
 from support.lab import Lab, files_of, rows
 
 pytestmark = pytest.mark.interop
@@ -118,6 +119,113 @@ def test_a_dry_run_or_a_refusal_leaves_gits_conflict_in_place(lab, member):
     assert lab.ok("rejoin", "--dry-run")["kept"] == 6
     assert lab.refused("rejoin", "--key", runner)["code"] == "unauthorized"
     assert git(lab, "commit -m dropped", check=False).returncode
+
+
+def outcomes_in_a_clone(lab):
+    git(lab, "clone . ../clone")
+    return Lab(lab.folder.parent / "clone", init=False).claim()["outcomes"]
+
+
+def test_a_key_inside_the_ledger_is_refused_before_anything_changes(lab, member):
+    key = member("second", "author")
+    commit(lab)
+    diverge(lab, *SHAPES["longer-topic"])
+    git(lab, "merge topic", check=False)
+    inside = key.rename(lab.place / "key")
+    assert "your key" in lab.refused("rejoin", "--key", inside, exit_code=2)["detail"]
+    assert git(lab, "commit -m dropped", check=False).returncode
+
+
+@pytest.mark.parametrize("picked", ["topic~2", "topic~", "topic"])
+def test_a_cherry_pick_keeps_all_that_the_picked_commit_holds(lab, picked):
+    diverge(lab, *SHAPES["longer-topic"])
+    assert git(lab, f"cherry-pick {picked}", check=False).returncode
+    lab.ok("rejoin")
+    git(lab, "cherry-pick --continue")
+    assert outcomes_in_a_clone(lab) == {"topic~2": 4, "topic~": 5, "topic": 8}[picked]
+
+
+@pytest.mark.parametrize("how", ["staged", "untracked"])
+def test_a_stash_in_conflict_is_found_among_others(lab, how):
+    for stashed in (WINNING[3:], WINNING[3:4]):
+        lab.record(stashed[:1])
+        lab.record(stashed)
+        if how == "staged":
+            git(lab, "add idkmesh.ledger")
+        git(lab, "stash --include-untracked")
+    lab.record(WINNING[:3])
+    commit(lab)
+    assert git(lab, "stash pop stash@{1}", check=False).returncode
+    assert lab.ok("rejoin")["kept"] == 5
+    git(lab, "commit -m both")
+    assert outcomes_in_a_clone(lab) == 8
+
+
+def test_a_squashed_merge_is_not_taken_for_a_stash_or_a_finished_rebase(lab):
+    diverge(lab, *SHAPES["equal"])
+    lab.record(WINNING[4:5])
+    git(lab, "stash --include-untracked")
+    git(lab, "update-ref REBASE_HEAD main~")
+    git(lab, "merge --squash topic", check=False)
+    assert "rejoin PLACE" in lab.refused("rejoin", exit_code=2)["detail"]
+    assert git(lab, "commit -m dropped", check=False).returncode
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+def test_a_side_that_was_chosen_and_staged_is_not_the_only_one_kept(lab, shape, side):
+    diverge(lab, *SHAPES[shape])
+    git(lab, "merge topic", check=False)
+    git(lab, f"checkout --{side} idkmesh.ledger")
+    git(lab, "add idkmesh.ledger")
+    lab.ok("rejoin")
+    git(lab, "merge --continue")
+    assert outcomes_in_a_clone(lab) == 8
+
+
+def test_entries_appended_during_the_conflict_are_kept(lab):
+    diverge(lab, [WINNING[:3]], [WINNING[3:6]])
+    with lab.open() as ledger:
+        ledger.record("quiz", WINNING[:3])
+        git(lab, "merge topic", check=False)
+        assert ledger.record("quiz", WINNING[6:]).recorded == 2
+    lab.ok("rejoin")
+    git(lab, "merge --continue")
+    assert outcomes_in_a_clone(lab) == 8
+
+
+def test_entries_that_git_does_not_hold_are_never_replaced(lab, split):
+    diverge(lab, [WINNING[:3]], [WINNING[3:6]])
+    git(lab, "merge topic", check=False)
+    git(lab, "checkout --theirs idkmesh.ledger")
+    git(lab, "add idkmesh.ledger")
+    lab.record(WINNING[6:])
+    unsaved = max(lab.place.glob("log/*/*.seg"))
+    assert unsaved.name in lab.refused("rejoin")["detail"]
+
+    copy = split()
+    unsaved.unlink()
+    (lab.place / "checkpoint").unlink()
+    lab.ok("rejoin")
+    lab.ok("rejoin", copy.place)
+    assert lab.claim()["outcomes"] == 8
+
+
+def test_a_redaction_on_the_other_branch_holds_after_the_merge(lab):
+    lab.record(WINNING[:1])
+    digest = digest_of(leaky := (lab.folder / "results.jsonl").read_bytes())
+    commit(lab)
+    git(lab, "switch -c topic")
+    lab.ok("append", "redaction", digest, "--reason", "leak")
+    commit(lab)
+    git(lab, "switch main")
+    lab.record(WINNING[1:])
+    commit(lab)
+    git(lab, "merge topic", check=False)
+    lab.ok("rejoin")
+    git(lab, "merge --continue")
+    assert outcomes_in_a_clone(lab) == 8
+    assert leaky not in files_of(lab.folder.parent / "clone/idkmesh.ledger").values()
 
 
 def test_without_a_merge_rejoin_asks_for_the_other_copy(lab):

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from idkmesh_ledger import new_key
+from idkmesh_ledger.api import rejoining
 from idkmesh_ledger.ledger.segments import frame
 from idkmesh_ledger.store.objects import digest_of
 from support import tsa
@@ -59,6 +60,22 @@ def test_a_copy_that_only_continues_needs_no_fork(lab, other):
     assert rejoin(other, lab)["kept"] == 0
     assert rejoin(lab, other)["kept"] == 8
     assert files_of(lab.place) == files_of(other.place)
+
+
+def test_a_copy_is_not_called_kept_when_a_writer_got_in_first(lab, other, monkeypatch):
+    other.record(WINNING[1:])
+    plan = rejoining._Other.plan
+
+    def overtaken(*arguments):
+        build = plan(*arguments)
+        lab.record(WINNING[:1])
+        return build
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rejoining._Other, "plan", overtaken)
+        done = lab.cli("--json", "rejoin", other.place)
+    assert (done.code, "run this again" in done.out) == (3, True)
+    assert (rejoin(lab, other)["kept"], lab.claim()["outcomes"]) == (7, 8)
 
 
 @pytest.mark.parametrize("seed", range(4))
