@@ -50,12 +50,18 @@ def _remember(session: Session, **changes: Any) -> None:
 
 
 def _signed(session: Session, size: int | None = None) -> Note:
-    def look(chain: Chain) -> Note:
+    """From an empty commit, which makes the entries durable before an outsider learns of them.
+
+    A witness that cosigned entries which a power cut then took would see a fork for good.
+    """
+
+    def sign(batch: Batch) -> Note:
+        chain = batch.chain
         chain.roster.require(session.signer.public, None, "anchor")
         text = chain.checkpoint(size or chain.size).text
         return sign_note(text, chain.origin, session.signer)
 
-    return session.read(look)
+    return session.log.commit(session.signer, sign, session.dry_run)
 
 
 def _record(session: Session, evidence: list[Evidence]) -> Receipt:
@@ -230,11 +236,12 @@ def _offline_nonce(text: str) -> int:
 def write_request(session: Session, file: StrPath) -> Receipt:
     check_output(file, session.place, _REQUEST)
     note = _signed(session)
+    # Remembered first: the response to a forgotten request may be impossible to place.
+    sizes = {*_settings(session).get("requested", ()), parse_checkpoint(note.text).size}
+    _remember(session, requested=sorted(sizes))
     if not session.dry_run:
         request = make_request(note.text.encode(), _offline_nonce(note.text))
         write_output(file, request, session.place, _REQUEST)
-    sizes = {*_settings(session).get("requested", ()), parse_checkpoint(note.text).size}
-    _remember(session, requested=sorted(sizes))
     return _record(session, [])
 
 

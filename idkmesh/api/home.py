@@ -75,3 +75,5 @@ def change_settings(ledger_id: str, **changes: Any) -> None:
     after = {name: value for name, value in {**before, **changes}.items() if value is not None}
     if after != before:
         write_private(_settings_path(ledger_id), json.dumps(after, indent=2).encode())
+    elif _settings_path(ledger_id).exists():
+        settle_private(_settings_path(ledger_id))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from idkmesh_ledger.api.arguments import type_checked
+from idkmesh_ledger.api.outputs import DISK_FAULTS
 from idkmesh_ledger.api.places import StrPath, require_outside, require_unused
 from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.api.session import Session, default_key, named_key, naming
@@ -65,6 +66,16 @@ def _ensure_key(path: Path) -> None:
             settle_file(os.path.realpath(path))  # whoever made it may have died before syncing
         elif create_file(path, generate_private(), 0o600):
             _write_public(path, format_public(load_signer(path).public))
+
+
+def _settle_key(path: Path) -> None:
+    """Whatever made the key may not have synced it, and the key that it replaces never returns."""
+    with _writing(path):
+        try:
+            settle_file(os.path.realpath(path))
+        except OSError as error:
+            if error.errno in DISK_FAULTS:  # else it is read-only, as a mounted secret is
+                raise
 
 
 def init(session: Session, origin: str | None) -> Receipt:
@@ -186,6 +197,7 @@ def rotate_key(session: Session, new: StrPath, old: StrPath | None) -> Receipt:
         if os.path.isfile(new):
             new = os.path.abspath(new)
             require_outside(new, str(session.folder or session.place), "your new key")
+            _settle_key(Path(new))
 
     def build(batch: Batch) -> Receipt:
         retired = batch.signer.public if old is None else find_key(batch.chain, old)
