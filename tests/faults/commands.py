@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ class Command(NamedTuple):
     place: str = "idkmesh.ledger"  # the ledger that it writes
     makes: tuple[str, ...] = ()  # files outside the ledger
     once: bool = False  # a second run is refused, if the first one got through
+    holds: Callable | None = None  # of the lab, once the command is done
 
 
 def command(prepare):
@@ -136,7 +138,8 @@ def append_redaction(lab):
     _frozen(lab)
     lab.ok("append", "outcome", "quiz", lab.write("out.jsonl", rows("A")[:1]), "--detach")
     digest = Forger(lab.place).last("outcome").body["detached"]
-    return Command(f"append redaction {digest} --reason leaked")
+    file = lab.place / "objects" / digest[3:5] / digest[5:]
+    return Command(f"append redaction {digest} --reason leaked", holds=lambda _: not file.exists())
 
 
 @command
@@ -197,7 +200,15 @@ def rejoin(lab):
     _copy(lab)
     lab.record(rows("A"))
     lab.ok("append", "outcome", "quiz", lab.write("out.jsonl", rows("B")), "--ledger", "copy")
-    return Command("rejoin copy")
+    return Command("rejoin copy", holds=lambda lab: lab.claim()["outcomes"] == 8)
+
+
+@command
+def rejoin_a_copy_that_is_ahead(lab):
+    _frozen(lab)
+    _copy(lab)
+    lab.ok("append", "outcome", "quiz", lab.write("out.jsonl", rows("B")), "--ledger", "copy")
+    return Command("rejoin copy", holds=lambda lab: lab.claim()["outcomes"] == 4)
 
 
 _IN_COPY = ("key add spare.pub --role runner --ledger copy",)

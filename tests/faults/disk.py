@@ -44,6 +44,14 @@ def full_disk(at):
     return fault
 
 
+def ctrl_c(at):
+    def fault(step, call):
+        if step == at:
+            raise KeyboardInterrupt
+
+    return fault
+
+
 def kill(at):
     def fault(step, call):
         if step >= at:
@@ -147,7 +155,7 @@ class Disk:
             patch.setattr(index, "sqlite3", sqlite)
             yield
 
-    def _step(self, call):
+    def step(self, call):
         self.calls.append(call)
         if self._fault:
             self._fault(len(self.calls) - 1, call)
@@ -156,7 +164,7 @@ class Disk:
 
     def _stepped(self, call):
         def stepped(target, *more, **options):
-            self._step(call)
+            self.step(call)
             if call == "write" and not os.fstat(target).st_size:
                 more = (more[0][:100],)  # a short write, so that a fault can leave half a file
             return getattr(os, call)(target, *more, **options)
@@ -165,20 +173,20 @@ class Disk:
 
     def _open(self, path, flags, *mode):
         if flags & os.O_WRONLY:  # failing to open a folder is failing to sync it
-            self._step("open")
+            self.step("open")
         return os.open(path, flags, *mode)
 
     def _close(self, descriptor):
         is_file = stat.S_ISREG(os.fstat(descriptor).st_mode)
         os.close(descriptor)
         if is_file:
-            self._step("close")
+            self.step("close")
 
     def _fsync(self, descriptor):
         path = f"/proc/self/fd/{descriptor}"
         real = os.readlink(path)
         if real.startswith(self._root):
-            self._step("fsync")
+            self.step("fsync")
             if not self._lost_sync(Path(real)):
                 self._keep(path)
 
@@ -190,7 +198,7 @@ class Disk:
                 # One page stands for all: they are written in one transaction.
                 if statement.startswith(("CREATE", "BEGIN")) or values[:1] == ("tip",):
                     try:
-                        disk._step("index")
+                        disk.step("index")
                     except OSError as error:
                         raise sqlite3.OperationalError(error.strerror) from None
                 return super().execute(statement, values)

@@ -32,21 +32,21 @@ class Witness:
         self.clock = time.time
         self.statuses = []
         self._log_keys = {}
-        self._latest = {}
+        self.latest = {}
         self._lock = Lock()
 
     def trust(self, origin, public):
         self._log_keys.setdefault(origin, []).append(VerifierKey(origin, ED25519, public))
 
     def __enter__(self):
-        self._server = serve_posts(self._answer)
+        self._server = serve_posts(self.answer)
         self.url = self._server.__enter__()
         return self
 
     def __exit__(self, *failure):
         return self._server.__exit__(*failure)
 
-    def _answer(self, path, _headers, request):
+    def answer(self, path, _headers, request):
         with self._lock:
             try:
                 status, body = self._add(request) if path == "/add-checkpoint" else (404, "")
@@ -65,7 +65,7 @@ class Witness:
             return 403, "no good signature\n"
         if old > size:
             return 400, "the old size exceeds the checkpoint's\n"
-        held, held_root = self._latest.get(origin, (0, EMPTY_ROOT))
+        held, held_root = self.latest.get(origin, (0, EMPTY_ROOT))
         if old != held:
             return 409, f"{held}\n"
         if old:
@@ -74,7 +74,7 @@ class Witness:
             extends = not proof and (size > 0 or root == EMPTY_ROOT)
         if not extends:
             return 422, "inconsistent\n"
-        self._latest[origin] = size, root
+        self.latest[origin] = size, root
         return 200, cosign(note, self.key.name, self.signer, int(self.clock())).signatures[-1].line
 
 
