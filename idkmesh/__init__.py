@@ -8,10 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from idkmesh_ledger.api.console import Console
-    from idkmesh_ledger.api.keys import new_key
     from idkmesh_ledger.api.ledger import Ledger, init
-    from idkmesh_ledger.api.reader import (
+    from idkmesh_ledger.api.reviewer import (
         clone,
         cosign,
         export,
@@ -20,17 +18,19 @@ if TYPE_CHECKING:
         verify_chain,
         verify_proof,
     )
-    from idkmesh_ledger.api.receipts import Receipt
-    from idkmesh_ledger.api.reproducing import Reproduction
-    from idkmesh_ledger.api.running import Run
-    from idkmesh_ledger.api.starter import new_cohort_file
-    from idkmesh_ledger.api.verifying import Verification
-    from idkmesh_ledger.ledger.findings import Finding, RefusedError
+    from idkmesh_ledger.audit.console import Console
+    from idkmesh_ledger.audit.reproduction import Reproduction
+    from idkmesh_ledger.audit.verification import Verification
+    from idkmesh_ledger.core.claims.fields import Claim
+    from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
     from idkmesh_ledger.reports.writing import report
-    from idkmesh_ledger.rules.claim_types import Claim
     from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
+    from idkmesh_ledger.write.define.starter import new_cohort_file
+    from idkmesh_ledger.write.keys import new_key
+    from idkmesh_ledger.write.receipts import Receipt
+    from idkmesh_ledger.write.record.running import Run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Claim",
@@ -59,10 +59,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api.console": ("Console",),
-    "api.keys": ("new_key",),
+    "audit.console": ("Console",),
+    "write.keys": ("new_key",),
     "api.ledger": ("Ledger", "init"),
-    "api.reader": (
+    "api.reviewer": (
         "clone",
         "cosign",
         "export",
@@ -71,14 +71,14 @@ _HOMES = {
         "verify_chain",
         "verify_proof",
     ),
-    "api.receipts": ("Receipt",),
-    "api.reproducing": ("Reproduction",),
-    "api.running": ("Run",),
-    "api.starter": ("new_cohort_file",),
-    "api.verifying": ("Verification",),
-    "ledger.findings": ("Finding", "RefusedError"),
+    "write.receipts": ("Receipt",),
+    "audit.reproduction": ("Reproduction",),
+    "write.record.running": ("Run",),
+    "write.define.starter": ("new_cohort_file",),
+    "audit.verification": ("Verification",),
+    "ledger.format.findings": ("Finding", "RefusedError"),
     "reports.writing": ("report",),
-    "rules.claim_types": ("Claim",),
+    "core.claims.fields": ("Claim",),
     "store.errors": ("InputError", "LedgerError", "UnavailableError"),
 }
 

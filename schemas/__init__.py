@@ -1,4 +1,7 @@
-"""JSON Schemas of entry bodies, input files and `--json` output."""
+"""JSON Schemas of entry bodies, input files and `--json` output.
+
+A part marked `"since": N` exists from rules version N on.
+"""
 
 import json
 from functools import cache
@@ -18,20 +21,34 @@ def load(name: str) -> dict[str, Any]:
     return schema
 
 
+def as_of(part: Any, rules: int) -> Any:
+    """A schema, less everything that later rules added."""
+
+    def exists(member: Any) -> bool:
+        since = member.get("since") if isinstance(member, dict) else None
+        return not isinstance(since, int) or since <= rules
+
+    if isinstance(part, dict):
+        return {name: as_of(member, rules) for name, member in part.items() if exists(member)}
+    if isinstance(part, list):
+        return [as_of(member, rules) for member in part if exists(member)]
+    return part
+
+
 @cache
-def _validator(name: str) -> "jsonschema_rs.Validator":
+def _validator(name: str, rules: int | None) -> "jsonschema_rs.Validator":
     import jsonschema_rs  # a command that judges no entry starts faster without it
 
     file, _, part = name.partition("#")
-    schema = load(file)
+    schema = load(file) if rules is None else as_of(load(file), rules)
     if part:
         schema = {"$defs": schema["$defs"], "$ref": f"#/$defs/{part}"}
     return jsonschema_rs.Draft202012Validator(schema)
 
 
-def problem(name: str, value: object) -> str | None:
+def problem(name: str, value: object, rules: int | None = None) -> str | None:
     """Where and how `value` breaks schema `name` ("file" or "file#definition"), if it does."""
-    validator = _validator(name)
+    validator = _validator(name, rules)
     if validator.is_valid(value):
         return None
     error = next(iter(validator.iter_errors(value)))

@@ -14,6 +14,7 @@ from idkmesh_ledger.store import durable
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT, folder_prefix, is_temporary, split_name
 from idkmesh_ledger.store.reading import CHUNK_SIZE
+from idkmesh_ledger.store.text import shown
 
 TOP_FOLDER = "idkmesh.ledger/"
 
@@ -184,4 +185,4 @@ def _find_top(files: dict[str, zipfile.ZipInfo]) -> str:
 
 
 def _refusal(member: zipfile.ZipInfo, cause: str) -> zipfile.BadZipFile:
-    return zipfile.BadZipFile(f"{member.orig_filename[:120]!r} {cause}")
+    return zipfile.BadZipFile(f"{shown(member.orig_filename, 120)} {cause}")

@@ -18,6 +18,7 @@ from idkmesh_ledger.store.directory import DirectoryStore
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
 from idkmesh_ledger.store.names import OBJECTS
 from idkmesh_ledger.store.reading import CHUNK_SIZE
+from idkmesh_ledger.store.text import shown
 
 _DIGEST = re.compile("b3:[0-9a-f]{64}")
 _MAX_BUFFERED_SIZE = 8 << 20
@@ -77,7 +78,7 @@ def digest_of(data: bytes) -> str:
 
 def object_name(digest: str) -> str:
     if not _DIGEST.fullmatch(digest):
-        raise InputError(f"{digest[:80]!r} is not a digest: b3: and 64 lower-case hex digits.")
+        raise InputError(f"{shown(digest, 80)} is not a digest: b3: and 64 lower-case hex digits.")
     return f"{OBJECTS}{digest[3:5]}/{digest[5:]}"
 
 

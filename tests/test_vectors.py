@@ -13,7 +13,7 @@ from blake3 import blake3
 from nacl.signing import VerifyKey
 
 from idkmesh_ledger import reproduce, verify_chain
-from idkmesh_ledger.rules.kinds import KINDS
+from idkmesh_ledger.core.rules.kinds import KINDS
 
 FOLDER = Path(__file__).parent / "vectors"
 VECTORS = json.loads((FOLDER / "index.json").read_text())

@@ -1,1 +1,1 @@
-"""The verbs, with their I/O."""
+"""The public facades."""

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from idkmesh_ledger.api import home
-from idkmesh_ledger.api.arguments import several, type_checked
-from idkmesh_ledger.api.console import Console
-from idkmesh_ledger.api.places import FOLDER, StrPath, find_place, named_place
-from idkmesh_ledger.api.receipts import (
+from idkmesh_ledger.audit.arguments import several, type_checked
+from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.audit.places import FOLDER, StrPath, find_place, named_place
+from idkmesh_ledger.core.state.cohort import cohort_ids
+from idkmesh_ledger.store.errors import InputError, LedgerError
+from idkmesh_ledger.write import home
+from idkmesh_ledger.write.receipts import (
     CalibrationReceipt,
     CohortReceipt,
     ForkReceipt,
@@ -18,13 +20,11 @@ from idkmesh_ledger.api.receipts import (
     Receipt,
     VerdictReceipt,
 )
-from idkmesh_ledger.api.session import Session
-from idkmesh_ledger.rules.state import cohort_ids
-from idkmesh_ledger.store.errors import InputError, LedgerError
+from idkmesh_ledger.write.session import Session
 
 if TYPE_CHECKING:
-    from idkmesh_ledger.api.checking import Comparison
-    from idkmesh_ledger.api.running import Run
+    from idkmesh_ledger.write.record.running import Run
+    from idkmesh_ledger.write.working_files import Comparison
 
 
 @type_checked
@@ -37,7 +37,7 @@ def init(
     console: Console | None = None,
 ) -> Receipt:
     """Start a ledger, by default in ./idkmesh.ledger. With no key named, one is made."""
-    from idkmesh_ledger.api import keys
+    from idkmesh_ledger.write import keys
 
     session = Session(named_place(place) or FOLDER, key, dry_run, console or Console())
     try:
@@ -91,7 +91,7 @@ class Ledger:
         if receipt.written and not session.dry_run:
             settings = home.read_settings(session.read(lambda chain: chain.id))
             if "tsa" in settings or "policy" in settings:
-                from idkmesh_ledger.api.anchoring import anchor_if_configured
+                from idkmesh_ledger.write.anchoring import anchor_if_configured
 
                 receipt.anchor = anchor_if_configured(session)
                 receipt.size, receipt.head = session.read(lambda chain: (chain.size, chain.head))
@@ -108,14 +108,14 @@ class Ledger:
     @type_checked
     def append_cohort(self, file: StrPath, *, root: StrPath | None = None) -> CohortReceipt:
         """Record a draft from a cohort file, or import an IDKMesh cohort.json with its history."""
-        from idkmesh_ledger.api import freezing
+        from idkmesh_ledger.write.define import freezing
 
         return freezing.append_cohort(self._begin(), file, root)
 
     @type_checked
     def append_plan(self, file: StrPath, *, cohort: str | None = None) -> Receipt:
         """Record an IDKMesh EvaluatorPlan. That opens a hidden one."""
-        from idkmesh_ledger.api import freezing
+        from idkmesh_ledger.write.define import freezing
 
         return freezing.append_plan(self._begin(), file, cohort)
 
@@ -128,7 +128,7 @@ class Ledger:
         retract: Mapping[str, str] | None = None,
     ) -> CalibrationReceipt:
         """Run the evaluator on new and earlier examples. `retract` maps example ids to reasons."""
-        from idkmesh_ledger.api import calibrating
+        from idkmesh_ledger.write.define import calibrating
 
         self._refuse_swapped(cohort, [examples] if examples else [])
         return calibrating.calibrate(self._begin(), cohort, examples, retract)
@@ -145,7 +145,7 @@ class Ledger:
         retrospective: bool = False,
     ) -> CohortReceipt:
         """Freeze a draft by its id, or append, calibrate and freeze a file in one commit."""
-        from idkmesh_ledger.api import freezing
+        from idkmesh_ledger.write.define import freezing
 
         terms = freezing.Terms(several(supersedes), several(seen), uncalibrated, retrospective)
         receipt = freezing.freeze(self._begin(), cohort, root, terms)
@@ -166,8 +166,8 @@ class Ledger:
         detach: bool = False,
     ) -> OutcomeReceipt:
         """Record every outcome in these result files, or none."""
-        from idkmesh_ledger.api import recording, sources
-        from idkmesh_ledger.importers.base import Options
+        from idkmesh_ledger.readers.rows import Options
+        from idkmesh_ledger.write.record import recording, sources
 
         paths: list[StrPath] = several(files)
         self._refuse_swapped(cohort, paths)
@@ -187,8 +187,8 @@ class Ledger:
         detach: bool = False,
     ) -> OutcomeReceipt:
         """As `append_outcome`, for one row or many in memory."""
-        from idkmesh_ledger.api import recording
-        from idkmesh_ledger.importers.base import Options
+        from idkmesh_ledger.readers.rows import Options
+        from idkmesh_ledger.write.record import recording
 
         return recording.append_rows(self._begin(), cohort, rows, Options(arm=arm), detach=detach)
 
@@ -211,8 +211,8 @@ class Ledger:
 
         `command` only describes the work for the record. The block does it.
         """
-        from idkmesh_ledger.api import running
-        from idkmesh_ledger.importers.base import Options
+        from idkmesh_ledger.readers.rows import Options
+        from idkmesh_ledger.write.record import running
 
         return running.run(
             self._begin(),
@@ -229,14 +229,14 @@ class Ledger:
         self, cohort: str, *, secret: StrPath | None = None, skip_unscorable: bool = False
     ) -> Receipt:
         """Open what was sealed, and score the outcomes that waited for it."""
-        from idkmesh_ledger.api import concluding
+        from idkmesh_ledger.write.close import concluding
 
         return concluding.reveal(self._begin(), cohort, secret, skip_unscorable)
 
     @type_checked
     def verdict(self, cohort: str, *, incomplete: str | None = None) -> VerdictReceipt:
         """Compute the verdict under the frozen criterion, and conclude the cohort."""
-        from idkmesh_ledger.api import concluding
+        from idkmesh_ledger.write.close import concluding
 
         receipt = concluding.verdict(self._begin(), cohort, incomplete)
         self._anchored(receipt)
@@ -244,13 +244,13 @@ class Ledger:
 
     @type_checked
     def append_burn(self, cohort: str, *, cause: str, reason: str) -> Receipt:
-        from idkmesh_ledger.api import lifecycle
+        from idkmesh_ledger.write.close import lifecycle
 
         return lifecycle.burn(self._begin(), cohort, cause, reason)
 
     @type_checked
     def append_supersession(self, old: str, new: str, *, reason: str) -> Receipt:
-        from idkmesh_ledger.api import lifecycle
+        from idkmesh_ledger.write.close import lifecycle
 
         return lifecycle.supersede(self._begin(), old, new, reason)
 
@@ -258,14 +258,15 @@ class Ledger:
     def append_disclosure(
         self, cohort: str, text: str, *, item: str | None = None, void: bool = False
     ) -> Receipt:
-        from idkmesh_ledger.api import lifecycle
+        from idkmesh_ledger.write.close import lifecycle
 
         return lifecycle.disclose(self._begin(), cohort, text, item, void)
 
     @type_checked
     def append_redaction(self, digest: str, *, reason: str) -> Receipt:
         """Withhold and delete an object that no rule reads."""
-        from idkmesh_ledger.api import browsing, lifecycle
+        from idkmesh_ledger.audit import browsing
+        from idkmesh_ledger.write.close import lifecycle
 
         if len(digest) != len("b3:") + 64:
             digest = self._session.read(lambda chain: browsing.find_object(chain, digest, None))
@@ -274,7 +275,7 @@ class Ledger:
     @type_checked
     def append_upgrade(self) -> Receipt:
         """Move the ledger to the newest rules that this release knows."""
-        from idkmesh_ledger.api import lifecycle
+        from idkmesh_ledger.write.close import lifecycle
 
         return lifecycle.upgrade(self._begin())
 
@@ -290,7 +291,7 @@ class Ledger:
         forget: bool = False,
     ) -> Receipt:
         """Ask an authority and witnesses, or do one of the things that need no network."""
-        from idkmesh_ledger.api import anchoring
+        from idkmesh_ledger.write import anchoring
 
         session, files = self._begin(), several(cosignatures)
         if sum(map(bool, (tsa or (policy and not files), request, response, files, forget))) > 1:
@@ -308,7 +309,7 @@ class Ledger:
     @type_checked
     def rejoin(self, other: StrPath | None = None) -> ForkReceipt:
         """Keep the entries of a copy that forked; by default, of the branch that git is merging."""
-        from idkmesh_ledger.api import rejoining
+        from idkmesh_ledger.write import rejoining
 
         return rejoining.rejoin(self._begin(), other)
 
@@ -316,46 +317,47 @@ class Ledger:
     def add_key(
         self, key: StrPath, roles: Sequence[str] | str, *, name: str | None = None
     ) -> Receipt:
-        from idkmesh_ledger.api import keys
+        from idkmesh_ledger.write import keys
 
         return keys.add_key(self._begin(), key, several(roles), name)
 
     @type_checked
     def set_key_roles(self, key: StrPath, roles: Sequence[str] | str) -> Receipt:
-        from idkmesh_ledger.api import keys
+        from idkmesh_ledger.write import keys
 
         return keys.set_roles(self._begin(), key, several(roles))
 
     @type_checked
     def revoke_key(self, key: StrPath) -> Receipt:
-        from idkmesh_ledger.api import keys
+        from idkmesh_ledger.write import keys
 
         return keys.set_roles(self._begin(), key, None)
 
     @type_checked
     def rotate_key(self, new: StrPath, *, old: StrPath | None = None) -> Receipt:
         """Replace one's own key by a private key, or the key `old` by a public one."""
-        from idkmesh_ledger.api import keys
+        from idkmesh_ledger.write import keys
 
         return keys.rotate_key(self._begin(), new, old)
 
     @type_checked
     def list_keys(self) -> list[dict[str, Any]]:
-        from idkmesh_ledger.api import keys
+        from idkmesh_ledger.write import keys
 
         return self._begin().read(keys.list_keys)
 
     @type_checked
     def check(self, cohort: str, *, root: StrPath | None = None) -> "Comparison":
         """Compare the working files with the frozen ones."""
-        from idkmesh_ledger.api import browsing, checking
+        from idkmesh_ledger.audit import browsing
+        from idkmesh_ledger.write import working_files
 
         self._begin().read(lambda chain: browsing.named_cohort(chain, cohort))
-        return checking.check(self._begin(), cohort, root)
+        return working_files.check(self._begin(), cohort, root)
 
     @type_checked
     def status(self, cohort: str | None = None) -> dict[str, Any]:
-        from idkmesh_ledger.api.status import status
+        from idkmesh_ledger.write.status import status
 
         return self._begin().read(lambda chain: status(chain, cohort))
 
@@ -363,7 +365,7 @@ class Ledger:
     def log(
         self, *, cohort: str | None = None, kind: str | None = None, last: int | None = None
     ) -> list[dict[str, Any]]:
-        from idkmesh_ledger.api import browsing
+        from idkmesh_ledger.audit import browsing
 
         store = self._session.log.store
         return self._begin().read(lambda chain: browsing.log(store, chain, cohort, kind, last))
@@ -371,7 +373,7 @@ class Ledger:
     @type_checked
     def show(self, entry: str | int) -> dict[str, Any]:
         """An entry by its seq or id; for a cohort's id, its freeze."""
-        from idkmesh_ledger.api import browsing
+        from idkmesh_ledger.audit import browsing
 
         store = self._session.log.store
         return self._begin().read(lambda chain: browsing.show(store, chain, entry))
@@ -379,7 +381,7 @@ class Ledger:
     @type_checked
     def cat(self, name: str, path: str | None = None) -> Iterator[bytes]:
         """An object by its digest, or a cohort's frozen file. It is checked before any is given."""
-        from idkmesh_ledger.api import browsing
+        from idkmesh_ledger.audit import browsing
 
         store = self._session.log.store
         return self._begin().read(lambda chain: browsing.cat(store, chain, name, path))

@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from idkmesh_ledger import __version__
-from idkmesh_ledger.api.session import StoppedError
+from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.cli import output
-from idkmesh_ledger.ledger.findings import Finding, RefusedError
+from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
 from idkmesh_ledger.store.errors import DamagedError, InputError, LedgerError
 
 _HELP = """Freeze a benchmark before its outcomes exist, and let anyone check that you did.

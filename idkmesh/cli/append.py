@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from idkmesh_ledger.api.receipts import Receipt
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import did, done
 from idkmesh_ledger.cli.summaries import after_outcomes, cohort_done, next_step, outcome_lines
+from idkmesh_ledger.write.receipts import Receipt
 
 
 def _did(receipt: Receipt, verb: str, past: str = "") -> str:

@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from idkmesh_ledger.api import ledger as api
-from idkmesh_ledger.api.places import FOLDER, named_place, nearest_place
-from idkmesh_ledger.api.session import default_key, named_key
+from idkmesh_ledger.audit.places import FOLDER, named_place, nearest_place
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, did, done, emit, say, say_table, suggest
 from idkmesh_ledger.cli.summaries import cohort_done, next_step
 from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.write.session import default_key, named_key
 
 
 def _started(place: str | None, key: str | None, dry_run: bool) -> list[str]:
@@ -66,7 +66,7 @@ def new(
 
     Example: idkmesh-ledger new items.csv --arm A --arm B
     """
-    from idkmesh_ledger.api.starter import has_ledger, new_cohort_file, require_signing_key
+    from idkmesh_ledger.write.define.starter import has_ledger, new_cohort_file, require_signing_key
 
     def write(dry_run: bool) -> str:
         return new_cohort_file(

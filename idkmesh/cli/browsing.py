@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, say, suggest
-from idkmesh_ledger.ledger.encoding import decode_records
+from idkmesh_ledger.ledger.format.encoding import decode_records
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.store.errors import InputError
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from idkmesh_ledger.api.keys import new_key
-from idkmesh_ledger.api.receipts import Receipt
-from idkmesh_ledger.api.session import default_key
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import did, done, emit, say, say_table, suggest
+from idkmesh_ledger.write.keys import new_key
+from idkmesh_ledger.write.receipts import Receipt
+from idkmesh_ledger.write.session import default_key
 
 Known = Annotated[
     str,

@@ -1,12 +1,14 @@
 """Options that several commands take."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from idkmesh_ledger.api.ledger import Ledger
 from idkmesh_ledger.cli.output import console
 from idkmesh_ledger.store.errors import InputError
+
+if TYPE_CHECKING:
+    from idkmesh_ledger.api.ledger import Ledger
 
 _COMMON = "Common options"
 
@@ -78,7 +80,9 @@ Policy = Annotated[
 OneCohort = Annotated[str | None, Option("--cohort", metavar="ID", help="Only this cohort.")]
 
 
-def open_ledger(place: str | None, key: str | None = None, dry_run: bool = False) -> Ledger:
+def open_ledger(place: str | None, key: str | None = None, dry_run: bool = False) -> "Ledger":
+    from idkmesh_ledger.api.ledger import Ledger  # a reviewer's commands load no writer
+
     return Ledger(place, key=key, dry_run=dry_run, console=console)
 
 

@@ -5,12 +5,15 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
-from idkmesh_ledger.api.console import Console
-from idkmesh_ledger.api.receipts import Receipt
-from idkmesh_ledger.ledger.findings import UNSUPPORTED, Finding
-from idkmesh_ledger.reports.plain import count, visible
+from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, Finding
+from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.store.text import visible
+
+if TYPE_CHECKING:
+    from idkmesh_ledger.write.receipts import Receipt
 
 _COLOURS = {"strong": "32", "limited": "33", "weak": "31", "plain": "1"}
 
@@ -96,7 +99,7 @@ def did(dry_run: bool, verb: str, past: str = "") -> str:
 
 
 def done(
-    receipt: Receipt, headline: str, details: Iterable[str] = (), then: Sequence[str] = ()
+    receipt: "Receipt", headline: str, details: Iterable[str] = (), then: Sequence[str] = ()
 ) -> bool:
     """Report a writing command. False if it went out as JSON."""
     if emit(vars(receipt)):

@@ -14,7 +14,7 @@ from typer import Argument, Option
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, fail, say, suggest
 from idkmesh_ledger.cli.summaries import after_outcomes, outcome_lines
-from idkmesh_ledger.ledger.findings import Finding, refuse
+from idkmesh_ledger.ledger.format.findings import Finding, refuse
 from idkmesh_ledger.store.errors import InputError
 
 _GRACE_SECONDS = 10

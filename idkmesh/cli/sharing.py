@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from idkmesh_ledger.api import reader
-from idkmesh_ledger.api.places import FOLDER
+from idkmesh_ledger.api import reviewer
+from idkmesh_ledger.audit.places import FOLDER
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, did, done, emit, say, suggest
 from idkmesh_ledger.reports.plain import count
@@ -91,7 +91,7 @@ def cosign(
 
     Example: idkmesh-ledger cosign their-ledger.zip --name example.org/reviewer
     """
-    result = reader.cosign(
+    result = reviewer.cosign(
         o.one_place(copy, place), output, name=name, key=key, dry_run=dry_run, console=console
     )
     if not emit({**vars(result), "dry_run": dry_run}):
@@ -114,7 +114,7 @@ def export(
 
     Example: idkmesh-ledger export claim.zip
     """
-    result = reader.export(file, place, console=console)
+    result = reviewer.export(file, place, console=console)
     if not emit(vars(result)):
         say(f"wrote {result.place} with {count(result.size, 'entry', 'entries')}")
         suggest("verify-chain", result.place, "--pin", result.head)
@@ -139,7 +139,7 @@ def clone(
 
     Example: idkmesh-ledger clone s3://lab/ledger idkmesh.ledger
     """
-    result = reader.clone(
+    result = reviewer.clone(
         source,
         o.one_place(target, place) or FOLDER,
         pins=pins or (),

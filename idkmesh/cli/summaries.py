@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from idkmesh_ledger.api.ledger import Ledger
-from idkmesh_ledger.api.receipts import CohortReceipt, OutcomeReceipt, Receipt
 from idkmesh_ledger.cli.output import did, done
 from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.write.receipts import CohortReceipt, OutcomeReceipt, Receipt
 
 
 def next_step(ledger: Ledger, receipt: Receipt) -> list[str]:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from idkmesh_ledger.api import reader
-from idkmesh_ledger.api.verifying import Verification
+from idkmesh_ledger.api import reviewer
+from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, exit_code, say, say_status, say_table, suggest
 from idkmesh_ledger.reports.lines import Line, claim_lines, ledger_lines
@@ -86,7 +86,7 @@ def verify_chain(
 
     Example: idkmesh-ledger verify-chain claim.zip --tsa-cert root.pem --require anchored
     """
-    result = reader.verify_chain(
+    result = reviewer.verify_chain(
         o.one_place(copy, place),
         pins=pins or (),
         tsa_certs=tsa_certs or (),
@@ -124,7 +124,7 @@ def reproduce(
 
     Example: idkmesh-ledger reproduce claim.zip --allow-exec
     """
-    result = reader.reproduce(
+    result = reviewer.reproduce(
         o.one_place(copy, place),
         allow_exec=allow_exec,
         pins=pins or (),
@@ -224,11 +224,11 @@ def prove(
     Example: idkmesh-ledger prove --check freeze.tlog-proof --policy witnesses.txt
     """
     if check:
-        result = reader.verify_proof(entry, log_key=log_key, pins=pins or (), policy=policy)
+        result = reviewer.verify_proof(entry, log_key=log_key, pins=pins or (), policy=policy)
     elif log_key or pins or policy:
         raise InputError("--log-key, --pin and --policy go with --check")
     else:
-        result = reader.prove(entry, output, place, console=console)
+        result = reviewer.prove(entry, output, place, console=console)
     if emit(vars(result)):
         return
     shown = result.entry

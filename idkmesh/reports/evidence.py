@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, LiteralString
 
-from idkmesh_ledger.criteria.results import Repeats
+from idkmesh_ledger.core.claims.fields import Calibration, Claim, Result
+from idkmesh_ledger.core.criteria.results import Repeats
 from idkmesh_ledger.reports.grid import Grid, cell_text
 from idkmesh_ledger.reports.lines import caveats
 from idkmesh_ledger.reports.markup import Content, Markup, tag
@@ -13,7 +14,6 @@ from idkmesh_ledger.reports.plain import figure, first_of
 from idkmesh_ledger.reports.results import arm_table, cost_table
 from idkmesh_ledger.reports.timeline import Event
 from idkmesh_ledger.reports.view import CohortView
-from idkmesh_ledger.rules.claim_types import Calibration, Claim, Result
 
 MAX_CLASSES = 20
 

@@ -4,11 +4,11 @@ from collections import Counter
 from math import fsum
 from typing import NamedTuple
 
-from idkmesh_ledger.criteria.results import ERROR, MISSING, Cells, Repeats
+from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Cells, Repeats
+from idkmesh_ledger.core.rules.exposure import item_ids
+from idkmesh_ledger.core.rules.scoreboard import item_cells
+from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.reports.plain import count, figure
-from idkmesh_ledger.rules.exposure import item_ids
-from idkmesh_ledger.rules.scoreboard import item_cells
-from idkmesh_ledger.rules.state import Cohort
 
 MAX_ITEMS = 30
 MAX_ARMS = 8

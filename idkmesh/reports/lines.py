@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Literal, NamedTuple
 
-from idkmesh_ledger.api.verifying import Verification
-from idkmesh_ledger.evaluators.names import COMMAND
-from idkmesh_ledger.ledger.findings import some
+from idkmesh_ledger.audit.verification import Verification
+from idkmesh_ledger.core.claims.fields import Claim
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.reports.results import verdict_notes
-from idkmesh_ledger.rules.claim_types import Claim
+from idkmesh_ledger.store.text import some
 
 # How much a line supports the claim. A verdict is "plain": an honest FAIL is no fault.
 Tone = Literal["strong", "limited", "weak", "plain"]
@@ -147,7 +147,9 @@ def _calibration(claim: Claim) -> Line:
     ]
     right = sum(not example["misjudged"] for example in found.examples)
     tally = f"{right} of {count(len(found.examples), 'example')} judged right"
-    is_asserted = COMMAND in claim.evaluators or claim.sealed
+    is_asserted = (
+        any(evaluator_named(name).runs_script for name in claim.evaluators) or claim.sealed
+    )
     if is_asserted:
         tally += ", on the signer's word"
     if found.later:

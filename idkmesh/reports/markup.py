@@ -7,7 +7,7 @@ from hashlib import sha256
 from html import escape
 from typing import LiteralString
 
-from idkmesh_ledger.reports.plain import visible
+from idkmesh_ledger.store.text import visible
 
 
 @dataclass(frozen=True)

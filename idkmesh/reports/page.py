@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import LiteralString
 
 from idkmesh_ledger import __version__
+from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.reports.evidence import sections
 from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
 from idkmesh_ledger.reports.markup import Content, Markup, document, tag
@@ -12,7 +13,6 @@ from idkmesh_ledger.reports.parts import bullets, legend, mark, note, table
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.reports.standing import Headline, cautions, order_headline, verdict_headline
 from idkmesh_ledger.reports.view import NO_PROOF, WHOSE_TRUST, CohortView, View
-from idkmesh_ledger.rules.claim_types import Claim
 
 
 def page(view: View) -> str:

@@ -1,23 +1,6 @@
-"""Users' text and numbers, made safe and short enough to show."""
+"""Numbers and lists, made short enough to show."""
 
-import unicodedata
 from collections.abc import Sequence
-
-# Controls, direction overrides and other invisible marks, surrogates, and line separators.
-_UNSEEN = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
-_JOINERS = "\u200c\u200d"  # part of ordinary words in some scripts
-
-
-def visible(text: str) -> str:
-    """One line, in which nothing can move a cursor, start a line or reorder what follows."""
-    if text.isprintable():
-        return text
-    return "".join(
-        ascii(each)[1:-1]
-        if unicodedata.category(each) in _UNSEEN and each not in _JOINERS
-        else each
-        for each in text
-    )
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

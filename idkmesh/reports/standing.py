@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from idkmesh_ledger.api.verifying import Verification
-from idkmesh_ledger.ledger.findings import some
+from idkmesh_ledger.audit.verification import Verification
+from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.reports.lines import Tone
 from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.rules.claim_types import Claim
+from idkmesh_ledger.store.text import some
 
 
 class Headline(NamedTuple):

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from idkmesh_ledger.api.browsing import cohorts_of
-from idkmesh_ledger.api.verifying import Verification
-from idkmesh_ledger.ledger.entry import Entry
-from idkmesh_ledger.ledger.findings import some
-from idkmesh_ledger.ledger.times import iso_time, moment
+from idkmesh_ledger.audit.browsing import cohorts_of
+from idkmesh_ledger.audit.verification import Verification
+from idkmesh_ledger.core.claims.fields import Claim
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.times import iso_time, moment
 from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.rules.claim_types import Claim
+from idkmesh_ledger.store.text import some
 
 EVENTS_AT_EACH_END = 15
 _WHAT = {

@@ -3,15 +3,15 @@
 import shlex
 from typing import NamedTuple
 
-from idkmesh_ledger.api.verifying import Request, Verification
-from idkmesh_ledger.ledger.chain import Chain
-from idkmesh_ledger.ledger.findings import some
+from idkmesh_ledger.audit.verification import Request, Verification
+from idkmesh_ledger.core.claims.fields import Claim
+from idkmesh_ledger.core.state.cohort import cohort_ids, get_cohort
+from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.reports.grid import Grid, grid_of
 from idkmesh_ledger.reports.lines import Line, claim_lines
-from idkmesh_ledger.reports.plain import count, visible
+from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.reports.timeline import Event, Timeline
-from idkmesh_ledger.rules.claim_types import Claim
-from idkmesh_ledger.rules.state import cohort_ids, get_cohort
+from idkmesh_ledger.store.text import some, visible
 
 MAX_NOTES = 100  # in one list
 NO_PROOF = "This report is a view, not a proof: anyone can edit it."

@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from idkmesh_ledger.api.arguments import type_checked
-from idkmesh_ledger.api.console import Console
-from idkmesh_ledger.api.outputs import OutputKind, check_output, write_output
-from idkmesh_ledger.api.places import StrPath, find_place
-from idkmesh_ledger.api.verifying import Request, Verification, audit_of, opened, verification_of
-from idkmesh_ledger.ledger.findings import RefusedError
+from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.audit.outputs import OutputKind, check_output, write_output
+from idkmesh_ledger.audit.places import StrPath, find_place
+from idkmesh_ledger.audit.verification import (
+    Request,
+    Verification,
+    audit_of,
+    opened,
+    verification_of,
+)
+from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.reports.markdown import markdown
 from idkmesh_ledger.reports.page import page
 from idkmesh_ledger.reports.timeline import Timeline

@@ -10,8 +10,8 @@ import pytest
 import typer
 
 from idkmesh_ledger import schemas
-from idkmesh_ledger.api.home import index_path
 from idkmesh_ledger.cli.app import build_app
+from idkmesh_ledger.write.home import index_path
 from support import tsa
 from support.lab import Lab, files_of, rows
 from support.mesh import EXAMPLE

@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from idkmesh_ledger.criteria.criterion import compile_criterion, normalize
-from idkmesh_ledger.criteria.measures import Measures
-from idkmesh_ledger.criteria.results import ERROR, MISSING, Results, Shape
-from idkmesh_ledger.criteria.spans import Span, Unbounded
-from idkmesh_ledger.criteria.verdict import decide
+from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.core.criteria.measures import Measures
+from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Results, Shape
+from idkmesh_ledger.core.criteria.spans import Span, Unbounded
+from idkmesh_ledger.core.criteria.verdict import decide
 
 SHAPE = Shape(("A", "B"), ("cost",), (), 1)
 EXACT = [

@@ -2,10 +2,10 @@
 
 import json
 
-from idkmesh_ledger.criteria.criterion import compile_criterion, normalize
-from idkmesh_ledger.criteria.results import MISSING, Results, Shape
-from idkmesh_ledger.criteria.summary import summarize
-from idkmesh_ledger.criteria.verdict import decide
+from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.core.criteria.results import MISSING, Results, Shape
+from idkmesh_ledger.core.criteria.summary import summarize
+from idkmesh_ledger.core.criteria.verdict import decide
 from support.corpus import corpus
 
 SHAPE = Shape(("A", "B"), ("wall_seconds", "tokens", "tool_uses"), (), 1)

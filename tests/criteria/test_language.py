@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.criteria.criterion import compile_criterion, normalize
-from idkmesh_ledger.criteria.foresight import unreachable
-from idkmesh_ledger.criteria.results import Results, Shape
-from idkmesh_ledger.criteria.verdict import decide
+from idkmesh_ledger.advice.unreachable_rules import unreachable
+from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.core.criteria.results import Results, Shape
+from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.store.errors import InputError
 
 SHAPE = Shape(("A", "B"), ("tokens",), ("mc", "gen"), 1)

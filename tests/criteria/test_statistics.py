@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from idkmesh_ledger.criteria.criterion import compile_criterion, normalize
-from idkmesh_ledger.criteria.exact import root, sign_test, wilson
-from idkmesh_ledger.criteria.results import ERROR, MISSING, Results, Shape
-from idkmesh_ledger.criteria.summary import summarize
-from idkmesh_ledger.criteria.verdict import decide
+from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.core.criteria.exact import root, sign_test, wilson
+from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Results, Shape
+from idkmesh_ledger.core.criteria.summary import summarize
+from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.store.errors import InputError
 from support.corpus import corpus
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from idkmesh_ledger.evaluators.command import ScriptError, score_all
+from idkmesh_ledger.audit.scripts import ScriptError, score_all
 from idkmesh_ledger.store.errors import InputError
 
 PRELUDE = """

@@ -7,11 +7,11 @@ from collections import Counter
 
 import pytest
 
-from idkmesh_ledger.criteria.criterion import compile_criterion, normalize
-from idkmesh_ledger.criteria.foresight import unreachable
-from idkmesh_ledger.criteria.results import Results, Shape
-from idkmesh_ledger.criteria.verdict import decide
-from idkmesh_ledger.evaluators.command import ScriptError, score_all
+from idkmesh_ledger.advice.unreachable_rules import unreachable
+from idkmesh_ledger.audit.scripts import ScriptError, score_all
+from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.core.criteria.results import Results, Shape
+from idkmesh_ledger.core.criteria.verdict import decide
 from support.corpus import REPOSITORY, corpus
 
 FOLDER = REPOSITORY / "examples" / "refinement"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from idkmesh_ledger.api.session import default_key
+from idkmesh_ledger.write.session import default_key
 from support.experiments import arm_figures, backdate
 from support.lab import ANSWERS, PROGRAM, files_of, rows
 

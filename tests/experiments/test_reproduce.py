@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
-from idkmesh_ledger.api.content import items_manifest, key_manifest
-from idkmesh_ledger.inputs.items import Item
-from idkmesh_ledger.ledger.encoding import decode
-from idkmesh_ledger.rules.definitions import table_digest
+from idkmesh_ledger.core.rules.definitions import table_digest
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.ledger.format.encoding import decode
+from idkmesh_ledger.readers.content import items_manifest, key_manifest
 from support.experiments import example, scripted
 from support.forgery import Forger
 from support.lab import ANSWERS, rows

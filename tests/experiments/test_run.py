@@ -7,7 +7,7 @@ from contextlib import chdir
 
 import pytest
 
-from idkmesh_ledger.api.session import default_key
+from idkmesh_ledger.write.session import default_key
 from support.experiments import backdate, every_byte
 from support.lab import PROGRAM, rows
 

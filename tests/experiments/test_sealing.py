@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from idkmesh_ledger.api.secrets import secret_for
-from idkmesh_ledger.api.session import default_key
-from idkmesh_ledger.ledger.log import Log
+from idkmesh_ledger.ledger.write.log import Log
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import digest_of
+from idkmesh_ledger.write.secrets import secret_for
+from idkmesh_ledger.write.session import default_key
 from support.corpus import corpus
 from support.experiments import arm_figures, every_byte, example, scripted
 from support.lab import ANSWERS, Lab, files_of

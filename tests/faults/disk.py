@@ -17,7 +17,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from idkmesh_ledger.ledger import index
+from idkmesh_ledger.ledger.write import index
 from idkmesh_ledger.store import durable
 
 _NEEDS_SPACE = {"mkdir", "open", "write", "fsync", "link", "replace", "index"}

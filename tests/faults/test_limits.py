@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from idkmesh_ledger.ledger.encoding import pack
-from idkmesh_ledger.ledger.segments import segment_name
+from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.ledger.format.segments import segment_name
 from idkmesh_ledger.store.objects import object_name
 from support.forgery import Forger
 from support.lab import rows

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 import idkmesh_ledger
-from idkmesh_ledger.api.home import index_path
+from idkmesh_ledger.write.home import index_path
 from support.lab import Lab
 
 KEYS, ITEMS, NAMES = ("k0", "k1", "k2"), ("q1", "q2", "q3"), ("c0", "c1", "c2", "c3", "c4")

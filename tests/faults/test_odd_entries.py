@@ -11,8 +11,8 @@ from faults.commands import EFFORT, MESH
 from faults.disk import image_of, restore
 
 import idkmesh_ledger
-from idkmesh_ledger.ledger.encoding import decode_records, encode
-from idkmesh_ledger.ledger.segments import frame, segment_name
+from idkmesh_ledger.ledger.format.encoding import decode_records, encode
+from idkmesh_ledger.ledger.format.segments import frame, segment_name
 from idkmesh_ledger.store.objects import object_name
 from support.forgery import Forger
 from support.lab import Lab, rows

@@ -9,9 +9,9 @@ from faults.commands import EFFORT
 from faults.disk import Disk, Killed, full_disk, image_of, io_error, kill, restore
 
 import idkmesh_ledger
-from idkmesh_ledger.ledger import batch
-from idkmesh_ledger.ledger.entry import parse_entry
-from idkmesh_ledger.ledger.segments import Walk
+from idkmesh_ledger.ledger.format.entry import parse_entry
+from idkmesh_ledger.ledger.format.segments import Walk
+from idkmesh_ledger.ledger.write import batch
 from idkmesh_ledger.store.directory import DirectoryStore
 from support.lab import ANSWERS, Lab
 

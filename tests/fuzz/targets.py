@@ -7,20 +7,20 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from idkmesh_ledger import schemas
-from idkmesh_ledger.criteria.criterion import INCOMPLETE, compile_criterion, normalize
-from idkmesh_ledger.criteria.foresight import unreachable
-from idkmesh_ledger.criteria.results import ERROR, MISSING, Results, Shape
-from idkmesh_ledger.criteria.verdict import decide
-from idkmesh_ledger.ledger import note as notes
-from idkmesh_ledger.ledger.checkpoint import Checkpoint, parse_checkpoint
-from idkmesh_ledger.ledger.encoding import decode_records, encode, in_order
-from idkmesh_ledger.ledger.entry import SIGNATURE_BYTES, parse_entry, sign_entry
-from idkmesh_ledger.ledger.findings import RefusedError
-from idkmesh_ledger.ledger.policy import attestation, parse_policy
-from idkmesh_ledger.ledger.proof import Proof, parse_proof
-from idkmesh_ledger.ledger.segments import frame, unframe
-from idkmesh_ledger.mesh.diff import MalformedDiffError, parse_diff, split_words
-from idkmesh_ledger.rules.kinds import KINDS
+from idkmesh_ledger.advice.unreachable_rules import unreachable
+from idkmesh_ledger.core.criteria.criterion import INCOMPLETE, compile_criterion, normalize
+from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Results, Shape
+from idkmesh_ledger.core.criteria.verdict import decide
+from idkmesh_ledger.core.mesh.diff import MalformedDiffError, parse_diff, split_words
+from idkmesh_ledger.core.rules.kinds import KINDS
+from idkmesh_ledger.ledger.anchors.policy import attestation, parse_policy
+from idkmesh_ledger.ledger.format import note as notes
+from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
+from idkmesh_ledger.ledger.format.encoding import decode_records, encode, in_order
+from idkmesh_ledger.ledger.format.entry import SIGNATURE_BYTES, parse_entry, sign_entry
+from idkmesh_ledger.ledger.format.findings import RefusedError
+from idkmesh_ledger.ledger.format.proof import Proof, parse_proof
+from idkmesh_ledger.ledger.format.segments import frame, unframe
 from idkmesh_ledger.store.errors import InputError
 
 

@@ -5,9 +5,10 @@ from datetime import datetime
 
 import pytest
 
-from idkmesh_ledger.importers.base import MismatchError, Options
-from idkmesh_ledger.importers.formats import read_results
-from idkmesh_ledger.inputs.items import Item, read_items
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.items import read_items
+from idkmesh_ledger.readers.results import read_results
+from idkmesh_ledger.readers.rows import MismatchError, Options
 from idkmesh_ledger.store.errors import InputError
 from support.corpus import corpus
 from support.harness_files import accuracy_and_stderr, frozen, items_in

@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from idkmesh_ledger.importers.base import MismatchError, Options
-from idkmesh_ledger.importers.formats import read_results
+from idkmesh_ledger.readers.results import read_results
+from idkmesh_ledger.readers.rows import MismatchError, Options
 from idkmesh_ledger.store.errors import InputError
 from support.corpus import corpus
 from support.harness_files import frozen

@@ -5,9 +5,9 @@ import json
 import msgpack
 import pytest
 
-from idkmesh_ledger.importers.base import Options
-from idkmesh_ledger.importers.formats import read_results
-from idkmesh_ledger.inputs.items import Item
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.results import read_results
+from idkmesh_ledger.readers.rows import Options
 from idkmesh_ledger.store.errors import InputError
 from support.harness_files import frozen
 

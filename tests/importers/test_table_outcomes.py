@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from idkmesh_ledger.importers.base import Options, Row
-from idkmesh_ledger.importers.formats import read_results, read_rows
+from idkmesh_ledger.readers.results import read_results, read_rows
+from idkmesh_ledger.readers.rows import Options, Row
 from idkmesh_ledger.store.errors import InputError
 from support.corpus import corpus
 from support.harness_files import frozen

@@ -6,8 +6,8 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from idkmesh_ledger.inputs import archive
-from idkmesh_ledger.inputs.leaks import find_leaks
+from idkmesh_ledger.advice.leaks import find_leaks
+from idkmesh_ledger.readers import archive
 from idkmesh_ledger.store.errors import InputError
 from support.corpus import corpus
 

@@ -2,9 +2,11 @@ import os
 
 import pytest
 
-from idkmesh_ledger.inputs import paths
-from idkmesh_ledger.inputs.paths import is_safe_relative, read_bytes, resolve_inside
+from idkmesh_ledger.core.paths import is_safe_relative
+from idkmesh_ledger.readers.paths import resolve_inside
+from idkmesh_ledger.store import files
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.files import read_bytes
 
 
 @pytest.fixture
@@ -20,7 +22,7 @@ def root(tmp_path):
 
 def test_a_file_is_read_byte_for_byte_up_to_the_limit(root, monkeypatch):
     assert read_bytes(root / "a.txt") == b"a\r\n"
-    monkeypatch.setattr(paths, "MAX_FILE_BYTES", 2)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 2)
     with pytest.raises(InputError, match="the limit"):
         read_bytes(root / "a.txt")
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.inputs.tables import read_table
+from idkmesh_ledger.readers.tables.table import read_table
 from idkmesh_ledger.store.errors import InputError
 
 ROWS = [{"id": "007", "long_name": "a, b"}, {"id": "x", "long_name": "c"}]

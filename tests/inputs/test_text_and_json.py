@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.inputs.json_text import parse_json
-from idkmesh_ledger.inputs.settings import parse_settings
-from idkmesh_ledger.inputs.text import decode
+from idkmesh_ledger.core.json_text import parse_json
+from idkmesh_ledger.readers.settings import parse_settings
+from idkmesh_ledger.readers.tables.text import table_text
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import decode
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
@@ -30,7 +31,7 @@ def test_every_unicode_encoding_gives_the_same_text(encoding):
 )
 def test_what_is_not_unicode_text_is_refused_with_its_cause(data, message):
     with pytest.raises(InputError, match=message):
-        decode(data, "f")
+        table_text(data, "f")
 
 
 JSON_VALUES = st.recursive(

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from idkmesh_ledger.ledger import merkle
-from idkmesh_ledger.ledger.note import Note
-from idkmesh_ledger.ledger.pages import Pages
-from idkmesh_ledger.ledger.proof import parse_proof
-from idkmesh_ledger.ledger.tree import Tree
+from idkmesh_ledger.ledger.format import merkle
+from idkmesh_ledger.ledger.format.note import Note
+from idkmesh_ledger.ledger.format.proof import parse_proof
+from idkmesh_ledger.ledger.verify.pages import Pages
+from idkmesh_ledger.ledger.verify.tree import Tree
 from support.forgery import Forger
 from support.lab import rows
 

@@ -8,8 +8,8 @@ from hashlib import sha256
 import pytest
 
 from idkmesh_ledger import new_key
-from idkmesh_ledger.ledger.keys import parse_public
-from idkmesh_ledger.ledger.note import COSIGNATURE, VerifierKey
+from idkmesh_ledger.ledger.format.note import COSIGNATURE, VerifierKey
+from idkmesh_ledger.ledger.format.public_keys import parse_public
 from support.lab import Lab, rows
 
 pytestmark = pytest.mark.interop

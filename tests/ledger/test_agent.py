@@ -7,10 +7,11 @@ from threading import Thread
 
 import pytest
 
-from idkmesh_ledger.ledger.agent import find_in_agent
-from idkmesh_ledger.ledger.keys import generate_private, load_signer, parse_public
-from idkmesh_ledger.ledger.signatures import verify_signature
-from idkmesh_ledger.ledger.sshwire import pack_ed25519, pack_string
+from idkmesh_ledger.ledger.format.public_keys import parse_public
+from idkmesh_ledger.ledger.format.signatures import verify_signature
+from idkmesh_ledger.ledger.format.sshwire import pack_ed25519, pack_string
+from idkmesh_ledger.ledger.write.agent import find_in_agent
+from idkmesh_ledger.ledger.write.signers import generate_private, load_signer
 from idkmesh_ledger.store.errors import InputError
 from support.trees import new_signer
 

@@ -1,7 +1,12 @@
 import pytest
 
-from idkmesh_ledger.ledger.authority import request_timestamp
-from idkmesh_ledger.ledger.timestamp import check_token, load_roots, make_request, parse_response
+from idkmesh_ledger.ledger.anchors.timestamp import (
+    check_token,
+    load_roots,
+    make_request,
+    parse_response,
+)
+from idkmesh_ledger.ledger.write.authority import request_timestamp
 from idkmesh_ledger.store.errors import UnavailableError
 from support.loopback import serve_posts
 from support.tsa import NAME, Authority, OpensslAuthority, serve

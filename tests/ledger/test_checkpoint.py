@@ -1,6 +1,6 @@
 import pytest
 
-from idkmesh_ledger.ledger.checkpoint import Checkpoint, parse_checkpoint
+from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
 
 ROOT = "A" * 43 + "="
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.ledger.encoding import MAX_DEPTH, decode, decode_records, encode
+from idkmesh_ledger.ledger.format.encoding import MAX_DEPTH, decode, decode_records, encode
 
 SCALARS = (
     st.none()

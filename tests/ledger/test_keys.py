@@ -6,16 +6,10 @@ import pytest
 from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from idkmesh_ledger.ledger.keys import (
-    MAX_KEY_FILE_BYTES,
-    fingerprint,
-    format_public,
-    generate_private,
-    load_signer,
-    parse_public,
-)
-from idkmesh_ledger.ledger.signatures import verify_signature
-from idkmesh_ledger.ledger.textfields import from_base64, to_base64
+from idkmesh_ledger.ledger.format.public_keys import fingerprint, format_public, parse_public
+from idkmesh_ledger.ledger.format.signatures import verify_signature
+from idkmesh_ledger.ledger.format.textfields import from_base64, to_base64
+from idkmesh_ledger.ledger.write.signers import MAX_KEY_FILE_BYTES, generate_private, load_signer
 from idkmesh_ledger.store.errors import InputError
 from support.trees import flipped_bits
 
@@ -126,7 +120,8 @@ def test_anything_but_one_sound_public_key_is_refused(text, cause):
 
 def test_reading_public_keys_does_not_load_cryptography():
     code = (
-        "import sys, idkmesh_ledger.ledger.keys as keys; keys.parse_public(sys.argv[1]); "
+        "import sys, idkmesh_ledger.ledger.format.public_keys as keys; "
+        "keys.parse_public(sys.argv[1]); "
         "print('cryptography' in sys.modules)"
     )
     command = [sys.executable, "-c", code, format_public(PUBLIC)]

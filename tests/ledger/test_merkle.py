@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import pytest
 
-from idkmesh_ledger.ledger import merkle
+from idkmesh_ledger.ledger.format import merkle
 from support.corpus import corpus
 from support.trees import subtrees
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from nacl.signing import VerifyKey
 
-from idkmesh_ledger.ledger.note import (
+from idkmesh_ledger.ledger.format.note import (
     COSIGNATURE,
     ED25519,
     MAX_NOTE_BYTES,
@@ -21,7 +21,7 @@ from idkmesh_ledger.ledger.note import (
     parse_note,
     sign_note,
 )
-from idkmesh_ledger.ledger.textfields import to_base64
+from idkmesh_ledger.ledger.format.textfields import to_base64
 from support.trees import SignedTree, flipped_bits, new_signer
 
 LOG = SignedTree()

@@ -2,8 +2,8 @@ from hashlib import sha256
 
 import pytest
 
-from idkmesh_ledger.ledger.pages import Column, HashTable, Pages
-from idkmesh_ledger.ledger.tree import Tree
+from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages
+from idkmesh_ledger.ledger.verify.tree import Tree
 
 
 def test_a_failed_block_leaves_no_trace_and_an_inner_one_spares_the_outer():

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.ledger.note import COSIGNATURE, Note, VerifierKey, cosign, sign_note
-from idkmesh_ledger.ledger.policy import Attestation, attestation, parse_policy
+from idkmesh_ledger.ledger.anchors.policy import Attestation, attestation, parse_policy
+from idkmesh_ledger.ledger.format.note import COSIGNATURE, Note, VerifierKey, cosign, sign_note
 from support.trees import SignedTree, new_signer
 
 LOG = SignedTree()

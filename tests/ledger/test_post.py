@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from idkmesh_ledger.ledger.post import post
+from idkmesh_ledger.ledger.write.post import post
 from idkmesh_ledger.store.errors import UnavailableError
 from support.loopback import serve_posts, serve_raw
 
@@ -54,7 +54,7 @@ def test_a_broken_reply_is_unavailable_and_safe_to_print(reply):
 
 
 def test_a_server_that_drips_its_headers_meets_the_deadline(monkeypatch):
-    monkeypatch.setattr("idkmesh_ledger.ledger.post.DEADLINE_SECONDS", 0.1)
+    monkeypatch.setattr("idkmesh_ledger.ledger.write.post.DEADLINE_SECONDS", 0.1)
     finished = Event()
 
     def drip(handler, _):

@@ -2,10 +2,10 @@ from contextlib import suppress
 
 import pytest
 
-from idkmesh_ledger.ledger import merkle
-from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
-from idkmesh_ledger.ledger.note import is_signed_by, sign_note
-from idkmesh_ledger.ledger.proof import MAX_HASHES, Proof, parse_proof
+from idkmesh_ledger.ledger.format import merkle
+from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
+from idkmesh_ledger.ledger.format.note import is_signed_by, sign_note
+from idkmesh_ledger.ledger.format.proof import MAX_HASHES, Proof, parse_proof
 from support.trees import SignedTree, flipped_bits
 
 LOG = SignedTree()

@@ -1,6 +1,6 @@
 import json
 
-from idkmesh_ledger.ledger.signatures import is_valid_key, verify_signature
+from idkmesh_ledger.ledger.format.signatures import is_valid_key, verify_signature
 from support.corpus import corpus
 from support.trees import flipped_bits, new_signer
 

@@ -6,9 +6,9 @@ import msgpack
 import pytest
 
 import idkmesh_ledger
-from idkmesh_ledger.ledger import workers
-from idkmesh_ledger.ledger.entry import DOMAIN
-from idkmesh_ledger.ledger.segments import frame, unframe
+from idkmesh_ledger.ledger.format.entry import DOMAIN
+from idkmesh_ledger.ledger.format.segments import frame, unframe
+from idkmesh_ledger.ledger.verify import workers
 from support.forgery import Forger
 from support.lab import Lab, files_of, rows
 
@@ -123,7 +123,7 @@ def newer(forger, **changes):
 
 
 @pytest.mark.parametrize(
-    "changes", [{"v": 2}, {"kind": "appeal"}, {"kind": "upgrade", "body": {"rules": 2}}]
+    "changes", [{"v": 2}, {"kind": "appeal"}, {"kind": "upgrade", "body": {"rules": 3}}]
 )
 def test_a_newer_format_kind_or_rules_is_never_a_pass(small, changes):
     newer(Forger(small.place), **changes)

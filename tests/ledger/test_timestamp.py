@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID as Purpose
 
-from idkmesh_ledger.ledger.timestamp import (
+from idkmesh_ledger.ledger.anchors.timestamp import (
     MAX_RESPONSE_BYTES,
     check_token,
     load_roots,
@@ -196,7 +196,7 @@ def test_a_critical_extension_that_we_do_not_know_leaves_a_token_unchecked():
 
 def test_a_name_cannot_control_the_terminal():
     signer = issue("a\x1b[2J\n", [TIMESTAMPING], ROOT)
-    assert check(stamp(REQUEST, signer, [signer]), ROOT) == "a\ufffd[2J\ufffd"
+    assert check(stamp(REQUEST, signer, [signer]), ROOT) == r"a\x1b[2J\n"
 
 
 def test_a_refusal_gives_the_authoritys_reason():

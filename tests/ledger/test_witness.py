@@ -9,8 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from idkmesh_ledger.ledger.keys import format_public, generate_private, load_signer
-from idkmesh_ledger.ledger.note import (
+from idkmesh_ledger.ledger.format.note import (
     COSIGNATURE,
     Signature,
     VerifierKey,
@@ -18,7 +17,9 @@ from idkmesh_ledger.ledger.note import (
     cosigned_at,
     is_signed_by,
 )
-from idkmesh_ledger.ledger.witness import MAX_ATTEMPTS, ForkError, submit
+from idkmesh_ledger.ledger.format.public_keys import format_public
+from idkmesh_ledger.ledger.write.signers import generate_private, load_signer
+from idkmesh_ledger.ledger.write.witness import MAX_ATTEMPTS, ForkError, submit
 from idkmesh_ledger.store.errors import UnavailableError
 from support.loopback import serve_posts
 from support.trees import SignedTree, new_signer

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from idkmesh_ledger.mesh.diff import MalformedDiffError, parse_diff, split_words
+from idkmesh_ledger.core.mesh.diff import MalformedDiffError, parse_diff, split_words
 
 GIT = "diff --git a/x b/x\n"
 HEAD = GIT + "--- a/x\n+++ b/x\n"

@@ -6,10 +6,10 @@ from operator import getitem
 
 import pytest
 
-from idkmesh_ledger.mesh import documents
-from idkmesh_ledger.mesh.digests import definition_digest, document_digest
-from idkmesh_ledger.mesh.files import load_candidate, load_cohort
-from idkmesh_ledger.mesh.verifier import judge
+from idkmesh_ledger.core.mesh import documents
+from idkmesh_ledger.core.mesh.digests import definition_digest, document_digest
+from idkmesh_ledger.core.mesh.verifier import judge
+from idkmesh_ledger.readers.mesh_files import load_candidate, load_cohort
 from idkmesh_ledger.store.errors import InputError
 from support.corpus import corpus
 from support.mesh import (

@@ -1,14 +1,17 @@
 import csv
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.mesh.digests import bytes_digest
-from idkmesh_ledger.mesh.documents import evaluator_of
-from idkmesh_ledger.mesh.files import load_cohort
-from idkmesh_ledger.mesh.scope import scope_misses
-from idkmesh_ledger.mesh.verifier import MAX_PATCH_BYTES, LogFacts, blind_spots, judge
+from idkmesh_ledger.advice.patch_holes import holes
+from idkmesh_ledger.core.mesh import verifier
+from idkmesh_ledger.core.mesh.digests import bytes_digest
+from idkmesh_ledger.core.mesh.documents import evaluator_of
+from idkmesh_ledger.core.mesh.scope import scope_misses
+from idkmesh_ledger.core.mesh.verifier import MAX_PATCH_BYTES, LogFacts, blind_spots
+from idkmesh_ledger.readers.mesh_files import load_cohort
 from idkmesh_ledger.store.errors import InputError
 from support.mesh import EXAMPLE, LOGS, derive_plan, make_manifest, make_patch, read_json
 
@@ -19,6 +22,12 @@ OLD, NEW, COMMENT = "x = old_call(y)", "x = new_call(y)", "# checked by the eval
 FIX = make_patch(FILE, [NEW], [OLD])
 DECOY = make_patch(FILE, ["# new_call(y) would be safer"])
 WRONG_DIGEST = bytes_digest(b"something else")
+
+
+def judge(plan, unit, patch, *evidence, **options):
+    """The verifier's judgement, with the advice on it."""
+    judged = verifier.judge(plan, unit, patch, *evidence, **options)
+    return SimpleNamespace(**vars(judged), holes=tuple(holes(plan, unit, patch, judged)))
 
 
 def scoped(allowed=("src/*",), forbidden=("X",), writable=None):

@@ -48,7 +48,7 @@ def test_sealed_items_do_not_hide_a_burned_predecessor(lab, monkeypatch):
     file = scripted(lab, "v2", sealed=["items.jsonl"])
     assert lab.refused("freeze", file)["code"] == "undeclared-lineage"
 
-    monkeypatch.setattr("idkmesh_ledger.api.freezing._check_sealed_items", lambda *_: None)
+    monkeypatch.setattr("idkmesh_ledger.write.define.freezing._check_sealed_items", lambda *_: None)
     lab.ok("freeze", file)
     lab.ok("append", "reveal", "v2")
     undeclared, kept, left_out = lab.claim("v2")["calibration"]["doubts"]

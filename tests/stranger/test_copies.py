@@ -11,8 +11,8 @@ from functools import partial
 
 import pytest
 
-from idkmesh_ledger.ledger.segments import frame, segment_name, unframe
-from idkmesh_ledger.ledger.tree import Tree
+from idkmesh_ledger.ledger.format.segments import frame, segment_name, unframe
+from idkmesh_ledger.ledger.verify.tree import Tree
 from idkmesh_ledger.store import connections, web
 from support.forgery import Forger
 from support.lab import Lab, files_of, rows

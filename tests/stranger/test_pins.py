@@ -1,6 +1,6 @@
 import pytest
 
-from idkmesh_ledger.ledger.entry import parse_entry
+from idkmesh_ledger.ledger.format.entry import parse_entry
 from support.forgery import Forger
 from support.lab import Lab, rows
 

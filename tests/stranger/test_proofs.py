@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from idkmesh_ledger import RefusedError, verify_proof
-from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
-from idkmesh_ledger.ledger.note import sign_note
-from idkmesh_ledger.ledger.proof import parse_proof
+from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
+from idkmesh_ledger.ledger.format.note import sign_note
+from idkmesh_ledger.ledger.format.proof import parse_proof
 from support.forgery import Forger
 from support.lab import Lab, rows
 from support.trees import new_signer

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from idkmesh_ledger.ledger.note import parse_note
-from idkmesh_ledger.ledger.timestamp import make_request
+from idkmesh_ledger.ledger.anchors.timestamp import make_request
+from idkmesh_ledger.ledger.format.note import parse_note
 from support import tsa
 from support.forgery import Forger
 from support.lab import Lab, files_of, rows

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from idkmesh_ledger.ledger.keys import load_signer
-from idkmesh_ledger.ledger.note import Note, parse_note
+from idkmesh_ledger.ledger.format.note import Note, parse_note
+from idkmesh_ledger.ledger.write.signers import load_signer
 from support.forgery import Forger
 from support.lab import Lab, files_of, rows
 from support.witness import Witness

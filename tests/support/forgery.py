@@ -3,18 +3,18 @@
 import time
 from pathlib import Path
 
-from idkmesh_ledger.api.session import default_key
-from idkmesh_ledger.ledger.checkpoint import Checkpoint
-from idkmesh_ledger.ledger.encoding import encode, in_order
-from idkmesh_ledger.ledger.entry import NO_PREDECESSOR, parse_entry, sign_entry
-from idkmesh_ledger.ledger.keys import load_signer
-from idkmesh_ledger.ledger.note import sign_note
-from idkmesh_ledger.ledger.pages import Pages
-from idkmesh_ledger.ledger.segments import Walk, frame, segment_name
-from idkmesh_ledger.ledger.tree import Tree
-from idkmesh_ledger.rules.kinds import KINDS
+from idkmesh_ledger.core.rules.kinds import KINDS
+from idkmesh_ledger.ledger.format.checkpoint import Checkpoint
+from idkmesh_ledger.ledger.format.encoding import encode, in_order
+from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, parse_entry, sign_entry
+from idkmesh_ledger.ledger.format.note import sign_note
+from idkmesh_ledger.ledger.format.segments import Walk, frame, segment_name
+from idkmesh_ledger.ledger.verify.pages import Pages
+from idkmesh_ledger.ledger.verify.tree import Tree
+from idkmesh_ledger.ledger.write.signers import load_signer
 from idkmesh_ledger.store.directory import DirectoryStore
 from idkmesh_ledger.store.objects import Blob, put_objects
+from idkmesh_ledger.write.session import default_key
 
 
 class Forger:

@@ -3,8 +3,9 @@
 import statistics
 from collections import defaultdict
 
-from idkmesh_ledger.importers.base import Frozen
-from idkmesh_ledger.inputs.items import Item, read_items
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.items import read_items
+from idkmesh_ledger.readers.rows import Frozen
 
 
 def frozen(items=(), *, arms=None, repeats=1, metrics=(), id_field="id", **plan):

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
-from idkmesh_ledger.mesh.digests import bytes_digest, definition_digest, document_digest
+from idkmesh_ledger.core.mesh.digests import bytes_digest, definition_digest, document_digest
 from support.corpus import REPOSITORY
 
 EXAMPLE = REPOSITORY / "examples" / "burned-evaluator"

@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from idkmesh_ledger.ledger import merkle
-from idkmesh_ledger.ledger.checkpoint import Checkpoint
-from idkmesh_ledger.ledger.keys import generate_private, load_signer
-from idkmesh_ledger.ledger.note import ED25519, VerifierKey, sign_note
+from idkmesh_ledger.ledger.format import merkle
+from idkmesh_ledger.ledger.format.checkpoint import Checkpoint
+from idkmesh_ledger.ledger.format.note import ED25519, VerifierKey, sign_note
+from idkmesh_ledger.ledger.write.signers import generate_private, load_signer
 
 
 def new_signer():

@@ -3,10 +3,9 @@
 import time
 from threading import Lock
 
-from idkmesh_ledger.ledger.checkpoint import parse_checkpoint
-from idkmesh_ledger.ledger.keys import generate_private, load_signer
-from idkmesh_ledger.ledger.merkle import EMPTY_ROOT, verify_consistency
-from idkmesh_ledger.ledger.note import (
+from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
+from idkmesh_ledger.ledger.format.merkle import EMPTY_ROOT, verify_consistency
+from idkmesh_ledger.ledger.format.note import (
     COSIGNATURE,
     ED25519,
     VerifierKey,
@@ -14,7 +13,8 @@ from idkmesh_ledger.ledger.note import (
     is_signed_by,
     parse_note,
 )
-from idkmesh_ledger.ledger.textfields import parse_decimal, parse_hash
+from idkmesh_ledger.ledger.format.textfields import parse_decimal, parse_hash
+from idkmesh_ledger.ledger.write.signers import generate_private, load_signer
 from support.loopback import serve_posts
 
 

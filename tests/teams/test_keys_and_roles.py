@@ -8,9 +8,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from idkmesh_ledger import new_key
-from idkmesh_ledger.api import lifecycle, session
-from idkmesh_ledger.api.session import default_key
-from idkmesh_ledger.ledger import administration
+from idkmesh_ledger.write.session import default_key
 from support.forgery import Forger
 from support.lab import GATE, rows
 
@@ -174,26 +172,3 @@ def test_a_new_key_replaces_a_leftover_public_file(lab):
     assert new_key(key) == first
     key.unlink()
     assert new_key(key) == Path(f"{key}.pub").read_text().strip() != first
-
-
-def test_an_upgrade_keeps_old_entries_and_stops_older_releases(lab, member, monkeypatch):
-    author = member("ann", "author")
-    lab.conclude()
-    assert lab.ok("append", "upgrade")["written"] == 0
-    with monkeypatch.context() as newer:
-        newer.setattr(administration, "NEWEST_RULES", 2)
-        newer.setattr(session, "__version__", "99")
-        newer.setattr(lifecycle, "NEWEST_RULES", 2)
-        assert lab.refused("append", "upgrade", "--key", author)["code"] == "unauthorized"
-        seq = lab.ok("append", "upgrade")["seq"]
-        assert (lab.ok("status")["rules"], lab.claim()["verdict"]) == (2, "PASS")
-        assert lab.ok("append", "upgrade")["written"] == 0
-
-    assert lab.findings() == [("unsupported-version", seq)]
-    assert lab.cli("verify-chain").code == 3
-    lab.refused("append", "disclosure", "quiz", "--text", "x", exit_code=3)
-
-
-def test_a_ledger_cannot_move_to_rules_that_are_not_newer(lab):
-    Forger(lab.place).append("upgrade", {"rules": 1})
-    assert lab.findings() == [("malformed", 1)]

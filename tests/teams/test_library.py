@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from idkmesh_ledger import Ledger
-from idkmesh_ledger.api.home import index_path
-from idkmesh_ledger.ledger import index
+from idkmesh_ledger.ledger.write import index
+from idkmesh_ledger.write.home import index_path
 from support.lab import Lab, rows
 
 

@@ -6,9 +6,9 @@ import random
 import pytest
 
 from idkmesh_ledger import new_key
-from idkmesh_ledger.api import rejoining
-from idkmesh_ledger.ledger.segments import frame
+from idkmesh_ledger.ledger.format.segments import frame
 from idkmesh_ledger.store.objects import digest_of
+from idkmesh_ledger.write import rejoining
 from support import tsa
 from support.forgery import Forger
 from support.lab import ANSWERS, Lab, files_of, rows

@@ -13,8 +13,9 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from idkmesh_ledger.api.session import default_key
-from idkmesh_ledger.ledger.keys import format_public, load_signer
+from idkmesh_ledger.ledger.format.public_keys import format_public
+from idkmesh_ledger.ledger.write.signers import load_signer
+from idkmesh_ledger.write.session import default_key
 from support import tsa
 from support.forgery import Forger
 from support.lab import Lab

@@ -4,10 +4,10 @@ import msgpack
 from bench import private_key
 from valid import BOTH_ARMS, command_cohort
 
-from idkmesh_ledger.ledger.entry import DOMAIN
-from idkmesh_ledger.ledger.keys import format_public
-from idkmesh_ledger.ledger.note import Note, parse_note, sign_note
-from idkmesh_ledger.ledger.segments import segment_name
+from idkmesh_ledger.ledger.format.entry import DOMAIN
+from idkmesh_ledger.ledger.format.note import Note, parse_note, sign_note
+from idkmesh_ledger.ledger.format.public_keys import format_public
+from idkmesh_ledger.ledger.format.segments import segment_name
 from idkmesh_ledger.store.objects import object_name
 from support.forgery import Forger
 from support.lab import rows

@@ -1,0 +1,1 @@
+"""Warnings for an author. None changes a verdict."""

@@ -1,0 +1,97 @@
+"""Flaws that can be seen before a freeze. They are warnings, and go on the record."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from idkmesh_ledger.advice.unreachable_rules import unreachable
+from idkmesh_ledger.core.criteria.verdict import decide
+from idkmesh_ledger.core.rules import exposure, scoreboard
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.readers.content import Content
+from idkmesh_ledger.store.text import some
+
+_TELLING_LENGTH = 20  # two short fields, such as an answer and a choice, are often equal by design
+_COHORTS_COMPARED = 5
+_ANSWERS_TRIED = 5
+
+
+def open_flaws(cohort: Cohort) -> list[str]:
+    """Those that tell nothing about sealed content."""
+    sizes = dict(cohort.items.record["groups"])
+    return [*unreachable(scoreboard.criterion_of(cohort), sizes), *_ceilings(cohort)]
+
+
+def content_flaws(cohort: Cohort, content: Content) -> list[str]:
+    """Those that anyone who has the items and the key can find again."""
+    return [*item_flaws(content.items), *key_flaws(cohort, content)]
+
+
+def item_flaws(items: list[Item]) -> Iterator[str]:
+    alike = defaultdict[bytes, list[str]](list)
+    for item in items:
+        if item.row:
+            alike[pack(item.row)].append(item.id)
+    if twins := [" = ".join(ids[:3]) for ids in alike.values() if len(ids) > 1]:
+        yield f"duplicate items count as independent evidence: {some(twins)}"
+    if same := [
+        f"{item.id} ({' = '.join(pair)})" for item in items if (pair := _equal_fields(item))
+    ]:
+        yield f"items whose fields are identical, as after a failed edit: {some(same)}"
+
+
+def _equal_fields(item: Item) -> tuple[str, str] | None:
+    row = item.row or {}
+    texts = {
+        name: value
+        for name, value in row.items()
+        if type(value) is str and value and (len(value) >= _TELLING_LENGTH or len(row) == 2)
+    }
+    if len(set(texts.values())) == len(texts):
+        return None
+    return next((a, b) for a, b in combinations(texts, 2) if texts[a] == texts[b])
+
+
+def key_flaws(cohort: Cohort, content: Content) -> Iterator[str]:
+    answers = content.answers
+    if answers is None:
+        return
+    classes = Counter(answers.values())
+    if len(classes) == 1:
+        yield "the key has one class: the same answer is right for every item"
+    criterion = scoreboard.criterion_of(cohort)
+    labels = [rule.verdict for rule in criterion.rules] + [criterion.otherwise or ""]
+    passing = next((label for label in labels if label.upper() == "PASS"), labels[0])
+    shape = criterion.shape
+    for answer, _ in classes.most_common(_ANSWERS_TRIED) if criterion.rules else ():
+        results = scoreboard.no_results(cohort)
+        scores = Counter((item.group, answers[item.id] == answer) for item in content.items)
+        for (group, right), count in scores.items():
+            results.add(group, ((float(right),) * shape.repeats,) * len(shape.arms), count)
+        if decide(criterion, results).verdict == passing:
+            yield f"the constant answer {answer!r:.60} would give {passing}"
+            return
+
+
+def _ceilings(cohort: Cohort) -> Iterator[str]:
+    """The control is the first arm. At ceiling, no other arm can beat it."""
+    control, *others = cohort.definition["arms"]
+    earlier = [other for other in exposure.sharing(cohort) if other.tally["outcomes"]]
+    for other in earlier[-_COHORTS_COMPARED:] if others else ():
+        arm, mine = other.slots.arms.get(control, 0), cohort.items.number
+        scores = [
+            score
+            for position, cells in enumerate(scoreboard.item_cells(other))
+            if any(
+                number == mine for number, _ in other.items.places(other.items.identity(position))
+            )
+            for score in cells[arm]
+            if isinstance(score, float)
+        ]
+        if scores and min(scores) == 1:
+            yield (
+                f"the control is at ceiling: arm {other.definition['arms'][arm]} of {other.id} "
+                f"got all {len(scores):,} of its outcomes on these items right"
+            )

@@ -1,0 +1,119 @@
+"""The verbs of a reader: they need no key of the ledger, no index, and write nothing to it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.audit.places import StrPath
+from idkmesh_ledger.audit.verification import Request, Verification, verify
+
+if TYPE_CHECKING:
+    from idkmesh_ledger.audit.proofs import Inclusion
+    from idkmesh_ledger.audit.reproduction import Reproduction
+    from idkmesh_ledger.write.copying import Copy
+    from idkmesh_ledger.write.cosigning import Cosignature
+
+Files = Sequence[StrPath] | StrPath
+
+
+@type_checked
+def verify_chain(
+    place: StrPath | None = None,
+    *,
+    pins: Files = (),
+    tsa_certs: Files = (),
+    policy: StrPath | None = None,
+    cohort: str | None = None,
+    require: Sequence[str] | str = (),
+    against: StrPath | None = None,
+    skip_verified: bool = False,
+    console: Console | None = None,
+) -> Verification:
+    """Check everything. A ledger that fails gives findings; one out of reach, UnavailableError."""
+    request = Request(place, pins, tsa_certs, policy, cohort, require, skip_verified, console)
+    return verify(request, against)
+
+
+@type_checked
+def reproduce(
+    place: StrPath | None = None,
+    *,
+    allow_exec: bool = False,
+    pins: Files = (),
+    tsa_certs: Files = (),
+    policy: StrPath | None = None,
+    cohort: str | None = None,
+    require: Sequence[str] | str = (),
+    console: Console | None = None,
+) -> "Reproduction":
+    """Verify, then read every stored file again. `allow_exec` runs the ledger's scripts as you."""
+    from idkmesh_ledger.audit import reproduction
+
+    request = Request(place, pins, tsa_certs, policy, cohort, require, console=console)
+    return reproduction.reproduce(request, allow_exec)
+
+
+@type_checked
+def export(
+    file: StrPath, place: StrPath | None = None, *, console: Console | None = None
+) -> "Copy":
+    """Verify, and write one reproducible zip."""
+    from idkmesh_ledger.write import copying
+
+    return copying.export(file, Request(place, console=console))
+
+
+@type_checked
+def clone(
+    source: StrPath,
+    target: StrPath,
+    *,
+    pins: Files = (),
+    dry_run: bool = False,
+    console: Console | None = None,
+) -> "Copy":
+    """Verify and copy a ledger, or catch an earlier copy up."""
+    from idkmesh_ledger.write import copying
+
+    return copying.clone(target, Request(source, pins, console=console), dry_run)
+
+
+@type_checked
+def cosign(
+    place: StrPath | None = None,
+    output: StrPath = "cosigned.checkpoint",
+    *,
+    name: str | None = None,
+    key: StrPath | None = None,
+    dry_run: bool = False,
+    console: Console | None = None,
+) -> "Cosignature":
+    """Verify a copy and cosign its checkpoint, unless it forks from one cosigned before."""
+    from idkmesh_ledger.write import cosigning
+
+    return cosigning.cosign(Request(place, console=console), output, name, key, dry_run)
+
+
+@type_checked
+def prove(
+    entry: str | int,
+    output: StrPath | None = None,
+    place: StrPath | None = None,
+    *,
+    console: Console | None = None,
+) -> "Inclusion":
+    """Write one entry with its .tlog-proof."""
+    from idkmesh_ledger.audit import proofs
+
+    return proofs.prove(Request(place, console=console), entry, output)
+
+
+@type_checked
+def verify_proof(
+    file: StrPath, *, log_key: str | None = None, pins: Files = (), policy: StrPath | None = None
+) -> "Inclusion":
+    """Check a .tlog-proof without the ledger. RefusedError if it fails."""
+    from idkmesh_ledger.audit import proofs
+
+    return proofs.verify_proof(file, Request(pins=pins, policy=policy), log_key)

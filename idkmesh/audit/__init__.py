@@ -1,0 +1,1 @@
+"""A reviewer's verbs. They need no key, and write nothing to a ledger."""

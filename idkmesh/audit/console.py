@@ -1,0 +1,28 @@
+"""How a verb talks to its user while it works."""
+
+from idkmesh_ledger.store.errors import InputError
+
+
+class Console:
+    """By default warnings go to the `idkmesh_ledger` logger, and nothing is asked."""
+
+    def warn(self, message: str) -> None:
+        """Called before anything is written."""
+        import logging
+
+        logging.getLogger("idkmesh_ledger").warning(message)
+
+    def confirm(self, question: str) -> bool:
+        """Asked after a warning about something that cannot be undone."""
+        return True
+
+    def progress(self, activity: str, done: int, total: int) -> None:
+        """Called now and then during long work."""
+
+    def passphrase(self) -> str:
+        """Asked for an encrypted key that neither ssh-agent nor the environment opens."""
+        return ""
+
+
+class StoppedError(InputError):
+    """The user was warned, and chose not to go on."""

@@ -1,0 +1,100 @@
+"""The rules read a cohort's entries; a reviewer reads its frozen files. They must say the same."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import partial
+
+from idkmesh_ledger.core.rules.calibration import example_id
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.ledger.format.findings import RefusedError
+from idkmesh_ledger.ledger.verify.holdings import REDACTED
+from idkmesh_ledger.readers.cohort_file import check_settings, plan_of, terms_of
+from idkmesh_ledger.readers.content import (
+    Content,
+    beside_examples,
+    candidate_of,
+    derive_items,
+    derive_key,
+    items_manifest,
+    key_manifest,
+)
+from idkmesh_ledger.readers.examples import read_examples
+from idkmesh_ledger.readers.settings import parse_settings
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import digest_of
+from idkmesh_ledger.store.text import some
+
+_NAME = "its cohort file"
+
+
+def disagreements(cohort: Cohort, content: Content) -> Iterator[str]:
+    """A sentence for each difference. The cohort must have nothing sealed any more."""
+    for compare in (_settings, _items_and_key, _examples):
+        try:
+            yield from compare(cohort, content)
+        except (InputError, RefusedError) as error:
+            yield f"its frozen files cannot be read again: {error}"
+        except KeyError as path:
+            yield f"it names {path}, which is not among its frozen files"
+
+
+def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
+    body = cohort.definition["body"]
+    if "source" not in body or cohort.chain.holdings.state(body["source"]) == REDACTED:
+        return
+    settings = check_settings(
+        parse_settings(b"".join(content.stream(body["source"])), _NAME), _NAME
+    )
+    plan, inputs = plan_of(settings, _NAME), content.inputs
+    if "sealed" in body and "fields" in cohort.plan:  # taken from the examples, if not listed
+        plan.setdefault("fields", cohort.plan["fields"])
+    paths = {k: settings["plan"][k] for k in ("key", "examples") if k in settings["plan"]}
+    groups = sorted(settings["items"].items())
+    asked = {
+        **terms_of(settings, _NAME),
+        **dict.fromkeys(("key", "examples")),
+        **{name: posixpath.normpath(path) for name, path in paths.items()},
+        "plan": plan,
+        "id_field": settings["id_field"],
+        "key_field": settings["plan"].get("key_field"),
+        "items": [{"group": group, "path": posixpath.normpath(path)} for group, path in groups],
+    }
+    recorded = {**body, "key": None, **inputs, "plan": cohort.plan}
+    for name, value in asked.items():
+        if recorded.get(name) != value:
+            yield f"the entry does not have the {name} that {_NAME} gives"
+
+
+def _items_and_key(cohort: Cohort, content: Content) -> Iterator[str]:
+    items = derive_items(content.inputs, content.read)
+    if digest_of(items_manifest(items)) != cohort.items.record["source"]:
+        yield "its items are not those of its frozen files"
+    elif cohort.key is not None:
+        answers = derive_key(content.inputs, content.read, items, cohort.plan["field"])
+        if digest_of(key_manifest(answers)) != cohort.definition["key"]:
+            yield "its key is not that of its frozen files"
+
+
+def _examples(cohort: Cohort, content: Content) -> Iterator[str]:
+    """Leaving out an example that the evaluator misjudges would turn a red calibration green."""
+    path, freeze = content.inputs.get("examples"), cohort.record["freeze"]
+    if path is None or freeze is None:
+        return
+    used = freeze["calibration"]["examples"] if freeze["calibration"] else {}
+    known = {*used, *(each["example"] for each in cohort.record["retractions"])}
+    opened = cohort.opened_examples
+    known.update(
+        example_id(cohort, opened[e["sealed"]]) for e in used.values() if e.get("sealed") in opened
+    )
+    places, read = {}, partial(beside_examples, content)
+    for row in read_examples(content.read(path), path):
+        candidate = candidate_of(cohort, row, read)
+        key = example_id(cohort, {"item": row.item, "expect": row.expect, "candidate": candidate})
+        places[key] = row.place
+        if row.retract:
+            known.add(key)
+    left_out = [place for key, place in places.items() if key not in known]
+    # The reveal opens no retracted example, so each can stand for any one row.
+    excused = len(cohort.record["retractions"]) if "sealed" in cohort.definition["body"] else 0
+    if len(left_out) > excused:
+        yield f"the calibration before its freeze leaves out {path}, {some(left_out)}"

@@ -1,0 +1,45 @@
+"""Files that a command writes for its user."""
+
+import errno
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from idkmesh_ledger.audit.places import StrPath, require_outside
+from idkmesh_ledger.store.durable import replace_file
+from idkmesh_ledger.store.errors import InputError, UnavailableError
+
+DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)  # no other file name would help
+
+
+class OutputKind(NamedTuple):
+    """What a command writes, and so the only thing that it may replace."""
+
+    name: str
+    recognises: Callable[[BinaryIO], bool]
+
+
+def _is_replaceable(path: Path, kind: OutputKind) -> bool:
+    try:
+        with path.open("rb") as file:
+            return not file.peek(1) or kind.recognises(file)  # mktemp leaves an empty file
+    except OSError as error:
+        raise InputError(f"{path} exists and cannot be read: {error.strerror}") from None
+
+
+def check_output(file: StrPath, place: str, kind: OutputKind) -> Path:
+    path = Path(file)
+    require_outside(path, place, str(path))
+    if path.exists() and (not path.is_file() or (Path(place).exists() and path.samefile(place))):
+        raise InputError(f"{path} is the ledger itself, or no plain file; name another")
+    if path.exists() and not _is_replaceable(path, kind):
+        raise InputError(f"{path} exists and is not {kind.name}; name another file, or remove it")
+    return path
+
+
+def write_output(file: StrPath, data: bytes, place: str, kind: OutputKind) -> None:
+    try:
+        replace_file(check_output(file, place, kind), data)
+    except OSError as error:
+        failure = UnavailableError if error.errno in DISK_FAULTS else InputError
+        raise failure(f"cannot write {file}: {error.strerror}") from None

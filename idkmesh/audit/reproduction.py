@@ -1,0 +1,287 @@
+"""`reproduce`: after the audit, do again what the rules only take a signer's word for."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from idkmesh_ledger.advice.before_freeze import content_flaws
+from idkmesh_ledger.audit.frozen_files import disagreements
+from idkmesh_ledger.audit.places import find_place
+from idkmesh_ledger.audit.scripts import run_script
+from idkmesh_ledger.audit.verification import (
+    Request,
+    Verification,
+    audit_of,
+    opened,
+    verification_of,
+)
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules.outcomes import slot_of
+from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
+from idkmesh_ledger.core.state.slots import ASSERTED, content_fingerprint
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
+from idkmesh_ledger.ledger.verify.holdings import REDACTED
+from idkmesh_ledger.readers.content import Content, frozen_view, full_candidate
+from idkmesh_ledger.readers.results import read_results
+from idkmesh_ledger.readers.rows import Options, Results, said
+from idkmesh_ledger.store.errors import InputError
+
+_MAX_FINDINGS = 50
+
+
+@dataclass
+class Rerun:
+    """What was done again for one cohort, and what was not."""
+
+    cohort: str
+    examples: int = 0
+    scores: int = 0  # computed again; a reported score is only read again, and is not counted
+    files: int = 0  # the cohort file, items, keys and result files that were read again
+    verdict: bool = False
+    not_rerun: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reproduction(Verification):
+    reproduced: list[Rerun] = field(default_factory=list)
+    complete: bool = False  # every calibration, score and verdict was computed again, and agrees
+
+
+class _Reproducer:
+    def __init__(self, cohort: Cohort, entries: list[Entry], allow_exec: bool) -> None:
+        self._cohort, self._chain, self._allow_exec = cohort, cohort.chain, allow_exec
+        self._outcomes = [entry for entry in entries if entry.kind == "outcome"]
+        self._calibrations = [entry for entry in entries if entry.kind == "calibration"]
+        self.rerun = Rerun(cohort.id, verdict=cohort.record["verdict"] is not None)
+        self.findings: list[Finding] = []
+        self.warnings: list[str] = []  # flaws that the freeze did not put on the record
+
+    def _differs(self, code: str, seq: int | None, detail: str) -> None:
+        if len(self.findings) < _MAX_FINDINGS:
+            self.findings.append(Finding(code, seq, f"{self._cohort.id}: {detail}"))
+
+    def _skip(self, count: int, what: str) -> None:
+        if count:
+            self.rerun.not_rerun.append(f"{count:,} {what}")
+
+    def run(self) -> None:
+        cohort = self._cohort
+        if cohort.is_mesh:
+            self._count_examples()
+            self._attempts()
+            return
+        content = Content(cohort)
+        if cohort.is_sealed:
+            self.rerun.not_rerun.append("whatever needs the sealed files, until the reveal")
+        else:
+            self._definition(content)
+        self._detached()
+        read_again = self._result_files(content)
+        scored = [entry for entry in self._outcomes if "error" not in entry.body]
+        if evaluator_of(cohort).is_reported:
+            compared = sum(entry.digest in read_again for entry in scored)
+            self._skip(len(scored) - compared, "reported scores, with no stored file to compare")
+            self._skip(compared, "reported scores, which were only compared with their files")
+        elif cohort.key is not None:
+            self._count_examples()
+            self.rerun.scores = len(scored)
+        elif not cohort.is_sealed:
+            self._script(content, scored)
+
+    def _detached(self) -> None:
+        """The rules score the part in the entry; a reviewer reads the object."""
+        for entry in (each for each in self._outcomes if "detached" in each.body):
+            whole = full_candidate(self._chain, entry.body)
+            if whole is not None and not entry.body.get("candidate", {}).items() <= whole.items():
+                detail = f"the candidate for item {entry.body['item']} is not the one in its object"
+                self._differs("source-mismatch", entry.seq, detail)
+
+    def _count_examples(self) -> None:
+        """The audit has just run the built-in evaluators on every example."""
+        listed = (
+            self._chain.holdings.manifest(e.body["examples"], "examples")
+            for e in self._calibrations
+        )
+        examples = [example for each in listed for example in each]
+        opened_now = self._cohort.opened_examples
+        self.rerun.examples = sum("sealed" not in e or e["sealed"] in opened_now for e in examples)
+
+    def _attempts(self) -> None:
+        from idkmesh_ledger.core.evaluators.patch import assess
+
+        lacking = 0
+        for entry in self._outcomes:
+            _, stated, judgement = assess(self._cohort, entry.body)
+            lacking += judgement is None
+            self.rerun.scores += judgement is not None
+            if judgement and stated["score"] != entry.body.get("score"):
+                detail = f"the opened plan scores {entry.body['item']} {stated['score']}"
+                self._differs("wrong-score", entry.seq, detail)
+        self._skip(lacking, "scores whose patch is absent or whose plan is hidden")
+
+    def _definition(self, content: Content) -> None:
+        cohort = self._cohort
+        for cause in disagreements(cohort, content):
+            self._differs("source-mismatch", cohort.record["seq"], cause)
+        self.rerun.files += 1 + len(content.inputs["items"]) + (cohort.key is not None)
+        if freeze := cohort.record["freeze"]:
+            on_record = freeze["body"].get("warnings", ())
+            self.warnings += [
+                f"{cohort.id}: {flaw}"
+                for flaw in content_flaws(cohort, content)
+                if not any(map(flaw.startswith, on_record))
+            ]
+
+    def _result_files(self, content: Content) -> set[bytes]:
+        """The digests of the outcomes that were compared with their file."""
+        by_source = defaultdict[str, list[Entry]](list)
+        for entry in self._outcomes:
+            if "source" in entry.body:
+                by_source[entry.body["source"]].append(entry)
+        holdings, compared, withheld = self._chain.holdings, set[bytes](), 0
+        for digest, entries in by_source.items():
+            source = holdings.manifest(digest, "source")
+            files = [source.get("file"), *source.get("companions", {}).values()]
+            if any(file is None or holdings.state(file) == REDACTED for file in files):
+                # A sealed cohort never stored its files, and its scores do not rest on them.
+                withheld += "file" in source or "sealed" not in self._cohort.definition["body"]
+                continue
+            data, *others = (b"".join(holdings.source.stream(file)) for file in files)
+            options = Options(format=source["format"], **source.get("options", {}))
+            beside = dict(zip(source.get("companions", {}), others, strict=True))
+            frozen = frozen_view(self._cohort, content)
+            try:
+                self._compare(
+                    source, read_results(data, source["name"], frozen, options, beside), entries
+                )
+            except (InputError, RefusedError) as error:
+                self._differs("source-mismatch", entries[0].seq, str(error))
+            self.rerun.files += 1
+            compared.update(entry.digest for entry in entries)
+        self._skip(withheld, "result files that were redacted or left out")
+        return compared
+
+    def _compare(self, source: dict[str, Any], results: Results, entries: list[Entry]) -> None:
+        cohort, name, first = self._cohort, source["name"], entries[0].seq
+        evaluator = evaluator_of(cohort)
+        early = results.started is not None and results.started < source.get("started", 2**63)
+        if early or not set(results.flags) <= set(source.get("flags", ())):
+            self._differs(
+                "source-mismatch", first, f"the date or the edits of {name} were left out"
+            )
+        in_file = defaultdict[int, list[dict[str, Any]]](list)
+        for row in results.rows:
+            slot, stated = slot_of(cohort, row.item, row.arm, row.repeat), said(row, evaluator)
+            in_file[slot].append(stated)
+            # A row that another file brought first must still be what was recorded.
+            if not any(self._is_from(stated, entry) for entry in self._by_slot[slot]):
+                self._differs("source-mismatch", first, f"{name}, {row.place} was never recorded")
+        for entry in entries:
+            if not any(self._is_from(row, entry) for row in in_file[self._slot(entry)]):
+                where = f"item {entry.body['item']}, arm {entry.body['arm']}"
+                code = "wrong-score" if evaluator.is_reported else "source-mismatch"
+                self._differs(code, entry.seq, f"{name} says something else for {where}")
+
+    def _slot(self, entry: Entry) -> int:
+        return slot_of(self._cohort, entry.body["item"], entry.body["arm"], entry.body["repeat"])
+
+    @cached_property
+    def _by_slot(self) -> defaultdict[int, list[Entry]]:
+        found = defaultdict[int, list[Entry]](list)
+        for entry in self._outcomes:
+            found[self._slot(entry)].append(entry)
+        return found
+
+    def _is_from(self, row: dict[str, Any], entry: Entry) -> bool:
+        if "score" in row and row["score"] != entry.body.get("score"):
+            return False
+        body = {name: value for name, value in entry.body.items() if name != "detached"}
+        return _agrees(row, body, full_candidate(self._chain, entry.body))
+
+    def _examples(self) -> tuple[list[tuple[int, dict[str, Any]]], int]:
+        """The script's examples in the clear, and how many were for earlier drafts."""
+        cohort, holdings = self._cohort, self._chain.holdings
+        opened_now = cohort.opened_examples
+        examples, lost = [], 0
+        for entry in self._calibrations:
+            for example in holdings.manifest(entry.body["examples"], "examples"):
+                clear = opened_now.get(example["sealed"]) if "sealed" in example else example
+                if clear is None or entry.body["definition"] != cohort.definition["digest"]:
+                    lost += 1
+                else:
+                    examples.append((entry.seq, {**clear, "score": example["score"]}))
+        return examples, lost
+
+    def _script(self, content: Content, scored: list[Entry]) -> None:
+        cohort = self._cohort
+        examples, lost = self._examples()
+        self._skip(lost, "calibration examples of earlier drafts")
+        if not self._allow_exec:
+            needs = "need the frozen script: read it, then pass --allow-exec"
+            self._skip(len(examples), f"calibration examples, which {needs}")
+            self._skip(len(scored), f"scores, which {needs}")
+            return
+        cases = [
+            (seq, "an example of " + e["item"], e["item"], e["candidate"], e["score"])
+            for seq, e in examples
+        ]
+        for entry in scored:
+            body, candidate = entry.body, full_candidate(self._chain, entry.body)
+            recorded = cohort.slots.tries(self._slot(entry))[-1]
+            if candidate is not None and recorded.kind == ASSERTED:
+                where = f"item {body['item']}, arm {body['arm']}"
+                cases.append((entry.seq, where, body["item"], candidate, recorded.score))
+        self._skip(
+            len(examples) + len(scored) - len(cases), "candidates that were redacted or unscored"
+        )
+        try:
+            scores = run_script(content, [c[2:4] for c in cases], [c[1] for c in cases])
+        except InputError as error:
+            self._differs("not-reproduced", None, str(error))
+            return
+        self.rerun.examples, self.rerun.scores = len(examples), len(cases) - len(examples)
+        for (seq, where, _, _, stated), score in zip(cases, scores, strict=True):
+            if score != stated:
+                self._differs(
+                    "wrong-score", seq, f"{where} is recorded as {stated}, and scores {score}"
+                )
+
+
+def _agrees(row: dict[str, Any], body: dict[str, Any], candidate: dict[str, Any] | None) -> bool:
+    """The part of a detached candidate that stayed in the entry must be the row's too."""
+    inline = {name: row.get("candidate", {}).get(name) for name in body.get("candidate", {})}
+    if content_fingerprint({**row, "candidate": inline}) != content_fingerprint(body):
+        return False
+    return candidate is None or content_fingerprint(row) == content_fingerprint(
+        {**body, "candidate": candidate}
+    )
+
+
+def reproduce(request: Request, allow_exec: bool) -> Reproduction:
+    entries = defaultdict[str, list[Entry]](list)
+
+    def keep(entry: Entry) -> None:
+        if entry.kind in ("outcome", "calibration") and request.cohort in (
+            None,
+            entry.body["cohort"],
+        ):
+            entries[entry.body["cohort"]].append(entry._replace(raw=b""))
+
+    try:
+        with opened(find_place(request.place)) as store:
+            audit = audit_of(store, request, keep)
+            result = Reproduction(**vars(verification_of(audit, request)))
+            for claim in result.cohorts:
+                cohort = get_cohort(audit.chain, claim.id)
+                reproducer = _Reproducer(cohort, entries[claim.id], allow_exec)
+                reproducer.run()
+                result.reproduced.append(reproducer.rerun)
+                result.warnings += reproducer.warnings
+                result.fail(reproducer.findings)
+    except RefusedError as error:
+        return Reproduction(ok=False, integrity=False, findings=list(error.findings))
+    left_out = not result.reproduced or any(each.not_rerun for each in result.reproduced)
+    result.complete = result.ok and not left_out
+    return result

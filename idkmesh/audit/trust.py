@@ -1,0 +1,70 @@
+"""What a reader brings from elsewhere: pins, certificates and a policy."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from idkmesh_ledger.audit.places import StrPath
+from idkmesh_ledger.ledger.anchors.evidence import Trust
+from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
+from idkmesh_ledger.ledger.verify.audit import Pin
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.text import decode, shown
+
+if TYPE_CHECKING:
+    from idkmesh_ledger.ledger.anchors.policy import Policy
+
+_ENTRY_ID = re.compile(r"(?:b3:)?([0-9a-f]{64})", re.IGNORECASE)
+
+
+def read_pin(given: StrPath) -> Pin:
+    """An entry id or a checkpoint, or a file that holds one."""
+    name = text = os.fspath(given)
+    if "\n" not in text.strip() and not _ENTRY_ID.fullmatch(text.strip()):
+        if not os.path.exists(name):
+            raise InputError(
+                f"the pin {name!r} is neither a whole entry id (b3: and 64 hex digits) "
+                "nor a checkpoint file"
+            )
+        text = decode(read_bytes(name), name)
+    if found := _ENTRY_ID.fullmatch(text.strip()):
+        return "b3:" + found[1].lower()
+    try:
+        # The reader vouches for it, so its signatures add nothing.
+        lines = takewhile(bool, map(str.strip, text.strip().splitlines()))
+        return parse_checkpoint("".join(f"{line}\n" for line in lines))
+    except ValueError as error:
+        raise InputError(
+            f"the pin {shown(name, 80)} is no entry id or checkpoint: {error}"
+        ) from None
+
+
+def read_signed_text(file: StrPath) -> bytes:
+    """A note or a proof, without what a mail program or an editor adds."""
+    data = read_bytes(Path(file)).removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return data.rstrip(b" \n") + b"\n"
+
+
+def read_policy(file: StrPath) -> "Policy":
+    from idkmesh_ledger.ledger.anchors.policy import parse_policy
+
+    try:
+        return parse_policy(read_bytes(Path(file)))
+    except ValueError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def read_trust(certificates: Sequence[StrPath], policy: StrPath | None) -> Trust:
+    roots = []
+    for file in certificates:
+        from idkmesh_ledger.ledger.anchors.timestamp import load_roots
+
+        try:
+            roots += load_roots(read_bytes(Path(file)))
+        except ValueError as error:
+            raise InputError(f"{file}: {error}. Give the authority's root certificate") from None
+    return Trust(roots, read_policy(policy) if policy is not None else None)

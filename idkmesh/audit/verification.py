@@ -1,0 +1,257 @@
+"""`verify-chain`: the audit, and the claims that it supports. Needs no key and writes nothing."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.audit.arguments import several
+from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.audit.places import StrPath, find_place, folder_of
+from idkmesh_ledger.audit.trust import read_pin, read_trust
+from idkmesh_ledger.core.claims.claim import claims_of
+from idkmesh_ledger.core.claims.fields import Claim
+from idkmesh_ledger.core.rules.kinds import KINDS
+from idkmesh_ledger.core.state.cohort import all_cohorts, cohort_ids, get_cohort
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import Finding, RefusedError, refuse
+from idkmesh_ledger.ledger.format.times import iso_time
+from idkmesh_ledger.ledger.verify.audit import Audit, audit_store
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import DamagedError, InputError
+from idkmesh_ledger.store.places import open_store
+from idkmesh_ledger.store.text import some
+
+REQUIREMENTS = ("chain-order", "anchored", "fresh")
+
+_UNPINNED = "that this is the only history: its key holders could have rewritten or shortened it"
+_NEVER_PROVEN = (
+    "that the author never ran the experiment privately, or keeps no second ledger",
+    "that a burn's cause is true, or that no reworded copy of an item was seen before",
+)
+
+
+@dataclass
+class Verification:
+    """`ok` means that nothing was found wrong. What is proven differs by cohort: see `cohorts`."""
+
+    ok: bool
+    integrity: bool  # False: nothing below `findings` is known
+    findings: list[Finding]
+    warnings: list[str] = field(default_factory=list)
+    origin: str | None = None
+    size: int = 0
+    head: str | None = None
+    pinned_through: int | None = None  # the seq of the last entry that a pin fixes
+    anchored_through: int | None = None  # the same, for the anchors that the reader trusts
+    skipped_signatures: int = 0
+    anchors: list[dict[str, Any]] = field(default_factory=list)
+    redactions: list[dict[str, Any]] = field(default_factory=list)
+    forks: list[dict[str, Any]] = field(default_factory=list)
+    cohorts: list[Claim] = field(default_factory=list)
+    not_proven: list[str] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def fail(self, findings: Sequence[Finding]) -> None:
+        self.findings += findings
+        self.ok = not self.findings
+
+    def to_json(self) -> dict[str, Any]:
+        return {**asdict(self), "findings": [finding._asdict() for finding in self.findings]}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a reader asks, and what they trust."""
+
+    place: StrPath | None = None
+    pins: Sequence[StrPath] | StrPath = ()
+    tsa_certs: Sequence[StrPath] | StrPath = ()
+    policy: StrPath | None = None
+    cohort: str | None = None
+    require: Sequence[str] | str = ()
+    skip_verified: bool = False
+    console: Console | None = None
+
+
+@contextmanager
+def opened(place: str) -> Iterator[Store]:
+    try:
+        store = open_store(place)
+    except DamagedError as error:
+        raise refuse("malformed", str(error)) from None
+    with closing(store):
+        yield store
+
+
+def audit_of(
+    store: Store, request: Request, observer: Callable[[Entry], None] | None = None
+) -> Audit:
+    pins = several(request.pins)
+    if request.skip_verified and not pins:
+        raise InputError("--skip-verified needs the --pin that you verified before")
+    if unknown := set(several(request.require)) - set(REQUIREMENTS):
+        raise InputError(f"cannot require {min(unknown)!r}; choose from {', '.join(REQUIREMENTS)}")
+    own = folder_of(store.place)
+    for given in [*pins, *several(request.tsa_certs), *filter(None, [request.policy])]:
+        if own and os.path.isfile(given) and Path(os.path.realpath(given)).is_relative_to(own):
+            raise InputError(
+                f"{given} is inside the ledger, so it vouches for nothing; use your own"
+            )
+    return audit_store(
+        store,
+        KINDS,
+        pins=list(map(read_pin, pins)),
+        trust=read_trust(several(request.tsa_certs), request.policy),
+        skip_verified=request.skip_verified,
+        observer=observer,
+        progress=request.console.progress if request.console else None,
+    )
+
+
+def sound_audit(store: Store, request: Request) -> Audit:
+    """For verbs that must not go on with a ledger that fails."""
+    audit = audit_of(store, request)
+    if audit.findings:
+        raise RefusedError(f._replace(detail=f"{store.place}: {f.detail}") for f in audit.findings)
+    return audit
+
+
+def failed(findings: Sequence[Finding]) -> Verification:
+    return Verification(ok=False, integrity=False, findings=list(findings))
+
+
+def verification_of(audit: Audit, request: Request) -> Verification:
+    if audit.findings:
+        return failed(audit.findings)
+    chain, pinned = audit.chain, audit.pinned_through
+    if request.cohort is None:
+        cohorts = list(all_cohorts(chain))
+    elif request.cohort in cohort_ids(chain):
+        cohorts = [get_cohort(chain, request.cohort)]
+    else:
+        raise InputError(
+            f"there is no cohort {request.cohort!r}; there are {some(cohort_ids(chain)) or 'none'}"
+        )
+    result = Verification(
+        ok=True,
+        integrity=True,
+        findings=[],
+        warnings=audit.warnings,
+        origin=chain.origin,
+        size=chain.size,
+        head=chain.head,
+        pinned_through=pinned,
+        anchored_through=max((a.size - 1 for a in audit.anchors if a.by), default=None),
+        skipped_signatures=audit.skipped_signatures,
+        anchors=[
+            {
+                "seq": anchor.seq,
+                "through": anchor.size - 1,
+                "kind": anchor.kind,
+                "status": "trusted" if anchor.by else "unchecked",
+                "by": list(anchor.by),
+                "time": iso_time(anchor.time) if anchor.time else None,
+            }
+            for anchor in audit.anchors
+        ],
+        redactions=chain.pages.get("redactions") or [],
+        forks=chain.pages.get("forks") or [],
+        cohorts=claims_of(cohorts, audit.anchors, pinned),
+        not_proven=[*_unpinned(chain, pinned), *_NEVER_PROVEN],
+    )
+    if result.anchored_through is not None:
+        result.not_proven.append(
+            "that no other history was anchored too: a timestamp excludes no fork, "
+            "and a witness only those under this origin"
+        )
+    result.fail(list(_unmet(result.cohorts, several(request.require))))
+    return result
+
+
+def _unpinned(chain: Chain, pinned: int | None) -> list[str]:
+    if pinned is None:
+        return [_UNPINNED]
+    return [f"that what follows entry {pinned} was not rewritten, or cut from this copy"]
+
+
+def _unmet(claims: list[Claim], requirements: Sequence[str]) -> Iterator[Finding]:
+    if requirements and not claims:
+        yield Finding("unmet-requirement", None, "the ledger has no cohort")
+    for claim in claims:
+        met = {
+            "chain-order": claim.order in ("chain-order", "anchored"),
+            "anchored": claim.order == "anchored",
+            "fresh": claim.exposure.status == "fresh",
+        }
+        for requirement in dict.fromkeys(requirements):
+            if not claim.outcomes:
+                cause = "it has no outcomes"
+            elif met[requirement]:
+                continue
+            elif requirement == "fresh":
+                cause = f"its exposure is {claim.exposure.status}"
+            else:
+                cause = f"its order is {claim.order}" + (
+                    f" ({claim.order_note})" if claim.order_note else ""
+                )
+            detail = f"{claim.id} does not meet --require {requirement}: {cause}"
+            yield Finding("unmet-requirement", claim.freeze_seq, detail)
+
+
+def fork_point(ours: Chain, theirs: Chain) -> int | None:
+    """The first seq at which two chains differ. None if one only continues the other."""
+    low, high = 0, min(ours.size, theirs.size)
+    if ours.tree.root(high) == theirs.tree.root(high):
+        return None
+    while high - low > 1:
+        middle = (low + high) // 2
+        same = ours.tree.root(middle) == theirs.tree.root(middle)
+        low, high = (middle, high) if same else (low, middle)
+    return low
+
+
+def _comparison(
+    store: Store, audit: Audit, other_place: str, request: Request
+) -> tuple[list[Finding], str]:
+    from idkmesh_ledger.audit.browsing import describe, entry_at
+
+    with opened(other_place) as other:
+        theirs = sound_audit(other, Request(console=request.console)).chain
+        at = fork_point(audit.chain, theirs)
+        if at is None:
+            shared = min(audit.chain.size, theirs.size)
+            said = f"{other.place} has {theirs.size} entries, and the first {shared} agree"
+            if theirs.size > shared:
+                said += ". This copy is behind or was shortened: take the claims from that one"
+            return [], said
+        sides = [
+            f"{each.place} has {entry.id} ({entry.kind}: {describe(entry)}) "
+            f"and {chain.size - at - 1} more"
+            for each, chain in ((store, audit.chain), (other, theirs))
+            for entry in [entry_at(each, chain, at)]
+        ]
+    how = f"fork at entry {at}" if at else "share no entry: another ledger, or one rebuilt whole"
+    return [Finding("fork", at, f"the copies {how}. {'; '.join(sides)}")], ""
+
+
+def verify(request: Request, against: StrPath | None = None) -> Verification:
+    try:
+        with opened(find_place(request.place)) as store:
+            audit = audit_of(store, request)
+            result = verification_of(audit, request)
+            if against is not None and result.integrity:
+                try:
+                    findings, agreement = _comparison(store, audit, find_place(against), request)
+                except RefusedError as error:  # the other copy's fault, which leaves this one whole
+                    findings, agreement = list(error.findings), ""
+                result.fail(findings)
+                result.warnings += filter(None, [agreement])
+            return result
+    except RefusedError as error:
+        return failed(error.findings)

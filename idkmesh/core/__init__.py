@@ -1,0 +1,1 @@
+"""What a ledger of benchmarks means. Pure: no file, clock or network."""

@@ -1,0 +1,1 @@
+"""What a verified ledger lets one say about a cohort."""

@@ -1,0 +1,237 @@
+"""What a verified ledger lets one say about a cohort: each line apart, and no more than that."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from idkmesh_ledger.core.claims.doubts import doubts
+from idkmesh_ledger.core.claims.fields import (
+    MAX_LISTED_ITEMS,
+    Calibration,
+    Claim,
+    Coverage,
+    Exposure,
+    Result,
+)
+from idkmesh_ledger.core.criteria.summary import summarize
+from idkmesh_ledger.core.criteria.verdict import decide
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules import calibration, exposure, forks, scoreboard
+from idkmesh_ledger.core.rules.definitions import declared_seen
+from idkmesh_ledger.core.state.cohort import Cohort, all_cohorts
+from idkmesh_ledger.ledger.format.times import iso_time, moment
+from idkmesh_ledger.ledger.verify.anchor_entries import Anchor
+from idkmesh_ledger.store.text import some
+
+_CLOCK_SKEW = timedelta(minutes=5)  # allowed between a runner and whoever attests a time
+
+
+def claims_of(
+    cohorts: Sequence[Cohort], anchors: Sequence[Anchor] = (), pinned_through: int | None = None
+) -> list[Claim]:
+    everyone = all_cohorts(cohorts[0].chain) if cohorts else ()
+    sealed = [each.id for each in everyone if each.items.record["sealed"] and each.tally["first"]]
+    return [_claim(cohort, anchors, pinned_through, sealed) for cohort in cohorts]
+
+
+def _claim(
+    cohort: Cohort, anchors: Sequence[Anchor], pinned_through: int | None, sealed: list[str]
+) -> Claim:
+    record, freeze = cohort.record, cohort.record["freeze"]
+    anchor, order_note = _anchor_of(cohort, anchors)
+    pin = -1 if pinned_through is None else pinned_through
+    return Claim(
+        id=cohort.id,
+        title=cohort.definition["title"],
+        state=cohort.state,
+        rules=cohort.rules,
+        definition_digest=cohort.definition["digest"],
+        freeze=freeze["id"] if freeze else None,
+        freeze_seq=freeze["seq"] if freeze else None,
+        freeze_pinned=freeze is not None and freeze["seq"] <= pin,
+        outcomes_beyond_pin=_outcomes_after(cohort, pin),
+        order="anchored" if anchor else cohort.order,
+        order_note=order_note,
+        anchored_by=list(anchor.by) if anchor else [],
+        anchored_at=iso_time(anchor.time) if anchor and anchor.time else None,
+        exposure=_exposure(cohort, [other for other in sealed if other != cohort.id]),
+        calibration=calibration_of(cohort, freeze["calibration"] if freeze else None),
+        coverage=_coverage(cohort),
+        outcomes=cohort.tally["outcomes"],
+        missing=cohort.missing,
+        evaluators=cohort.evaluators,
+        scores=_scores(cohort),
+        sealed=cohort.is_sealed,
+        verdict=cohort.verdict,
+        result=result_of(cohort) if freeze else None,
+        conflicts=record["conflicts"],
+        supersedes=list(record["supersedes"]),
+        superseded_by=list(record["superseded_by"]),
+        burns=[dict(burn) for burn in record["burns"]],
+        confounds=list(cohort.definition["body"].get("confounds", ())),
+        disclosures=[
+            {"seq": d["seq"], "item": d.get("item"), "void": "void" in d, "text": d["text"]}
+            for d in cohort.disclosures
+        ],
+        flags=list(record["flags"]),
+        freeze_warnings=list(freeze["body"].get("warnings", ())) if freeze else [],
+    )
+
+
+def _anchor_of(cohort: Cohort, anchors: Sequence[Anchor]) -> tuple[Anchor | None, str | None]:
+    """The first anchor that makes the freeze `anchored`, or why the nearest one does not."""
+    if cohort.order != "chain-order":
+        return None, cohort.record["retrospective"]
+    covering = [anchor for anchor in anchors if anchor.size > cohort.freeze["seq"]]
+    first, started = cohort.tally["first"], cohort.record["started"]
+    in_time = [anchor for anchor in covering if first is None or anchor.seq < first]
+    trusted = [anchor for anchor in in_time if anchor.by]
+    for anchor in trusted:
+        assert anchor.time
+        attested = max(moment(anchor.written), anchor.time - _CLOCK_SKEW)
+        if started is None or moment(started) >= attested:
+            return anchor, None
+    if trusted:
+        return None, "a result file dates from before its anchor"
+    if in_time:
+        return None, "its anchor is unchecked: you gave no certificate or policy that accepts it"
+    return None, "its anchors came after its first run or outcome" if covering else None
+
+
+def _outcomes_after(cohort: Cohort, seq: int) -> int:
+    tally = cohort.tally
+    if tally["last"] <= seq:
+        return 0
+    if seq < (tally["first"] or 0):
+        return tally["outcomes"]
+    later = (slot for slot, last in cohort.slots.filled(cohort.items.count) if last[1] > seq)
+    if not cohort.definition["retries"]:
+        return sum(1 for _ in later)
+    return sum(each.seq > seq for slot in later for each in cohort.slots.tries(slot))
+
+
+def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
+    freeze, tally = cohort.record["freeze"], cohort.tally
+    frozen = freeze["seq"] if freeze else cohort.chain.size
+    # Waiting to finish while another cohort gives the answers away is exposure too.
+    ended = max(frozen, tally["last"])
+    found = exposure.exposed(cohort, ended)
+    positions = found.outcomes | found.otherwise
+    for body in (cohort.definition["body"], freeze["body"] if freeze else {}):
+        seen = declared_seen(cohort.chain, body)
+        listed = range(cohort.items.count) if seen == "all" else map(cohort.items.position, seen)
+        positions.update(position for position in listed if position is not None)
+    others, same_file = exposure.sharing(cohort), exposure.read_otherwise(cohort)
+    reason = None
+    if cohort.record["retrospective"]:
+        reason = "results existed before the freeze"
+    elif cohort.items.record["sealed"]:
+        reason = "its items are sealed, and cannot be compared until the reveal"
+    elif tried := [c.id for c in same_file if (c.tally["first"] or ended + 1) <= ended]:
+        reason = f"{some(tried)} ran the same items file before, under other ids"
+    elif forks.tried_on_a_branch(cohort, ended) or any(
+        (other.record["forked_at"] or ended + 1) <= ended for other in others
+    ):
+        reason = "another branch of this ledger ran a cohort with some of its items"
+    return Exposure(
+        status="exposed" if positions else "unknown" if reason else "fresh",
+        reason=None if positions else reason,
+        count=len(positions),
+        items=exposure.named(cohort, set(sorted(positions)[:MAX_LISTED_ITEMS])),
+        shared_with=[other.id for other in others + same_file],
+        uncompared=uncompared,
+    )
+
+
+def calibration_of(cohort: Cohort, at_freeze: dict[str, Any] | None) -> Calibration:
+    freeze, latest = cohort.record["freeze"], cohort.record["calibration"]
+    relied_on = at_freeze if freeze else calibration.current_calibration(cohort)
+    is_later = latest is not None and latest["after_freeze"]
+    shown = latest if is_later else relied_on
+    examples = examples_of(shown)
+    status, waiver = relied_on["status"] if relied_on else calibration.MISSING, None
+    if not calibration.applies(cohort):
+        status = "not-applicable"
+    elif freeze and status != calibration.GREEN:
+        status, waiver = "waived", freeze["body"]["uncalibrated"]
+    return Calibration(
+        status=status,
+        waiver=waiver,
+        later=latest["status"] if latest and is_later else None,
+        blind_to=_blind_to(cohort, examples),
+        examples=examples,
+        retracted=[dict(each) for each in calibration.retractions(cohort)],
+        doubts=list(doubts(cohort)),
+    )
+
+
+def examples_of(calibrated: dict[str, Any] | None) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": key,
+            "item": example.get("item"),
+            "class": example.get("class", ""),
+            "expect": example["expect"],
+            "score": example["score"],
+            "misjudged": calibration.is_misjudged(example),
+        }
+        for key, example in (calibrated["examples"] if calibrated else {}).items()
+    ]
+
+
+def _blind_to(cohort: Cohort, examples: list[dict[str, Any]]) -> list[str]:
+    blind = [
+        example["class"] or f"example {example['id'][:12]}"
+        for example in examples
+        if example["misjudged"]
+    ]
+    return list(dict.fromkeys(blind + evaluator_of(cohort).blind_spots(cohort)))
+
+
+def _coverage(cohort: Cohort) -> Coverage:
+    tally, endings = cohort.tally, Counter(run["status"] for run in cohort.runs.values())
+    return Coverage(
+        expected=cohort.definition["expected"],
+        recorded=tally["outcomes"],
+        errored=tally["errored"],
+        retried=tally["retried"],
+        unused_retries=tally["retries_left"],
+        missing=cohort.missing,
+        unscored=tally["unscored"],
+        runs=endings.total(),
+        unfinished_runs=endings[None],
+        failed_runs=endings["failed"] + endings["interrupted"],
+        without_run=tally["without_run"],
+        by_other_keys=tally["by_other_keys"],
+    )
+
+
+def _scores(cohort: Cohort) -> str:
+    built_in = evaluator_of(cohort).is_built_in(cohort)
+    return "recomputed" if built_in and not cohort.tally["asserted"] else "asserted"
+
+
+def result_of(cohort: Cohort) -> Result:
+    criterion, frozen = scoreboard.criterion_of(cohort), cohort.definition["criterion"]
+    voided = scoreboard.disclosed(cohort, void=True)
+    disclosed = scoreboard.disclosed(cohort, void=False)
+    results = scoreboard.results_of(cohort, voided)
+    decision, summary = decide(criterion, results), summarize(results, frozen["errors"])
+
+    def verdict_without(positions: set[int]) -> str:
+        return decide(criterion, scoreboard.results_of(cohort, positions)).verdict
+
+    return Result(
+        computed=decision.verdict,
+        rule=decision.rule,
+        values=decision.values,
+        criterion=frozen,
+        n=cohort.items.count,
+        effective_n=cohort.items.count - len(disclosed),
+        without_disclosed=verdict_without(disclosed) if disclosed != voided else None,
+        without_voids=verdict_without(set()) if voided else None,
+        incomplete=(cohort.record["verdict"] or {}).get("incomplete"),
+        arms=summary["arms"],
+        costs=summary["costs"],
+    )

@@ -1,0 +1,93 @@
+"""The fields of a claim, which are also those of `verify-chain --json`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+MAX_LISTED_ITEMS = 1000
+
+
+@dataclass(frozen=True)
+class Exposure:
+    status: str  # "fresh", "exposed" or "unknown"
+    reason: str | None  # why it is unknown
+    count: int  # items with earlier runs, outcomes or a revealed key, or declared seen
+    items: list[str]  # the first MAX_LISTED_ITEMS of them
+    shared_with: list[str]
+    uncompared: list[str]  # cohorts whose items are still sealed
+
+
+@dataclass(frozen=True)
+class Calibration:
+    status: str  # "green", "waived" or "not-applicable"; for a draft also "red" or "missing"
+    waiver: str | None
+    later: str | None  # the status of a calibration made after the freeze
+    blind_to: list[str]
+    examples: list[dict[str, Any]]  # id, item, class, expect, score, misjudged
+    retracted: list[dict[str, str]]
+    doubts: list[str]  # objections that the rules could not know of at the freeze
+
+
+@dataclass(frozen=True)
+class Coverage:
+    expected: int
+    recorded: int
+    errored: int  # slots whose last try is an error
+    retried: int  # further errors, each followed by another try
+    unused_retries: int  # errored slots that could have been tried again
+    missing: int
+    unscored: int
+    runs: int
+    unfinished_runs: int
+    failed_runs: int
+    without_run: int
+    by_other_keys: int  # outcomes that a key other than the freezer's signed
+
+
+@dataclass(frozen=True)
+class Result:
+    computed: str  # what the criterion gives on the outcomes as they stand
+    rule: str | None
+    values: dict[str, float | None]
+    criterion: dict[str, Any]
+    n: int
+    effective_n: int  # less every item that a disclosure names
+    without_disclosed: str | None
+    without_voids: str | None
+    incomplete: str | None  # the author's reason for concluding with outcomes missing
+    arms: list[dict[str, Any]]
+    costs: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    title: str
+    state: str
+    definition_digest: str
+    freeze: str | None
+    freeze_seq: int | None
+    freeze_pinned: bool
+    outcomes_beyond_pin: int
+    order: str
+    order_note: str | None  # why the order is not stronger
+    anchored_by: list[str]
+    anchored_at: str | None
+    exposure: Exposure
+    calibration: Calibration
+    coverage: Coverage
+    outcomes: int
+    missing: int
+    evaluators: list[str]
+    scores: str
+    sealed: bool
+    verdict: str | None
+    result: Result | None
+    conflicts: int
+    supersedes: list[str]
+    superseded_by: list[str]
+    burns: list[dict[str, Any]]
+    confounds: list[str]
+    disclosures: list[dict[str, Any]]
+    flags: list[str]
+    freeze_warnings: list[str]
+    rules: int  # the version that judges it

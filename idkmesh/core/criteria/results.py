@@ -1,0 +1,89 @@
+"""What a cohort recorded, in the form that a criterion reads."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Final, NamedTuple
+
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+ERROR: Final = "error"
+MISSING: Final = "missing"
+
+Repeats = tuple[float | str, ...]
+Cells = tuple[Repeats, ...]
+
+
+class Shape(NamedTuple):
+    """The names that a criterion may use, and the outcomes that each item and arm should have."""
+
+    arms: tuple[str, ...]
+    metrics: tuple[str, ...]
+    groups: tuple[str, ...]
+    repeats: int
+
+
+class Results:
+    """Scores and metrics, without item ids. A group of None, when reading, means every group."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self._items: dict[str, Counter[Cells]] = {}
+        self._metrics: dict[tuple[str, str], dict[str, array[float]]] = {}
+
+    def add(self, group: str, cells: Cells, count: int = 1) -> None:
+        """Adds `count` equal items. `cells[arm][repeat]` is a score, ERROR or MISSING."""
+        if count < 0:
+            raise InputError(f"cannot add {count} items. Give a count of 0 or more.")
+        if count == 0:
+            return
+        items = self._items.get(group)
+        if items is None:
+            items = self._items[group] = Counter()
+        if cells not in items:
+            self._check(cells)
+        items[cells] += count
+
+    def add_metric(self, arm: str, metric: str, group: str, values: Iterable[float]) -> None:
+        """Adds the values that recorded outcomes carry for a metric."""
+        try:
+            added = array("d", values)
+            finite = all(map(math.isfinite, added))
+        except (TypeError, OverflowError):
+            finite = False
+        if not finite:
+            raise InputError(f"a value of the metric {shown(metric)} is not a finite number.")
+        self._metrics.setdefault((arm, metric), {}).setdefault(group, array("d")).extend(added)
+
+    def items(self, group: str | None = None) -> Iterator[tuple[Cells, int]]:
+        """Each distinct item, with how many there are of it."""
+        for name in self._items if group is None else (group,):
+            yield from self._items.get(name, Counter()).items()
+
+    def metric(self, arm: str, metric: str, group: str | None = None) -> "array[float]":
+        by_group = self._metrics.get((arm, metric), {})
+        values = array("d")
+        for name in by_group if group is None else (group,):
+            values.extend(by_group.get(name, ()))
+        return values
+
+    def missing(self) -> int:
+        """How many outcomes are missing, over all items, arms and repeats."""
+        return sum(count * arm.count(MISSING) for cells, count in self.items() for arm in cells)
+
+    def has_score(self) -> bool:
+        return any(not _NO_SCORE.issuperset(arm) for cells, _ in self.items() for arm in cells)
+
+    def _check(self, cells: Cells) -> None:
+        arms, repeats = len(self.shape.arms), self.shape.repeats
+        if len(cells) != arms or any(len(arm) != repeats for arm in cells):
+            raise InputError(f"an item needs {arms} arms of {repeats} repeats each.")
+        for arm in cells:
+            for cell in set(arm):
+                if not (0 <= cell <= 1 if isinstance(cell, int | float) else cell in _NO_SCORE):
+                    raise InputError(f"{shown(cell)} is not a score. Scores run from 0 to 1.")
+
+
+_NO_SCORE = frozenset({ERROR, MISSING})

@@ -1,0 +1,88 @@
+"""What the rules, the claims and the writer ask of an evaluator."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Set
+from typing import Any, ClassVar
+
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.slots import ASSERTED, ERRORED, RECOMPUTED, UNSCORED
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.store.text import some
+
+Body = dict[str, Any]
+_PATCH_FIELDS = frozenset({"patch", "manifest", "result", "logs"})
+
+
+class Evaluator(ABC):
+    """The defaults are those of one whose scores rest on the signer's word."""
+
+    since = 1  # the first rules version that has it
+    fields: ClassVar[Set[str]]  # what its plan may say
+    required: ClassVar[Set[str]] = frozenset()  # what its plan must say
+    defaults: ClassVar[Mapping[str, Any]] = {}  # for what a cohort file leaves out
+    inputs: ClassVar[Set[str]] = frozenset()  # settings of [plan] kept in the cohort's `inputs`
+
+    has_key = False  # the rules hold a key, and score by it
+    runs_script = False
+    is_reported = False  # a score is read from the result file, so nothing can be calibrated
+    example_field = "candidate"
+
+    @abstractmethod
+    def kept_semantics(self, new: Cohort, old: Cohort) -> str | None:
+        """What of `old` would still be defective in `new`. The two share an evaluator's name."""
+
+    def blind_spots(self, cohort: Cohort) -> list[str]:
+        """What it cannot notice, whatever its calibration says."""
+        return []
+
+    def read_fields(self, plan: Mapping[str, Any]) -> list[str]:
+        """The fields of a candidate that the rules read, and that must stay in its entry."""
+        return []
+
+    def is_built_in(self, cohort: Cohort) -> bool:
+        """Whether the rules can compute this cohort's scores now."""
+        return False
+
+    def awaits_reveal(self, cohort: Cohort) -> bool:
+        """Whether scores must wait: with the answer beside it, a score gives a sealed key away."""
+        return False
+
+    def score(self, cohort: Cohort, position: int, candidate: Body) -> float | None:
+        """None where only a script, a harness or the holder of a secret can tell."""
+        return None
+
+    def score_example(self, cohort: Cohort, example: Body) -> float | None:
+        return self.score(cohort, cohort.position(example["item"]), example["candidate"])
+
+    def hold(self, cohort: Cohort, slot: int, candidate: Body) -> None:  # noqa: B027
+        """Keep what `score_held` will need of an outcome that awaits the reveal."""
+
+    def score_held(self, cohort: Cohort, slot: int) -> float | None:
+        """After the reveal. None if the reveal itself must state the score."""
+        return None
+
+    def judge(self, cohort: Cohort, slot: int, entry: Entry) -> int:
+        """How an outcome counts. Refuses one that states another score than it has."""
+        body = entry.body
+        if not _PATCH_FIELDS.isdisjoint(body):
+            raise refuse("malformed", "only an IDKMesh cohort takes patches and their documents")
+        score, slots, candidate = body.get("score"), cohort.slots, body.get("candidate") or {}
+        if "error" in body:
+            kind = ERRORED
+        elif slots.metrics and (lacking := set(slots.metrics) - body.get("metrics", {}).keys()):
+            detail = f"every outcome of {cohort.id} must carry {some(sorted(lacking))}"
+            raise refuse("malformed", detail)
+        elif (right := self.score(cohort, slot // slots.per_item, candidate)) is not None:
+            if score != right:
+                detail = f"it states the score {score}, but the key gives {right}"
+                raise refuse("wrong-score", detail)
+            return RECOMPUTED
+        elif self.awaits_reveal(cohort):
+            kind = UNSCORED
+            self.hold(cohort, slot, candidate)
+        else:
+            kind = ASSERTED
+        if (score is None) == (kind == ASSERTED):
+            raise refuse("wrong-score", "an outcome has a score unless it is an error or sealed")
+        return kind

@@ -1,0 +1,43 @@
+"""Every evaluator, by the name that plans give it. A released name never changes its answers."""
+
+from functools import cache
+from importlib import import_module
+
+from idkmesh_ledger.core.evaluators.base import Evaluator
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.ledger.format.findings import needs_newer_release
+from idkmesh_ledger.store.text import shown
+
+_PATCH = "patch:PatchVerifier"
+# The module and class of each. One is loaded only for a ledger that uses it.
+_EVALUATORS = {
+    "answer-key@1": "answer_key:AnswerKey",
+    "command@1": "command:Command",
+    "reported@1": "reported:Reported",
+    "deterministic-patch-verifier@0.1.1": _PATCH,
+    "deterministic-patch-verifier@0.2.0": _PATCH,
+    "deterministic-patch-verifier@0.3.0": _PATCH,
+}
+
+
+@cache
+def _load(where: str) -> Evaluator:
+    module, _, name = where.partition(":")
+    evaluator: Evaluator = getattr(import_module(f"{__package__}.{module}"), name)()
+    return evaluator
+
+
+def evaluator_named(name: str) -> Evaluator:
+    if name not in _EVALUATORS:
+        raise needs_newer_release(f"the evaluator {shown(name)}")
+    return _load(_EVALUATORS[name])
+
+
+def evaluator_of(cohort: Cohort) -> Evaluator:
+    """An IDKMesh cohort has a plan for each task, and may hide them all."""
+    return _load(_PATCH if cohort.is_mesh else _EVALUATORS[cohort.plan["evaluator"]])
+
+
+def table_evaluators() -> list[str]:
+    """Those that a cohort file can name."""
+    return [name for name, where in _EVALUATORS.items() if where != _PATCH]

@@ -1,0 +1,29 @@
+"""Finds the candidate among the files that a ResultManifest names."""
+
+from idkmesh_ledger.core.mesh.shapes import Json
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+
+def candidate_artifact(manifest: Json, artifact_id: str | None) -> Json:
+    """The artifact with this id. With no id (a hidden plan), the only one, or the only patch."""
+    found: list[Json] = manifest["produced_artifacts"]
+    if artifact_id is not None:
+        wanted = f"with the plan's candidate_artifact_id {shown(artifact_id)}"
+        found = [artifact for artifact in found if artifact["id"] == artifact_id]
+    else:
+        wanted = "of type patch"
+        if len(found) > 1:
+            found = [artifact for artifact in found if artifact["type"] == "patch"]
+    if len(found) != 1:
+        raise InputError(
+            f"the manifest has {len(found)} produced_artifacts {wanted}. It must list exactly one."
+        )
+    check_relative(found[0]["locator"])
+    return found[0]
+
+
+def check_relative(path: str) -> None:
+    """IDKMesh refuses a ".." segment even where it leads back inside the root."""
+    if not path or path.startswith("/") or ".." in path.split("/"):
+        raise InputError(f"the path {shown(path)} is unsafe. Give a relative one with no '..'.")

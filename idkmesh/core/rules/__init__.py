@@ -1,0 +1,1 @@
+"""The rules: one state machine for appending and for verifying."""

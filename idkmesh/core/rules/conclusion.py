@@ -1,0 +1,63 @@
+"""Rules for `verdict` and `disclosure`: nobody types a verdict in, and no remark changes one."""
+
+from idkmesh_ledger.core.state.cohort import CONCLUDED, FROZEN, Cohort, frozen_cohort, get_cohort
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.roster import AUTHOR
+
+
+def require_concludable(cohort: Cohort) -> None:
+    if cohort.state != FROZEN:
+        raise refuse("closed", f"{cohort.id} is {cohort.state} and takes no verdict")
+    if cohort.is_sealed and cohort.tally["unscored"]:
+        detail = (
+            f"the outcomes of {cohort.id} are unscored; `append reveal {cohort.id}` comes first"
+        )
+        raise refuse("still-sealed", detail)
+
+
+def verdict(chain: Chain, entry: Entry) -> None:
+    from idkmesh_ledger.core.rules.scoreboard import decision_of
+
+    body = entry.body
+    cohort = frozen_cohort(chain, entry)
+    require_concludable(cohort)
+    decision = decision_of(cohort)
+    if (body["verdict"], body["values"]) != (decision.verdict, decision.values):
+        raise refuse(
+            "wrong-verdict",
+            f"it states {body['verdict']} with {body['values']}, but the frozen criterion gives "
+            f"{decision.verdict} with {decision.values}",
+        )
+    if decision.missing and "incomplete" not in body:
+        remedy = "Conclude" if cohort.record["revealed"] else "Record them, or conclude"
+        raise refuse(
+            "incomplete",
+            f"outcomes missing from {cohort.id}: {decision.missing:,}; as it stands the verdict is "
+            f"{decision.verdict}. {remedy} with --incomplete REASON",
+        )
+    record = cohort.edit()
+    record["state"] = CONCLUDED
+    record["verdict"] = {**body, "id": entry.id, "seq": entry.seq}
+
+
+def disclosure(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    cohort = get_cohort(chain, body["cohort"])
+    if "item" in body:
+        cohort.position(body["item"])
+    if "void" in body:
+        chain.roster.require(entry.signer, AUTHOR, "voiding an item")
+        frozen_at = cohort.freeze["seq"]
+        if "item" not in body:
+            raise refuse("malformed", "a void must name its item; give --item")
+        if not cohort.definition["criterion"]["voids"]:
+            raise refuse(
+                "already-frozen",
+                f"the criterion frozen at entry {frozen_at} allows no voids. Disclose the item "
+                "without --void: the verdict without it is then shown beside the verdict",
+            )
+        if cohort.state != FROZEN:
+            raise refuse("closed", f"{cohort.id} is {cohort.state}; disclose without --void")
+    chain.pages.edit(f"disclosures/{cohort.number}", list).append({**body, "seq": entry.seq})

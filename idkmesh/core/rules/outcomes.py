@@ -1,0 +1,176 @@
+"""Rules for `run` and `outcome`: each slot is filled once, after the freeze, and for good."""
+
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.core.evaluators.base import Evaluator
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.state.cohort import Cohort, Tally, frozen_cohort
+from idkmesh_ledger.core.state.slots import (
+    ASSERTED,
+    ERRORED,
+    RECOMPUTED,
+    UNSCORED,
+    Recorded,
+    content_fingerprint,
+)
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.public_keys import fingerprint
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.holdings import ATTACHED
+from idkmesh_ledger.ledger.verify.roster import public_key
+from idkmesh_ledger.store.text import some
+
+Body = dict[str, Any]
+
+
+def _runner(cohort: Cohort, signer: bytes) -> str:
+    """Who holds the key, if the cohort lets them record."""
+    members = cohort.chain.roster.members
+    holder = members[signer.hex()]["holder"]
+    named = [public_key(text).hex() for text in cohort.definition["body"].get("runners", ())]
+    if named and not any(key in members and members[key]["holder"] == holder for key in named):
+        detail = f"key {fingerprint(signer)} is not one of the runners that {cohort.id} names"
+        raise refuse("unauthorized", detail)
+    return holder
+
+
+def _arm(cohort: Cohort, arm: str) -> int:
+    number = cohort.slots.arms.get(arm)
+    if number is None:
+        detail = f"{cohort.id} has no arm {arm!r}; its arms are {some(cohort.slots.arms, 10)}"
+        raise refuse("unknown-slot", detail)
+    return number
+
+
+def slot_of(cohort: Cohort, item: str, arm: str, repeat: int) -> int:
+    slots = cohort.slots
+    first = cohort.position(item) * slots.per_item + _arm(cohort, arm) * slots.repeats
+    if not 1 <= repeat <= slots.repeats:
+        detail = f"{cohort.id} has repeats 1 to {slots.repeats}, and no repeat {repeat}"
+        raise refuse("unknown-slot", detail)
+    if cohort.is_mesh:
+        declared = cohort.definition["tasks"][item]["fields"]["declared_structural_signatures"]
+        if arm not in declared:
+            raise refuse("unknown-slot", f"{item} declares only the arms {some(declared, 10)}")
+    return first + int(repeat) - 1
+
+
+def is_same(cohort: Cohort, recorded: Recorded, body: Body) -> bool:
+    """Whether an outcome only repeats the recorded one. A computed score follows from the rest."""
+    if recorded.content != content_fingerprint(body):
+        return False
+    return not evaluator_of(cohort).is_reported or recorded.score == body.get("score", 0.0)
+
+
+def run(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    cohort = frozen_cohort(chain, entry)
+    holder = _runner(cohort, entry.signer)
+    if "ends" in body:
+        _open_run(cohort, body["ends"], holder)
+        if "files" in body:
+            for digest in chain.holdings.manifest(body["files"], "files").values():
+                chain.holdings.hold(digest, ATTACHED, entry.seq)
+        chain.pages.edit(f"runs/{cohort.number}")[body["ends"]]["status"] = body["status"]
+        return
+    cohort.require_open("run")
+    if "arm" in body:
+        _arm(cohort, body["arm"])
+    started = {"seq": entry.seq, "arm": body.get("arm"), "holder": holder, "status": None}
+    chain.pages.edit(f"runs/{cohort.number}")[entry.id] = started
+    tally = cohort.edit_tally()
+    tally["first"] = tally["first"] or entry.seq
+    tally["first_run"] = tally["first_run"] or entry.seq
+
+
+def _open_run(cohort: Cohort, run_id: str, holder: str) -> dict[str, Any]:
+    started = cohort.runs.get(run_id)
+    if started is None or started["status"] is not None:
+        raise refuse("malformed", f"{run_id} is not an open run of {cohort.id}")
+    if started["holder"] != holder:
+        raise refuse("unauthorized", f"the run {run_id} was started by another key")
+    return started
+
+
+class _Origin(NamedTuple):
+    """What the outcomes of one import have in common, checked once for all of them."""
+
+    cohort: Cohort
+    evaluator: Evaluator
+    tally: Tally
+    arm: str | None  # the one that its run is for
+    is_by_other: bool
+
+
+def _origin(chain: Chain, entry: Entry) -> _Origin:
+    body = entry.body
+    cohort = frozen_cohort(chain, entry)
+    holder = _runner(cohort, entry.signer)
+    cohort.require_open("outcome")
+    arm = _open_run(cohort, body["run"], holder)["arm"] if "run" in body else None
+    if "source" in body:
+        _note_source(cohort, body["source"], entry.seq)
+    return _Origin(
+        cohort, evaluator_of(cohort), cohort.edit_tally(), arm, holder != cohort.freeze["holder"]
+    )
+
+
+def outcome(chain: Chain, entry: Entry) -> None:
+    body, streak = entry.body, chain.streak
+    shared = body["cohort"], body["freeze"], body.get("run"), body.get("source")
+    if shared != streak.get("shared"):
+        streak["origin"], streak["shared"] = _origin(chain, entry), shared
+    cohort, evaluator, tally, run_arm, is_by_other = streak["origin"]
+    slots = cohort.slots
+    slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
+    earlier = slots.tries(slot)
+    if earlier or body["try"] != 1:
+        _check_retry(cohort, earlier, body)
+    if run_arm is not None and run_arm != body["arm"]:
+        raise refuse("unknown-slot", f"its run is for another arm than {body['arm']!r}")
+    kind = evaluator.judge(cohort, slot, entry)
+    if cohort.is_mesh:
+        first = slot - slot % slots.repeats
+        tally["filled"] += not any(map(slots.tries, range(first, first + slots.repeats)))
+    else:
+        tally["filled"] += not earlier
+    slots.record(slot, len(earlier) + 1, kind, entry.seq, body)
+    tally["outcomes"] += 1
+    tally["first"] = tally["first"] or entry.seq
+    tally["last"] = entry.seq
+    tally["without_run"] += "run" not in body
+    tally["by_other_keys"] += is_by_other
+    if earlier or kind != RECOMPUTED:
+        tally["errored"] += (kind == ERRORED) - bool(earlier)
+        may_retry = kind == ERRORED and len(earlier) < cohort.definition["retries"]
+        tally["retried"] += bool(earlier)
+        tally["retries_left"] += may_retry - bool(earlier)
+        tally["asserted"] += kind == ASSERTED
+        tally["unscored"] += kind == UNSCORED
+
+
+def _check_retry(cohort: Cohort, earlier: list[Recorded], body: Body) -> None:
+    where = f"item {body['item']!r}, arm {body['arm']!r}, repeat {body['repeat']}"
+    retries = cohort.definition["retries"]
+    if earlier and (earlier[-1].kind != ERRORED or len(earlier) > retries):
+        spent = f", and {retries} retries were frozen" if earlier[-1].kind == ERRORED else ""
+        raise refuse(
+            "duplicate-outcome",
+            f"{where} already has another outcome, at entry {earlier[-1].seq}{spent}. Nothing "
+            "replaces an outcome; if it is wrong, say so with `append disclosure`",
+        )
+    if body["try"] != len(earlier) + 1:
+        code = "duplicate-outcome" if body["try"] <= len(earlier) else "unknown-slot"
+        raise refuse(code, f"{where} is at try {len(earlier) + 1}, not {body['try']}")
+
+
+def _note_source(cohort: Cohort, digest: str, seq: int) -> None:
+    source = cohort.chain.holdings.manifest(digest, "source", cohort.rules)
+    for file in filter(None, [source.get("file"), *source.get("companions", {}).values()]):
+        cohort.chain.holdings.hold(file, ATTACHED, seq)
+    for flag in source.get("flags", ()):
+        if (noted := f"{source['name']} was {flag}") not in cohort.record["flags"]:
+            cohort.edit()["flags"].append(noted)
+    if "started" in source:
+        cohort.note_start(int(source["started"]), source["name"])

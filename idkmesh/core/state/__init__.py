@@ -1,0 +1,1 @@
+"""What the rules remember: cohorts, their items and their outcomes."""

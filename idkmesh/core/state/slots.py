@@ -1,0 +1,108 @@
+"""A cohort's outcomes: one fixed-width record for each item, arm, repeat and try."""
+
+import struct
+from collections.abc import Iterator
+from math import nan
+from typing import Any, NamedTuple
+
+from blake3 import blake3
+
+from idkmesh_ledger.core.state.answers import FINGERPRINT_BYTES, answer_text
+from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.ledger.verify.pages import Column, Pages
+
+EMPTY, RECOMPUTED, ASSERTED, ERRORED, UNSCORED = range(5)
+
+CHUNK_SLOTS = 16_384  # how many are decoded at a time
+
+_HEAD = "<BQd16s"  # kind, seq, score, content
+
+
+class Recorded(NamedTuple):
+    kind: int
+    seq: int
+    score: float
+    content: bytes
+
+
+def content_fingerprint(body: dict[str, Any]) -> bytes:
+    """What an outcome says, apart from its score, its slot and the file that it came in."""
+    parts: list[Any] = [body.get("error")]
+    if candidate := body.get("candidate"):
+        for name in sorted(candidate):
+            if (value := candidate[name]) is not None:
+                parts += name, answer_text(value)
+    if metrics := body.get("metrics"):
+        parts.append(sorted([(name, float(value)) for name, value in metrics.items()]))
+    parts += body.get("detached"), body.get("manifest"), body.get("patch")
+    return blake3(pack(parts)).digest(16)
+
+
+class Slots:
+    def __init__(
+        self, pages: Pages, cohort: int, arms: list[str], repeats: int, metrics: list[str]
+    ) -> None:
+        self._pages, self._name = pages, f"slots/{cohort}"
+        self.arms = {arm: number for number, arm in enumerate(arms)}
+        self.repeats, self.metrics = repeats, metrics
+        self.per_item = len(arms) * repeats
+        self._layout = struct.Struct(_HEAD + "d" * len(metrics))
+        self._columns: list[Column] = []
+        self._first = self._column(1)
+        # Under a sealed key: the answers given, to be scored at the reveal.
+        self.answers = Column(pages, f"answers/{cohort}", FINGERPRINT_BYTES)
+
+    def _column(self, attempt: int) -> Column:
+        while len(self._columns) < attempt:
+            name = f"{self._name}/{len(self._columns) + 1}"
+            self._columns.append(Column(self._pages, name, self._layout.size))
+        return self._columns[attempt - 1]
+
+    def tries(self, slot: int) -> list[Recorded]:
+        found: list[Recorded] = []
+        record = self._first.get(slot)
+        while record[0] != EMPTY:
+            found.append(Recorded(*self._layout.unpack(record)[:4]))
+            if record[0] != ERRORED:
+                break
+            record = self._column(len(found) + 1).get(slot)
+        return found
+
+    def record(self, slot: int, attempt: int, kind: int, seq: int, body: dict[str, Any]) -> None:
+        values = [kind, seq, body.get("score", 0.0), content_fingerprint(body)]
+        for name in self.metrics:
+            values.append(body.get("metrics", {}).get(name, nan))
+        self._column(attempt).set(slot, self._layout.pack(*values))
+
+    def score(self, slot: int, kind: int, score: float) -> None:
+        """Score an outcome that awaited the reveal."""
+        column = self._column(len(self.tries(slot)))
+        _, seq, _, *rest = self._layout.unpack(column.get(slot))
+        column.set(slot, self._layout.pack(kind, seq, score, *rest))
+
+    def first_outcome(self, position: int) -> int | None:
+        """The seq of an item's first outcome, in any arm."""
+        slots = range(position * self.per_item, (position + 1) * self.per_item)
+        return min((tries[0].seq for slot in slots if (tries := self.tries(slot))), default=None)
+
+    def latest_between(self, start: int, end: int) -> list[tuple[Any, ...]] | None:
+        """Each slot's last try: kind, seq, score, content, metrics. None if all are empty."""
+        if (data := self._first.between(start, end)) is None:
+            return None
+        records = list(self._layout.iter_unpack(data))
+        for at in [at for at, record in enumerate(records) if record[0] == ERRORED]:
+            last = self._column(len(self.tries(start + at)))
+            records[at] = self._layout.unpack(last.get(start + at))
+        return records
+
+    def replaced(self, slot: int) -> list[tuple[Any, ...]]:
+        """A slot's tries before the last, as `latest_between` gives them."""
+        tries = range(1, len(self.tries(slot)))
+        return [self._layout.unpack(self._column(attempt).get(slot)) for attempt in tries]
+
+    def filled(self, items: int) -> Iterator[tuple[int, tuple[Any, ...]]]:
+        """Each slot that has an outcome, in order, with its last try."""
+        end = items * self.per_item
+        for start in range(0, end, CHUNK_SLOTS):
+            records = self.latest_between(start, min(start + CHUNK_SLOTS, end)) or ()
+            yield from (each for each in enumerate(records, start) if each[1][0] != EMPTY)

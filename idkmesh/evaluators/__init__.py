@@ -1,1 +1,0 @@
-"""What turns a candidate into a score."""

@@ -1,0 +1,141 @@
+"""The cohort file's settings: checked, with defaults, and with the files that they name."""
+
+import difflib
+import os
+import posixpath
+import shlex
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger import schemas
+from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.core.criteria.results import Shape
+from idkmesh_ledger.core.evaluators.registry import evaluator_named, table_evaluators
+from idkmesh_ledger.core.paths import is_safe_relative
+from idkmesh_ledger.readers.paths import resolve_inside
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+MAX_FILES = 100_000
+MAX_ARMS = 256
+_NEVER_FROZEN = {
+    *(".git", "idkmesh.ledger", ".DS_Store", "Thumbs.db", "desktop.ini"),
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".ipynb_checkpoints"),
+}
+_LISTS = ("arms", "files", "sealed", "metrics", "confounds", "supersedes", "runners")
+_DEFAULTS: dict[str, Any] = {
+    **{name: [] for name in _LISTS},
+    "title": "",
+    "id_field": "id",
+    "arms": ["main"],
+    "repeats": 1,
+    "retries": 0,
+    "seen": [],
+    "criterion": {},
+}
+
+
+def check_settings(settings: dict[str, Any], name: str) -> dict[str, Any]:
+    """The settings with every default filled in, and each in one shape."""
+    schema = schemas.load("cohort-file")["properties"]
+    _check_names(settings, schema, name, "")
+    if isinstance(settings.get("plan"), dict):
+        _check_names(settings["plan"], schema["plan"]["properties"], name, "[plan] ")
+    given: dict[str, Any] = {
+        k: [v] if k in _LISTS and isinstance(v, str) else v for k, v in settings.items()
+    }
+    if isinstance(arms := given.get("arms"), list | dict) and len(arms) > MAX_ARMS:
+        raise InputError(f"{name} has {len(arms):,} arms, and {MAX_ARMS} is the limit. Split it")
+    if problem := schemas.problem("cohort-file", given):
+        raise InputError(f"{name}: {problem}. `idkmesh-ledger new` writes a file to start from")
+    full = {**_DEFAULTS, **given, "plan": dict(given["plan"])}
+    if not full["id"].isprintable() or full["id"] != full["id"].strip():
+        raise InputError(f"{name}: the id must be printable text with no space around it")
+    if isinstance(full["arms"], list):
+        full["arms"] = {arm: {} for arm in full["arms"]}
+    if isinstance(full["items"], str):
+        full["items"] = {"": full["items"]}
+    if full["seen"] != "all":
+        full["seen"] = [str(item) for item in full["seen"]]
+    if isinstance(command := full["plan"].get("command"), str):
+        try:
+            full["plan"]["command"] = shlex.split(command)
+        except ValueError as error:
+            raise InputError(f"{name}: command: {error}. Write it as a list of words") from None
+    return full
+
+
+def _check_names(table: dict[str, Any], known: dict[str, Any], name: str, where: str) -> None:
+    for setting in table.keys() - known.keys():
+        if where and setting in _DEFAULTS:
+            remedy = "Move it above the first [table] line"
+        elif close := difflib.get_close_matches(setting.lower(), known, 1):
+            remedy = f"Did you mean {close[0]!r}?"
+        else:
+            remedy = f"The settings are {', '.join(known)}"
+        raise InputError(f"{name}: {where}has no setting {setting!r}. {remedy}")
+
+
+def plan_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
+    """The plan entry that checked settings ask for."""
+    named = settings["plan"]["evaluator"]
+    if named not in (known := table_evaluators()):
+        raise InputError(
+            f"{name}: plan.evaluator: {shown(named)} is unknown. Choose from {', '.join(known)}"
+        )
+    evaluator = evaluator_named(named)
+    plan = {**evaluator.defaults, **settings["plan"]}
+    if unused := plan.keys() - evaluator.fields - evaluator.inputs - {"evaluator"}:
+        raise InputError(f"{name}: [plan] {named} has no use for {min(unused)!r}; remove it")
+    needed = evaluator.required | ({"key"} if evaluator.has_key else set())
+    if lacking := [setting for setting in sorted(needed) if not plan.get(setting)]:
+        raise InputError(f"{name}: [plan] {named} needs {lacking[0]!r}; add it")
+    return {k: value for k, value in plan.items() if k not in evaluator.inputs}
+
+
+def terms_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
+    """The fields of the cohort entry that follow from checked settings alone."""
+    arms, repeats = settings["arms"], int(settings["repeats"])
+    groups = tuple(group for group in sorted(settings["items"]) if group)
+    shape = Shape(tuple(arms), tuple(settings["metrics"]), groups, repeats)
+    try:
+        criterion = normalize(settings["criterion"])
+        compile_criterion(criterion, shape)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return {
+        **{field: settings[field] for field in ("id", "title", "metrics", "confounds")},
+        "arms": [{"name": arm, **described} for arm, described in arms.items()],
+        "repeats": repeats,
+        "retries": int(settings["retries"]),
+        "criterion": criterion,
+    }
+
+
+def plain_path(root: Path, relative: str, named_by: str) -> str:
+    """The name under which a file or folder inside the root is frozen."""
+    resolve_inside(root, relative, named_by)
+    path = posixpath.normpath(relative)
+    if path != "." and not is_safe_relative(path):
+        raise InputError(f"{named_by} names {relative!r}. Write it from the root down, without ..")
+    return path
+
+
+def files_under(root: Path, path: str, named_by: str) -> dict[str, Path]:
+    """A file, or every file in a folder, by frozen name."""
+    found: dict[str, Path] = {}
+    waiting: list[tuple[str, tuple[Path, ...]]] = [(path, ())]
+    while waiting:
+        name, above = waiting.pop()
+        real = resolve_inside(root, name, named_by)
+        if not real.is_dir():
+            found[plain_path(root, name, named_by)] = real
+        elif real in above or len(found) > MAX_FILES:
+            raise InputError(f"{named_by}: {name} loops back, or holds over {MAX_FILES:,} files")
+        else:
+            try:
+                children = sorted(set(os.listdir(real)) - _NEVER_FROZEN, reverse=True)
+            except OSError as error:
+                raise InputError(f"{named_by}: cannot list {name}: {error.strerror}") from None
+            waiting += [(posixpath.normpath(f"{name}/{c}"), (*above, real)) for c in children]
+    return found

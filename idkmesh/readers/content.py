@@ -1,0 +1,126 @@
+"""A cohort's items, key and files: from the ledger, or from the secret while they are sealed."""
+
+import posixpath
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+from idkmesh_ledger.core.state.answers import answer_text
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.ledger.format.encoding import decode_records, encode, pack
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.holdings import REDACTED
+from idkmesh_ledger.readers.examples import Example
+from idkmesh_ledger.readers.items import read_items, read_key
+from idkmesh_ledger.readers.rows import Frozen
+from idkmesh_ledger.readers.tables.names import normal_name
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import decode, some
+
+
+class Sealed(Protocol):
+    """What the holder of a cohort's secret knows."""
+
+    objects: dict[str, bytes]
+
+    def open(self, sealed: str) -> dict[str, Any]: ...
+
+
+def derive_items(inputs: dict[str, Any], read: Callable[[str], bytes]) -> list[Item]:
+    return [
+        item
+        for each in inputs["items"]
+        for item in read_items(read(each["path"]), each["path"], inputs["id_field"], each["group"])
+    ]
+
+
+def derive_key(
+    inputs: dict[str, Any], read: Callable[[str], bytes], items: Sequence[Item], field: str
+) -> list[str]:
+    path = inputs["key"]
+    key = read_key(read(path), path, inputs["id_field"], inputs.get("key_field", field))
+    if lacking := [item.id for item in items if key.get(item.id) is None]:
+        raise InputError(f"{path} has no answer for {some(lacking)}. Give every item one")
+    return [answer_text(key[item.id]) for item in items]
+
+
+def items_manifest(items: Sequence[Item], *, rows: bool = True) -> bytes:
+    records = (encode([item.id, item.group, item.row if rows else None]) for item in items)
+    return pack(len(items)) + b"".join(records)
+
+
+def key_manifest(answers: Iterable[str]) -> bytes:
+    return b"".join(map(pack, answers))
+
+
+def full_candidate(chain: Chain, body: dict[str, Any]) -> dict[str, Any] | None:
+    """An outcome's candidate, wherever it is kept. None if it was redacted."""
+    if "detached" not in body:
+        return dict(body.get("candidate", {}))
+    if chain.holdings.state(body["detached"]) == REDACTED:
+        return None
+    return dict(chain.holdings.manifest(body["detached"], "candidate"))
+
+
+class Content:
+    """Holds no page of the chain, so it stays usable while the ledger moves on."""
+
+    def __init__(self, cohort: Cohort, secret: Sealed | None = None) -> None:
+        self.plan, self._source = cohort.plan, cohort.chain.holdings.source
+        self.inputs = cohort.definition["body"]["inputs"]
+        self.files = dict(cohort.definition["files"])
+        self._items, self._key = cohort.items.record["source"], cohort.definition["key"]
+        self._secret = secret
+        if secret and cohort.is_sealed:
+            opening = secret.open(cohort.definition["body"]["sealed"]["commitment"])
+            self.files.update(opening["files"])
+            self._items = opening.get("items", self._items)
+            self._key = opening.get("key", self._key)
+
+    def stream(self, digest: str) -> Iterator[bytes]:
+        if self._secret and digest in self._secret.objects:
+            yield self._secret.objects[digest]
+        else:
+            yield from self._source.stream(digest)
+
+    def read(self, path: str) -> bytes:
+        return b"".join(self.stream(self.files[path]))
+
+    @cached_property
+    def items(self) -> list[Item]:
+        records = decode_records(self.stream(self._items))
+        next(records)
+        return list(map(Item._make, records))
+
+    @cached_property
+    def answers(self) -> dict[str, str] | None:
+        if self._key is None:
+            return None
+        ids = (item.id for item in self.items)
+        return dict(zip(ids, decode_records(self.stream(self._key)), strict=True))
+
+
+def frozen_view(cohort: Cohort, content: Content) -> Frozen:
+    body = cohort.definition["body"]
+    return Frozen(
+        arms={arm["name"]: arm.get("model") for arm in body["arms"]},
+        repeats=cohort.definition["repeats"],
+        metrics=cohort.definition["metrics"],
+        plan=cohort.plan,
+        id_field=body["inputs"]["id_field"],
+        groups=[name for name, _ in cohort.items.record["groups"] if name],
+        items=lambda: content.items,
+    )
+
+
+def beside_examples(content: Content, file: str) -> bytes:
+    """A frozen file, as the frozen table of examples names it."""
+    folder = posixpath.dirname(content.inputs["examples"])
+    return content.read(posixpath.normpath(posixpath.join(folder, file)))
+
+
+def candidate_of(cohort: Cohort, row: Example, read: Callable[[str], bytes]) -> dict[str, Any]:
+    field, fields = cohort.plan.get("field", "answer"), row.candidate
+    named = {field if normal_name(k) == normal_name(field) else k: v for k, v in fields.items()}
+    return {**named, field: decode(read(row.file), row.file).rstrip("\r\n")} if row.file else named

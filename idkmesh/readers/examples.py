@@ -1,0 +1,74 @@
+"""Calibration examples: candidates that an evaluator must accept or reject."""
+
+from typing import Any, Literal, NamedTuple
+
+from idkmesh_ledger.readers.tables.names import listed
+from idkmesh_ledger.readers.tables.numbers import ABSENT, TRUTH
+from idkmesh_ledger.readers.tables.table import read_table
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+Expectation = Literal["accept", "reject"]
+
+_EXPECTATIONS: dict[str, Expectation] = {
+    "accept": "accept",
+    "accepted": "accept",
+    "reject": "reject",
+    "rejected": "reject",
+}
+
+
+class Example(NamedTuple):
+    place: str  # "line 7"
+    item: str
+    expect: Expectation
+    kind: str  # the `class` column
+    file: str | None
+    candidate: dict[str, Any]  # the other fields
+    retract: str | None  # why an earlier example no longer holds
+
+
+def read_examples(data: bytes, name: str) -> list[Example]:
+    """Rows of `item`, `expect`, and `file` or a candidate; optionally `class` and `retract`."""
+    table = read_table(data, name, ("item", "expect"))
+    if not table.rows:
+        raise InputError(f"{name} holds no examples. Give rows of item, expect and a candidate.")
+    item, expect = table.column("item", "id"), table.column("expect")
+    if item is None or expect is None:
+        raise InputError(
+            f"{name} needs the columns 'item' and 'expect' (accept or reject); its columns are "
+            f"{listed(table.columns)}."
+        )
+    optional = [table.column(each) for each in ("class", "file", "retract")]
+    examples = []
+    for place, item_id, row in zip(table.places(), table.ids(item), table.rows, strict=True):
+        where = f"{name}, {place}"
+        if item_id is None:
+            raise InputError(f"{where}: the row has no item. Name the item that it is a case of.")
+        expected = _EXPECTATIONS.get(str(row.get(expect)).strip().lower())
+        if expected is None:
+            raise InputError(
+                f"{where}: expect is {shown(row.get(expect, ''))}. Write accept or reject."
+            )
+        kind, file, reason = (row.get(column) if column else None for column in optional)
+        candidate = {k: v for k, v in row.items() if k not in (item, expect, *optional)}
+        kind, file = _text(kind, "class", where), _text(file, "file", where)
+        examples.append(
+            Example(place, item_id, expected, kind or "", file, candidate, _reason(reason, where))
+        )
+    return examples
+
+
+def _text(value: Any, column: str, where: str) -> str | None:
+    if value is not None and not isinstance(value, str):
+        raise InputError(f"{where}: {column} is {shown(value)}. Write it as text.")
+    return (value or "").strip() or None
+
+
+def _reason(value: Any, where: str) -> str | None:
+    word = str(value).strip().lower()
+    if word in ABSENT or word == "0" or TRUTH.get(word) is False:
+        return None
+    if word == "1" or word in TRUTH:
+        raise InputError(f"{where}: retract is {shown(value)}. Write the reason there instead.")
+    return _text(value, "retract", where)

@@ -1,0 +1,212 @@
+"""What the importers of harness files share: typed access, dates, arms, scores and rows."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime, timedelta, timezone
+from typing import Any, TypeVar
+
+from idkmesh_ledger.core.json_text import parse_json_text
+from idkmesh_ledger.readers.rows import MismatchError, Row, Source, answer_field, is_reported
+from idkmesh_ledger.readers.tables.names import clipped, listed
+from idkmesh_ledger.readers.tables.numbers import Number, simplest
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import decode, shown
+
+T = TypeVar("T")
+
+_LAST_ZONE = timezone(timedelta(hours=-12))
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,](\d+))?(?:Z|[+-][\d:]+)?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", bool: "a boolean"}
+
+
+class Part:
+    """An object in a harness's file. A field of the wrong type is an error that names its place."""
+
+    def __init__(self, value: Any, where: str) -> None:
+        if not isinstance(value, dict):
+            raise _unusual(where, "this is not an object")
+        self.fields: dict[str, Any] = value
+        self.where = where
+
+    @classmethod
+    def parse(cls, data: bytes, where: str) -> "Part":
+        return cls(parse_json_text(decode(data, where), where, lax=True), where)
+
+    def get(self, key: str, kind: type[T]) -> T:
+        """The field, or an empty value of its kind where it is absent or null."""
+        return kind() if self.fields.get(key) is None else self.need(key, kind)
+
+    def need(self, key: str, kind: type[T]) -> T:
+        value = self.fields.get(key)
+        if not isinstance(value, kind) or type(value) is not kind:
+            fault = "is missing" if value is None else f"is not {_KINDS[kind]}"
+            raise _unusual(self.where, f"{shown(key)} {fault}")
+        return value
+
+    def part(self, key: str) -> "Part":
+        return Part(self.get(key, dict), self.where)
+
+    def parts(self, key: str) -> list["Part"]:
+        return [Part(each, f"{self.where}, in {shown(key)}") for each in self.get(key, list)]
+
+    def number(self, key: str) -> Number | None:
+        return finite(self.fields.get(key))
+
+
+def _unusual(where: str, fault: str) -> InputError:
+    return InputError(
+        f"{where}: {fault}. Give the file as the harness wrote it, or choose a --format."
+    )
+
+
+def label(name: str | int) -> str:
+    """A name from the file, fit to stand in a row's place."""
+    return clipped(str(name)) if str(name).isprintable() else shown(name)
+
+
+def finite(value: Any) -> Number | None:
+    """The value, if it is a finite number."""
+    if type(value) in (int, float) and abs(value) < 1e300 and math.isfinite(value):
+        return simplest(float(value))
+    return None
+
+
+def latest_moment(text: str | None) -> int | None:
+    """The last microsecond since 1970 that an ISO 8601 time can stand for.
+
+    That is the end of its last digit and, if it has no zone, in the zone that gets there last.
+    """
+    if not (match := _TIME.fullmatch(text or "")):
+        return None
+    try:
+        time = datetime.fromisoformat(match[0])
+    except ValueError:
+        return None
+    time = time if time.tzinfo else time.replace(tzinfo=_LAST_ZONE)
+    unit: int = 10 ** max(6 - len(match[1] or ""), 0)
+    return (time - _EPOCH) // timedelta(microseconds=1) + unit - 1
+
+
+def earliest(moments: Iterable[int | None]) -> int | None:
+    # Programs with no clock to read write the year 1970 or 1.
+    return min((each for each in moments if each and each > 10**14), default=None)
+
+
+def choose_arm(source: Source, models: Collection[str], warnings: list[str]) -> str:
+    """The arm that a run belongs to. `models` has each name that the file gives its model."""
+    arms, arm = source.frozen.arms, source.options.arm
+    if arm is None:
+        fitting = [each for each in arms if arms[each] in models]
+        fitting = fitting or [each for each in arms if arms[each] is None or not models]
+        if len(fitting) > 1:
+            raise InputError(f"{source.name} could be of arm {listed(fitting)}. Choose with --arm.")
+        if not fitting:
+            raise _other_model(source.name, models, "the cohort", arms.values())
+        arm = fitting[0]
+    if arm not in arms:
+        raise MismatchError(f"the cohort has no arm {shown(arm)}. Its arms are {listed(arms)}.")
+    check_model(source, arm, models, warnings)
+    return arm
+
+
+def check_model(source: Source, arm: str, models: Collection[str], warnings: list[str]) -> None:
+    frozen = source.frozen.arms[arm]
+    if frozen and not models:
+        warnings.append(f"{source.name} names no model, so {shown(frozen)} could not be checked.")
+    elif frozen and frozen not in models:
+        raise _other_model(source.name, models, f"arm {shown(arm)}", [frozen])
+
+
+def _other_model(name: str, models: Iterable[str], owner: str, frozen: Iterable[Any]) -> InputError:
+    return MismatchError(
+        f"{name} is a run of the model {listed(models)}, but {owner} froze {listed(frozen)}. "
+        "Run the frozen model, or freeze a new cohort for this one."
+    )
+
+
+def choose(name: str, what: str, chosen: Any, choices: Collection[str]) -> str:
+    """The scorer, metric or filter that the plan froze, or else the only one in the file."""
+    if chosen is None and len(choices) == 1:
+        return next(iter(choices))
+    if chosen is None:
+        raise InputError(
+            f"{name} has {'more than one' if choices else 'no'} {what} ({listed(choices)}), and "
+            f'the frozen plan chose none. Freeze a cohort with {what} = "..." under [plan].'
+        )
+    if not isinstance(chosen, str) or chosen not in choices:
+        raise MismatchError(
+            f"{name} has the {what} {listed(choices)}, but the plan froze {shown(chosen)}. "
+            f"Run again with the frozen {what}."
+        )
+    return chosen
+
+
+def unit_score(value: Any, where: str) -> float:
+    number = int(value) if isinstance(value, bool) else finite(value)
+    if number is None or not 0 <= number <= 1:
+        raise InputError(
+            f"{where}: the score is {shown(value)}, but scores run from 0 to 1. "
+            "Freeze a scorer or metric that gives such a number for each item."
+        )
+    return float(number)
+
+
+def require_reported(source: Source, harness: str) -> None:
+    if not is_reported(source.frozen):
+        raise MismatchError(
+            f"{source.name} is {harness}, which has results but no candidates to score. "
+            'It needs a cohort frozen with evaluator = "reported@1".'
+        )
+
+
+def make_row(
+    source: Source,
+    place: str,
+    slot: tuple[str, str, int],
+    *,
+    answer: str | None = None,
+    score: float | None = None,
+    error: str | None = None,
+    offered: Mapping[str, Number | None],
+) -> Row:
+    """An outcome of the item, arm and repeat in `slot`, with the frozen metrics among `offered`."""
+    where = f"{source.name}, {place}"
+    if source.options.item not in (None, slot[0]):
+        raise InputError(f"{where} is a result of {shown(slot[0])}. Leave --item out.")
+    metrics = {}
+    for metric in source.frozen.metrics:
+        value = offered.get(source.options.columns.get(metric, metric))
+        if value is not None:
+            metrics[metric] = value
+        elif error is None:
+            has = listed(each for each in offered if offered[each] is not None)
+            raise InputError(
+                f"{where}: the cohort froze the metric {shown(metric)}, and the result has {has}. "
+                f"Name the one to use with --map {metric}=NAME."
+            )
+    if error is not None:
+        note = clipped(_whole_characters(error).strip().partition("\n")[0]) or "error"
+        return Row(place, *slot, {}, None, note, metrics)
+    candidate = {}
+    if answer and answer.strip():
+        # An evaluator needs the whole answer. Beside a reported score it is only a note.
+        text = clipped(answer) if is_reported(source.frozen) else answer.strip()
+        candidate[answer_field(source.frozen) or "answer"] = _whole_characters(text)
+    return Row(place, *slot, candidate, score, None, metrics)
+
+
+def _whole_characters(text: str) -> str:
+    """A model's output can stop between the halves of a surrogate pair."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def repeat_of(source: Source, own: int, most: int) -> int:
+    """A row's repeat, in a file whose own repeats run to `most`."""
+    if source.options.repeat is None:
+        return own
+    if most > 1:
+        raise InputError(f"{source.name} numbers its own {most} repeats. Leave --repeat out.")
+    return source.options.repeat

@@ -1,0 +1,63 @@
+"""Compares a frozen value with a harness's copy of it.
+
+Items frozen from CSV are all text, and a harness that loads the same file may type them. So text
+equals the number, truth value or list that it spells. Two texts must be the same text.
+"""
+
+import json
+import re
+from collections.abc import Hashable
+from typing import Any
+
+from idkmesh_ledger.core.json_text import nests_deeper
+from idkmesh_ledger.readers.tables.values import MAX_NESTING
+
+_WHOLE = re.compile(r"[+-]?[0-9]{1,600}")
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+
+
+def plain_text(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def same(one: Any, other: Any) -> bool:
+    if isinstance(one, str) and isinstance(other, str):
+        return plain_text(one) == plain_text(other)
+    one, other = _typed(one), _typed(other)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return all(same(one.get(key), other.get(key)) for key in one.keys() | other.keys())
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(same, one, other))
+    return bool(one == other)
+
+
+def fingerprint(value: Any) -> Hashable:
+    """Equal for values that are the `same`, and for few others."""
+    value = _typed(value)
+    if isinstance(value, dict):
+        members = ((key, fingerprint(each)) for key, each in value.items())
+        return frozenset(member for member in members if member[1] is not None)
+    if isinstance(value, list):
+        return tuple(map(fingerprint, value))
+    scalar: Hashable = value
+    return scalar
+
+
+def _typed(value: Any) -> Any:
+    """What a text spells. Empty text and NaN, which is how pandas reads it, are absent."""
+    if not isinstance(value, str):
+        return None if value != value else value
+    text = plain_text(value)
+    if _WHOLE.fullmatch(text):
+        return int(text)
+    if _DECIMAL.fullmatch(text):
+        return float(text)
+    if len(text) < 6 and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if text.startswith(("[", "{")):
+        try:
+            parsed = json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+        return text if nests_deeper(parsed, MAX_NESTING) else parsed
+    return text or None

@@ -1,0 +1,139 @@
+"""Ties Inspect's samples to frozen items.
+
+A sample has `input`, `target` and `choices`, whatever the dataset called them, and a task may have
+wrapped the question in a template. So the log as a whole shows which frozen field became which.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.readers.harnesses.copies import fingerprint, plain_text, same
+from idkmesh_ledger.readers.harnesses.matching import Case, Catalogue
+from idkmesh_ledger.readers.rows import Source
+from idkmesh_ledger.readers.tables.names import loose_name
+from idkmesh_ledger.store.text import shown
+
+
+class Question(NamedTuple):
+    """What a sample was asked."""
+
+    place: str
+    id: str | int
+    input: Any  # text, or chat messages
+    target: Any
+    choices: Any
+
+
+def asks_the_same(one: Question, other: Question) -> bool:
+    return same(
+        [_spoken(one.input), one.target, one.choices],
+        [_spoken(other.input), other.target, other.choices],
+    )
+
+
+def tie_questions(
+    source: Source, task: str, questions: Sequence[Question], warnings: list[str]
+) -> list[str]:
+    catalogue = Catalogue(source, task, warnings)
+    # Inspect numbers unnamed samples from 1, so a sample 0 shows that the ids are the dataset's.
+    first = 0 if any(question.id == 0 for question in questions) else 1
+    cases = [
+        Case(each.place, str(each.id), each.id - first, {}, numbered=True)
+        if isinstance(each.id, int)
+        else Case(each.place, each.id.strip(), None, {})
+        for each in questions
+    ]
+    columns: dict[str, list[Any]] = {}
+    for part in ("input", "target", "choices"):
+        values = [getattr(question, part) for question in questions]
+        if part == "input":
+            values = [_spoken(each) for each in values]
+        if part == "choices" and not any(values):
+            break
+        if field := _field_of(catalogue, part, values, taken=columns):
+            columns[field] = _in_frozen_shape(catalogue, field, part, values)
+        elif part == "input":
+            if not (templated := _templated(catalogue, cases, values)):
+                break  # a target alone does not tell items apart
+            columns.update(templated)
+            warnings.append(
+                f"{source.name}: each input holds the frozen {shown(next(iter(templated)))} among "
+                "other text, which was not checked."
+            )
+        elif part == "target" and any(values):
+            warnings.append(
+                f"{source.name}: no frozen field equals the targets, so they were not checked."
+            )
+    cases = [
+        case._replace(content={field: values[index] for field, values in columns.items()})
+        for index, case in enumerate(cases)
+    ]
+    return catalogue.tie(cases, list(columns))
+
+
+def _spoken(given: Any) -> Any:
+    """Text as it is. Chat messages become their texts, without the ids that each run makes up."""
+    if not isinstance(given, list) or not all(isinstance(each, dict) for each in given):
+        return given
+    texts = [_message_text(message.get("content")) for message in given]
+    return texts[0] if len(texts) == 1 else texts
+
+
+def _message_text(content: Any) -> Any:
+    if not isinstance(content, list):
+        return content
+    return "\n".join(str(each.get("text", "")) for each in content if isinstance(each, dict))
+
+
+def _field_of(
+    catalogue: Catalogue, part: str, values: list[Any], taken: Mapping[str, Any]
+) -> str | None:
+    """The frozen field that has Inspect's own name, or else that holds most of these values."""
+    fields = [field for field in catalogue.fields if field not in taken]
+    if own := next((field for field in fields if loose_name(field) == part), None):
+        return own
+    wanted = Counter(fingerprint(_single(value)) for value in values if value not in (None, ""))
+    found = {}
+    for field in fields if wanted else ():
+        frozen = {fingerprint(_single(_spoken((i.row or {}).get(field)))) for i in catalogue.items}
+        found[field] = sum(count for value, count in wanted.items() if value in frozen)
+    best = max(found, key=lambda field: found[field], default=None)
+    enough = 1 if part == "input" else len(values) / 2
+    return best if best and found[best] >= enough else None
+
+
+def _single(value: Any) -> Any:
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _in_frozen_shape(catalogue: Catalogue, field: str, part: str, values: list[Any]) -> list[Any]:
+    """Each value, or the frozen value that Inspect would have turned into it."""
+    shapes: dict[Hashable, Any] = {}
+    for item in catalogue.items:
+        frozen = (item.row or {}).get(field)
+        if isinstance(frozen, list):
+            shapes[fingerprint(_single(_spoken(frozen)))] = frozen
+        elif part == "choices" and isinstance(frozen, str) and not frozen.startswith("["):
+            split = frozen.split(",") if "," in frozen else frozen.split()
+            shapes[fingerprint(split)] = frozen
+    return [shapes.get(fingerprint(_single(value)), _single(value)) for value in values]
+
+
+def _templated(
+    catalogue: Catalogue, cases: Sequence[Case], inputs: list[Any]
+) -> dict[str, list[Any]]:
+    """The frozen field that most inputs contain, with its value for each input that does."""
+    inside: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for index, (case, given) in enumerate(zip(cases, inputs, strict=True)):
+        text = plain_text("\n".join(map(str, given)) if isinstance(given, list) else str(given))
+        for item in catalogue.pointed_at(case):
+            for field, value in (item.row or {}).items():
+                if isinstance(value, str) and value.strip() and plain_text(value) in text:
+                    inside[field][index] = value
+    # A subject or a label is in many inputs too, but is short and repeats.
+    fields = [field for field in inside if len(set(inside[field].values())) > len(cases) / 2]
+    if not fields:
+        return {}
+    field = max(fields, key=lambda each: sum(map(len, inside[each].values())))
+    return {field: [inside[field].get(index, given) for index, given in enumerate(inputs)]}

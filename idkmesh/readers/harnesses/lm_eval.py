@@ -1,0 +1,161 @@
+"""lm-evaluation-harness: the samples_<task>_<time>.jsonl that --log_samples writes."""
+
+import hashlib
+import json
+import math
+from collections.abc import Collection
+
+from idkmesh_ledger.readers.harnesses.common import (
+    Part,
+    choose,
+    choose_arm,
+    earliest,
+    latest_moment,
+    make_row,
+    unit_score,
+)
+from idkmesh_ledger.readers.harnesses.companions import LM_EVAL_SAMPLES, companion_names
+from idkmesh_ledger.readers.harnesses.matching import Case, Catalogue, split_id, tie_by_fields
+from idkmesh_ledger.readers.rows import MismatchError, Results, Row, Source, is_reported
+from idkmesh_ledger.readers.tables.json_rows import first_value, json_lines
+from idkmesh_ledger.readers.tables.names import id_text
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import decode
+
+_NOT_METRICS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
+_LAST_DATE = 2**36  # seconds; far beyond any real one
+
+
+def read(source: Source) -> Results:
+    warnings: list[str] = []
+    named = LM_EVAL_SAMPLES.fullmatch(source.name)
+    task = named["task"] if named else ""
+    samples = _samples(source)
+    summary = _summary(source)
+    arm = choose_arm(source, _models(summary), warnings)
+    # There is a row for each item and filter; pooling them would be right for no filter.
+    filters = dict.fromkeys(map(_filter, samples.values()))
+    filter_name = _choose(source, "filter", filters)
+    samples = {place: each for place, each in samples.items() if _filter(each) == filter_name}
+    metric = None
+    if is_reported(source.frozen):
+        metrics = dict.fromkeys(name for each in samples.values() for name in _metrics(each))
+        metric = _choose(source, "metric", metrics)
+    cases = [_case(place, each, source.frozen.id_field) for place, each in samples.items()]
+    ids = tie_by_fields(source, Catalogue(source, task, warnings), cases, warnings)
+    rows = [
+        make_row(
+            source,
+            place,
+            (item, arm, source.options.repeat or 1),
+            answer=_answer(sample, metric),
+            score=unit_score(sample.fields.get(metric), sample.where)
+            if metric is not None
+            else None,
+            offered={},
+        )
+        for item, (place, sample) in zip(ids, samples.items(), strict=True)
+    ]
+    edited = metric and _contradicts(summary, task, metric, filter_name, rows)
+    started = _started(summary, named["time"] if named else "")
+    return Results("lm-eval", rows, started, ("edited",) if edited else (), tuple(warnings))
+
+
+def _samples(source: Source) -> dict[str, Part]:
+    text = decode(source.data, source.name)
+    first, _ = first_value(text)
+    if isinstance(first, dict) and "results" in first and "doc" not in first:
+        raise InputError(
+            f"{source.name} has lm-eval's totals, but no result for each item. Run with "
+            "--log_samples, and give the samples_*.jsonl files; this one is then read with them."
+        )
+    samples = {
+        f"line {line}": Part(row, f"{source.name}, line {line}")
+        for line, row in json_lines(text, source.name, lax=True)
+    }
+    if not samples:
+        raise InputError(f"{source.name} holds no rows, so there is nothing to record.")
+    return samples
+
+
+def _summary(source: Source) -> Part:
+    for name in companion_names(source.name):
+        if name in source.companions:
+            return Part.parse(source.companions[name], name)
+    return Part({}, source.name)
+
+
+def _models(summary: Part) -> list[str]:
+    """The model's name, and the back end's: `dummy` has no other that stays the same."""
+    names = summary.get("model_name", str), summary.part("config").get("model", str)
+    return [name for name in names if name]
+
+
+def _choose(source: Source, key: str, choices: Collection[str]) -> str:
+    """A plan for several tasks can list names, "acc, exact_match", of which each task has one."""
+    chosen = source.frozen.plan.get(key)
+    present = [name for name in map(str.strip, (chosen or "").split(",")) if name in choices]
+    return choose(source.name, key, present[0] if len(present) == 1 else chosen, choices)
+
+
+def _filter(sample: Part) -> str:
+    return sample.get("filter", str) or "none"
+
+
+def _metrics(sample: Part) -> list[str]:
+    if "metrics" in sample.fields:
+        return list(map(str, sample.get("metrics", list)))
+    return [key for key in sample.fields if key not in _NOT_METRICS and not key.endswith("_hash")]
+
+
+def _case(place: str, sample: Part, id_field: str) -> Case:
+    doc = sample.need("doc", dict)
+    if digest := sample.get("doc_hash", str):
+        hashed = json.dumps(doc, indent=2, ensure_ascii=False).encode(errors="surrogatepass")
+        if hashlib.sha256(hashed).hexdigest() != digest:
+            raise MismatchError(
+                f"{sample.where}: doc_hash is not the hash of doc, so the model saw another item "
+                "or the row was changed. Give the file as lm-eval wrote it."
+            )
+    own_id, content = split_id(doc, id_field)
+    return Case(place, id_text(own_id), sample.need("doc_id", int), content)
+
+
+def _answer(sample: Part, metric: str | None) -> str | None:
+    """The generated text or, among choices, the position of the likeliest."""
+    responses = sample.get("filtered_resps", list)
+    while len(responses) == 1 and isinstance(responses[0], list) and len(responses[0]) == 1:
+        responses = responses[0]
+    if len(responses) == 1 and isinstance(responses[0], str):
+        return responses[0]
+    # Other metrics, such as acc_norm, weigh the choices in ways of their own.
+    if len(responses) < 2 or metric not in (None, "acc"):
+        return None
+    try:
+        likelihoods = [float(each[0]) for each in responses if isinstance(each, list)]
+    except (ValueError, TypeError, IndexError, OverflowError):
+        return None
+    if len(likelihoods) != len(responses):
+        return None
+    return str(max(range(len(likelihoods)), key=likelihoods.__getitem__))
+
+
+def _contradicts(summary: Part, task: str, metric: str, filter_name: str, rows: list[Row]) -> bool:
+    """Whether the rows miss the mean that lm-eval reported for them."""
+    reported = summary.part("results").part(task).number(f"{metric},{filter_name}")
+    is_mean = any(
+        (each.fields.get("metric"), each.fields.get("aggregation")) == (metric, "mean")
+        for each in summary.part("configs").part(task).parts("metric_list")
+    )
+    complete = summary.part("n-samples").part(task).number("effective") == len(rows)
+    if reported is None or not is_mean or not complete:
+        return False
+    return not math.isclose(sum(row.score or 0 for row in rows) / len(rows), reported, abs_tol=1e-6)
+
+
+def _started(summary: Part, time_in_name: str) -> int | None:
+    date = summary.number("date")
+    if date is not None and 0 < date < _LAST_DATE:
+        return math.ceil(date * 10**6) + (999_999 if isinstance(date, int) else 0)
+    day, _, time = time_in_name.partition("T")
+    return earliest([latest_moment(f"{day}T{time.replace('-', ':')}")])

@@ -1,0 +1,215 @@
+"""Ties the cases in a harness's file to frozen items, by content wherever both sides have it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.harnesses.copies import fingerprint, same
+from idkmesh_ledger.readers.rows import MismatchError, Source
+from idkmesh_ledger.readers.tables.names import listed, loose_name
+from idkmesh_ledger.store.text import shown
+
+_REMEDY = "Run the harness on the frozen items, or freeze a new cohort for these."
+
+
+class Case(NamedTuple):
+    """One item as the harness saw it, however many results it has."""
+
+    place: str
+    id: str | None  # the dataset's own, if the file has it
+    position: int | None  # from 0, in the order in which the harness read the dataset
+    content: Mapping[str, Any]  # by the frozen items' field names
+    numbered: bool = False  # the id may be only the harness's count, which content overrules
+
+
+def _local_id(item: Item) -> str:
+    return item.id.removeprefix(f"{item.group}/") if item.group else item.id
+
+
+class Catalogue:
+    """The frozen items that a file can be about: those of its task's group, or else all."""
+
+    def __init__(self, source: Source, task: str | None, warnings: list[str]) -> None:
+        self._name, self._warnings = source.name, warnings
+        every = source.frozen.items()
+        self.items = [item for item in every if task and item.group == task] or list(every)
+        self.fields = list(dict.fromkeys(key for item in self.items for key in item.row or ()))
+        self._by_id: defaultdict[str, list[Item]] = defaultdict(list)
+        self._by_position: defaultdict[int | None, list[Item]] = defaultdict(list)
+        sizes: defaultdict[str, int] = defaultdict(int)
+        self._named_groups = set()  # the others' ids are positions
+        for item in self.items:
+            for name in {item.id, _local_id(item)}:
+                self._by_id[name].append(item)
+            self._by_position[sizes[item.group]].append(item)
+            if _local_id(item) != str(sizes[item.group]):
+                self._named_groups.add(item.group)
+            sizes[item.group] += 1
+
+    def in_frozen_names(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """`fields`, with keys spelled as the items spell them: a CSV's headers were normalised."""
+        if fields.keys() <= set(self.fields):
+            return dict(fields)
+        spelling = {loose_name(field): field for field in self.fields if field not in fields}
+        return {spelling.get(loose_name(key), key): value for key, value in fields.items()}
+
+    def pointed_at(self, case: Case) -> list[Item]:
+        """The items that the case's id names or, where ids are positions, its position."""
+        named = self._by_id.get(case.id or "", [])
+        if named and not case.numbered:
+            return named
+        placed = self._by_position.get(case.position, []) if case.position is not None else []
+        return [item for item in named if item.group in self._named_groups] + [
+            item for item in placed if item.group not in self._named_groups
+        ]
+
+    def tie(self, cases: Sequence[Case], fields: Sequence[str]) -> list[str]:
+        """Each case's item id. The two must agree in `fields`, and no item serves twice."""
+        by_content: defaultdict[Hashable, list[Item]] = defaultdict(list)
+        for item in self.items:
+            if item.row and _comparable(item, fields):
+                by_content[fingerprint([item.row.get(field) for field in fields])].append(item)
+        taken: dict[str, Case] = {}
+        ids: dict[int, str] = {}
+        undecided: dict[int, list[Item]] = {}
+        by_id_alone = []
+        for index, case in enumerate(cases):
+            if (match := self._pointed_match(case, fields)) is None:
+                content = fingerprint([case.content.get(field) for field in fields])
+                undecided[index] = by_content.get(content, [])
+                continue
+            ids[index] = self._take(match, case, taken)
+            if not _comparable(match, fields):
+                by_id_alone.append(match)
+        # Only now, so that a twin without a pointer cannot take the item of one that has it.
+        for index, alike in undecided.items():
+            item = self._content_match(cases[index], fields, alike, taken)
+            ids[index] = self._take(item, cases[index], taken)
+        self._warn_of_ids(by_id_alone, carries_content=True)
+        return [ids[index] for index in range(len(cases))]
+
+    def tie_names(
+        self, names: Iterable[tuple[str, Sequence[str]]], aliases: Callable[[str], Iterable[str]]
+    ) -> list[str]:
+        """The item id for each place in a file that has ids only. A place's names go best first."""
+        known: defaultdict[str, dict[str, Item]] = defaultdict(dict)
+        for item in self.items:
+            for alias in (item.id, *aliases(_local_id(item))):
+                known[alias][item.id] = item
+        taken: dict[str, Case] = {}
+        items = []
+        for place, spellings in names:
+            case = Case(place, spellings[0], None, {})
+            found = next((list(known[each].values()) for each in spellings if each in known), [])
+            if len(found) != 1:
+                raise self._ambiguous(case, found) if found else self._unknown(case)
+            self._take(found[0], case, taken)
+            items.append(found[0])
+        self._warn_of_ids(items, carries_content=False)
+        return [item.id for item in items]
+
+    def _pointed_match(self, case: Case, fields: Sequence[str]) -> Item | None:
+        pointed = self.pointed_at(case)
+        blind = [item for item in pointed if not _comparable(item, fields)]
+        agreeing = [i for i in pointed if i not in blind and not _differences(i, case, fields)]
+        if len(agreeing) > 1 or (not agreeing and blind and len(pointed) > 1):
+            raise self._ambiguous(case, agreeing or pointed)
+        if agreeing:
+            return agreeing[0]
+        # A position proves nothing about an item whose content is known and cannot be compared.
+        if blind and (not blind[0].row or (case.id == _local_id(blind[0]) and not case.numbered)):
+            return blind[0]
+        if pointed and not blind and case.id in self._by_id and not case.numbered:
+            raise self._changed(case, pointed[0], fields)
+        return None
+
+    def _content_match(
+        self, case: Case, fields: Sequence[str], alike: list[Item], taken: Mapping[str, Case]
+    ) -> Item:
+        agreeing = [item for item in alike if not _differences(item, case, fields)]
+        if not agreeing:
+            pointed = self.pointed_at(case)
+            if pointed and pointed[0].row and _differences(pointed[0], case, fields):
+                raise self._changed(case, pointed[0], fields)
+            raise self._unknown(case)
+        free = [item for item in agreeing if item.id not in taken] or agreeing
+        placed = [item for item in self._by_position.get(case.position, []) if item in free]
+        if len(placed) == 1:
+            return placed[0]
+        if any((item.group, item.row) != (free[0].group, free[0].row) for item in free):
+            raise self._ambiguous(case, free)
+        return free[0]
+
+    def _take(self, item: Item, case: Case, taken: dict[str, Case]) -> str:
+        if item.id in taken:
+            raise MismatchError(
+                f"{self._name}: {taken[item.id].place} and {case.place} both match the frozen item "
+                f"{shown(item.id)}. Each needs an item of its own, with its full id."
+            )
+        taken[item.id] = case
+        return item.id
+
+    def _warn_of_ids(self, items: Sequence[Item], *, carries_content: bool) -> None:
+        if any(item.row is None for item in items):
+            shows = " The file itself shows their content." if carries_content else ""
+            self._warnings.append(f"{self._name}: sealed items were matched by id alone.{shows}")
+        if carries_content and any(item.row is not None for item in items):
+            self._warnings.append(
+                f"{self._name}: items were matched by id alone, since the file carries no field "
+                "that was frozen. A changed item would go unnoticed."
+            )
+
+    def _changed(self, case: Case, item: Item, fields: Sequence[str]) -> MismatchError:
+        return MismatchError(
+            f"{self._name}, {case.place}: this differs from the frozen item {shown(item.id)} in "
+            f"{listed(_differences(item, case, fields))}. {_REMEDY}"
+        )
+
+    def _unknown(self, case: Case) -> MismatchError:
+        return MismatchError(
+            f"{self._name}, {case.place}: this is not a frozen item, by id or by content. The "
+            f"frozen ids are {listed(item.id for item in self.items)}. {_REMEDY}"
+        )
+
+    def _ambiguous(self, case: Case, items: Sequence[Item]) -> MismatchError:
+        return MismatchError(
+            f"{self._name}, {case.place}: this could be any of the frozen items "
+            f"{listed(item.id for item in items)}. Give the harness the items' ids, and name each "
+            "group after its task."
+        )
+
+
+def _comparable(item: Item, fields: Sequence[str]) -> bool:
+    return any(field in (item.row or ()) for field in fields)
+
+
+def _differences(item: Item, case: Case, fields: Sequence[str]) -> list[str]:
+    row = item.row or {}
+    return [field for field in fields if not same(row.get(field), case.content.get(field))]
+
+
+def tie_by_fields(
+    source: Source, catalogue: Catalogue, cases: Sequence[Case], warnings: list[str]
+) -> list[str]:
+    """Ties cases that carry the dataset's own fields, on all that both sides have."""
+    cases = [case._replace(content=catalogue.in_frozen_names(case.content)) for case in cases]
+    carried = dict.fromkeys(key for case in cases for key in case.content)
+    ids = catalogue.tie(cases, [field for field in catalogue.fields if field in carried])
+    tied = set(ids)
+    frozen = dict.fromkeys(k for i in catalogue.items if i.id in tied for k in i.row or ())
+    if frozen and (one_sided := sorted(frozen.keys() ^ carried.keys())):
+        warnings.append(
+            f"{source.name}: these fields are only in the file or only in the frozen items, so "
+            f"they were not compared: {listed(one_sided)}."
+        )
+    return ids
+
+
+def split_id(fields: Mapping[str, Any], id_field: str) -> tuple[Any, dict[str, Any]]:
+    """A dataset row's id, and the rest of it."""
+    wanted = loose_name(id_field)
+    key = (
+        id_field if id_field in fields else next((k for k in fields if loose_name(k) == wanted), "")
+    )
+    return fields.get(key), {k: v for k, v in fields.items() if k != key}

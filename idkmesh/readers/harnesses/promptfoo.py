@@ -1,0 +1,198 @@
+"""promptfoo: the JSON that `promptfoo eval --output` writes.
+
+A run is a grid of tests by columns, and a column is one prompt on one provider. Columns are arms.
+"""
+
+import json
+from collections import Counter
+from typing import NamedTuple
+
+from idkmesh_ledger.readers.harnesses.common import (
+    Part,
+    check_model,
+    choose,
+    choose_arm,
+    earliest,
+    latest_moment,
+    make_row,
+    repeat_of,
+    unit_score,
+)
+from idkmesh_ledger.readers.harnesses.matching import Case, Catalogue, split_id, tie_by_fields
+from idkmesh_ledger.readers.rows import MismatchError, Results, Row, Source, is_reported
+from idkmesh_ledger.readers.tables.names import id_text, listed
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+_ERROR = 2  # failureReason; 1 is a failed assertion, which fills `error` too
+
+
+class _Column(NamedTuple):
+    names: list[str]  # that an arm can have to stand for it
+    models: list[str]
+
+
+class _Result(NamedTuple):
+    place: str
+    part: Part
+    column: int
+    test: int
+
+
+def read(source: Source) -> Results:
+    warnings: list[str] = []
+    whole = Part.parse(source.data, source.name)
+    summary = whole.part("results")
+    results = [_result(source.name, *each) for each in enumerate(summary.parts("results"), 1)]
+    if not results:
+        raise InputError(f"{source.name} holds no results, so there is nothing to record.")
+    results.sort(key=lambda each: (each.test, each.column))
+    arms = _arms(source, _columns(results), warnings)
+    results = [each for each in results if each.column in arms]
+    repeats = max(whole.part("runtimeOptions").get("repeat", int), 0) or source.frozen.repeats
+    slots = _tie(source, results, repeats, warnings)
+    most = max(repeat for _, repeat in slots)
+    rows = [
+        _row(source, each, (item, arms[each.column], repeat_of(source, repeat, most)))
+        for each, (item, repeat) in zip(results, slots, strict=True)
+    ]
+    warnings += _cautions(source, results)
+    dates = summary.get("timestamp", str), whole.part("metadata").get("evaluationCreatedAt", str)
+    return Results("promptfoo", rows, earliest(map(latest_moment, dates)), (), tuple(warnings))
+
+
+def _result(name: str, number: int, part: Part) -> _Result:
+    part = Part(part.fields, f"{name}, result {number}")
+    return _Result(f"result {number}", part, part.need("promptIdx", int), part.need("testIdx", int))
+
+
+def _columns(results: list[_Result]) -> dict[int, _Column]:
+    columns = {}
+    for result in results:
+        if result.column not in columns:
+            provider = result.part.part("provider")
+            models = [name for key in ("id", "label") if (name := provider.get(key, str))]
+            prompt = result.part.part("prompt").get("label", str)
+            columns[result.column] = _Column(
+                [f"prompt-{result.column + 1}", prompt, *models], models
+            )
+    return dict(sorted(columns.items()))
+
+
+def _arms(source: Source, columns: dict[int, _Column], warnings: list[str]) -> dict[int, str]:
+    """The arm of each column that is to be recorded."""
+    frozen, options = source.frozen, source.options
+    if len(columns) == 1:
+        [(index, column)] = columns.items()
+        named = [arm for arm in frozen.arms if arm in column.names[1:]]
+        if options.arm is None and len(named) == 1:
+            check_model(source, named[0], column.models, warnings)
+            return {index: named[0]}
+        return {index: choose_arm(source, column.models, warnings)}
+    if options.arm is not None and options.arm not in frozen.arms:
+        raise MismatchError(f"there is no arm {shown(options.arm)}, only {listed(frozen.arms)}.")
+    arms: dict[int, str] = {}
+    clear = True
+    for arm in [options.arm] if options.arm else frozen.arms:
+        name = options.columns.get(arm, arm)
+        found = [index for index, column in columns.items() if name in column.names]
+        if not found and arm not in options.columns:
+            found = [
+                index for index, column in columns.items() if frozen.arms[arm] in column.models
+            ]
+        clear = clear and len(found) <= 1 and arms.keys().isdisjoint(found)
+        arms.update(dict.fromkeys(found, arm))
+    if not clear or not arms or (options.arm is None and len(arms) < len(columns)):
+        described = "; ".join(f"{c.names[0]} is {listed(c.names[1:])}" for c in columns.values())
+        raise InputError(
+            f"{source.name} has {len(columns)} columns ({described}), and each needs one of the "
+            f"arms {listed(frozen.arms)}. Pair them with --map ARM=prompt-1 and so on; add --arm "
+            "to record a single one."
+        )
+    for index, arm in arms.items():
+        check_model(source, arm, columns[index].models, warnings)
+    return arms
+
+
+def _tie(
+    source: Source, results: list[_Result], repeats: int, warnings: list[str]
+) -> list[tuple[str, int]]:
+    """Each result's item and repeat. Nothing marks a repeat: it is the same test, met again."""
+    catalogue = Catalogue(source, None, warnings)
+    id_field = source.frozen.id_field
+    met: Counter[tuple[int, str]] = Counter()
+    cases: dict[tuple[str, int], Case] = {}
+    slots = []
+    for result in results:
+        test = result.part.part("testCase")
+        given = test.get("vars", dict) or result.part.get("vars", dict)
+        variables = {key: value for key, value in given.items() if not key.startswith("_")}
+        description = test.get("description", str)
+        identity = json.dumps([variables, description, test.fields.get("assert")], sort_keys=True)
+        twin, repeat = divmod(met[result.column, identity], repeats)
+        met[result.column, identity] += 1
+        if (identity, twin) not in cases:
+            own_id, content = split_id(variables, id_field)
+            if "vars" in catalogue.fields:  # the items are promptfoo's own test objects
+                content = {"vars": variables}
+            name = id_text(own_id) or id_text(description)
+            cases[identity, twin] = Case(result.place, name, len(cases), content)
+        slots.append(((identity, twin), repeat + 1))
+    ids = tie_by_fields(source, catalogue, list(cases.values()), warnings)
+    items = dict(zip(cases, ids, strict=True))
+    return [(items[key], repeat) for key, repeat in slots]
+
+
+def _row(source: Source, result: _Result, slot: tuple[str, str, int]) -> Row:
+    part, response = result.part, result.part.part("response")
+    own_provider = _own_provider(part)
+    if own_provider and source.frozen.arms[slot[1]]:
+        check_model(source, slot[1], [own_provider], [])
+    if "failureReason" in part.fields:
+        errored = part.get("failureReason", int) == _ERROR
+    else:  # older versions grade whatever did not err
+        errored = bool(part.get("error", str)) and not part.get("gradingResult", dict)
+    score = None
+    if is_reported(source.frozen) and not errored:
+        chosen = source.frozen.plan.get("metric") or "success"
+        metric = choose(source.name, "metric", chosen, ("success", "score"))
+        score = unit_score(part.fields.get(metric), part.where)
+    output = response.fields.get("output")
+    if output is not None and not isinstance(output, str):
+        output = json.dumps(output, ensure_ascii=False)
+    usage = (
+        response.part("tokenUsage") if "tokenUsage" in response.fields else part.part("tokenUsage")
+    )
+    milliseconds = part.number("latencyMs")
+    offered = {
+        "tokens": usage.number("total"),
+        "input_tokens": usage.number("prompt"),
+        "output_tokens": usage.number("completion"),
+        "seconds": None if milliseconds is None else milliseconds / 1000,
+        "cost": part.number("cost"),
+    }
+    error = part.get("error", str) if errored else None
+    return make_row(
+        source, result.place, slot, answer=output, score=score, error=error, offered=offered
+    )
+
+
+def _own_provider(result: Part) -> str | None:
+    """A test can name a provider of its own, while its row still names the column's."""
+    test = result.part("testCase")
+    if isinstance(test.fields.get("provider"), dict):
+        return test.part("provider").get("id", str) or None
+    return test.get("provider", str) or None
+
+
+def _cautions(source: Source, results: list[_Result]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for result in results:
+        test = result.part.part("testCase")
+        if is_reported(source.frozen) and not test.get("assert", list):
+            counts["have no assertions, and so pass whatever the answer"] += 1
+        if _own_provider(result.part):
+            counts["came from their test's own provider, not from the column's"] += 1
+        if result.part.part("response").get("cached", bool):
+            counts["came from promptfoo's cache, and may be older than the run (--no-cache)"] += 1
+    return [f"{source.name}: {n} of {len(results)} results {what}." for what, n in counts.items()]

@@ -1,0 +1,152 @@
+"""A cohort's items and its answer key.
+
+Most commands need only `Item`, so the table reader is imported where it is used.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.tables.names import id_text, listed, loose_name
+from idkmesh_ledger.readers.tables.text import table_text
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+if TYPE_CHECKING:
+    from idkmesh_ledger.readers.tables.table import Table
+
+
+def read_items(data: bytes, name: str, id_field: str = "id", group: str = "") -> list[Item]:
+    """The items of a table, of a JSON array of ids, or of a text file with one id a line."""
+    from idkmesh_ledger.readers.tables.table import read_table
+
+    ids = _bare_ids(table_text(data, name), name, id_field)
+    if ids is None:
+        table = read_table(data, name, [id_field])
+        column = table.column(id_field)
+        if column is None:
+            _refuse_headerless_ids(table, id_field)
+        ids, rows = _row_ids(table, column), table.rows
+        if column is not None:
+            for row in rows:
+                del row[column]
+    else:
+        rows = [{} for _ in ids]
+    if not ids:
+        raise InputError(f"{name} holds no items. Give one a row, or one id a line.")
+    prefix = f"{group}/" if group else ""
+    return [Item(prefix + each, group, row) for each, row in zip(ids, rows, strict=True)]
+
+
+def read_key(
+    data: bytes, name: str, id_field: str = "id", answer_field: str | None = None
+) -> dict[str, Any]:
+    """Each id's answer, from {id: answer} or from a table. Rows with no id go by position."""
+    from idkmesh_ledger.readers.tables.table import read_table
+
+    answer_names = [answer_field, "answer"] if answer_field else ["answer"]
+    expect = [id_field, "item", "id", *answer_names]
+    key = _key_from_json(table_text(data, name), name, expect, answer_field)
+    if key is None:
+        table = read_table(data, name, expect)
+        id_column = table.column(id_field, "item")
+        others = [column for column in table.columns if column != id_column]
+        column = table.column(*answer_names) or (others[0] if len(others) == 1 else None)
+        if column is None and table.rows:
+            raise InputError(
+                f"{name} has no column {shown(answer_names[0])}; its columns are "
+                f'{listed(table.columns)}. Name the one with the answers "answer".'
+            )
+        answers = table.values(column)
+        if None in answers:
+            raise InputError(
+                f"{table.where(answers.index(None))}: the row has no {shown(column)}. "
+                "Give every item its answer."
+            )
+        key = dict(zip(_row_ids(table, id_column), answers, strict=True))
+    if not key:
+        raise InputError(f"{name} holds no answers. Give {{id: answer}}, or rows of id and answer.")
+    return key
+
+
+def _bare_ids(text: str, name: str, id_field: str) -> list[str] | None:
+    """None if the file is a table."""
+    from idkmesh_ledger.core.json_text import parse_json_text
+    from idkmesh_ledger.readers.tables.json_rows import json_format
+    from idkmesh_ledger.readers.tables.values import storable
+
+    if format := json_format(text, name):
+        if format == "jsonl" or not re.match(r"\s*\[\s*[^\s{]", text):
+            return None
+        ids = [id_text(each) for each in storable(parse_json_text(text, name), name)]
+        return _checked(ids, name, lambda index: f"element {index + 1}")
+    if name.lower().endswith((".csv", ".tsv")):
+        return None
+    numbered = [(at, line.strip()) for at, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
+    lines = [(at, line) for at, line in numbered if line and not re.match(r"#(\s|$)", line)]
+    first = lines[0][1] if lines else ""
+    header = [loose_name(cell.strip('" ')) for cell in re.split("[,;\t|]", first)]
+    if "\t" in first or (loose_name(id_field) in header and len(header) > 1):
+        return None
+    if header == [loose_name(id_field)]:
+        del lines[0]
+    return _checked([line for _, line in lines], name, lambda index: f"line {lines[index][0]}")
+
+
+def _refuse_headerless_ids(table: "Table", id_field: str) -> None:
+    if table.delimiter and len(table.columns) == 1:
+        column = table.columns[0]
+        if not any(" " in row[column] for row in table.rows):
+            raise InputError(
+                f"{table.name} has one column, and its first row, {shown(column)}, may be a header "
+                f"or an id. Head the column {shown(id_field)}, or set id_field to its header."
+            )
+
+
+def _row_ids(table: "Table", column: str | None) -> list[str]:
+    if column is None:
+        return [str(position) for position in range(len(table.rows))]
+    return _checked(table.ids(column), table.name, lambda index: table.places()[index])
+
+
+def _checked(ids: Sequence[str | None], name: str, place: Callable[[int], str]) -> list[str]:
+    first_at: dict[str, int] = {}
+    for index, each in enumerate(ids):
+        if each is None:
+            raise InputError(
+                f"{name}, {place(index)}: there is no id. Give every row one, as text or a whole "
+                "number."
+            )
+        if first_at.setdefault(each, index) != index:
+            raise InputError(
+                f"{name}, {place(index)}: the id {shown(each)} is also that of "
+                f"{place(first_at[each])}. Give each item an id of its own."
+            )
+    return list(first_at)
+
+
+def _key_from_json(
+    text: str, name: str, expect: list[str], answer_field: str | None
+) -> dict[str, Any] | None:
+    """{id: answer}, or an array of bare answers. None if the file is a table."""
+    from idkmesh_ledger.core.json_text import parse_json_text
+    from idkmesh_ledger.readers.tables.json_rows import arrays_of_rows, json_format
+    from idkmesh_ledger.readers.tables.values import storable
+
+    if json_format(text, name) != "json":
+        return None
+    value = parse_json_text(text, name)
+    if isinstance(value, list) and not any(isinstance(each, dict) for each in value):
+        value = {str(position): answer for position, answer in enumerate(value)}
+    if not isinstance(value, dict) or arrays_of_rows(value, set(map(loose_name, expect))):
+        return None
+    ids = _checked(list(map(id_text, value)), name, lambda index: f"key {index + 1}")
+    key = {}
+    for each, answer in zip(ids, value.values(), strict=True):
+        if isinstance(answer, dict) and answer_field in answer:
+            answer = answer[answer_field]
+        if answer is None:
+            raise InputError(f"{name}: the answer to {shown(each)} is null. Give every item one.")
+        key[each] = storable(answer, f"{name}, item {shown(each)}")
+    return key

@@ -1,0 +1,200 @@
+"""Outcomes from a plain table. Works a column at a time, since files run to 100,000 rows."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, cast
+
+from idkmesh_ledger.readers.rows import Frozen, Options, Results, Row, answer_field, is_reported
+from idkmesh_ledger.readers.tables.names import clipped, listed, loose_name
+from idkmesh_ledger.readers.tables.numbers import ABSENT, Number
+from idkmesh_ledger.readers.tables.table import Table, read_table
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+MAX_REPEAT = 2**31
+_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+(?:[eE][+-]?[0-9]+)?")
+_NO_ERROR = ABSENT | {"false", "no", "0", "0.0", "ok", "[]", "{}"}
+
+
+def read(data: bytes, name: str, frozen: Frozen, options: Options) -> Results:
+    expect = [*options.columns.values(), "item", frozen.id_field, "id"]
+    table = read_table(data, name, expect, format=options.format, lone_row=bool(options.item))
+    return Results(table.format, outcomes(table, frozen, options))
+
+
+def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
+    """The table's rows as outcomes. Its row dicts are used up: they become the candidates."""
+    if not table.rows:
+        raise InputError(f"{table.name} holds no rows, so there is nothing to record.")
+    columns = _find_columns(table, frozen, options)
+    items = _filled(table, columns, "item", options.item, None)
+    only_arm = next(iter(frozen.arms)) if len(frozen.arms) == 1 else None
+    arms = _filled(table, columns, "arm", options.arm, only_arm)
+    repeats = _repeats(table, columns["repeat"], frozen, options, items, arms)
+    errors = _errors(table, columns["error"])
+    scores = _scores(table, columns["score"], errors) if is_reported(frozen) else table.values(None)
+    metrics: list[dict[str, Number]] = [{} for _ in table.rows]
+    for metric in frozen.metrics:
+        numbers = table.numbers(columns[metric])
+        _require(table, metric, columns[metric], numbers, errors)
+        for each, number in zip(metrics, numbers, strict=True):
+            if number is not None:
+                each[metric] = number
+    _leave_candidates(table, columns, answer_field(frozen), errors)
+    fields = (table.places(), items, arms, repeats, table.rows, scores, errors, metrics)
+    # What Row._make does, less a Python call for each row.
+    return list(map(partial(tuple.__new__, Row), zip(*fields, strict=True)))
+
+
+def _find_columns(table: Table, frozen: Frozen, options: Options) -> dict[str, str | None]:
+    """The file's column for each of our names."""
+    field = answer_field(frozen)
+    ours = ["item", "arm", "repeat", "error", *frozen.metrics]
+    ours += ["score"] if is_reported(frozen) else [field] if field else []
+    by_loose_name = {loose_name(each): each for each in ours}
+    mapped: dict[str, str | None] = {}
+    for name, wanted in options.columns.items():
+        if loose_name(name) not in by_loose_name:
+            raise InputError(f"--map names {shown(name)}, but this cohort reads {listed(ours)}.")
+        if (column := table.column(wanted)) is None:
+            raise InputError(
+                f"{table.name} has no column {shown(wanted)}, which --map names; its columns are "
+                f"{listed(table.columns)}."
+            )
+        mapped[by_loose_name[loose_name(name)]] = column
+    columns = dict(mapped)
+    for name in ours:
+        if name not in mapped:
+            others = (frozen.id_field, "id") if name == "item" else ()
+            column = table.column(name, *others)
+            columns[name] = None if column in mapped.values() else column
+    return columns
+
+
+def _no_column(table: Table, name: str, remedy: str = "") -> InputError:
+    return InputError(
+        f"{table.name} has no column {shown(name)}; its columns are {listed(table.columns)}. "
+        f"Add it, or name the one to use with --map {name}=COLUMN{remedy}."
+    )
+
+
+def _filled(
+    table: Table, columns: dict[str, str | None], name: str, given: str | None, default: str | None
+) -> list[str]:
+    """Each row's item or arm: its own, else the one `given` as an option, else `default`."""
+    fallback = given or default
+    if columns[name] is None:
+        if fallback is None:
+            raise _no_column(table, name, f", or give every row's with --{name}")
+        return [fallback] * len(table.rows)
+    values = table.ids(columns[name])
+    if given and not {given, None}.issuperset(values):
+        index = next(at for at, value in enumerate(values) if value not in (given, None))
+        raise InputError(
+            f"{table.where(index)}: the row's {name} is {shown(values[index])}, but --{name} says "
+            f"{shown(given)}. Leave the option out, or correct the row."
+        )
+    if all(values):
+        return cast(list[str], values)
+    if fallback is None:
+        raise InputError(f"{table.where(values.index(None))}: the row has no {name}. Fill it in.")
+    return [value or fallback for value in values]
+
+
+def _repeats(
+    table: Table,
+    column: str | None,
+    frozen: Frozen,
+    options: Options,
+    items: list[str],
+    arms: list[str],
+) -> list[int]:
+    counted = options.repeat is None and frozen.repeats > 1
+    default = 1 if options.repeat is None else options.repeat
+    if column is None and not counted:
+        return [default] * len(items)
+    seen: Counter[tuple[str, str]] = Counter()
+    repeats = []
+    for index, repeat in enumerate(table.numbers(column)):
+        if counted:
+            slot = items[index], arms[index]
+            default = seen[slot] = seen.get(slot, 0) + 1
+        if repeat is None:
+            repeat = default
+        elif not isinstance(repeat, int) or not 1 <= repeat < MAX_REPEAT:
+            raise InputError(
+                f"{table.where(index)}: repeat is {repeat}. Number repeats 1, 2, 3 and so on."
+            )
+        elif options.repeat not in (None, repeat):
+            raise InputError(
+                f"{table.where(index)}: the row's repeat is {repeat}, but --repeat says "
+                f"{options.repeat}. Leave the option out, or correct the row."
+            )
+        repeats.append(repeat)
+    return repeats
+
+
+def _errors(table: Table, column: str | None) -> list[str | None]:
+    errors = [None if each is None else _error(each) for each in table.values(column)]
+    for index, error in enumerate(errors if column else ()):
+        if error and _FRACTION.fullmatch(error):
+            raise InputError(
+                f"{table.where(index)}: {shown(column)} is {error}, which looks like a "
+                "measurement, but that column says why an attempt failed. Rename it."
+            )
+    return errors
+
+
+def _error(value: Any) -> str | None:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    word = text.strip().lower()
+    return None if word in _NO_ERROR else "error" if word in ("true", "1", "1.0") else clipped(text)
+
+
+def _scores(table: Table, column: str | None, errors: list[str | None]) -> list[float | None]:
+    numbers = table.numbers(column, scores=True)
+    _require(table, "score", column, numbers, errors)
+    scores = [None if e or n is None else float(n) for n, e in zip(numbers, errors, strict=True)]
+    for index, score in enumerate(scores):
+        if score is not None and not 0 <= score <= 1:
+            raise InputError(
+                f"{table.where(index)}: the score is {numbers[index]}, but scores run from 0 to 1. "
+                "Rescale it; a percentage needs its % sign."
+            )
+    return scores
+
+
+def _require(
+    table: Table, name: str, column: str | None, values: Sequence[Any], errors: list[str | None]
+) -> None:
+    if None not in values:
+        return
+    for index, value in enumerate(values):
+        if value is None and errors[index] is None:
+            if column is None:
+                raise _no_column(table, name)
+            raise InputError(
+                f"{table.where(index)}: the row has no number in {shown(column)}. Fill it in, or "
+                "say in an 'error' column why the attempt failed."
+            )
+
+
+def _leave_candidates(
+    table: Table, columns: dict[str, str | None], field: str | None, errors: list[str | None]
+) -> None:
+    """Removes our columns from each row, and puts the answer under the plan's own spelling."""
+    renamed = field is not None and columns[field] != field
+    answers = table.values(columns[field]) if field and renamed else []
+    if field and columns[field] is None and None in errors:
+        raise _no_column(table, field)
+    ours = {field, *columns.values()} - ({None} if renamed else {field})
+    for column in set(table.columns) & ours:
+        for row in table.rows:
+            row.pop(column, None)
+    if field and renamed:
+        for row, answer in zip(table.rows, answers, strict=True):
+            if answer is not None:
+                row[field] = answer

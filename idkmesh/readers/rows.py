@@ -1,0 +1,102 @@
+"""What an importer is told, and what it gives back. Importers are pure: bytes in, rows out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.core.evaluators.base import Evaluator
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.store.errors import InputError
+
+MAX_ERROR_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """The parts of a frozen cohort that decide how a result file is read."""
+
+    arms: Mapping[str, str | None]  # arm -> its frozen model, if it names one
+    repeats: int
+    metrics: Sequence[str]
+    plan: Mapping[str, Any]  # evaluator, and any of field, scorer, metric, filter
+    id_field: str
+    groups: Sequence[str]
+    items: Callable[[], Sequence[Item]]  # slow for a large cohort, so called only when needed
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user said about a result file."""
+
+    format: str | None = None
+    arm: str | None = None
+    item: str | None = None
+    repeat: int | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's column
+
+
+class Source(NamedTuple):
+    """All that a harness's importer may look at."""
+
+    data: bytes
+    name: str  # the file's base name
+    frozen: Frozen
+    options: Options
+    companions: Mapping[str, bytes]
+
+
+class Row(NamedTuple):
+    """One outcome, tied to a frozen item."""
+
+    place: str  # "line 7", "sample fr, epoch 2"
+    item: str
+    arm: str
+    repeat: int  # from 1
+    candidate: dict[str, Any]
+    score: float | None  # 0 to 1; only read under reported@1
+    error: str | None
+    metrics: dict[str, int | float]
+
+
+@dataclass(frozen=True)
+class Results:
+    """A result file, read."""
+
+    format: str
+    rows: list[Row]
+    # The latest moment at which the run can have started, by the file's own dates: microseconds
+    # since 1970, UTC. A whole-second date counts as the end of that second.
+    started: int | None = None
+    flags: tuple[str, ...] = ()  # "edited", "rescored": shown on the claim
+    warnings: tuple[str, ...] = ()
+
+
+class MismatchError(InputError):
+    """The file is readable, but is not a result of what was frozen. Nothing was written."""
+
+
+def is_reported(frozen: Frozen) -> bool:
+    """Whether scores are taken from the file, rather than computed from its candidates."""
+    return evaluator_named(frozen.plan["evaluator"]).is_reported
+
+
+def answer_field(frozen: Frozen) -> str | None:
+    """The candidate's field that is compared with a key. None if the plan has no key."""
+    if not evaluator_named(frozen.plan["evaluator"]).has_key:
+        return None
+    return str(frozen.plan.get("field") or "answer")
+
+
+def said(row: Row, evaluator: Evaluator) -> dict[str, Any]:
+    """What a row contributes to its outcome."""
+    body: dict[str, Any] = {}
+    if row.candidate:
+        body["candidate"] = row.candidate
+    if row.error is not None:
+        body["error"] = row.error[:MAX_ERROR_CHARACTERS] or "error"
+    elif evaluator.is_reported:
+        body["score"] = row.score
+    if row.metrics:
+        body["metrics"] = row.metrics
+    return body

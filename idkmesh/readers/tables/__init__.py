@@ -1,0 +1,1 @@
+"""CSV, TSV, JSON and JSON Lines, as rows and columns."""

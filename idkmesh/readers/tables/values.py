@@ -1,0 +1,50 @@
+"""Brings values into the range that a ledger entry can hold."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+MAX_NESTING = 24
+MAX_INTEGER_BITS = 14_000  # Python refuses to print much longer ones
+INTEGERS = range(-(2**63), 2**64)
+
+
+def storable(value: Any, where: str, room: int = MAX_NESTING) -> Any:
+    """A copy of `value` in plain JSON types, with integers beyond 64 bits as text."""
+    if isinstance(value, str):
+        if not value.isascii():
+            try:
+                value.encode()
+            except UnicodeEncodeError:
+                raise InputError(
+                    f"{where}: a text holds half of a surrogate pair. Remove it."
+                ) from None
+        return str.__str__(value)
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        if value.bit_length() > MAX_INTEGER_BITS:
+            raise InputError(f"{where}: a number has too many digits. Give it as text.")
+        return int(value) if int(value) in INTEGERS else str(int(value))
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise InputError(f"{where}: {value} is not a finite number. Give one, or leave it out.")
+        return float(value)
+    if room == 0:
+        raise InputError(f"{where}: values nest more than {MAX_NESTING} levels deep. Flatten them.")
+    if isinstance(value, list | tuple):
+        return [storable(each, where, room - 1) for each in value]
+    if isinstance(value, dict | Mapping):
+        for key in value:
+            if not isinstance(key, str):
+                raise InputError(f"{where}: the key {shown(key)} is not text. Make it a string.")
+        return {storable(k, where): storable(v, where, room - 1) for k, v in value.items()}
+    if hasattr(value, "tolist"):  # NumPy's scalars and arrays
+        return storable(value.tolist(), where, room - 1)
+    raise InputError(
+        f"{where}: a value of type {type(value).__name__} cannot be recorded. "
+        "Give text, a number, true or false, a list or a dict."
+    )

@@ -1,1 +1,0 @@
-"""The rules: one pure state machine for appending and for verifying."""

@@ -1,0 +1,1 @@
+"""An author's verbs, with their keys, secrets and index."""

@@ -1,0 +1,1 @@
+"""Reveals, verdicts, burns and what else is learnt after the outcomes."""

@@ -1,0 +1,150 @@
+"""`append reveal` and `verdict`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from idkmesh_ledger.audit.places import StrPath
+from idkmesh_ledger.audit.scripts import run_script
+from idkmesh_ledger.core.claims.claim import result_of
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules.conclusion import require_concludable
+from idkmesh_ledger.core.rules.kinds import KINDS
+from idkmesh_ledger.core.rules.outcomes import slot_of
+from idkmesh_ledger.core.rules.reveal import unscored_slots
+from idkmesh_ledger.core.state.cohort import FROZEN, Cohort, get_cohort
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
+from idkmesh_ledger.ledger.verify.audit import audit_store
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.readers.content import Content, full_candidate
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.write.receipts import Receipt, VerdictReceipt
+from idkmesh_ledger.write.secrets import Secret, objects_of, opening_of, secret_for
+from idkmesh_ledger.write.session import Session, naming, required_text
+
+_Case = tuple[str, dict[str, Any], str]  # item, candidate, and its place for a message
+
+
+def _what_scores(
+    content: Content, cases: list[_Case], on_failure: Callable[[str], None]
+) -> list[float | None]:
+    """None for each candidate on which the script fails, found by halving."""
+    try:
+        return list(run_script(content, [case[:2] for case in cases], [case[2] for case in cases]))
+    except InputError as error:
+        if len(cases) == 1:
+            on_failure(f"no score for {error}")
+            return [None]
+    half = len(cases) // 2
+    return _what_scores(content, cases[:half], on_failure) + _what_scores(
+        content, cases[half:], on_failure
+    )
+
+
+def _script_scores(
+    session: Session, cohort_id: str, secret: Secret, skip_unscorable: bool
+) -> dict[int, float | None]:
+    """By slot, for the candidates that were recorded unscored."""
+    bodies: list[dict[str, Any]] = []
+
+    def keep(entry: Entry) -> None:
+        if entry.kind == "outcome" and entry.body["cohort"] == cohort_id:
+            bodies.extend([] if "error" in entry.body else [entry.body])
+
+    audit = audit_store(session.log.store, KINDS, observer=keep)
+    if audit.findings:
+        raise RefusedError(audit.findings)
+    cohort = get_cohort(audit.chain, cohort_id)
+    content, cases = Content(cohort, secret), dict[int, _Case]()
+    scores: dict[int, float | None] = {}
+    for body in bodies:
+        slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
+        scores[slot] = None  # stays so if its candidate was redacted
+        if (candidate := full_candidate(audit.chain, body)) is not None:
+            cases[slot] = body["item"], candidate, f"item {body['item']}, arm {body['arm']}"
+
+    def give_up(message: str) -> None:
+        remedy = "If that candidate can never be scored, --skip-unscorable counts it as missing"
+        raise InputError(f"{message}\n{remedy}")
+
+    found = _what_scores(
+        content, list(cases.values()), session.warn if skip_unscorable else give_up
+    )
+    return {**scores, **dict(zip(cases, found, strict=True))}
+
+
+def _sealed_examples(cohort: Cohort) -> list[str]:
+    calibrations = filter(None, [cohort.freeze["calibration"], cohort.record["calibration"]])
+    examples = (example for each in calibrations for example in each["examples"].values())
+    return sorted({example["sealed"] for example in examples if "sealed" in example})
+
+
+def reveal(
+    session: Session, cohort_id: str, secret_file: StrPath | None, skip_unscorable: bool
+) -> Receipt:
+    def look(chain: Chain) -> tuple[Secret, bool] | None:
+        cohort = get_cohort(chain, cohort_id)
+        if cohort.freeze and cohort.record["revealed"] is not None:
+            return None
+        if not cohort.is_sealed:
+            raise refuse("bad-reveal", f"{cohort_id} has nothing sealed")
+        secret = secret_for(chain.id, cohort_id, secret_file)
+        opening_of(cohort, secret)
+        if cohort.missing and cohort.state == FROZEN:
+            lacking = f"{cohort.missing:,} outcome{'s' * (cohort.missing != 1)}"
+            session.caution([f"{cohort_id} lacks {lacking}, and takes none after the reveal"])
+        return secret, evaluator_of(cohort).runs_script
+
+    if (found := session.read(look)) is None:
+        return session.commit(lambda batch: Receipt(cohort=cohort_id))
+    secret, has_script = found
+    scores = _script_scores(session, cohort_id, secret, skip_unscorable) if has_script else {}
+
+    def build(batch: Batch) -> Receipt:
+        cohort = get_cohort(batch.chain, cohort_id)
+        opening = opening_of(cohort, secret)
+        for digest in objects_of(opening):
+            batch.put(secret.content(digest))
+        body = {
+            "cohort": cohort_id,
+            "freeze": cohort.freeze["id"],
+            "salt": secret.salt.hex(),
+            "opening": batch.put_manifest(opening),
+            "examples": batch.put_manifest(list(map(secret.open, _sealed_examples(cohort)))),
+        }
+        if has_script:
+            waiting = unscored_slots(cohort)
+            if not scores.keys() >= set(waiting):
+                raise InputError("more outcomes came in while the script ran; reveal again")
+            body["scores"] = batch.put_manifest([scores[slot] for slot in waiting])
+        return naming(Receipt(cohort=cohort_id), batch.add("reveal", body))
+
+    return session.commit(build)
+
+
+def verdict(session: Session, cohort_id: str, incomplete: str | None) -> VerdictReceipt:
+    def build(batch: Batch) -> VerdictReceipt:
+        cohort, entry = get_cohort(batch.chain, cohort_id), None
+        body: dict[str, Any] = {"cohort": cohort_id, "freeze": cohort.freeze["id"]}
+        if cohort.record["verdict"] is None:
+            require_concludable(cohort)
+        result = asdict(result_of(cohort))
+        if cohort.record["verdict"] is None:
+            if incomplete is not None and cohort.missing:
+                body["incomplete"] = result["incomplete"] = required_text(incomplete, "the reason")
+            body.update(verdict=result["computed"], values=result["values"])
+            entry = batch.add("verdict", body)
+        receipt = VerdictReceipt(
+            cohort=cohort_id,
+            verdict=str(cohort.verdict),
+            values=result["values"],
+            order=cohort.order,
+            missing=cohort.missing,
+            result=result,
+            confounds=list(cohort.definition["body"].get("confounds", ())),
+        )
+        return naming(receipt, entry)
+
+    return session.commit(build)

@@ -1,0 +1,102 @@
+"""Short verbs: burns, supersessions, disclosures, redactions and upgrades."""
+
+from typing import Any
+
+from idkmesh_ledger import schemas
+from idkmesh_ledger.core.state.cohort import get_cohort
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.holdings import REDACTED
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.ledger.write.log import writable
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.objects import object_name
+from idkmesh_ledger.write.receipts import Receipt
+from idkmesh_ledger.write.session import Session, naming, required_text
+
+
+def burn(session: Session, cohort_id: str, cause: str, reason: str) -> Receipt:
+    causes = schemas.load("entries")["$defs"]["burn"]["properties"]["cause"]["enum"]
+    if cause not in causes:
+        raise InputError(f"{cause!r} is not a cause; choose from {', '.join(causes)}")
+    said = {"cause": cause, "reason": required_text(reason, "the reason")}
+
+    def build(batch: Batch) -> Receipt:
+        cohort = get_cohort(batch.chain, cohort_id)
+        if any(said.items() <= earlier.items() for earlier in cohort.record["burns"]):
+            return Receipt(cohort=cohort_id)
+        body = {"cohort": cohort_id, "freeze": cohort.freeze["id"], **said}
+        return naming(Receipt(cohort=cohort_id), batch.add("burn", body))
+
+    return session.commit(build)
+
+
+def add_supersession(batch: Batch, old: str, new: str, reason: str) -> Entry | None:
+    if old in get_cohort(batch.chain, new).record["supersedes"]:
+        return None
+    return batch.add("supersession", {"old": old, "new": new, "reason": reason})
+
+
+def backwards(chain: Chain, old: str, new: str) -> list[str]:
+    replaced, successor = get_cohort(chain, old).record, get_cohort(chain, new).record
+    if not (replaced["freeze"] and successor["freeze"]) or old in successor["supersedes"]:
+        return []
+    if successor["freeze"]["seq"] >= replaced["freeze"]["seq"]:
+        return []
+    return [
+        f"{new} was frozen before {old}, yet would supersede it for good. "
+        "Are the two swapped? The order is OLD NEW"
+    ]
+
+
+def supersede(session: Session, old: str, new: str, reason: str) -> Receipt:
+    required_text(reason, "the reason")
+    session.caution(session.read(lambda chain: backwards(chain, old, new)))
+    return session.commit(
+        lambda b: naming(Receipt(cohort=new), add_supersession(b, old, new, reason))
+    )
+
+
+def add_disclosure(batch: Batch, body: dict[str, Any]) -> Entry | None:
+    earlier = get_cohort(batch.chain, body["cohort"]).disclosures
+    if any(each == {**body, "seq": each["seq"]} for each in earlier):
+        return None
+    return batch.add("disclosure", body)
+
+
+def disclose(session: Session, cohort_id: str, text: str, item: str | None, void: bool) -> Receipt:
+    body: dict[str, Any] = {"cohort": cohort_id, "text": required_text(text, "the text")}
+    if item is not None:
+        body["item"] = item
+    if void:
+        if item is None:
+            raise InputError("a void needs the item to void; give --item")
+        body["void"] = True
+    return session.commit(lambda b: naming(Receipt(cohort=cohort_id), add_disclosure(b, body)))
+
+
+def redact(session: Session, digest: str, reason: str) -> Receipt:
+    name = object_name(digest)
+    body = {"object": digest, "reason": required_text(reason, "the reason")}
+
+    def build(batch: Batch) -> Receipt:
+        if batch.chain.holdings.state(digest) == REDACTED:
+            return Receipt()
+        return naming(Receipt(), batch.add("redaction", body))
+
+    receipt = session.commit(build)
+    # The entry first: the other order could leave an object missing without a reason.
+    if not session.dry_run:
+        writable(session.log.store).delete(name)
+    session.warn("copies and git history that hold the object keep it; revoke whatever leaked")
+    return receipt
+
+
+def upgrade(session: Session) -> Receipt:
+    def build(batch: Batch) -> Receipt:
+        if batch.chain.rules == NEWEST_RULES:
+            return Receipt()
+        return naming(Receipt(), batch.add("upgrade", {"rules": NEWEST_RULES}))
+
+    return session.commit(build)

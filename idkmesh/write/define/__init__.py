@@ -1,0 +1,1 @@
+"""From a cohort file to its freeze."""

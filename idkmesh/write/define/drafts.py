@@ -1,0 +1,197 @@
+"""Appending cohorts and plans, from a cohort file or from IDKMesh's documents."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.audit.places import StrPath, require_outside
+from idkmesh_ledger.core.evaluators import patch
+from idkmesh_ledger.core.mesh import documents
+from idkmesh_ledger.core.mesh.digests import definition_digest, document_digest
+from idkmesh_ledger.core.rules.definitions import table_digest, table_plan_digest
+from idkmesh_ledger.core.state.cohort import DRAFT, Cohort, all_cohorts, find_cohort, get_cohort
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.public_keys import format_public
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.readers.mesh_files import Document, MeshCohort, load_cohort, load_document
+from idkmesh_ledger.readers.settings import parse_settings
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.objects import Blob, digest_of
+from idkmesh_ledger.write import home
+from idkmesh_ledger.write.define.table_draft import TableDraft
+from idkmesh_ledger.write.keys import find_key
+from idkmesh_ledger.write.receipts import Receipt
+from idkmesh_ledger.write.secrets import Secret, secret_for
+from idkmesh_ledger.write.session import Session, naming
+
+_TAKEN_BY = {
+    "cohort": "`append cohort` takes it",
+    "plan": "`append plan` takes it",
+    "manifest": "`append outcome` takes it",
+    "result": "`append outcome` takes the ResultManifest that it judges",
+}
+
+
+def _require_kind(file: StrPath, kind: str | None, wanted: str) -> None:
+    if kind and kind != wanted:
+        raise InputError(f"{file} is an IDKMesh {kind}, not a {wanted}; {_TAKEN_BY[kind]}")
+
+
+class Draft:
+    """A definition read from disk, which `add` can put into any number of attempts at a commit."""
+
+    def __init__(self, session: Session, file: StrPath, root: StrPath | None) -> None:
+        self._session, self._path = session, Path(file)
+        data = read_bytes(self._path)
+        settings = parse_settings(data, str(file))
+        kind = documents.document_kind(settings)
+        _require_kind(file, kind, "cohort")
+        self.secret: Secret | None = None
+        self.content: MeshCohort | TableDraft
+        if kind == "cohort":
+            self.content = mesh = load_cohort(self._path, Path(root) if root else None)
+            self.id: str = mesh.cohort.value["id"]
+            named = {str(file): mesh.cohort, **self._mesh_files(mesh)}
+            cautions = [x for n, d in named.items() for x in leaks_in(Blob.of_bytes(d.data), n)]
+        else:
+            self.content = TableDraft(self._path, data, settings, Path(root or self._path.parent))
+            self.id, cautions = self.content.id, self.content.leaks() + self.content.cautions
+            if self.content.sealed:
+                self.secret = secret_for(session.read(lambda chain: chain.id), self.id)
+                require_outside(self.secret.path, session.place, "the secret")
+        self._root = Path(os.path.realpath(self.content.root))
+        session.caution(cautions)
+
+    def add(self, batch: Batch) -> Entry | None:
+        """None if the ledger holds this very definition already."""
+        if isinstance(self.content, TableDraft):
+            return self._add_table(batch, self.content)
+        return self._add_mesh(batch, self.content)
+
+    def remember_root(self) -> None:
+        """Where the ledger cannot say it without naming this machine's folders."""
+        if "root" not in self._whereabouts() and not self._session.dry_run:
+            ledger_id = self._session.read(lambda chain: chain.id)
+            roots = home.read_settings(ledger_id).get("roots", {})
+            home.change_settings(ledger_id, roots={**roots, self.id: str(self._root)})
+
+    def _whereabouts(self) -> dict[str, str]:
+        found, folder, file = {}, self._session.folder, Path(os.path.realpath(self._path))
+        if folder and self._root.is_relative_to(folder.parent):
+            found["root"] = self._root.relative_to(folder.parent).as_posix()
+        if file.is_relative_to(self._root):
+            found["file"] = file.relative_to(self._root).as_posix()
+        return found
+
+    def _add_table(self, batch: Batch, table: TableDraft) -> Entry | None:
+        chain, settings = batch.chain, table.settings
+        body = {
+            **table.body(),
+            **self._whereabouts(),
+            "runners": [format_public(find_key(chain, each)) for each in settings["runners"]],
+            "plan": table_plan_digest(table.plan),
+            "items": batch.put(table.open_items),
+            "files": batch.put_manifest({p: batch.put(blob) for p, blob in table.files.items()}),
+            "source": batch.put(table.source),
+            **seen_field(batch, settings["seen"]),
+        }
+        if table.open_key is not None:
+            body["key"] = batch.put(table.open_key)
+        if self.secret:
+            sealed = self.secret.seal(*table.opening())
+            body["sealed"] = {"commitment": sealed, "paths": list(table.sealed)}
+            for path, data in table.sealed.items():
+                if data and chain.holdings.state(digest_of(data)):
+                    self._session.warn(f"{path} is in this ledger already; sealing hides nothing")
+        known = find_cohort(chain, self.id)
+        same = known is not None and known.definition["digest"] == table_digest(body)
+        if known and same:
+            before = known.definition["body"]
+            if known.state != DRAFT or all(
+                before.get(k) == body.get(k) for k in ("seen", "seen_all")
+            ):
+                return None
+        elif known:
+            known.require_draft("its definition cannot change (`check` shows what differs)")
+        if chain.pages.get(f"plan/{body['plan']}") is None:
+            batch.add("plan", {**table.plan, "cohort": self.id})
+        return batch.add("cohort", body)
+
+    @staticmethod
+    def _mesh_files(mesh: MeshCohort) -> dict[str, Document]:
+        files = {}
+        for task in mesh.cohort.value["tasks"]:
+            files[task["work_unit"]["path"]] = mesh.work_units[task["id"]]
+            if task["id"] in mesh.plans:
+                files[task["evaluator"]["plan_path"]] = mesh.plans[task["id"]]
+            if task["id"] in mesh.negatives:
+                files[task["negative_case"]["evidence_path"]] = mesh.negatives[task["id"]]
+        return files
+
+    def _add_mesh(self, batch: Batch, mesh: MeshCohort) -> Entry | None:
+        known = find_cohort(batch.chain, self.id)
+        source = batch.put(mesh.cohort.data)
+        if known and known.definition["digest"] == definition_digest(mesh.cohort.value):
+            if known.state != DRAFT or known.definition["body"]["source"] == source:
+                return None
+        elif known:
+            known.require_draft("its tasks and plans cannot change")
+        for plan in mesh.plans.values():
+            _add_mesh_plan(batch, plan, self.id)
+        files = {path: batch.put(each.data) for path, each in self._mesh_files(mesh).items()}
+        body = {"id": self.id, "format": "idkmesh", "source": source, **self._whereabouts()}
+        return batch.add("cohort", {**body, "files": batch.put_manifest(files)})
+
+
+def seen_field(batch: Batch, seen: str | list[str]) -> dict[str, Any]:
+    if not seen:
+        return {}
+    return {"seen_all": True} if seen == "all" else {"seen": batch.put_manifest(sorted(set(seen)))}
+
+
+def _add_mesh_plan(batch: Batch, plan: Document, cohort_id: str | None) -> Entry | None:
+    digest, cohort = document_digest(plan.value), find_cohort(batch.chain, cohort_id or "")
+    changes_frozen = cohort and cohort.state != DRAFT and digest not in cohort.definition["plans"]
+    if batch.chain.pages.get(f"plan/{digest}") and not changes_frozen:
+        return None
+    body = {"evaluator": documents.evaluator_of(plan.value), "document": batch.put(plan.data)}
+    return batch.add("plan", {**body, "cohort": cohort_id} if cohort_id else body)
+
+
+def _owner(batch: Batch, plan: dict[str, Any]) -> Cohort | None:
+    """The cohort that commits to this plan, or else one that has a plan of its id."""
+    digest, namesakes = document_digest(plan), []
+    for cohort in all_cohorts(batch.chain):
+        for task in cohort.definition["tasks"].values():
+            evaluator = task["fields"]["evaluator"]
+            if evaluator["plan_digest"] == digest:
+                unit = patch.work_unit(batch.chain, task)
+                documents.check_plan_binding(task["fields"], unit, plan)
+                return cohort
+            if evaluator["plan_id"] == plan["id"]:
+                namesakes.append(cohort)
+    return min(namesakes, key=lambda cohort: cohort.state != DRAFT, default=None)
+
+
+def append_mesh_plan(session: Session, file: StrPath, cohort_id: str | None) -> Receipt:
+    plan = load_document(Path(file))
+    _require_kind(file, documents.document_kind(plan.value), "plan")
+    session.caution(leaks_in(Blob.of_bytes(plan.data), str(file)))
+
+    def build(batch: Batch) -> Receipt:
+        try:
+            documents.check_plan(plan.value)
+            owner = _owner(batch, plan.value)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        owner = get_cohort(batch.chain, cohort_id) if cohort_id else owner
+        entry = _add_mesh_plan(batch, plan, owner.id if owner else None)
+        if owner and document_digest(plan.value) not in owner.definition["plans"]:
+            session.warn(
+                f"{owner.id} still names its old plan; update its file and append it again"
+            )
+        return naming(Receipt(cohort=owner.id if owner else None), entry)
+
+    return session.commit(build)

@@ -1,0 +1,236 @@
+"""`append cohort` and `freeze`, which share every step but the last."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.advice import before_freeze
+from idkmesh_ledger.audit.places import StrPath
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.core.mesh import documents
+from idkmesh_ledger.core.rules import calibration, exposure
+from idkmesh_ledger.core.rules.definitions import declared_seen
+from idkmesh_ledger.core.rules.freeze import check_lineage
+from idkmesh_ledger.core.state.cohort import (
+    DRAFT,
+    Cohort,
+    all_cohorts,
+    cohort_ids,
+    find_cohort,
+    get_cohort,
+)
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.readers.content import Content
+from idkmesh_ledger.readers.mesh_files import MeshCohort
+from idkmesh_ledger.readers.settings import parse_settings
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.text import some
+from idkmesh_ledger.write.close.lifecycle import add_supersession, backwards
+from idkmesh_ledger.write.define.calibrating import Calibrator
+from idkmesh_ledger.write.define.drafts import Draft, append_mesh_plan, seen_field
+from idkmesh_ledger.write.define.table_draft import TableDraft
+from idkmesh_ledger.write.receipts import CohortReceipt, Receipt
+from idkmesh_ledger.write.record.attempts import import_history
+from idkmesh_ledger.write.secrets import Secret, secret_for
+from idkmesh_ledger.write.session import Session, naming, required_text
+from idkmesh_ledger.write.working_files import check
+
+_IMPORT_WAIVER = "imported with its results; no calibration came with it"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the author declares with a freeze."""
+
+    supersedes: Sequence[str] = ()
+    seen: Sequence[str] = ()
+    uncalibrated: str | None = None
+    retrospective: bool = False
+
+
+class _Job:
+    def __init__(
+        self, session: Session, cohort_id: str, draft: Draft | None, terms: Terms | None
+    ) -> None:
+        self._session, self._id, self._draft, self._terms = session, cohort_id, draft, terms
+        self._calibrator = Calibrator(session, cohort_id, secret=draft.secret if draft else None)
+        content = draft.content if draft else None
+        self._mesh = content if isinstance(content, MeshCohort) else None
+        self._table = content if isinstance(content, TableDraft) else None
+        self._arrives_with_results = self._mesh is not None and (
+            bool(self._mesh.attempts) or self._mesh.cohort.value["stage"] == "burned"
+        )
+
+    def run(self) -> CohortReceipt:
+        session, known = self._session, None
+        if self._table is None:
+            known = session.read(lambda c: (found := find_cohort(c, self._id)) and found.plan)
+        plan = self._table.plan if self._table else known or {}
+        if self._terms and plan and evaluator_named(plan["evaluator"]).runs_script:
+            session.rehearse(self._build)
+        if self._draft:
+            self._draft.remember_root()
+        return session.commit(self._build_and_keep_secret)
+
+    def _build_and_keep_secret(self, batch: Batch) -> CohortReceipt:
+        receipt = self._build(batch)
+        if (secret := self._calibrator.secret) and batch.count:
+            receipt.secret = str(secret.path)
+            if not self._session.dry_run:
+                secret.save()
+        return receipt
+
+    def _build(self, batch: Batch) -> CohortReceipt:
+        entry = self._draft.add(batch) if self._draft else None
+        cohort = get_cohort(batch.chain, self._id)
+        terms = self._terms or (Terms() if self._arrives_with_results else None)
+        self._supersede(batch, cohort, terms.supersedes if terms else ())
+        if terms and cohort.state == DRAFT:
+            entry = self._freeze(batch, cohort, terms)
+        elif terms and not _same_terms(cohort, terms):
+            cohort.require_draft("the terms of its freeze cannot change")
+        if self._mesh:
+            entry = import_history(self._session, batch, cohort, self._mesh, entry) or entry
+        freeze = cohort.record["freeze"]
+        receipt = CohortReceipt(
+            cohort=cohort.id,
+            state=cohort.state,
+            order=cohort.order,
+            definition_digest=cohort.definition["digest"],
+            freeze=freeze["id"] if freeze else None,
+            items=cohort.items.count,
+            arms=list(cohort.definition["arms"]),
+            supersedes=list(cohort.record["supersedes"]),
+        )
+        return naming(receipt, entry)
+
+    def _supersede(self, batch: Batch, cohort: Cohort, declared: Sequence[str]) -> None:
+        links = [(old, cohort.id, "declared at the freeze") for old in declared]
+        if self._table:
+            links += [
+                (old, cohort.id, "named in its file") for old in self._table.settings["supersedes"]
+            ]
+        if self._mesh:
+            for digest in documents.predecessors(self._mesh.cohort.value):
+                olds = [c for c in all_cohorts(batch.chain) if c.definition["digest"] == digest]
+                links += [
+                    (c.id, cohort.id, "named in its extensions") for c in olds if c.state != DRAFT
+                ]
+                if all(old.state == DRAFT for old in olds):
+                    self._session.warn(f"its predecessor {digest} is not frozen in this ledger")
+        for old, new, reason in links:
+            self._session.caution(backwards(batch.chain, old, new))
+            add_supersession(batch, old, new, reason)
+
+    def _freeze(self, batch: Batch, cohort: Cohort, terms: Terms) -> Entry:
+        if cohort.is_sealed and self._calibrator.secret is None:
+            self._calibrator.secret = secret_for(batch.chain.id, cohort.id)
+        if _needs_calibration(cohort):
+            self._calibrator.add(batch)
+        body: dict[str, Any] = {"cohort": cohort.id, "definition": cohort.definition["digest"]}
+        body.update(seen_field(batch, self._seen(batch, cohort, terms)))
+        if terms.retrospective:
+            body["retrospective"] = True
+        calibrated = calibration.current_calibration(cohort)
+        if calibration.applies(cohort) and not (calibrated and calibrated["status"] == "green"):
+            if terms.uncalibrated is not None:
+                body["uncalibrated"] = required_text(terms.uncalibrated, "the reason to waive")
+            elif self._arrives_with_results:
+                body["uncalibrated"] = _IMPORT_WAIVER
+        if warnings := self._flaws(cohort, self._calibrator.secret):
+            body["warnings"] = warnings
+        return batch.add("freeze", body)
+
+    def _seen(self, batch: Batch, cohort: Cohort, terms: Terms) -> str | list[str]:
+        in_file = declared_seen(batch.chain, cohort.definition["body"])
+        is_all = isinstance(in_file, str) or "all" in terms.seen
+        seen = [] if is_all else [*in_file, *terms.seen]
+        if self._arrives_with_results:
+            seen += exposure.named(cohort, exposure.exposed(cohort, batch.chain.size).outcomes)
+        elif cohort.items.record["sealed"]:
+            content = Content(cohort, self._calibrator.secret)
+            _check_sealed_items(cohort, content, "all" if is_all else seen)
+        return "all" if is_all else seen
+
+    def _flaws(self, cohort: Cohort, secret: Secret | None) -> list[str]:
+        """The warnings for the record. Those about sealed content reach the author alone."""
+        if cohort.is_mesh:
+            return []
+        content = Content(cohort, secret)
+        public, private = before_freeze.open_flaws(cohort), list[str]()
+        (private if cohort.items.record["sealed"] else public).extend(
+            before_freeze.item_flaws(content.items)
+        )
+        (private if cohort.key is None else public).extend(before_freeze.key_flaws(cohort, content))
+        if others := [other.id for other in exposure.read_otherwise(cohort)]:
+            public.append(f"{some(others)} froze the same items file under another id_field")
+        self._session.caution(public + private)
+        return [warning[:1000] for warning in public]
+
+
+def _same_terms(cohort: Cohort, terms: Terms) -> bool:
+    """Whether a repeated `freeze` asks for nothing that the first did not record."""
+    body = cohort.freeze["body"]
+    seen = declared_seen(cohort.chain, body)
+    covers_seen = seen == "all" or set(terms.seen) <= set(seen)
+    return covers_seen and (not terms.retrospective or bool(cohort.record["retrospective"]))
+
+
+def _needs_calibration(cohort: Cohort) -> bool:
+    if not calibration.applies(cohort) or calibration.current_calibration(cohort):
+        return False
+    return calibration.has_examples(cohort)
+
+
+def _check_sealed_items(cohort: Cohort, content: Content, declared: str | list[str]) -> None:
+    """The rules see sealed items only at the reveal; the author can be told now."""
+    tried, sharing = exposure.precedents(cohort, content.items)
+    check_lineage(cohort, sharing)
+    if declared != "all" and (seen := [item for item in tried if item not in declared]):
+        raise refuse("seen-item", exposure.seen_message(seen))
+
+
+def append_cohort(session: Session, file: StrPath, root: StrPath | None) -> CohortReceipt:
+    draft = Draft(session, file, root)
+    return _Job(session, draft.id, draft, None).run()
+
+
+def append_plan(session: Session, file: StrPath, cohort_id: str | None) -> Receipt:
+    settings = parse_settings(read_bytes(Path(file)), str(file))
+    if documents.document_kind(settings) is not None:
+        return append_mesh_plan(session, file, cohort_id)
+    if "items" in settings and "plan" in settings:
+        return append_cohort(session, file, None)
+    raise InputError(
+        f"{file} is neither an IDKMesh EvaluatorPlan nor a cohort file. Any other plan is the "
+        "[plan] table of its cohort file: edit it there, and append that file"
+    )
+
+
+def _require_unedited(session: Session, cohort_id: str, root: StrPath | None) -> None:
+    """Whoever edits a draft's files and then freezes it by its id means the edited one."""
+    comparison = check(session, cohort_id, root)
+    if edited := [each.path for each in comparison.differences if each.kind != "missing"]:
+        raise InputError(
+            f"{some(edited)} changed since the draft {cohort_id} was appended. Freeze its file "
+            f"to take the changes; `check {cohort_id}` shows them"
+        )
+
+
+def freeze(session: Session, target: StrPath, root: StrPath | None, terms: Terms) -> CohortReceipt:
+    name = os.fspath(target)
+    state = session.read(lambda chain: found.state if (found := find_cohort(chain, name)) else None)
+    if state and isinstance(target, str):
+        if state == DRAFT:
+            _require_unedited(session, name, root)
+        return _Job(session, name, None, terms).run()
+    if not os.path.exists(name):
+        known = some(session.read(cohort_ids)) or "none yet"
+        raise InputError(f"{name} is neither a file nor a cohort of this ledger (known: {known})")
+    draft = Draft(session, target, root)
+    return _Job(session, draft.id, draft, terms).run()

@@ -1,0 +1,217 @@
+"""A cohort file and the files that it names, read into the entries that will define it."""
+
+import os
+import posixpath
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.core.state.answers import answer_text
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.cohort_file import (
+    check_settings,
+    files_under,
+    plain_path,
+    plan_of,
+    terms_of,
+)
+from idkmesh_ledger.readers.content import derive_items, derive_key, items_manifest, key_manifest
+from idkmesh_ledger.readers.examples import read_examples
+from idkmesh_ledger.readers.tables.names import listed
+from idkmesh_ledger.readers.tables.table import read_table
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.objects import Blob, digest_of
+
+_SEARCHED_BYTES = 8 * 2**20  # larger open files are compared with the sealed ones by digest only
+_TELLING_BYTES = 16  # anything shorter can turn up in another file by chance
+_SCRIPT = re.compile(r"[\w./][\w./-]*\.(py|sh|bash|[cm]?js|ts|rb|pl|php|lua|jl|[Rr]|awk|jar)")
+# With a folder and an extension, or with ./ before it; `org/model` is no path.
+_RELATIVE_PATH = re.compile(r"\.\.?/[\w./-]+|\w[\w./-]*/[\w.-]+\.[A-Za-z]{1,5}")
+
+
+def _missing_file(command: list[str], root: Path) -> str | None:
+    """The first word that plainly names a file, where there is none."""
+    for before, word in zip([None, *command], command, strict=False):
+        if before in ("-m", "-c", "-e") or (
+            before is None and "/" not in word and shutil.which(word)
+        ):
+            continue  # a module, a program's text, or a program on PATH
+        is_program = before is None and "/" in word and not os.path.isabs(word)
+        is_file = is_program or _SCRIPT.fullmatch(word) or _RELATIVE_PATH.fullmatch(word)
+        if is_file and not os.path.exists(root / word):
+            return word
+    return None
+
+
+def _squeezed(data: bytes) -> bytes:
+    return data.translate(None, b" \t\r\n\0\xef\xbb\xbf\xfe\xff")  # layout, and byte order marks
+
+
+class TableDraft:
+    def __init__(self, path: Path, data: bytes, settings: dict[str, Any], root: Path) -> None:
+        self.name, self.root, self.source = str(path), root, Blob.of_bytes(data)
+        names_id_field = "id_field" in settings
+        self.settings = settings = check_settings(settings, self.name)
+        self.id: str = settings["id"]
+        self.plan = plan_of(settings, self.name)
+        self.evaluator = evaluator_named(self.plan["evaluator"])
+        self._paths: dict[str, Path] = {}
+        self._data: dict[str, bytes] = {}
+        self.inputs = self._inputs()
+        sealed = self._sealed_paths()
+        items = derive_items(self.inputs, self.read)
+        self.cautions = self._lacking_ids(items) if names_id_field else []
+        self._terms = terms_of(settings, self.name)
+        self.sealed = {path: self.read(path) for path in sorted(sealed)}
+        self.files = {path: self._blob(path) for path in self._paths if path not in sealed}
+        self._hides_items = any(each["path"] in sealed for each in self.inputs["items"])
+        self._items = items_manifest(items)
+        self.open_items = items_manifest(items, rows=False) if self._hides_items else self._items
+        self._key = self.open_key = None
+        answers = None
+        if self.evaluator.has_key:
+            answers = derive_key(self.inputs, self.read, items, self.plan["field"])
+            self._key = key_manifest(answers)
+            self.open_key = None if self.inputs["key"] in sealed else self._key
+        if sealed:
+            self._check_sealing(items, answers)
+
+    def _fail(self, cause: str) -> InputError:
+        return InputError(f"{self.name}: {cause}")
+
+    def _lacking_ids(self, items: list[Item]) -> list[str]:
+        field, found = self.inputs["id_field"], []
+        firsts = {item.group: item for item in reversed(items)}
+        for each in self.inputs["items"]:
+            first, path = firsts[each["group"]], each["path"]
+            # Ids by position start at 0, so no other table is read twice.
+            if first.row and first.id.removeprefix(f"{first.group}/") == "0":
+                table = read_table(self.read(path), path, [field])
+                if table.column(field) is None:
+                    found.append(
+                        f"{self.name}: id_field is {field!r}, but the columns of {path} are "
+                        f"{listed(table.columns)}, so each item's id is its position from 0. "
+                        "Correct id_field, or remove it if that is meant"
+                    )
+        return found
+
+    def _add(self, relative: str, *, folder: bool = False) -> str:
+        path = plain_path(self.root, relative, self.name)
+        found = files_under(self.root, path, self.name)
+        if not folder and list(found) != [path]:
+            raise self._fail(f"{relative} is a folder; name a file")
+        self._paths.update(found)
+        return path
+
+    def read(self, path: str) -> bytes:
+        """Read once, so that what is parsed is what is stored."""
+        if path not in self._data:
+            self._data[path] = read_bytes(self._paths[path])
+        return self._data[path]
+
+    def _blob(self, path: str) -> Blob:
+        return (
+            Blob.of_bytes(self._data[path])
+            if path in self._data
+            else Blob.of_file(self._paths[path])
+        )
+
+    def _inputs(self) -> dict[str, Any]:
+        settings, plan = self.settings, self.settings["plan"]
+        groups = sorted(settings["items"].items())
+        inputs: dict[str, Any] = {
+            "id_field": settings["id_field"],
+            "items": [{"group": group, "path": self._add(path)} for group, path in groups],
+            **{name: self._add(plan[name]) for name in ("key", "examples") if name in plan},
+            **{name: plan[name] for name in ("key_field",) if name in plan},
+        }
+        named = [self._add(path, folder=True) for path in settings["files"] + settings["sealed"]]
+        if folders := sorted(set(named) - self._paths.keys()):
+            inputs["folders"] = folders
+        command = self.plan.get("command", [])
+        if absent := _missing_file(command, self.root):
+            raise self._fail(
+                f"[plan] command names {absent}, but there is no {self.root / absent}. "
+                "Correct the name, or put the file there"
+            )
+        for word in command:
+            if not os.path.isabs(word) and os.path.isfile(self.root / word):
+                self._add(word)
+        self._example_files: list[str] = []
+        self._example_fields: set[str] = set()
+        if path := inputs.get("examples"):
+            self._example_files.append(path)
+            for example in read_examples(self.read(path), path):
+                self._example_fields.update(example.candidate)
+                if example.file:
+                    self._example_fields.add("answer")
+                    beside = posixpath.join(posixpath.dirname(path), example.file)
+                    self._example_files.append(self._add(beside))
+        return inputs
+
+    def _sealed_paths(self) -> set[str]:
+        sealed: set[str] = set()
+        for relative in self.settings["sealed"]:
+            sealed.update(files_under(self.root, relative, self.name))
+        # An example that must be accepted is an answer.
+        return sealed | set(self._example_files) if sealed else sealed
+
+    def _refuse_open_copies(self) -> None:
+        hidden = {digest_of(data): path for path, data in self.sealed.items() if data}
+        if self.source.digest in hidden:
+            raise self._fail("the cohort file is always public; take it out of `sealed`")
+        squeezed = {path: _squeezed(data) for path, data in self.sealed.items()}
+        telling = {path: data for path, data in squeezed.items() if len(data) >= _TELLING_BYTES}
+        for path, blob in {self.name: self.source, **self.files}.items():
+            content, copied = blob.content, hidden.get(blob.digest)
+            if isinstance(content, Path):
+                content = read_bytes(content) if content.stat().st_size <= _SEARCHED_BYTES else b""
+            text = _squeezed(content)
+            if copied := copied or next((p for p, data in telling.items() if data in text), None):
+                raise self._fail(f"{path} holds a copy of the sealed {copied}; seal or remove it")
+
+    def _check_sealing(self, items: list[Item], answers: list[str] | None) -> None:
+        self._refuse_open_copies()
+        if self._hides_items:
+            if any(each["path"] not in self.sealed for each in self.inputs["items"]):
+                raise self._fail("seal the items of every group, or of none")
+            if not all(item.row for item in items):
+                raise self._fail("item ids stay public, so a bare list of ids cannot be sealed")
+        elif answers and self.open_key is None:
+            for name in items[0].row or ():
+                if answers == [answer_text((item.row or {}).get(name)) for item in items]:
+                    raise self._fail(
+                        f"the items' field {name!r} gives the sealed key away; drop it"
+                    )
+        if self.evaluator.runs_script and "fields" not in self.plan:
+            if not self._example_fields:
+                raise self._fail(
+                    "[plan] a sealed cohort records only the candidate fields that its script "
+                    "reads, since others may hold the answer. List them in `fields`"
+                )
+            self.plan["fields"] = sorted(self._example_fields)
+
+    def opening(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        """What the commitment opens to, and the objects that it names."""
+        opening: dict[str, Any] = {"files": {p: digest_of(d) for p, d in self.sealed.items()}}
+        contents = list(self.sealed.values())
+        if self._hides_items:
+            opening["items"] = digest_of(self._items)
+            contents.append(self._items)
+        if self._key is not None and self.open_key is None:
+            opening["key"] = digest_of(self._key)
+            contents.append(self._key)
+        return opening, {digest_of(content): content for content in contents}
+
+    def leaks(self) -> list[str]:
+        named = {self.name: self.source, **self.files}
+        named.update({path: Blob.of_bytes(data) for path, data in self.sealed.items()})
+        return [leak for name, blob in named.items() for leak in leaks_in(blob, name)]
+
+    def body(self) -> dict[str, Any]:
+        """The cohort entry, less what depends on the ledger."""
+        return {**self._terms, "format": "table", "inputs": self.inputs}

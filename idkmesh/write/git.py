@@ -1,0 +1,116 @@
+"""A ledger kept in git, when two branches have both appended to it.
+
+The conflict in git's index is all that keeps a commit from dropping one side's entries. Nothing
+here changes that index but `stage`, which does so in one step.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
+from idkmesh_ledger.store.errors import InputError
+
+# Each ref, and what shows that it is in use: REBASE_HEAD can outlive its rebase.
+_OTHER_SIDES = (
+    ("MERGE_HEAD", "MERGE_HEAD"),
+    ("CHERRY_PICK_HEAD", "CHERRY_PICK_HEAD"),
+    ("REBASE_HEAD", "rebase-merge"),
+    ("REBASE_HEAD", "rebase-apply"),
+)
+_THEIR_STAGE = "3"
+
+
+def _git_folder(folder: Path) -> Path | None:
+    for parent in (folder, *folder.parents):
+        git_folder = parent / ".git"
+        if os.path.isfile(git_folder):  # a linked work tree, or a submodule
+            pointer = git_folder.read_text(errors="replace").removeprefix("gitdir:").strip()
+            git_folder = parent / pointer
+        if os.path.isdir(git_folder):
+            return git_folder
+    return None
+
+
+def _being_merged(folder: Path) -> str | None:
+    """The ref being merged into the work tree that holds `folder`. Runs no program."""
+    git_folder = _git_folder(folder)
+    for ref, sign in _OTHER_SIDES:
+        if git_folder and all(os.path.exists(git_folder / name) for name in (ref, sign)):
+            return ref
+    return None
+
+
+def _git(folder: Path, *arguments: str, index: Path | None = None) -> str:
+    import subprocess
+
+    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    environment = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
+    try:
+        done = subprocess.run(
+            command, capture_output=True, stdin=subprocess.DEVNULL, env=environment, check=False
+        )
+    except OSError as error:
+        raise InputError(f"cannot run git: {error.strerror}") from None
+    if done.returncode:
+        raise InputError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace')}")
+    return os.fsdecode(done.stdout)
+
+
+def _unmerged(folder: Path) -> list[list[str]]:
+    """The mode, blob and stage of each version of each file in conflict."""
+    return [line.split()[:3] for line in _git(folder, "ls-files", "--unmerged", ".").splitlines()]
+
+
+def require_no_conflict(folder: Path) -> None:
+    if _being_merged(folder) and _unmerged(folder):
+        raise refuse(
+            "fork",
+            "two git branches both appended to this ledger, and choosing one side would lose the "
+            "other's entries. Run `idkmesh-ledger rejoin`, which keeps both",
+        )
+
+
+def blobs(folder: Path, tree: str) -> set[str]:
+    """Of the files that the tree has in the ledger's folder."""
+    return {line.split()[2] for line in _git(folder, "ls-tree", "-r", tree, ".").splitlines()}
+
+
+def _stashes(folder: Path, scratch: Path) -> Iterator[str]:
+    """Newest first, each as one tree. A stash keeps untracked files in its third parent."""
+    index = scratch / "index"
+    for line in _git(folder, "stash", "list", "--format=%H %P").splitlines():
+        stash, *parents = line.split()
+        _git(folder, "read-tree", stash, *parents[2:], index=index)
+        yield _git(folder, "write-tree", index=index).strip()
+
+
+def other_side(folder: Path | None, scratch: Path) -> str:
+    """The commit or stash that git is merging into the ledger."""
+    ref = _being_merged(folder) if folder else None
+    unmerged = _unmerged(folder) if folder and _git_folder(folder) else []
+    if folder is None or not (ref or unmerged):
+        raise InputError("no git merge is under way here; name the other copy: `rejoin PLACE`")
+    theirs = {blob for _, blob, stage in unmerged if stage == _THEIR_STAGE}
+    if ref and theirs <= blobs(folder, ref):
+        return ref
+    for stash in _stashes(folder, scratch) if theirs else ():
+        if theirs <= blobs(folder, stash):
+            return stash
+    raise InputError(
+        "git does not say which commit this conflict came from, as after a squashed merge. "
+        "Undo it with `git reset --merge`, and name a checkout of the other side: `rejoin PLACE`"
+    )
+
+
+def archive(folder: Path, tree: str, target: Path) -> str:
+    """Write the ledger as it stands in `tree` to a zip. Gives the zip's place."""
+    top, prefix = _git(folder, "rev-parse", "--show-toplevel", "--show-prefix").split("\n")[:2]
+    _git(Path(top), "archive", "--format=zip", "-0", f"--output={target}", f"{tree}:{prefix}")
+    return str(target)
+
+
+def stage(folder: Path) -> None:
+    """Clear the conflict."""
+    _git(folder, "add", "--all", "--force", "--", ".", f":(exclude,glob)**/{TEMPORARY_PREFIX}*")

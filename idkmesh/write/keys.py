@@ -1,0 +1,209 @@
+"""Starting a ledger, and managing its keys."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.outputs import DISK_FAULTS
+from idkmesh_ledger.audit.places import StrPath, require_outside, require_unused
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.note import ED25519, VerifierKey, check_name
+from idkmesh_ledger.ledger.format.public_keys import fingerprint, format_public, parse_public
+from idkmesh_ledger.ledger.format.segments import segment_name
+from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.roster import ROLES, Member
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.ledger.write.signers import generate_private, load_signer
+from idkmesh_ledger.store.durable import create_file, make_folders, replace_file, settle_file
+from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.names import CHECKPOINT
+from idkmesh_ledger.store.text import decode
+from idkmesh_ledger.write.receipts import Receipt
+from idkmesh_ledger.write.session import Session, default_key, named_key, naming
+
+
+@type_checked
+def new_key(file: StrPath | None = None) -> str:
+    """Make a key file and its .pub, unless the key exists. Gives the public key."""
+    path = Path(file) if file else default_key()
+    for folder in Path(os.path.realpath(path)).parents:
+        if os.path.isfile(folder / CHECKPOINT) and os.path.isfile(folder / segment_name(0)):
+            require_outside(path, str(folder), "the key")
+    _ensure_key(path)
+    public = format_public(load_signer(path).public)
+    if not os.path.exists(f"{path}.pub"):
+        _write_public(path, public)
+    return public
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UnavailableError(f"cannot write the key {path}: {error.strerror}") from None
+
+
+def _write_public(path: Path, public: str) -> None:
+    with _writing(path):
+        replace_file(f"{path}.pub", f"{public}\n".encode())
+
+
+def _ensure_key(path: Path) -> None:
+    with _writing(path):
+        make_folders(path.parent, 0o700)
+        if path.exists():
+            settle_file(os.path.realpath(path))  # whoever made it may have died before syncing
+        elif create_file(path, generate_private(), 0o600):
+            _write_public(path, format_public(load_signer(path).public))
+
+
+def _settle_key(path: Path) -> None:
+    """Whatever made the key may not have synced it, and the key that it replaces never returns."""
+    with _writing(path):
+        try:
+            settle_file(os.path.realpath(path))
+        except OSError as error:
+            if error.errno in DISK_FAULTS:  # else it is read-only, as a mounted secret is
+                raise
+
+
+def init(session: Session, origin: str | None) -> Receipt:
+    nonce = os.urandom(32).hex()
+    origin = f"idkmesh-ledger/{nonce[:24]}" if origin is None else origin
+    try:
+        check_name(origin)
+    except ValueError as error:
+        raise InputError(f"--origin: {error}. Use a name such as example.org/lab/ledger") from None
+    require_unused(session.place)
+    if named_key(session.key) is None:
+        require_outside(default_key(), session.place, "your key")
+        if not session.dry_run:
+            _ensure_key(default_key())
+        elif not default_key().exists():
+            session.key = generate_private().decode()
+    signer = session.signer
+    body = {"origin": origin, "nonce": nonce, "key": format_public(signer.public)}
+
+    def build(batch: Batch) -> Receipt:
+        entry = batch.add("genesis", {**body, "rules": NEWEST_RULES})
+        return session.sum_up(batch, naming(Receipt(), entry))
+
+    return session.log.create(origin, signer, build, session.dry_run)
+
+
+def find_key(chain: Chain, text: StrPath) -> bytes:
+    """A key by its name or fingerprint in the ledger, its public text, or its .pub file."""
+    text = os.fspath(text)
+    if not text:  # an unset variable would otherwise name every key without a name
+        raise InputError("the key's name is empty; give a name or fingerprint from `key list`")
+    members = {bytes.fromhex(key): member for key, member in chain.roster.members.items()}
+    found = [key for key, member in members.items() if text in (member["name"], fingerprint(key))]
+    current = [key for key in found if members[key]["roles"]] or found
+    if len(current) > 1:
+        raise InputError(f"several keys are named {text!r}; give a fingerprint from `key list`")
+    if current:
+        return current[0]
+    is_file = not text.startswith(("ssh-", "-----"))
+    if is_file and not os.path.exists(text):
+        raise InputError(f"{text!r} is no .pub file, and no name or fingerprint in `key list`")
+    try:
+        return parse_public(decode(read_bytes(text), text) if is_file else text)
+    except ValueError as error:
+        raise InputError(f"{text if is_file else 'the key'}: {error}") from None
+
+
+def list_keys(chain: Chain) -> list[dict[str, Any]]:
+    return [
+        {
+            "fingerprint": fingerprint(key),
+            "name": member["name"],
+            "roles": list(member["roles"]),
+            "since": member["since"],
+            "until": member["until"],
+            "key": format_public(key),
+            "verifier_key": str(VerifierKey(chain.origin, ED25519, key)),
+        }
+        for key, member in ((bytes.fromhex(k), m) for k, m in chain.roster.members.items())
+    ]
+
+
+def _checked(roles: Sequence[str]) -> list[str]:
+    names = {role.strip() for each in roles for role in each.split(",")}
+    if not names or not names <= set(ROLES):
+        raise InputError(f"give one or more of the roles {', '.join(ROLES)}")
+    return sorted(names)
+
+
+def _member(chain: Chain, key: bytes) -> Member:
+    member = chain.roster.members.get(key.hex())
+    if member is None:
+        raise refuse("bad-key", f"key {fingerprint(key)} is not in this ledger; `key add` it")
+    return member
+
+
+def _assign(batch: Batch, key: bytes, roles: list[str], name: str, **more: str) -> Receipt:
+    member = batch.chain.roster.members.get(key.hex())
+    if member and not more and (member["roles"], member["name"]) == (roles, name):
+        return Receipt()
+    body = {"key": format_public(key), "roles": roles, **({"name": name} if name else {}), **more}
+    receipt = naming(Receipt(), batch.add("key", body))
+    if batch.checkpoint_signer.public not in batch.chain.roster.active_at(batch.chain.size):
+        raise refuse(
+            "bad-key",
+            "a retired key cannot sign the checkpoint that retires it. Have another admin do "
+            "this, or `key rotate` to a new private key of your own",
+        )
+    return receipt
+
+
+def add_key(session: Session, key: StrPath, roles: Sequence[str], name: str | None) -> Receipt:
+    def build(batch: Batch) -> Receipt:
+        public = find_key(batch.chain, key)
+        member = batch.chain.roster.members.get(public.hex())
+        if member and member["roles"] not in ([], _checked(roles)):
+            raise refuse("bad-key", f"key {fingerprint(public)} is here already; use `key roles`")
+        return _assign(batch, public, _checked(roles), name or (member["name"] if member else ""))
+
+    return session.commit(build)
+
+
+def set_roles(session: Session, key: StrPath, roles: Sequence[str] | None) -> Receipt:
+    """None revokes the key."""
+
+    def build(batch: Batch) -> Receipt:
+        public = find_key(batch.chain, key)
+        name = _member(batch.chain, public)["name"]
+        return _assign(batch, public, [] if roles is None else _checked(roles), name)
+
+    return session.commit(build)
+
+
+def rotate_key(session: Session, new: StrPath, old: StrPath | None) -> Receipt:
+    """With no `old`, `new` is a private key: it must sign the checkpoint that retires ours."""
+    successor = None
+    if old is None:
+        successor = load_signer(os.fspath(new), session.console.passphrase)
+        if os.path.isfile(new):
+            new = os.path.abspath(new)
+            require_outside(new, str(session.folder or session.place), "your new key")
+            _settle_key(Path(new))
+
+    def build(batch: Batch) -> Receipt:
+        retired = batch.signer.public if old is None else find_key(batch.chain, old)
+        member = _member(batch.chain, retired)
+        batch.checkpoint_signer = successor or batch.signer
+        public = successor.public if successor else find_key(batch.chain, new)
+        replaces = format_public(retired)
+        return _assign(batch, public, list(member["roles"]), member["name"], replaces=replaces)
+
+    receipt = session.commit(build)
+    if successor and not session.dry_run:
+        session.log.flush()
+        session.key, session.signer = new, successor
+    return receipt

@@ -1,0 +1,281 @@
+"""Outcomes of a cohort file's items: rows from result files or from a program."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from idkmesh_ledger.advice.answers import likely_misread
+from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules.outcomes import is_same, slot_of
+from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
+from idkmesh_ledger.core.state.slots import ERRORED, Recorded, content_fingerprint
+from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.readers.content import Content, frozen_view
+from idkmesh_ledger.readers.harnesses.companions import companion_names
+from idkmesh_ledger.readers.results import read_results, read_rows
+from idkmesh_ledger.readers.rows import MismatchError, Options, Row, said
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.objects import Blob
+from idkmesh_ledger.write.receipts import OutcomeReceipt
+from idkmesh_ledger.write.record.sources import ResultFile, at_place, early_warning
+from idkmesh_ledger.write.session import Session
+
+Body = dict[str, Any]
+
+MAX_INLINE_CANDIDATE = 16_384
+_COMPARED_ITEMS = 20_000  # above it, loading the key would slow every single append
+
+
+@dataclass
+class _Source:
+    name: str
+    rows: list[Row]
+    manifest: Body | None = None
+    blobs: list[Blob] = field(default_factory=list)
+    scores: dict[int, float] = field(default_factory=dict)  # a script's, by row
+
+
+class Recorder:
+    """One import: sources are read and scored first, then `commit` records all or nothing."""
+
+    def __init__(self, session: Session, cohort_id: str, run: str | None, detach: bool) -> None:
+        self._session, self._id, self._run, self._detach = session, cohort_id, run, detach
+        self._sources: list[_Source] = []
+        session.log.recall(self._look)
+
+    def _look(self, chain: Chain) -> None:
+        cohort = get_cohort(chain, self._id)
+        self._freeze, self._sealed = cohort.freeze["id"], cohort.is_sealed
+        if cohort.is_mesh:
+            raise InputError(f"{cohort.id} takes ResultManifests and patches, not rows")
+        self._evaluator, self._count = evaluator_of(cohort), cohort.items.count
+        self._needs_script = self._evaluator.runs_script and not self._evaluator.awaits_reveal(
+            cohort
+        )
+        secret = None
+        if cohort.items.record["sealed"]:
+            from idkmesh_ledger.write.secrets import secret_for
+
+            secret = secret_for(chain.id, cohort.id)
+        self._content = Content(cohort, secret if secret and secret.exists else None)
+        self._frozen = frozen_view(cohort, self._content)
+        self._read_fields = self._evaluator.read_fields(cohort.plan)
+        self._sealed_fields = self._read_fields or cohort.plan.get("fields", [])
+
+    def add_rows(self, rows: Iterable[Mapping[str, Any]], options: Options) -> None:
+        self._sources.append(_Source("the rows", read_rows(rows, self._frozen, options)))
+
+    def add_file(self, file: ResultFile, options: Options) -> None:
+        name, folder = file.path.name, file.path.parent
+        beside = {
+            n: read_bytes(folder / n) for n in companion_names(name) if (folder / n).is_file()
+        }
+        try:
+            results = read_results(file.data, name, self._frozen, options, beside)
+        except MismatchError as error:
+            raise refuse("unknown-slot", str(error)) from None
+        for warning in results.warnings:
+            self._session.warn(warning)
+        for flag in results.flags:
+            self._session.warn(f"{name} was {flag} after its run; the claim will say so")
+        started = file.modified if results.started is None else min(file.modified, results.started)
+        manifest: Body = {"name": name, "format": results.format, "started": started}
+        if results.flags:
+            manifest["flags"] = list(results.flags)
+        source = _Source(str(file.path), results.rows, manifest)
+        # A result file may hold the items and the right answers, so a sealed cohort keeps none.
+        if not self._sealed:
+            blobs = {n: Blob.of_bytes(data) for n, data in {name: file.data, **beside}.items()}
+            source.blobs = list(blobs.values())
+            manifest["file"] = blobs[name].digest
+            manifest["companions"] = {n: blobs[n].digest for n in beside}
+            chosen = {"arm": options.arm, "item": options.item, "repeat": options.repeat}
+            manifest["options"] = {k: value for k, value in chosen.items() if value is not None}
+            manifest["options"]["columns"] = dict(options.columns)
+        self._sources.append(source)
+
+    def commit(self) -> OutcomeReceipt:
+        self._session.caution([each for source in self._sources for each in self._cautions(source)])
+        if self._needs_script:
+            for source in self._sources:
+                self._score(source)
+        return self._session.commit(self._build)
+
+    def _cautions(self, source: _Source) -> list[str]:
+        found = [leak for blob in source.blobs for leak in leaks_in(blob, source.name)]
+        if not source.blobs:
+            stored = json.dumps([self._kept(row) for row in source.rows], ensure_ascii=False)
+            found += leaks_in(Blob.of_bytes(stored.encode()), source.name)
+        if manifest := source.manifest:
+            found += self._session.log.recall(
+                lambda chain: early_warning(
+                    get_cohort(chain, self._id), source.name, manifest["started"]
+                )
+            )
+            if self._evaluator.has_key:
+                answers = (self._content.answers or {}) if self._count <= _COMPARED_ITEMS else {}
+                found += likely_misread(source.name, source.rows, self._read_fields[0], answers)
+        return found
+
+    def _kept(self, row: Row) -> Body:
+        body = said(row, self._evaluator)
+        if self._sealed:
+            kept = {k: row.candidate[k] for k in self._sealed_fields if k in row.candidate}
+            body.update({"candidate": kept, **({"error": "error"} if "error" in body else {})})
+        return body
+
+    def _detach_candidate(self, body: Body, batch: Batch) -> None:
+        candidate = body["candidate"]
+        body["detached"] = batch.put_manifest(candidate)
+        body["candidate"] = {k: candidate[k] for k in self._read_fields if k in candidate}
+
+    def _score(self, source: _Source) -> None:
+        """Run the script on the rows that can still be recorded, before taking our turn."""
+
+        def wanted(chain: Chain) -> list[int]:
+            cohort, numbers = get_cohort(chain, self._id), []
+            for number, row in enumerate(source.rows):
+                try:
+                    tries = cohort.slots.tries(slot_of(cohort, row.item, row.arm, row.repeat))
+                except RefusedError as error:
+                    raise at_place(error, f"{source.name}, {row.place}") from None
+                if row.error is None and (not tries or tries[-1].kind == ERRORED):
+                    numbers.append(number)
+            return numbers
+
+        numbers = self._session.read(wanted)
+        rows = [source.rows[number] for number in numbers]
+        cases = [(row.item, row.candidate) for row in rows]
+        remedy = (
+            "\nThe script is frozen, so editing it changes nothing. Record a row that it cannot "
+            f"score as an error, with a reason in an `error` column; or `append burn {self._id}` "
+            f"and freeze a successor with --supersedes {self._id}"
+        )
+        places = [f"{source.name}, {row.place}" for row in rows]
+        from idkmesh_ledger.audit.scripts import run_script
+
+        scores = run_script(self._content, cases, places, remedy)
+        source.scores = dict(zip(numbers, scores, strict=True))
+
+    def _build(self, batch: Batch) -> OutcomeReceipt:
+        cohort, receipt = get_cohort(batch.chain, self._id), OutcomeReceipt(cohort=self._id)
+        total, progress = sum(len(s.rows) for s in self._sources), self._session.console.progress
+        with batch.many("outcome", total) as add:
+            for source in self._sources:
+                shared, errors = self._shared_fields(batch, source), Counter[tuple[int, bytes]]()
+                for number, row in enumerate(source.rows):
+                    try:
+                        body = self._outcome(batch, cohort, row, source.scores.get(number), errors)
+                        if body is None:
+                            receipt.repeated += 1
+                            continue
+                        body.update(shared)
+                        add({name: body[name] for name in sorted(body)})
+                    except (RefusedError, InputError) as error:
+                        raise at_place(error, f"{source.name}, {row.place}") from None
+                    receipt.recorded += 1
+                    receipt.errors += row.error is not None
+                    if not receipt.recorded % PROGRESS_STEP:
+                        progress("recording outcomes", receipt.recorded, total)
+        if receipt.recorded:
+            receipt.entry, receipt.seq = batch.chain.head, batch.chain.size - 1
+        receipt.missing, receipt.order = cohort.missing, cohort.order
+        return receipt
+
+    def _shared_fields(self, batch: Batch, source: _Source) -> Body:
+        shared = {"cohort": self._id, "freeze": self._freeze}
+        if self._run:
+            shared["run"] = self._run
+        if source.manifest:
+            shared["source"] = batch.put_manifest(source.manifest)
+            for blob in source.blobs:
+                batch.put(blob)
+        return shared
+
+    def _outcome(
+        self,
+        batch: Batch,
+        cohort: Cohort,
+        row: Row,
+        score: float | None,
+        errors: Counter[tuple[int, bytes]],
+    ) -> Body | None:
+        """None if the ledger has it already. `errors` counts how often this file has each."""
+        body = self._kept(row)
+        candidate = body.get("candidate")
+        if candidate and (self._detach or len(pack(candidate)) > MAX_INLINE_CANDIDATE):
+            self._detach_candidate(body, batch)
+        slot = slot_of(cohort, row.item, row.arm, row.repeat)
+        tries, nth = cohort.slots.tries(slot), 0
+        if row.error is not None:
+            error = slot, content_fingerprint(body)
+            nth = errors[error] = errors[error] + 1
+        elif cohort.key is not None:
+            body["score"] = self._evaluator.score(cohort, cohort.position(row.item), row.candidate)
+        elif score is not None:
+            body["score"] = score
+        if tries and self._is_repeat(cohort, tries, body, nth):
+            return None
+        body["item"], body["arm"], body["repeat"] = row.item, row.arm, row.repeat
+        body["try"] = len(tries) + 1
+        return body
+
+    def _is_repeat(self, cohort: Cohort, tries: list[Recorded], body: Body, nth: int) -> bool:
+        """The same error again is a new try if it is listed again, or comes from a later run."""
+        same = sum(is_same(cohort, recorded, body) for recorded in tries)
+        if not same or not nth or tries[-1].kind != ERRORED:
+            return same > 0
+        run = cohort.runs.get(self._run or "")
+        again = nth > same or (run is not None and tries[-1].seq < run["seq"])
+        return not (again and len(tries) <= cohort.definition["retries"])
+
+
+def append_files(
+    session: Session,
+    cohort_id: str,
+    files: Sequence[ResultFile],
+    options: Options,
+    *,
+    run: str | None = None,
+    detach: bool = False,
+) -> OutcomeReceipt:
+    if _is_mesh(session, cohort_id):
+        from idkmesh_ledger.write.record.attempts import append_attempts
+
+        return append_attempts(session, cohort_id, files, options, run)
+    recorder = Recorder(session, cohort_id, run, detach)
+    companions = {f.path.with_name(n) for f in files for n in companion_names(f.path.name)}
+    for file in files:
+        if file.path not in companions:
+            recorder.add_file(file, options)
+    return recorder.commit()
+
+
+def append_rows(
+    session: Session,
+    cohort_id: str,
+    rows: Iterable[Mapping[str, Any]] | Mapping[str, Any],
+    options: Options,
+    *,
+    run: str | None = None,
+    detach: bool = False,
+) -> OutcomeReceipt:
+    recorder = Recorder(session, cohort_id, run, detach)
+    recorder.add_rows([rows] if isinstance(rows, Mapping) else rows, options)
+    return recorder.commit()
+
+
+def _is_mesh(session: Session, cohort_id: str) -> bool:
+    def look(chain: Chain) -> bool:
+        cohort = get_cohort(chain, cohort_id)
+        return bool(cohort.freeze) and cohort.is_mesh
+
+    return session.log.recall(look)

@@ -1,0 +1,186 @@
+"""`run`: an entry before the work starts and one when it ends, so that no attempt goes unseen."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from blake3 import blake3
+
+from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.places import StrPath
+from idkmesh_ledger.core.state.cohort import get_cohort
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.readers.results import require_format
+from idkmesh_ledger.readers.rows import Options
+from idkmesh_ledger.store.errors import InputError, LedgerError
+from idkmesh_ledger.store.objects import Blob
+from idkmesh_ledger.store.text import some
+from idkmesh_ledger.write.receipts import OutcomeReceipt, Receipt
+from idkmesh_ledger.write.record import recording
+from idkmesh_ledger.write.record.collecting import Collector
+from idkmesh_ledger.write.record.sources import ResultFile
+from idkmesh_ledger.write.session import Session, naming
+from idkmesh_ledger.write.working_files import check
+
+_SEED_DOMAIN = b"idkmesh-ledger/seed/v1\n"
+_CHANGED = "the working files changed during the run"
+
+
+class Run:
+    """A run that has been announced in the ledger and has not ended."""
+
+    def __init__(
+        self, session: Session, cohort: str, freeze: str, entry: str, options: Options, detach: bool
+    ) -> None:
+        self._session, self._options, self._detach = session, options, detach
+        self.cohort, self.freeze, self.id, self.arm = cohort, freeze, entry, options.arm
+        # 31 bits, which every random number generator accepts.
+        self.seed = int.from_bytes(blake3(_SEED_DOMAIN + entry.encode()).digest(4)) >> 1
+        self.exit_code: int | None = None  # set it to have it recorded; not 0 means "failed"
+        self.status: str | None = None  # these two are set when the run ends
+        self.end: Receipt | None = None
+        self.outcomes: list[OutcomeReceipt] = []
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Variables for the program that does the work."""
+        given = {"COHORT": self.cohort, "FREEZE": self.freeze, "RUN": self.id, "SEED": self.seed}
+        return {f"IDKMESH_{k}": str(v) for k, v in {**given, "ARM": self.arm or ""}.items()}
+
+    @type_checked
+    def record(self, rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> OutcomeReceipt:
+        """Record outcomes now, under this run."""
+        receipt = recording.append_rows(
+            self._session, self.cohort, rows, self._options, run=self.id, detach=self._detach
+        )
+        self.outcomes.append(receipt)
+        return receipt
+
+
+def _without_local_paths(word: str) -> str:
+    for folder, short in ((Path.cwd(), "."), (Path.home(), "~")):
+        if folder != folder.parent:
+            word = re.sub(rf"(?<![\w/.]){re.escape(str(folder))}(?![\w.-])", short, word)
+    return os.fsencode(word).decode(errors="replace")
+
+
+def _changes(session: Session, cohort_id: str, root: StrPath | None) -> str | None:
+    comparison = check(session, cohort_id, root)
+    listed = some(f"{each.path} ({each.kind})" for each in comparison.differences)
+    return None if comparison.ok else f"{listed} under {comparison.root}"
+
+
+def _start(
+    session: Session, cohort_id: str, command: Sequence[str], arm: str | None, root: StrPath | None
+) -> Receipt:
+    if changed := _changes(session, cohort_id, root):
+        raise refuse(
+            "already-frozen",
+            f"the working files are not the frozen ones: {changed}. `check {cohort_id}` shows the "
+            "difference; restore them, or give their folder with --root",
+        )
+    words = list(map(_without_local_paths, command))
+    session.caution(leaks_in(Blob.of_bytes(" ".join(words).encode()), "the command"))
+
+    def build(batch: Batch) -> Receipt:
+        freeze = get_cohort(batch.chain, cohort_id).freeze["id"]
+        body = {"cohort": cohort_id, "freeze": freeze, "command": words}
+        return naming(Receipt(), batch.add("run", {**body, "arm": arm} if arm else body))
+
+    receipt = session.commit(build)
+    session.log.flush()  # the work may be long, and the run must be visible meanwhile
+    return receipt
+
+
+def _end(
+    session: Session, run: Run, status: str, detail: str | None, kept: list[ResultFile]
+) -> None:
+    """`kept` are files that gave no outcomes, and stay visible this way instead."""
+    body: dict[str, Any] = {"cohort": run.cohort, "freeze": run.freeze, "ends": run.id}
+    body.update({"status": status, "exit_code": run.exit_code, "detail": detail})
+    blobs = {f"{n}/{file.path.name}": Blob.of_bytes(file.data) for n, file in enumerate(kept, 1)}
+    for name, blob in list(blobs.items()):
+        try:
+            leaks = leaks_in(blob, name)
+        except InputError as error:
+            leaks = [str(error)]
+        if leaks:
+            session.warn(f"a file of this run was not stored: {leaks[0]}")
+            del blobs[name]
+
+    def build(batch: Batch) -> Receipt:
+        stated = {name: value for name, value in body.items() if value is not None}
+        if blobs and not get_cohort(batch.chain, run.cohort).is_sealed:
+            stated["files"] = batch.put_manifest({n: batch.put(b) for n, b in blobs.items()})
+        if detail == _CHANGED:  # a disclosure, since a claim shows no run's detail
+            batch.add("disclosure", {"cohort": run.cohort, "text": f"{detail} {run.id}"})
+        return naming(Receipt(cohort=run.cohort), batch.add("run", stated))
+
+    run.status, run.end = status, session.commit(build)
+
+
+def _collect(session: Session, collector: Collector) -> list[ResultFile]:
+    files, stale = collector.written()
+    if stale:
+        session.warn(f"not collected, since this run did not write them: {some(map(str, stale))}")
+    return files
+
+
+@contextmanager
+def run(
+    session: Session,
+    cohort_id: str,
+    *,
+    command: Sequence[str],
+    collect: Sequence[str],
+    root: StrPath | None,
+    options: Options,
+    detach: bool,
+) -> Iterator[Run]:
+    def look(chain: Chain) -> tuple[str, int]:
+        freeze = get_cohort(chain, cohort_id).freeze
+        return freeze["id"], freeze["time"]
+
+    require_format(options.format)  # now, and not after hours of work
+    freeze, frozen_at = session.read(look)
+    collector = Collector(collect, frozen_at, session.folder)
+    started = _start(session, cohort_id, command, options.arm, root)
+    active = Run(session, cohort_id, freeze, str(started.entry), options, detach)
+    if session.dry_run:
+        active.end = started
+        yield active
+        return
+    files: list[ResultFile] = []
+    try:
+        try:
+            yield active
+        finally:
+            files = _collect(session, collector)
+        if collect and not files and not active.exit_code:
+            raise InputError(f"the run wrote no file that matches {some(collect)}; check the glob")
+        if files:
+            receipt = recording.append_files(
+                session, cohort_id, files, options, run=active.id, detach=detach
+            )
+            active.outcomes.append(receipt)
+    except BaseException as error:
+        # Only the error's type is recorded: its text may hold a path or a credential.
+        status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
+        detail = "its results were not recorded" if isinstance(error, LedgerError) else None
+        _end(session, active, status, detail or type(error).__name__, files)
+        raise
+    detail = None
+    try:
+        changed = _changes(session, cohort_id, root)
+    except InputError as error:  # they could be read before the run
+        changed = str(error)
+    if changed:
+        detail = _CHANGED
+        session.warn(f"{detail}: {changed}")
+    _end(session, active, "failed" if active.exit_code else "succeeded", detail, [])

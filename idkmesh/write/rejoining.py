@@ -1,0 +1,127 @@
+"""`rejoin`: two copies have both been appended to, and no entry of either may be lost."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from idkmesh_ledger.audit.browsing import checked, stored_entries
+from idkmesh_ledger.audit.places import StrPath, find_place
+from idkmesh_ledger.audit.verification import Request, fork_point, opened, sound_audit
+from idkmesh_ledger.core.rules.forks import is_known
+from idkmesh_ledger.core.rules.kinds import KINDS
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.public_keys import Signer
+from idkmesh_ledger.ledger.format.segments import frame
+from idkmesh_ledger.ledger.verify.audit import Audit
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.holdings import ATTACHED, REDACTED
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.ledger.write.index import Index
+from idkmesh_ledger.ledger.write.log import Log, writable
+from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import UnavailableError
+from idkmesh_ledger.store.objects import object_name
+from idkmesh_ledger.write import git
+from idkmesh_ledger.write.copying import catch_up, spooled
+from idkmesh_ledger.write.receipts import ForkReceipt
+from idkmesh_ledger.write.session import Session, naming
+from idkmesh_ledger.write.work_tree import OurSide
+
+Build = Callable[[Batch], ForkReceipt]
+
+
+class _Other:
+    """The other copy, verified."""
+
+    def __init__(self, store: Store, audit: Audit, scratch: str) -> None:
+        self.store, self.audit, self._scratch = store, audit, scratch
+
+    def fork_at(self, ours: Chain) -> int | None:
+        at = fork_point(ours, self.audit.chain)
+        if at == 0:
+            raise refuse("fork", f"{self.store.place} is another ledger: the two share no entry")
+        return at
+
+    def _continued(self, kept: int, batch: Batch) -> ForkReceipt:
+        if self.fork_at(batch.chain) is not None:
+            raise UnavailableError("the ledger was appended to meanwhile; run this again")
+        return ForkReceipt(kept=kept)
+
+    def plan(self, ours: Chain) -> Build:
+        """Fetch what is needed, which must not happen while other writers wait."""
+        theirs, at = self.audit.chain, self.fork_at(ours)
+        if at is None:
+            return partial(self._continued, max(theirs.size - ours.size, 0))
+        stored = stored_entries(self.store, theirs)
+        branch = [checked(theirs, seq, raw) for seq, raw in stored if seq >= at - 1]
+        new = [held for held in theirs.holdings if not ours.holdings.state(held.digest)]
+        gone = {held.digest for held in new if held.state == REDACTED}
+        blobs = [spooled(self.store, h.digest, self._scratch) for h in new if h.digest not in gone]
+
+        def build(batch: Batch) -> ForkReceipt:
+            chain = batch.chain
+            first = next((n for n, entry in enumerate(branch) if not is_known(chain, entry)), None)
+            if first is None:
+                return ForkReceipt(fork_at=at)
+            body = {
+                "entries": batch.put(frame(entry.raw for entry in branch[max(first - 1, 0) :])),
+                "holdings": batch.put_manifest(sorted([*map(batch.put, blobs), *gone])),
+            }
+            entry = batch.add("fork", body)
+            for redaction in theirs.pages.get("redactions") or []:
+                # The object is lost, and whoever redacted it is no admin here: we must stand in.
+                digest = redaction["object"]
+                if digest in gone and chain.holdings.state(digest) == ATTACHED:
+                    batch.add("redaction", {"object": digest, "reason": redaction["reason"]})
+            record = chain.pages.get("forks")[-1]
+            conflicts = list(record["conflicts"])
+            return naming(ForkReceipt(fork_at=at, kept=record["kept"], conflicts=conflicts), entry)
+
+        return build
+
+
+def rejoin(session: Session, other: StrPath | None) -> ForkReceipt:
+    with tempfile.TemporaryDirectory() as scratch:
+        if other is None:
+            return _resolve(session, scratch)
+        with opened(find_place(other)) as store:
+            theirs = _Other(store, sound_audit(store, Request(console=session.console)), scratch)
+            return _keep(session, session.signer, theirs)
+
+
+def _resolve(session: Session, scratch: str) -> ForkReceipt:
+    """Git's conflict is cleared last, so git refuses to commit until both sides are kept."""
+    folder, side = session.folder, git.other_side(session.folder, Path(scratch))
+    assert folder
+    base = "HEAD" if git.blobs(folder, "HEAD") else side  # the other side may bring the ledger
+    with (
+        opened(git.archive(folder, side, Path(scratch, "theirs.zip"))) as store,
+        opened(git.archive(folder, base, Path(scratch, "ours.zip"))) as head,
+    ):
+        theirs = _Other(store, sound_audit(store, Request(console=session.console)), scratch)
+        signer, files = session.load_signer(), writable(session.log.store)
+        # Tried on a view first, so that a refusal changes no file.
+        view = Log(OurSide(files, head, store), KINDS, Index(None, ""), session.warn)
+        build = view.read(theirs.plan)
+        rehearsed = view.commit(signer, lambda b: session.sum_up(b, build(b)), dry_run=True)
+        if session.dry_run:
+            return rehearsed
+        with files.turn():
+            OurSide(files, head, store).restore()
+        receipt = _keep(session, signer, theirs)
+    session.log.flush()
+    sound_audit(files, Request(pins=receipt.head, skip_verified=True, console=session.console))
+    git.stage(folder)
+    return receipt
+
+
+def _keep(session: Session, signer: Signer, theirs: _Other) -> ForkReceipt:
+    log, build = session.log, session.read(theirs.plan)
+    if not session.dry_run and session.read(theirs.fork_at) is None:
+        catch_up(theirs.store, theirs.audit, writable(log.store), session.console)
+    receipt = log.commit(signer, lambda b: session.sum_up(b, build(b)), session.dry_run)
+    if not session.dry_run:
+        for redaction in session.read(lambda ours: list(ours.pages.get("redactions") or [])):
+            writable(log.store).delete(object_name(redaction["object"]))
+    return receipt

@@ -1,0 +1,124 @@
+"""What every verb on an open ledger shares: the log, the key, and the ear of the user."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from idkmesh_ledger import __version__
+from idkmesh_ledger.audit.console import Console, StoppedError
+from idkmesh_ledger.audit.places import StrPath, folder_of, require_outside
+from idkmesh_ledger.core.rules.kinds import KINDS
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.public_keys import Signer
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.ledger.write.index import Index
+from idkmesh_ledger.ledger.write.log import Log
+from idkmesh_ledger.ledger.write.signers import load_signer
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.places import open_store
+from idkmesh_ledger.write import home
+from idkmesh_ledger.write.git import require_no_conflict
+from idkmesh_ledger.write.receipts import Receipt
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Receipt)
+
+_INDEX_LAYOUT = 3  # raise it whenever the rules keep other pages
+
+
+def default_key() -> Path:
+    return home.config_folder() / "key"
+
+
+def named_key(key: StrPath | None) -> str | None:
+    """A key file, or a key's own text."""
+    if key is not None and not os.fspath(key):
+        raise InputError("the key's name is empty; name an OpenSSH Ed25519 key file")
+    return os.fspath(key) if key is not None else os.environ.get("IDKMESH_KEY") or None
+
+
+def open_signer(key: StrPath | None, console: Console) -> Signer:
+    source = named_key(key)
+    if source is None and not default_key().exists():
+        raise InputError(
+            f"you have no key at {default_key()}. Name one with --key or IDKMESH_KEY, or make one "
+            "with `idkmesh-ledger key new` and have an admin add it"
+        )
+    return load_signer(source or default_key(), console.passphrase)
+
+
+class Session:
+    def __init__(self, place: str, key: StrPath | None, dry_run: bool, console: Console) -> None:
+        self.place, self.dry_run, self.console = place, dry_run, console
+        source = named_key(key)
+        # The key is read at the first write, and the working folder may have changed by then.
+        self.key: StrPath | None = (
+            os.path.abspath(source) if source and os.path.isfile(source) else source
+        )
+        self._warnings: list[str] = []
+        index = Index(home.index_path(place), f"{__version__}/{_INDEX_LAYOUT}")
+        self.log = Log(open_store(place), KINDS, index, self.warn, console.progress)
+        self.folder = folder_of(place)
+
+    def load_signer(self) -> Signer:
+        signer = open_signer(self.key, self.console)
+        source = named_key(self.key) or str(default_key())
+        if "\n" not in source and os.path.exists(source):
+            require_outside(source, str(self.folder or self.place), "your key")
+        return signer
+
+    @cached_property
+    def signer(self) -> Signer:
+        signer = self.load_signer()
+        if self.folder:
+            require_no_conflict(self.folder)
+        return signer
+
+    def begin(self) -> "Session":
+        """Start a verb, whose receipt carries its own warnings only."""
+        self._warnings = []
+        return self
+
+    def warn(self, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings.append(message)
+            self.console.warn(message)
+
+    def caution(self, messages: list[str]) -> None:
+        """Warn of what cannot be taken back, and let the user stop."""
+        new = [message for message in messages if message not in self._warnings]
+        for message in new:
+            self.warn(message)
+        if new and not self.dry_run and not self.console.confirm("Record it anyway?"):
+            raise StoppedError("stopped; nothing was written")
+
+    def read(self, look: Callable[[Chain], T]) -> T:
+        return self.log.read(look)
+
+    def commit(self, build: Callable[[Batch], R]) -> R:
+        return self.log.commit(self.signer, lambda b: self.sum_up(b, build(b)), self.dry_run)
+
+    def rehearse(self, build: Callable[[Batch], object]) -> None:
+        """Build a batch and drop it, so that slow work is done before other writers must wait."""
+        self.log.commit(self.signer, build, dry_run=True)
+
+    def sum_up(self, batch: Batch, receipt: R) -> R:
+        receipt.written, receipt.dry_run = batch.count, self.dry_run
+        receipt.size, receipt.head = batch.chain.size, batch.chain.head
+        receipt.warnings = self._warnings
+        return receipt
+
+
+def naming(receipt: R, entry: Entry | None) -> R:
+    if entry is not None:
+        receipt.entry, receipt.seq = entry.id, entry.seq
+    return receipt
+
+
+def required_text(text: str, what: str) -> str:
+    if not text.strip():
+        raise InputError(f"{what} is empty; it goes on the record, so say it in a few words")
+    return text

@@ -1,0 +1,69 @@
+"""`status`: where each cohort stands, from the index. It is no verification."""
+
+from typing import Any
+
+from idkmesh_ledger.audit.browsing import named_cohort
+from idkmesh_ledger.core.rules import calibration
+from idkmesh_ledger.core.state.cohort import DRAFT, FROZEN, Cohort, all_cohorts
+from idkmesh_ledger.ledger.verify.chain import Chain
+
+
+def _draft_step(cohort: Cohort) -> list[str]:
+    if cohort.definition["unfreezable"]:
+        return ["append", "cohort", "FILE"]
+    calibrated = calibration.current_calibration(cohort)
+    if calibrated:
+        is_ready = calibrated["status"] == calibration.GREEN
+    else:  # `freeze` runs whatever examples there are
+        is_ready = not calibration.applies(cohort) or calibration.has_examples(cohort)
+    return ["freeze", cohort.id] if is_ready else ["calibrate", cohort.id, "EXAMPLES"]
+
+
+def _next_step(cohort: Cohort) -> list[str]:
+    """The words of a command that the cohort can take now. Capitals are the user's to fill in."""
+    if cohort.state == DRAFT:
+        return _draft_step(cohort)
+    if cohort.state != FROZEN:
+        return ["verify-chain"]
+    if not cohort.missing:
+        return ["append", "reveal", cohort.id] if cohort.is_sealed else ["verdict", cohort.id]
+    if cohort.record["revealed"] is None:
+        return ["append", "outcome", cohort.id, "RESULTS"]
+    return ["verdict", cohort.id, "--incomplete", "REASON"]
+
+
+def _cohort_status(cohort: Cohort) -> dict[str, Any]:
+    record = cohort.record
+    calibrated = (
+        record["calibration"] if record["freeze"] else calibration.current_calibration(cohort)
+    )
+    status = calibrated["status"] if calibrated else calibration.MISSING
+    at_freeze = record["freeze"] and (record["freeze"]["calibration"] or {}).get("status")
+    if record["freeze"] and at_freeze != calibration.GREEN and status != calibration.RED:
+        status = "waived"
+    return {
+        "id": cohort.id,
+        "title": cohort.definition["title"],
+        "state": cohort.state,
+        "definition_digest": cohort.definition["digest"],
+        "freeze": record["freeze"]["id"] if record["freeze"] else None,
+        "order": cohort.order,
+        "items": cohort.items.count,
+        "arms": list(cohort.definition["arms"]),
+        "calibration": status if calibration.applies(cohort) else "not-applicable",
+        "sealed": cohort.is_sealed,
+        "outcomes": cohort.tally["outcomes"],
+        "errored": cohort.tally["errored"],
+        "missing": cohort.missing,
+        "unfinished_runs": sum(run["status"] is None for run in cohort.runs.values()),
+        "verdict": cohort.verdict,
+        "supersedes": list(record["supersedes"]),
+        "superseded_by": list(record["superseded_by"]),
+        "next": _next_step(cohort),
+    }
+
+
+def status(chain: Chain, cohort_id: str | None) -> dict[str, Any]:
+    cohorts = [named_cohort(chain, cohort_id)] if cohort_id else all_cohorts(chain)
+    summary = {"origin": chain.origin, "size": chain.size, "head": chain.head, "rules": chain.rules}
+    return {**summary, "cohorts": list(map(_cohort_status, cohorts))}

@@ -1,0 +1,78 @@
+"""Our side of a ledger whose folder git has mixed with another branch's files."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from blake3 import blake3
+
+from idkmesh_ledger.ledger.format.entry import parse_entry
+from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
+from idkmesh_ledger.ledger.format.segments import LOG_FOLDER, SUFFIX, Walk, segment_name
+from idkmesh_ledger.store.base import Store, WritableStore
+from idkmesh_ledger.store.names import CHECKPOINT
+from idkmesh_ledger.store.text import some
+
+
+class OurSide:
+    """A view of the checked-out commit, with whatever in the folder continues it.
+
+    That may be entries that were never committed, or the work of a rejoin that was interrupted.
+    """
+
+    def __init__(self, folder: WritableStore, head: Store, theirs: Store) -> None:
+        self._folder, self._head, self.place = folder, head, folder.place
+        present, committed = set(folder.names("") or ()), set(head.names("") or ())
+        segments = {name for name in folder.names(LOG_FOLDER) or () if name.endswith(SUFFIX)}
+        foreign = {
+            name
+            for name in segments - _continuation(folder, head)
+            if _digest(folder, name) != _digest(head, name)
+        }
+        if unsaved := sorted(n for n in foreign if _digest(folder, n) != _digest(theirs, n)):
+            raise refuse(
+                "fork",
+                f"neither side of the merge has {some(unsaved)} as it stands in {self.place}, so "
+                "replacing it could lose entries. Nothing was changed. Copy the ledger elsewhere, "
+                f"delete that file and {CHECKPOINT} here, run this again, then `rejoin` the copy",
+            )
+        if _digest(folder, CHECKPOINT) == _digest(theirs, CHECKPOINT) != _digest(head, CHECKPOINT):
+            foreign.add(CHECKPOINT)
+        self._from_head = foreign | (committed - present)
+
+    def stream(self, name: str, start: int = 0) -> Iterator[bytes] | None:
+        return (self._head if name in self._from_head else self._folder).stream(name, start)
+
+    def names(self, folder: str) -> Iterable[str] | None:
+        return None
+
+    def close(self) -> None:
+        """The stores belong to the caller."""
+
+    def restore(self) -> None:
+        """Make the folder match the view. Every file that this deletes is safe in git."""
+        for name in sorted(self._from_head):
+            self._folder.delete(name)
+            if (chunks := self._head.stream(name)) is not None:
+                self._folder.create(name, b"".join(chunks))
+
+
+def _continuation(folder: Store, head: Store) -> set[str]:
+    """The folder's segments that link on from the last entry of `head`."""
+    committed, last = Walk(head), b""
+    for raw in committed:
+        last = raw
+    walk, linked = Walk(folder, committed.size), set()
+    with suppress(RefusedError):  # a file that cannot be read continues nothing
+        for raw in walk:
+            if parse_entry(raw).prev != blake3(last).digest():
+                break
+            linked.add(segment_name(walk.firsts[-1]))
+            last = raw
+    return linked
+
+
+def _digest(store: Store, name: str) -> bytes | None:
+    chunks, hasher = store.stream(name), blake3()
+    for chunk in chunks or ():
+        hasher.update(chunk)
+    return None if chunks is None else hasher.digest()

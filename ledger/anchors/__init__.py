@@ -1,0 +1,1 @@
+"""Outside evidence: RFC 3161 timestamps and witnesses' cosignatures."""

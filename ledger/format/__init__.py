@@ -1,0 +1,1 @@
+"""The bytes of a ledger: entries, segments, checkpoints, notes and proofs."""

@@ -1,0 +1,54 @@
+"""Anchors: outside evidence that a prefix of the chain existed, and whom the reader believes.
+
+The rule checks only that the evidence is about this chain. Whether it counts depends on the
+certificates and the policy that the reader brings, never on anything inside the ledger.
+"""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from idkmesh_ledger.ledger.anchors.evidence import Trust, attest, token_over
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.note import parse_note
+from idkmesh_ledger.ledger.verify.chain import Chain, Kind
+
+
+class Anchor(NamedTuple):
+    seq: int
+    size: int  # how many entries it covers
+    written: int  # the entry's own time
+    kind: str  # "timestamp" or "cosignature"
+    by: tuple[str, ...]  # the trusted parties; none if the anchor is unchecked
+    time: datetime | None  # as they attest it
+
+
+def _anchor(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    try:
+        note = parse_note(chain.holdings.read(body["checkpoint"]))
+        if chain.check_note(note).size != body["size"]:
+            raise ValueError("its checkpoint has another size than it states")
+        if "timestamp" in body:
+            token_over(chain.holdings.read(body["timestamp"]), note)
+    except ValueError as error:
+        raise refuse("bad-anchor", str(error)) from None
+    chain.pages.edit("anchors", list).append({**body, "seq": entry.seq, "written": entry.time})
+
+
+KINDS = {"anchor": Kind(None, _anchor, needs=("checkpoint", "timestamp"))}
+
+
+def weigh_anchors(chain: Chain, trust: Trust) -> list[Anchor]:
+    anchors = []
+    for record in chain.pages.get("anchors") or []:
+        note = parse_note(chain.holdings.read(record["checkpoint"]))
+        der = chain.holdings.read(record["timestamp"]) if "timestamp" in record else None
+        try:
+            by, time = attest(note, der, trust)
+        except (ValueError, OverflowError, OSError) as error:
+            raise refuse("bad-anchor", f"entry {record['seq']}: {error}", record["seq"]) from None
+        kind = "cosignature" if der is None else "timestamp"
+        size = int(record["size"])
+        anchors.append(Anchor(record["seq"], size, record["written"], kind, by, time))
+    return anchors

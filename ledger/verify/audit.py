@@ -1,0 +1,189 @@
+"""The full check of a stored ledger. It never reads the index and never writes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from idkmesh_ledger.ledger.anchors.evidence import Trust
+from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
+from idkmesh_ledger.ledger.format.entry import SIGNATURE_BYTES, Entry
+from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, Finding, RefusedError
+from idkmesh_ledger.ledger.format.note import Note
+from idkmesh_ledger.ledger.format.segments import LOG_FOLDER, SUFFIX, Walk, segment_name
+from idkmesh_ledger.ledger.verify.anchor_entries import Anchor, weigh_anchors
+from idkmesh_ledger.ledger.verify.chain import Chain, Kind
+from idkmesh_ledger.ledger.verify.holdings import REDACTED, StoredSource, raw_digest
+from idkmesh_ledger.ledger.verify.pages import Pages
+from idkmesh_ledger.ledger.verify.replay import (
+    FORK_HINT,
+    GIT_FILES,
+    Progress,
+    check_checkpoint,
+    object_finding,
+    read_checkpoint,
+    replay,
+    stated_size,
+)
+from idkmesh_ledger.ledger.verify.tree import Tree
+from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import DamagedError, UnavailableError
+from idkmesh_ledger.store.objects import MissingObjectError, ObjectError, check_objects, object_name
+from idkmesh_ledger.store.reading import doubt_absence, read_file
+from idkmesh_ledger.store.text import some
+
+Pin = str | Checkpoint  # an entry id, or a checkpoint
+_MAX_OBJECT_FINDINGS = 100
+_OBJECTS_A_STEP = 256
+
+
+@dataclass
+class Audit:
+    chain: Chain
+    walk: Walk
+    note: Note | None = None
+    findings: list[Finding] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    pinned_through: int | None = None
+    skipped_signatures: int = 0
+    anchors: list[Anchor] = field(default_factory=list)
+
+
+class _Pins:
+    """Watches the entries go by for the reader's pins."""
+
+    def __init__(self, pins: Sequence[Pin], skip_verified: bool) -> None:
+        self._checkpoints = [pin for pin in pins if isinstance(pin, Checkpoint)]
+        self._awaited = {raw_digest(pin) for pin in pins if isinstance(pin, str)}
+        self._size = max((pin.size for pin in self._checkpoints), default=0)
+        self._skip = skip_verified
+        self.skipped = 0
+
+    def needs_signature(self, entry: Entry) -> bool:
+        # Skipping is sound only because a pin that never turns up fails the audit.
+        pinned = bool(self._awaited) or entry.seq < self._size
+        if entry.digest in self._awaited:
+            self._awaited.remove(entry.digest)
+            self._size = max(self._size, entry.seq + 1)
+        self.skipped += self._skip and pinned
+        return not (self._skip and pinned)
+
+    def conclude(self, audit: Audit) -> None:
+        causes = [f"the pinned entry b3:{pin.hex()} is not here" for pin in sorted(self._awaited)]
+        for checkpoint in self._checkpoints:
+            try:
+                audit.chain.check_prefix(checkpoint)
+            except ValueError as error:
+                causes.append(f"the pinned checkpoint does not fit: {error}")
+        for cause in causes:
+            detail = f"{cause}. This history was rewritten or shortened, or is another ledger's"
+            audit.findings.append(Finding("pin-mismatch", None, detail))
+        if self._size and not causes:
+            audit.pinned_through = self._size - 1
+        audit.skipped_signatures = self.skipped
+
+
+def audit_store(
+    store: Store,
+    kinds: Mapping[str, Kind],
+    *,
+    pins: Sequence[Pin] = (),
+    trust: Trust | None = None,
+    skip_verified: bool = False,
+    observer: Callable[[Entry], None] | None = None,
+    progress: Progress | None = None,
+) -> Audit:
+    """With any finding, the chain is only partly built and proves nothing."""
+    audit = Audit(Chain(Pages(), StoredSource(store), kinds), Walk(store))
+    audit.chain.observer = observer
+    watch = _Pins(pins, skip_verified)
+    try:
+        # The checkpoint and the listing come first, so that a commit under way is no failure.
+        audit.note = read_checkpoint(store)
+        names = store.names(LOG_FOLDER)
+        listed = None if names is None else {name for name in names if name.endswith(SUFFIX)}
+        expected = stated_size(audit.note)
+        replay(audit.chain, audit.walk, expected, progress, watch.needs_signature if pins else None)
+        check_checkpoint(audit.chain, audit.note, store)
+        if expected < audit.chain.size:
+            audit.warnings.append(
+                f"the checkpoint covers {expected} of {audit.chain.size} entries: a commit is "
+                "under way, or a writer stopped early. The next append moves it forward"
+            )
+        watch.conclude(audit)
+        if listed is not None:
+            _check_files(audit, store, listed)
+        _check_objects(audit, store, progress)
+        if not audit.findings:
+            audit.anchors = weigh_anchors(audit.chain, trust or Trust())
+    except RefusedError as error:
+        audit.findings += error.findings
+        if error.code == UNSUPPORTED:
+            _check_root_alone(audit, store)
+    except ObjectError as error:
+        audit.findings.append(object_finding(error, None))
+    except DamagedError as error:
+        audit.findings.append(Finding("malformed", None, str(error)))
+    except UnavailableError:
+        if not audit.findings:  # a known failure outranks "could not tell"
+            raise
+    return audit
+
+
+def _check_files(audit: Audit, store: Store, listed: set[str]) -> None:
+    listed.difference_update(map(segment_name, audit.walk.firsts))
+    if listed:
+        detail = f"no entry leads to {some(sorted(listed))}. {FORK_HINT}"
+        audit.findings.append(Finding("broken-link", None, detail))
+    for name, content in GIT_FILES.items():
+        if read_file(store, name, 2**16) != content:
+            detail = (
+                f"{name} is missing or changed, so git could damage this ledger. Copy hidden "
+                f"files too, or restore it as the one line: {content.decode().strip()}"
+            )
+            audit.findings.append(Finding("malformed", None, detail))
+
+
+def _kept(chain: Chain, progress: Progress | None) -> Iterator[str]:
+    total = sum(1 for _ in chain.holdings) if progress else 0
+    for done, held in enumerate(chain.holdings):
+        if progress and not done % _OBJECTS_A_STEP:
+            progress("checking objects", done, total)
+        if held.state != REDACTED:
+            yield held.digest
+
+
+def _check_objects(audit: Audit, store: Store, progress: Progress | None) -> None:
+    holdings = audit.chain.holdings
+    errors: dict[str, ObjectError] = {}
+    for error in check_objects(store, _kept(audit.chain, progress)):
+        errors[error.digest] = error
+        if len(errors) == _MAX_OBJECT_FINDINGS:
+            break
+    if errors:
+        if not audit.findings and all(isinstance(e, MissingObjectError) for e in errors.values()):
+            doubt_absence(store, object_name(min(errors)))
+        found = [(held.seq, held.digest) for held in holdings if held.digest in errors]
+        audit.findings += [object_finding(errors[digest], seq) for seq, digest in sorted(found)]
+    for redaction in audit.chain.pages.get("redactions") or []:
+        name = object_name(redaction["object"])
+        if store.stream(name) is not None:
+            audit.warnings.append(f"{name} is redacted but still in this copy; delete it")
+
+
+def _check_root_alone(audit: Audit, store: Store) -> None:
+    """Tell a newer format from a damaged byte that only looks like one."""
+    if audit.note is None:
+        return
+    checkpoint, tree, size = parse_checkpoint(audit.note.text), Tree(Pages()), 0
+    try:
+        for raw in takewhile(lambda raw: len(raw) > SIGNATURE_BYTES, Walk(store)):
+            if size == checkpoint.size:
+                break
+            tree.append(size, raw)
+            size += 1
+    except RefusedError:
+        return
+    if size < checkpoint.size or tree.root(size) != checkpoint.root:
+        seq = audit.findings[0].seq
+        detail = f"the log does not match its checkpoint; entry {seq} may just be damaged"
+        audit.findings.append(Finding("bad-checkpoint", seq, detail))

@@ -1,0 +1,198 @@
+"""The state machine that judges every entry, when it is appended and again when it is verified.
+
+It reads no clock and no file; objects come through `Source`. What a kind means is up to its `Kind`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
+from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry
+from idkmesh_ledger.ledger.format.findings import needs_newer_release, needs_upgrade, refuse
+from idkmesh_ledger.ledger.format.merkle import leaf_hash
+from idkmesh_ledger.ledger.format.note import ED25519, Note, VerifierKey, is_signed_by
+from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED, Holdings, Source, raw_digest
+from idkmesh_ledger.ledger.verify.pages import Pages
+from idkmesh_ledger.ledger.verify.roster import Roster
+from idkmesh_ledger.ledger.verify.shapes import require_shape
+from idkmesh_ledger.ledger.verify.tree import HASH_BYTES, Tree
+from idkmesh_ledger.store.text import shown
+
+
+class Kind(NamedTuple):
+    role: str | None  # None: any current key
+    rule: Callable[["Chain", Entry], None]  # raises RefusedError, or updates the pages
+    needs: tuple[str, ...] = ()  # body fields that name objects which can never be redacted
+    attaches: tuple[str, ...] = ()  # body fields that name objects which no rule reads
+    repeats: bool = False  # comes in long runs, and changes no key's roles
+    since: int = 1  # the first rules version that has it
+    check_version: Callable[[dict[str, Any]], None] | None = None  # sees a body before its schema
+    rules_of: Callable[["Chain", dict[str, Any]], int] | None = None  # if not those in force
+
+    def objects(self, body: Mapping[str, Any]) -> list[bytes]:
+        """What an entry with this body lists under `objects`."""
+        named = []
+        for name in self.needs + self.attaches:
+            if name in body:
+                named.append(raw_digest(body[name]))
+        return sorted(set(named)) if len(named) > 1 else named
+
+
+def check_body(kinds: Mapping[str, Kind], entry: Entry, rules: int | None = None) -> Kind:
+    """Versions first, so that nothing newer is called malformed. `rules` None takes any known."""
+    kind = kinds.get(entry.kind)
+    if kind is None:
+        raise needs_newer_release(f"an entry of kind {shown(entry.kind)}")
+    if kind.check_version:
+        kind.check_version(entry.body)
+    if rules is not None and kind.since > rules:
+        raise needs_upgrade(f"an entry of kind {entry.kind}", rules)
+    require_shape("entries#" + entry.kind, entry.body, rules, entry.kind + " entry")
+    return kind
+
+
+def _no_entries() -> list[Any]:
+    return [0, NO_PREDECESSOR]
+
+
+class Chain:
+    def __init__(self, pages: Pages, source: Source, kinds: Mapping[str, Kind]) -> None:
+        self.pages = pages
+        self.kinds = kinds
+        self.roster = Roster(pages)
+        self.tree = Tree(pages)
+        self.holdings = Holdings(pages, source)
+        self.observer: Callable[[Entry], None] | None = None  # told of each entry that counts
+        self._branch_rules: int | None = None
+
+    @property
+    def tip(self) -> tuple[int, bytes]:
+        """The number of entries, and the digest of the last."""
+        size, head = self.pages.get("tip") or _no_entries()
+        return size, head
+
+    @property
+    def size(self) -> int:
+        return self.tip[0]
+
+    @property
+    def head(self) -> str:
+        return "b3:" + self.tip[1].hex()
+
+    @property
+    def origin(self) -> str:
+        return str(self.pages.get("genesis")["origin"])
+
+    @property
+    def id(self) -> str:
+        """The id of the genesis entry."""
+        return str(self.pages.get("genesis")["id"])
+
+    @property
+    def rules(self) -> int:
+        """The version in force."""
+        return self._branch_rules or int((self.pages.get("rules") or [[0, 1]])[-1][1])
+
+    def rules_after(self, seq: int) -> int:
+        return int(max(rules for since, rules in self.pages.get("rules") if since <= seq))
+
+    def adopt_rules(self, seq: int, rules: int) -> None:
+        history = self.pages.edit("rules", list)
+        if not history or history[-1][1] < rules:
+            history.append([seq, rules])
+
+    @contextmanager
+    def under_rules(self, rules: int) -> Iterator[None]:
+        """For the entries of another branch, which has a version of its own."""
+        self._branch_rules = rules
+        try:
+            yield
+        finally:
+            self._branch_rules = None
+
+    def append(self, entry: Entry) -> None:
+        """Judge the next entry. After a refusal the pages are unusable until rolled back."""
+        size, head = self.pages.edit("tip", _no_entries)
+        if entry.seq != size:
+            raise refuse("broken-link", f"it is numbered {entry.seq}, but stands at {size}")
+        if entry.prev != head:
+            raise refuse(
+                "broken-link",
+                f"it follows b3:{entry.prev.hex()}, but the entry before it is b3:{head.hex()}",
+            )
+        if (entry.kind == "genesis") != (size == 0):
+            raise refuse("malformed", "the first entry, and no other, must be the genesis")
+        self.judge(entry)
+        self.tree.append(size, entry.raw)
+        self.pages.edit("tip")[:] = size + 1, entry.digest
+
+    def extend(self, leaves: bytes, head: bytes) -> None:
+        """Place entries that have been judged, given their leaf hashes back to back."""
+        size = self.size
+        self.tree.extend(size, leaves)
+        self.pages.put("tip", [size + len(leaves) // HASH_BYTES, head])
+
+    def judge(self, entry: Entry) -> None:
+        """Apply the rules of an entry's kind, apart from its place in the chain."""
+        body, kind, streak = (
+            entry.body,
+            self.kinds.get(entry.kind),
+            self.pages.scratch.get("streak"),
+        )
+        if streak is None or streak["of"] != (entry.kind, entry.signer):
+            if entry.seq:
+                self.roster.require(entry.signer, kind.role if kind else None, entry.kind)
+            streak = {"of": (entry.kind, entry.signer), "named": None}
+            self.pages.scratch["streak"] = streak if kind and kind.repeats else None
+        rules = kind.rules_of(self, body) if kind and kind.rules_of else self.rules
+        kind = check_body(self.kinds, entry, rules)
+        named = (entry.objects, *map(body.get, kind.needs + kind.attaches))
+        if named != streak["named"]:
+            self._hold(entry, kind)
+            streak["named"] = named
+        kind.rule(self, entry)
+        if self.observer:
+            self.observer(entry)
+
+    @property
+    def streak(self) -> dict[str, Any]:
+        """Where the rule of a kind that `repeats` keeps what it need not check again.
+
+        It is emptied by an entry of another kind or signer, and by a rollback.
+        """
+        streak: dict[str, Any] = self.pages.scratch["streak"]
+        return streak
+
+    def _hold(self, entry: Entry, kind: Kind) -> None:
+        if entry.objects != kind.objects(entry.body):
+            raise refuse("malformed", "its `objects` are not the ones that its body names")
+        for names, state in ((kind.needs, NEEDED), (kind.attaches, ATTACHED)):
+            for name in filter(entry.body.__contains__, names):
+                self.holdings.hold(entry.body[name], state, entry.seq)
+
+    def holds(self, seq: int, raw: bytes) -> bool:
+        """Whether these bytes are this chain's entry `seq`."""
+        return 0 <= seq < self.size and self.tree.leaf(seq) == leaf_hash(raw)
+
+    def checkpoint(self, size: int) -> Checkpoint:
+        return Checkpoint(self.origin, size, self.tree.root(size))
+
+    def check_prefix(self, checkpoint: Checkpoint) -> None:
+        """ValueError unless the checkpoint is of this chain's first entries."""
+        if checkpoint.origin != self.origin:
+            raise ValueError(f"it is of the ledger {checkpoint.origin}, not of {self.origin}")
+        if checkpoint.size > self.size:
+            raise ValueError(f"it covers {checkpoint.size} entries, and there are {self.size}")
+        if checkpoint.root != self.tree.root(checkpoint.size):
+            raise ValueError(f"its root is not that of the first {checkpoint.size} entries here")
+
+    def check_note(self, note: Note) -> Checkpoint:
+        """ValueError unless the note is such a checkpoint, signed by a key active at its size."""
+        checkpoint = parse_checkpoint(note.text)
+        self.check_prefix(checkpoint)
+        keys = self.roster.active_at(checkpoint.size)
+        # No short circuit: a bad signature from any of our keys is a failure.
+        if not sum(is_signed_by(note, VerifierKey(self.origin, ED25519, key)) for key in keys):
+            raise ValueError("it is not signed by a key that was active at its size")
+        return checkpoint

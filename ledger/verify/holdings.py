@@ -1,0 +1,115 @@
+"""The objects that a chain names, and the rules' only way to read them."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+from idkmesh_ledger.ledger.format.encoding import decode, decode_records
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.verify.pages import HashTable, Pages
+from idkmesh_ledger.ledger.verify.shapes import require_shape
+from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import NotServedError
+from idkmesh_ledger.store.objects import Blob, MissingObjectError, object_name, stream_object
+from idkmesh_ledger.store.reading import doubt_absence
+
+MAX_READ_BYTES = 256 * 2**20  # of an object that a rule reads whole
+
+# An object only ever moves away from ATTACHED, and never between the other two.
+ATTACHED, NEEDED, REDACTED = 1, 2, 3
+
+
+class Holding(NamedTuple):
+    digest: str
+    state: int
+    seq: int
+
+
+class Source(Protocol):
+    def stream(self, digest: str) -> Iterator[bytes]:
+        """The object's bytes. Raises ObjectError, at the end at the latest, if they are wrong."""
+
+
+class StoredSource:
+    """Objects in a store, and those staged to go there."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.staged: dict[str, Blob] = {}
+
+    def stream(self, digest: str) -> Iterator[bytes]:
+        blob = self.staged.get(digest)
+        try:
+            return stream_object(self._store, digest) if blob is None else blob.chunks()
+        except MissingObjectError:
+            doubt_absence(self._store, object_name(digest))
+            raise
+
+
+def raw_digest(digest: str) -> bytes:
+    return bytes.fromhex(digest[3:])
+
+
+class Holdings:
+    def __init__(self, pages: Pages, source: Source) -> None:
+        self._table = HashTable(pages, "objects", 32, 9, buckets=512)
+        self.source = source
+        self.first_named: list[str] | None = None  # set by a writer, who must store them
+
+    def state(self, digest: str) -> int:
+        """0 for an object that no entry names."""
+        found = self._table.find(raw_digest(digest))
+        return found[-1][0] if found else 0
+
+    def hold(self, digest: str, state: int, seq: int) -> None:
+        """Record that entry `seq` names the object, needs it for good, or redacts it."""
+        before = self.state(digest)
+        if state == NEEDED and before == REDACTED:
+            raise refuse("missing-object", f"{digest} was redacted, so no rule can rest on it")
+        if not before and self.first_named is not None:
+            self.first_named.append(digest)
+        if state > before:
+            self._table.add(raw_digest(digest), bytes([state]) + seq.to_bytes(8))
+
+    def __iter__(self) -> Iterator[Holding]:
+        for key, value in self._table.items():
+            digest = "b3:" + key.hex()
+            if value[0] == self.state(digest):
+                yield Holding(digest, value[0], int.from_bytes(value[1:]))
+
+    def read(self, digest: str) -> bytes:
+        data = bytearray()
+        for chunk in self.source.stream(digest):
+            data += chunk
+            if len(data) > MAX_READ_BYTES:
+                raise refuse("malformed", f"{digest} is over {MAX_READ_BYTES:,} bytes long")
+        return bytes(data)
+
+    def stream_if_present(self, digest: str) -> Iterator[bytes]:
+        """For an object that a later entry may have redacted. Raises MissingObjectError."""
+        if self.state(digest) == REDACTED:
+            raise MissingObjectError(digest, f"{digest} was redacted")
+        try:
+            return self.source.stream(digest)
+        except NotServedError as error:
+            raise MissingObjectError(digest, str(error)) from None
+
+    def manifest(self, digest: str, shape: str, rules: int | None = None) -> Any:
+        """A manifest object, checked against `manifests.json`."""
+        try:
+            value = decode(self.read(digest))
+        except ValueError as error:
+            raise refuse("malformed", f"{shape} manifest {digest}: {error}") from None
+        require_shape(f"manifests#{shape}", value, rules, f"{shape} manifest {digest}")
+        return value
+
+    def records(self, digest: str) -> Iterator[Any]:
+        """The values of a manifest that is too long to read whole."""
+        try:
+            yield from decode_records(self.source.stream(digest))
+        except ValueError as error:
+            raise refuse("malformed", f"manifest {digest}: {error}") from None
+
+    def check(self, digest: str) -> None:
+        """Before `records`: damage shows only at a file's end, and is the truer finding."""
+        for _ in self.source.stream(digest):
+            pass

@@ -1,0 +1,1 @@
+"""Signing and committing entries, and asking others to attest them."""

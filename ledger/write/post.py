@@ -1,0 +1,61 @@
+"""One HTTP POST to a server that may stall, flood or redirect."""
+
+from concurrent.futures import Future
+from contextlib import closing
+from threading import Thread
+from typing import NamedTuple
+
+from idkmesh_ledger.store.errors import UnavailableError
+from idkmesh_ledger.store.text import shown
+
+DEADLINE_SECONDS = 20.0
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+
+
+def post(url: str, body: bytes, content_type: str, max_bytes: int) -> Reply:
+    """The reply of any status but a redirect. Only a 200 is refused for its length; others are cut.
+
+    Raises UnavailableError if there is no whole reply within DEADLINE_SECONDS.
+    """
+    from idkmesh_ledger.store.connections import Connections, ExchangeError, parse_address
+
+    address = parse_address(url)
+    if "@" in (address.netloc if address else url):
+        raise UnavailableError("the address holds a user name or password. Give it without.")
+    if not address or not url.isprintable():
+        raise UnavailableError(f"{shown(url)} is not a usable http:// or https:// address.")
+    outcome: Future[Reply] = Future()
+
+    def exchange() -> None:
+        try:
+            with (
+                closing(Connections(2 * DEADLINE_SECONDS)) as pool,  # the deadline comes first
+                pool.request("POST", address, {"Content-Type": content_type}, body) as response,
+            ):
+                data = b""
+                while len(data) <= max_bytes and (chunk := response.read1(max_bytes)):
+                    data += chunk
+            if len(data) > max_bytes and response.status == 200:
+                raise ExchangeError(f"the reply is longer than {max_bytes} bytes")
+            outcome.set_result(Reply(response.status, data[:max_bytes]))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=exchange, daemon=True).start()  # no socket timeout bounds a name lookup
+    try:
+        reply = outcome.result(DEADLINE_SECONDS)
+    except TimeoutError:
+        raise UnavailableError(
+            f"{url} did not answer within {DEADLINE_SECONDS:g} seconds. Try again later."
+        ) from None
+    except ExchangeError as error:
+        raise UnavailableError(
+            f"no usable answer from {url}: {error}. Check the address and the network."
+        ) from None
+    if 300 <= reply.status < 400:
+        raise UnavailableError(f"{url} redirects, which is not followed. Give the final address.")
+    return reply
