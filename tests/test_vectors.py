@@ -16,7 +16,12 @@ from idkmesh_ledger import reproduce, verify_chain
 from idkmesh_ledger.core.rules.kinds import KINDS
 
 FOLDER = Path(__file__).parent / "vectors"
-VECTORS = json.loads((FOLDER / "index.json").read_text())
+RELEASE_1 = json.loads((FOLDER / "index.json").read_text())
+VECTORS = RELEASE_1 + [
+    vector
+    for index in sorted(FOLDER.glob("rules2/*.json"))
+    for vector in json.loads(index.read_text())
+]
 VALID = [vector for vector in VECTORS if vector["expected"]["ok"]]
 CODES = """
 malformed bad-signature broken-link truncated bad-checkpoint missing-object corrupt-object
@@ -51,10 +56,23 @@ def test_a_valid_vector_reproduces(vector):
     assert reproduce(FOLDER / vector["ledger"]).findings == []
 
 
-def test_every_code_has_a_vector_and_every_file_is_used():
-    assert {f["code"] for v in VECTORS for f in v["expected"]["findings"]} == set(CODES.split())
-    named = set(re.findall(r"ledgers/([\w.-]+)", json.dumps(VECTORS)))
-    assert named == {path.name for path in (FOLDER / "ledgers").iterdir()}
+def test_the_vectors_of_release_1_are_as_released():
+    digest = sha256()
+    for path in [FOLDER / "index.json", *sorted(FOLDER.glob("ledgers/*"))]:
+        digest.update(path.name.encode() + sha256(path.read_bytes()).digest())
+    assert len(RELEASE_1) == 63
+    assert digest.hexdigest() == "2f0c6c9cd0147a0f1f9155decb0b11c53c996d96ba74cff756e18a83ccb0f4a2"
+
+
+def test_every_code_of_rules_1_has_a_vector():
+    assert {f["code"] for v in RELEASE_1 for f in v["expected"]["findings"]} == set(CODES.split())
+
+
+def test_names_are_distinct_and_every_file_is_used():
+    assert len({vector["name"] for vector in VECTORS}) == len(VECTORS)
+    named = set(re.findall(r'"((?:ledgers|rules2)/[\w./-]+)"', json.dumps(VECTORS)))
+    files = {*FOLDER.glob("ledgers/*"), *FOLDER.glob("rules2/[!_]*/*")}
+    assert {FOLDER / name for name in named} == files
 
 
 # What follows reads the bytes as docs/format.md describes them, with none of the product's code.
@@ -87,9 +105,9 @@ def digest_without(body, *names):
     return b3(msgpack.packb({name: value for name, value in body.items() if name not in names}))
 
 
-def test_the_valid_vectors_use_every_kind_that_can_be_valid():
+def test_the_valid_vectors_use_every_kind():
     kinds = {entry["kind"] for vector in VALID for entry in read(vector)[2]}
-    assert kinds == KINDS.keys() - {"upgrade"}  # there are no newer rules to move to
+    assert kinds == KINDS.keys()
 
 
 @each(VALID)

@@ -107,7 +107,7 @@ class Bench(Lab):
 
 
 @contextmanager
-def new_bench(folder):
+def new_bench(folder, rules):
     clock, urandom = SimpleNamespace(now=START), os.urandom
     environment = {"HOME": str(folder / "home"), "PATH": os.environ["PATH"]}
     with (
@@ -120,5 +120,21 @@ def new_bench(folder):
         default_key().parent.mkdir(parents=True)
         default_key().write_bytes(private_key("author"))
         bench = Bench(folder / "lab", clock)
-        bench.ok("init", "--origin", ORIGIN)
+        with patch("idkmesh_ledger.write.keys.NEWEST_RULES", rules):
+            bench.ok("init", "--origin", ORIGIN)
         yield bench
+
+
+def vector(code=None, *, rules=2, also="rules"):
+    """Marks a function that builds a vector in a new ledger at version `rules`.
+
+    With the `code` of a finding, it gives that finding's seq. Without, it gives each cohort's
+    state, order and verdict, and `also` names further fields of each claim for the index.
+    Either may be followed by the reader's inputs.
+    """
+
+    def mark(build):
+        build.code, build.rules, build.also = code, rules, also
+        return build
+
+    return mark

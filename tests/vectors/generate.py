@@ -1,17 +1,19 @@
-"""Writes ledgers/ and index.json. Usage: python tests/vectors/generate.py"""
+"""Builds the vectors of rules2/ that their index lacks, and those named, again.
+
+Usage: python tests/vectors/generate.py [NAME ...]
+"""
 
 import json
-import shutil
+import runpy
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 
 from bench import new_bench  # noqa: E402
-from invalid import INVALID  # noqa: E402
-from valid import VALID  # noqa: E402
 
 from idkmesh_ledger import verify_chain  # noqa: E402
 from idkmesh_ledger.store.archive import write_zip  # noqa: E402
@@ -42,56 +44,68 @@ def summary(result):
     return {**pick(result, LEDGER_FIELDS), "cohorts": cohorts}
 
 
-class Collection:
-    def __init__(self, folder):
-        self.folder, self.index, self._names = folder, [], {}
-        (folder / "ledgers").mkdir()
-
-    def _save(self, name, content):
-        """Equal files are kept once."""
-        name = self._names.setdefault(content, f"ledgers/{name}")
-        (self.folder / name).write_bytes(content)
-        return name
-
-    def add(self, build, code=None):
-        name = build.__name__.replace("_", "-")
-        with tempfile.TemporaryDirectory() as scratch, new_bench(Path(scratch)) as lab:
-            built = build(lab)
-            files = files_of(lab.place).items()
-            write_zip(lab.folder / "out.zip", ((path, [content]) for path, content in files))
-            file = self._save(f"{name}.zip", (lab.folder / "out.zip").read_bytes())
+def make(name, build, home):
+    """Gives the index entry and its files, which are to lie in the folder `home`."""
+    with tempfile.TemporaryDirectory() as scratch, new_bench(Path(scratch), build.rules) as lab:
+        built = build(lab)
         stated, reader = built if isinstance(built, tuple) else (built, {})
-        inputs = dict(reader)
+        ledger, files = lab.folder / "out.zip", {}
+        write_zip(ledger, ((path, [content]) for path, content in files_of(lab.place).items()))
+
+        def keep(suffix, content):
+            path = f"{home}/{name}{suffix}"
+            files[path] = lab.write(path, content).read_bytes()
+            return path
+
+        entry = {"name": name, "about": build.__doc__, "ledger": keep(".zip", ledger.read_bytes())}
         if "policy" in reader:
-            reader["policy"] = self._save("policy.txt", reader["policy"])
-            inputs["policy"] = self.folder / reader["policy"]
-        if "tsa_certs" in reader:
-            reader["tsa_certs"] = [self._save("root.pem", each) for each in reader["tsa_certs"]]
-            inputs["tsa_certs"] = [self.folder / each for each in reader["tsa_certs"]]
-        result = verify_chain(self.folder / file, **inputs).to_json()
-        findings = [{"code": code, "seq": stated}] if code else []
-        assert [pick(each, "code seq") for each in result["findings"]] == findings, (name, result)
-        expected = {"ok": not code, "findings": findings}
-        if not code:
-            found = {c["id"]: (c["state"], c["order"], c["verdict"]) for c in result["cohorts"]}
-            assert found == stated, (name, found)
-            expected.update(summary(result))
-        about = {"name": name, "about": build.__doc__, "ledger": file}
-        self.index.append({**about, "reader": reader, "expected": expected})
+            reader["policy"] = keep(".policy.txt", reader["policy"])
+        if roots := reader.get("tsa_certs"):
+            reader["tsa_certs"] = [keep(f".{n}.pem", root) for n, root in enumerate(roots)]
+        with chdir(lab.folder):
+            result = verify_chain(entry["ledger"], **reader).to_json()
+    findings = [{"code": build.code, "seq": stated}] if build.code else []
+    assert [pick(each, "code seq") for each in result["findings"]] == findings, (name, result)
+    expected = {"ok": not findings, "findings": findings}
+    if not findings:
+        found = {c["id"]: (c["state"], c["order"], c["verdict"]) for c in result["cohorts"]}
+        assert found == stated, (name, found)
+        expected.update(summary(result))
+        for claim, kept in zip(result["cohorts"], expected["cohorts"], strict=True):
+            kept.update(pick(claim, build.also))
+    return {**entry, "reader": reader, "expected": expected}, files
 
 
-def main():
-    with tempfile.TemporaryDirectory() as scratch:
-        collection = Collection(Path(scratch))
-        for build in VALID:
-            collection.add(build)
-        for code, build in INVALID:
-            collection.add(build, code)
-        shutil.rmtree(HERE / "ledgers", ignore_errors=True)
-        shutil.copytree(collection.folder / "ledgers", HERE / "ledgers")
-    (HERE / "index.json").write_text(json.dumps(collection.index, indent=1) + "\n")
-    print(f"wrote {len(collection.index)} vectors")
+def builders(module):
+    """Those that the module defines itself, by their vectors' names."""
+    found = runpy.run_path(str(module), run_name=module.stem).items()
+    return {
+        name.replace("_", "-"): build
+        for name, build in found
+        if hasattr(build, "rules") and getattr(build, "__module__", None) == module.stem
+    }
+
+
+def update(module, builds, again):
+    index, home = module.with_suffix(".json"), f"rules2/{module.stem}"
+    entries = {v["name"]: v for v in json.loads(index.read_text())} if index.exists() else {}
+    for name, build in builds.items():
+        if name in again or name not in entries:
+            entries[name], files = make(name, build, home)
+            (HERE / home).mkdir(exist_ok=True)
+            for path, content in files.items():
+                (HERE / path).write_bytes(content)
+            index.write_text(json.dumps(list(entries.values()), indent=1) + "\n")
+            print("wrote", name)
+
+
+def main(again):
+    subjects = {module: builders(module) for module in sorted(HERE.glob("rules2/*.py"))}
+    if unknown := set(again).difference(*subjects.values()):
+        sys.exit(f"no builder in rules2/ for {', '.join(sorted(unknown))}; index.json is final")
+    for module, builds in subjects.items():
+        update(module, builds, again)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,7 +1,9 @@
-"""Ledgers with one fault each. A function builds one, and gives the seq of the entry at fault."""
+"""How the ledgers of index.json with one fault each were built, and where the fault is."""
+
+from functools import partial
 
 import msgpack
-from bench import private_key
+from bench import private_key, vector
 from valid import BOTH_ARMS, command_cohort
 
 from idkmesh_ledger.ledger.format.entry import DOMAIN
@@ -16,17 +18,7 @@ GROUP_ORDER = 2**252 + 27742317777372353535851937790883648493
 NEUTRAL_POINT = (1).to_bytes(32, "little")
 NOTHING = "b3:" + "0" * 64
 
-INVALID = []
-
-
-def invalid(code):
-    """A function may give the reader's inputs too, after the seq."""
-
-    def register(build):
-        INVALID.append((code, build))
-        return build
-
-    return register
+invalid = partial(vector, rules=1)
 
 
 def forge(lab, kind, **body):

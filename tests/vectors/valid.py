@@ -1,9 +1,9 @@
-"""Ledgers that verify. Each function builds one, and says what a reader must conclude."""
+"""How the valid ledgers of index.json were built, and what a reader must conclude."""
 
 import shutil
 from pathlib import Path
 
-from bench import ROOT_PEM
+from bench import ROOT_PEM, vector
 
 from idkmesh_ledger.store.objects import digest_of
 from support.lab import ANSWERS, rows
@@ -18,13 +18,7 @@ for line in sys.stdin:
 """
 BOTH_ARMS = rows("A", wrong=("q1", "q2")) + rows("B")
 
-VALID = []
-
-
-def valid(build):
-    """`build` gives each cohort's state, order and verdict, then any reader's inputs."""
-    VALID.append(build)
-    return build
+valid = vector(rules=1, also="")
 
 
 @valid
