@@ -102,8 +102,8 @@ def test_a_party_that_was_named_is_asked_again_whatever_the_disk_did(
 
     trial = AnchorTrial(parties.witness, prepare, tmp_path, monkeypatch)
     trial.take_over_from_each_kill()
-    trial.fail_each_step()
-    if EFFORT > 1 or party == "witness":
+    if EFFORT > 1 or party == "witness":  # whose steps include all of the authority's
+        trial.fail_each_step()
         trial.cut_the_power_at_each_step()
 
 
@@ -158,7 +158,7 @@ def test_a_freeze_stands_and_can_be_anchored_whichever_request_fails(fault, part
     parties.fail(None, None)
     lab.freeze()
     requests = range(next(parties.requests))
-    for at in requests if EFFORT > 1 else requests[NETWORK_FAULTS.index(fault) % 2 :: 2]:
+    for at in requests if EFFORT > 1 else [requests[NETWORK_FAULTS.index(fault) % len(requests)]]:
         restore(lab.folder, start[0])
         restore(home, start[1])
         parties.witness.latest = dict(start[2])

@@ -88,12 +88,13 @@ def test_a_failed_request_or_a_lost_reply_loses_and_repeats_nothing(name, tmp_pa
         assert trial.run().code == 0
         for at, (method, key, _) in enumerate(list(bucket.requests)):
             writes = method in ("PUT", "DELETE")
-            if EFFORT > 1 or (name == "append_outcome" and writes):
+            changes_ledger = writes and not is_temporary(key)
+            if EFFORT > 1 or (name == "append_outcome" and changes_ledger):
                 faults = [refuse, lose_the_reply, lose_the_reply_and_all_access]
             elif name == "append_outcome":
-                faults = [refuse]
+                faults = [lose_the_reply if writes else refuse]
             else:
-                faults = [lose_the_reply_and_all_access] * (writes and not is_temporary(key))
+                faults = [lose_the_reply_and_all_access] if changes_ledger else []
             for fault in faults:
                 trial.reset()
                 done = trial.run(fault, at)

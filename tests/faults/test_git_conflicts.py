@@ -108,7 +108,7 @@ def test_a_kill_or_a_power_cut_never_lets_git_commit_one_side(kind, tmp_path, mo
 def test_ctrl_c_or_a_failing_disk_never_lets_git_commit_one_side(kind, tmp_path, monkeypatch):
     trial, faults = GitTrial(kind, tmp_path, monkeypatch), [ctrl_c, full_disk, io_error]
     trials = [(step, fault) for step in trial.steps for fault in faults]
-    for step, fault in trials if EFFORT > 1 else trials[list(CONFLICTS).index(kind) * 5 :: 20]:
+    for step, fault in trials if EFFORT > 1 else trials[list(CONFLICTS).index(kind) * 7 :: 29]:
         with trial.disk() as disk:
             done = trial.run(disk, fault(step))
         causes = ("No space left", "Input/output error")
