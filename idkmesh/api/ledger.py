@@ -86,8 +86,8 @@ class Ledger:
             raise InputError(f"this Ledger was closed; open {self.place} again")
         return self._session.begin()
 
-    def _anchored(self, receipt: CohortReceipt | VerdictReceipt) -> None:
-        session = self._session
+    @staticmethod
+    def _anchored(session: Session, receipt: CohortReceipt | VerdictReceipt) -> None:
         if receipt.written and not session.dry_run:
             settings = home.read_settings(session.read(lambda chain: chain.id))
             if "tsa" in settings or "policy" in settings:
@@ -148,8 +148,8 @@ class Ledger:
         from idkmesh_ledger.write.define import freezing
 
         terms = freezing.Terms(several(supersedes), several(seen), uncalibrated, retrospective)
-        receipt = freezing.freeze(self._begin(), cohort, root, terms)
-        self._anchored(receipt)
+        receipt = freezing.freeze(session := self._begin(), cohort, root, terms)
+        self._anchored(session, receipt)
         return receipt
 
     @type_checked
@@ -238,8 +238,8 @@ class Ledger:
         """Compute the verdict under the frozen criterion, and conclude the cohort."""
         from idkmesh_ledger.write.close import concluding
 
-        receipt = concluding.verdict(self._begin(), cohort, incomplete)
-        self._anchored(receipt)
+        receipt = concluding.verdict(session := self._begin(), cohort, incomplete)
+        self._anchored(session, receipt)
         return receipt
 
     @type_checked
@@ -256,11 +256,14 @@ class Ledger:
 
     @type_checked
     def append_disclosure(
-        self, cohort: str, text: str, *, item: str | None = None, void: bool = False
+        self, cohort: str, text: str, *, item: Sequence[str] | str | None = None, void: bool = False
     ) -> Receipt:
+        """One entry for each item named, or one about the whole cohort."""
         from idkmesh_ledger.write.close import lifecycle
 
-        return lifecycle.disclose(self._begin(), cohort, text, item, void)
+        return lifecycle.disclose(
+            self._begin(), cohort, text, [] if item is None else several(item), void
+        )
 
     @type_checked
     def append_redaction(self, digest: str, *, reason: str) -> Receipt:

@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Sequence
+from copy import copy
 from importlib import import_module
 from itertools import takewhile
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from idkmesh_ledger import __version__
 from idkmesh_ledger.audit.console import StoppedError
@@ -70,6 +72,25 @@ def _root(
     pass
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Left alone, the parser keeps only the last value of an option that takes one."""
+        single = [p for p in self.params if isinstance(p, TyperOption) and not p.multiple]
+        listing = copy(self)
+        listing.params = [copy(each) for each in self.params]
+        for each in listing.params:
+            each.multiple = isinstance(each, TyperOption) and not each.is_flag
+        given = listing.make_parser(ctx).parse_args(list(args))[0]
+        for option in single:
+            values = given.get(str(option.name))
+            if isinstance(values, list) and len(set(values)) > 1:
+                # The values are not repeated, since one may be a key's text.
+                ctx.fail(
+                    f"{option.opts[0]} is given more than once, and takes one value. Keep one."
+                )
+        return super().parse_args(ctx, args)
+
+
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """With only the command that the arguments name, if they name one: each costs start-up time."""
     commands = [
@@ -94,7 +115,9 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         function = getattr(
             import_module(f"{__package__}.{module}"), name.replace(" ", "_").replace("-", "_")
         )
-        groups[group].command(verb, rich_help_panel=None if group else panel)(function)
+        groups[group].command(verb, cls=_Command, rich_help_panel=None if group else panel)(
+            function
+        )
     return app
 
 

@@ -127,7 +127,9 @@ def append_reveal(
 def append_disclosure(
     cohort: o.CohortId,
     text: Annotated[str, Option("--text", metavar="TEXT", help="What a reader should know.")],
-    item: Annotated[str | None, Option(metavar="ID", help="The item that it is about.")] = None,
+    item: Annotated[
+        list[str] | None, Option(metavar="ID", help="An item that it is about; may be repeated.")
+    ] = None,
     void: Annotated[
         bool, Option("--void", help="Take the item out, if the criterion froze voids = true.")
     ] = False,
@@ -142,7 +144,11 @@ def append_disclosure(
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.append_disclosure(cohort, text, item=item, void=void)
-    what = f"{_did(receipt, 'void')} {item} of" if void else f"{_did(receipt, 'disclose')} for"
+    what = (
+        f"{_did(receipt, 'void')} {', '.join(item or ())} of"
+        if void
+        else f"{_did(receipt, 'disclose')} for"
+    )
     _done(receipt, f"{what} {cohort}", "verify-chain")
 
 

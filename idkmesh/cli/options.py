@@ -93,10 +93,11 @@ def one_place(argument: str | None, option: str | None) -> str | None:
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:
-    columns = {}
+    columns: dict[str, str] = {}
     for pair in pairs or ():
         name, _, column = pair.partition("=")
         if not name or not column:
             raise InputError(f"--map {pair!r} must read NAME=COLUMN, such as item=claim")
-        columns[name] = column
+        if columns.setdefault(name, column) != column:
+            raise InputError(f"--map gives {name} both {columns[name]!r} and {column!r}; keep one")
     return columns

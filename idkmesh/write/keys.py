@@ -86,7 +86,7 @@ def init(session: Session, origin: str | None) -> Receipt:
         if not session.dry_run:
             _ensure_key(default_key())
         elif not default_key().exists():
-            session.key = generate_private().decode()
+            session.use_key(generate_private().decode())
     signer = session.signer
     body = {"origin": origin, "nonce": nonce, "key": format_public(signer.public)}
 
@@ -205,5 +205,5 @@ def rotate_key(session: Session, new: StrPath, old: StrPath | None) -> Receipt:
     receipt = session.commit(build)
     if successor and not session.dry_run:
         session.log.flush()
-        session.key, session.signer = new, successor
+        session.use_key(new, successor)
     return receipt

@@ -1,8 +1,10 @@
 """What every verb on an open ledger shares: the log, the key, and the ear of the user."""
 
 import os
+import threading
 from collections.abc import Callable
-from functools import cached_property
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -50,18 +52,40 @@ def open_signer(key: StrPath | None, console: Console) -> Signer:
     return load_signer(source or default_key(), console.passphrase)
 
 
+@dataclass
+class _Shared:
+    """What the verbs of one open ledger have in common."""
+
+    key: StrPath | None
+    signer: Signer | None = None
+    thread: threading.local = field(default_factory=threading.local)  # its latest verb
+
+
 class Session:
+    """One verb's use of an open ledger. `begin` gives the next verb's."""
+
     def __init__(self, place: str, key: StrPath | None, dry_run: bool, console: Console) -> None:
         self.place, self.dry_run, self.console = place, dry_run, console
         source = named_key(key)
         # The key is read at the first write, and the working folder may have changed by then.
-        self.key: StrPath | None = (
-            os.path.abspath(source) if source and os.path.isfile(source) else source
-        )
+        shared = _Shared(os.path.abspath(source) if source and os.path.isfile(source) else source)
+        self._shared = shared
         self._warnings: list[str] = []
+        self._accepted: set[str] = set()
+
+        def warn(message: str) -> None:
+            getattr(shared.thread, "verb", self).warn(message)
+
         index = Index(home.index_path(place), f"{__version__}/{_INDEX_LAYOUT}")
-        self.log = Log(open_store(place), KINDS, index, self.warn, console.progress)
+        self.log = Log(open_store(place), KINDS, index, warn, console.progress)
         self.folder = folder_of(place)
+
+    @property
+    def key(self) -> StrPath | None:
+        return self._shared.key
+
+    def use_key(self, key: StrPath, signer: Signer | None = None) -> None:
+        self._shared.key, self._shared.signer = key, signer
 
     def load_signer(self) -> Signer:
         signer = open_signer(self.key, self.console)
@@ -70,17 +94,20 @@ class Session:
             require_outside(source, str(self.folder or self.place), "your key")
         return signer
 
-    @cached_property
+    @property
     def signer(self) -> Signer:
-        signer = self.load_signer()
-        if self.folder:
-            require_no_conflict(self.folder)
-        return signer
+        if self._shared.signer is None:
+            signer = self.load_signer()
+            if self.folder:
+                require_no_conflict(self.folder)
+            self._shared.signer = signer
+        return self._shared.signer
 
     def begin(self) -> "Session":
-        """Start a verb, whose receipt carries its own warnings only."""
-        self._warnings = []
-        return self
+        """Start a verb, with warnings and answers of its own."""
+        verb = self._shared.thread.verb = copy(self)
+        verb._warnings, verb._accepted = [], set()
+        return verb
 
     def warn(self, message: str) -> None:
         if message not in self._warnings:
@@ -88,12 +115,13 @@ class Session:
             self.console.warn(message)
 
     def caution(self, messages: list[str]) -> None:
-        """Warn of what cannot be taken back, and let the user stop."""
-        new = [message for message in messages if message not in self._warnings]
+        """Warn of what cannot be taken back, and let the user stop. Only a yes is remembered."""
+        new = [message for message in messages if message not in self._accepted]
         for message in new:
             self.warn(message)
         if new and not self.dry_run and not self.console.confirm("Record it anyway?"):
             raise StoppedError("stopped; nothing was written")
+        self._accepted.update(new)
 
     def read(self, look: Callable[[Chain], T]) -> T:
         return self.log.read(look)

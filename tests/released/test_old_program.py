@@ -82,3 +82,20 @@ def test_both_refuse_a_changed_byte_in_a_new_entry(old, new):
         segment.write_bytes(segment.read_bytes().replace(b"a warm room", b"a cold room"))
     for lab in (old, new):
         assert lab.refused("verify-chain")["code"] == "bad-signature"
+
+
+def test_release_1_cannot_tell_once_the_ledger_is_upgraded(old, new):
+    before = old.claim("first")
+    seq = new.ok("append", "upgrade")["seq"]
+    for command in (
+        ["verify-chain"],
+        ["reproduce"],
+        ["append", "disclosure", "first", "--text", "x"],
+    ):
+        assert old.refused(*command, exit_code=3)["code"] == "unsupported-version"
+    assert old.findings() == [("unsupported-version", seq)]
+    assert changes(before, new.claim("first")) == []
+
+
+def test_release_1_cannot_tell_on_a_new_ledger(lab):
+    assert OldLab(lab.folder, init=False).findings() == [("unsupported-version", 0)]

@@ -7,9 +7,11 @@ import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import idkmesh_ledger
 from idkmesh_ledger.cli import main
+from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
 
 ANSWERS = {"q1": "yes", "q2": "no", "q3": "yes", "q4": "no"}
 GATE = {"let": {"b": 'wins("B", "A")', "c": 'wins("A", "B")'}, "pass_if": "b - c >= 2"}
@@ -45,12 +47,13 @@ def rows(arm, wrong=(), items=tuple(ANSWERS)):
 
 
 class Lab:
-    def __init__(self, folder, *, init=True):
+    def __init__(self, folder, *, init=True, rules=NEWEST_RULES):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.place = self.folder / "idkmesh.ledger"
         if init:
-            idkmesh_ledger.init(self.place)
+            with patch("idkmesh_ledger.write.keys.NEWEST_RULES", rules):
+                idkmesh_ledger.init(self.place)
 
     def write(self, name, content):
         """Bytes, text, rows (.jsonl) or any other JSON value."""

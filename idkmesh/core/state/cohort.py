@@ -13,6 +13,7 @@ from idkmesh_ledger.ledger.verify.pages import Column
 from idkmesh_ledger.store.text import some
 
 DRAFT, FROZEN, CONCLUDED, BURNED = "draft", "frozen", "concluded", "burned"
+_NOTED_OF_A_CODE = 20
 
 
 class Task(TypedDict):
@@ -67,6 +68,7 @@ class Record(TypedDict):
     supersedes: list[str]
     superseded_by: list[str]
     flags: list[str]
+    cautions: list[list[str]]  # those that a rule noted: code and detail
     started: int | None  # the earliest date that a result file gives
     forked_at: int | None  # runs or outcomes came from a branch that left at this seq
     conflicts: int  # entries of another branch that contradict this one
@@ -204,6 +206,12 @@ class Cohort:
         if self.record["retrospective"] is None:
             self.edit()["retrospective"] = reason
 
+    def note_caution(self, code: str, detail: str) -> None:
+        """For the claim. The first few of a code say enough, and keep this page small."""
+        noted = [each[1] for each in self.record["cautions"] if each[0] == code]
+        if detail not in noted and len(noted) < _NOTED_OF_A_CODE:
+            self.edit()["cautions"].append([code, detail])
+
     def note_start(self, started: int, what: str) -> None:
         """A clock can take the claim of order away, but never grant it."""
         if started < self.freeze["time"]:
@@ -281,6 +289,7 @@ def new_cohort(chain: Chain, cohort_id: str, seq: int) -> Cohort:
         supersedes=[],
         superseded_by=[],
         flags=[],
+        cautions=[],
         started=None,
         forked_at=None,
         conflicts=0,

@@ -65,15 +65,20 @@ def add_disclosure(batch: Batch, body: dict[str, Any]) -> Entry | None:
     return batch.add("disclosure", body)
 
 
-def disclose(session: Session, cohort_id: str, text: str, item: str | None, void: bool) -> Receipt:
+def disclose(session: Session, cohort_id: str, text: str, items: list[str], void: bool) -> Receipt:
     body: dict[str, Any] = {"cohort": cohort_id, "text": required_text(text, "the text")}
-    if item is not None:
-        body["item"] = item
     if void:
-        if item is None:
+        if not items:
             raise InputError("a void needs the item to void; give --item")
         body["void"] = True
-    return session.commit(lambda b: naming(Receipt(cohort=cohort_id), add_disclosure(b, body)))
+
+    def build(batch: Batch) -> Receipt:
+        receipt = Receipt(cohort=cohort_id)
+        for each in [{**body, "item": item} for item in items] or [body]:
+            naming(receipt, add_disclosure(batch, each))
+        return receipt
+
+    return session.commit(build)
 
 
 def redact(session: Session, digest: str, reason: str) -> Receipt:

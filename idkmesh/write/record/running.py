@@ -11,6 +11,7 @@ from blake3 import blake3
 
 from idkmesh_ledger.advice.stored_files import leaks_in
 from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.core.state.cohort import get_cohort
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -30,6 +31,16 @@ from idkmesh_ledger.write.working_files import check
 
 _SEED_DOMAIN = b"idkmesh-ledger/seed/v1\n"
 _CHANGED = "the working files changed during the run"
+
+
+@contextmanager
+def _amid_a_run() -> Iterator[None]:
+    try:
+        yield
+    except StoppedError:
+        raise StoppedError(
+            "stopped; these results were not recorded as outcomes. The run itself is on the record"
+        ) from None
 
 
 class Run:
@@ -56,9 +67,15 @@ class Run:
     @type_checked
     def record(self, rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> OutcomeReceipt:
         """Record outcomes now, under this run."""
-        receipt = recording.append_rows(
-            self._session, self.cohort, rows, self._options, run=self.id, detach=self._detach
-        )
+        with _amid_a_run():
+            receipt = recording.append_rows(
+                self._session.begin(),
+                self.cohort,
+                rows,
+                self._options,
+                run=self.id,
+                detach=self._detach,
+            )
         self.outcomes.append(receipt)
         return receipt
 
@@ -165,15 +182,18 @@ def run(
         if collect and not files and not active.exit_code:
             raise InputError(f"the run wrote no file that matches {some(collect)}; check the glob")
         if files:
-            receipt = recording.append_files(
-                session, cohort_id, files, options, run=active.id, detach=detach
-            )
+            with _amid_a_run():
+                receipt = recording.append_files(
+                    session, cohort_id, files, options, run=active.id, detach=detach
+                )
             active.outcomes.append(receipt)
     except BaseException as error:
         # Only the error's type is recorded: its text may hold a path or a credential.
         status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
         detail = "its results were not recorded" if isinstance(error, LedgerError) else None
-        _end(session, active, status, detail or type(error).__name__, files)
+        # A "no" covers the files too: they may hold what the user was asked about.
+        kept = [] if isinstance(error, StoppedError) else files
+        _end(session, active, status, detail or type(error).__name__, kept)
         raise
     detail = None
     try:
