@@ -1,47 +1,97 @@
 """X.509 for timestamp authorities: reading certificates, and the path to a reader's root.
 
-Revocation is not checked, since verification is offline.
+The path rules are those of RFC 5280, section 6, that a timestamp needs. They are written here so
+that the command line and the reviewer's page run the same ones. A certificate that needs more, such
+as name constraints, leads nowhere. Revocation is not checked, since verification is offline.
 """
 
+import hashlib
 import re
-import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, NamedTuple
 
-from cryptography import x509
-from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-from cryptography.x509.verification import (
-    Criticality,
-    ExtensionPolicy,
-    Policy,
-    PolicyBuilder,
-    Store,
-    VerificationError,
+from asn1crypto import parser, x509
+
+from idkmesh_ledger.ledger.anchors.algorithms import (
+    HASHES,
+    NIST_CURVES,
+    CurveKey,
+    Key,
+    Pss,
+    Scheme,
+    holds,
+    read_key,
+    read_scheme,
 )
-
 from idkmesh_ledger.ledger.format.textfields import from_base64
 from idkmesh_ledger.store.text import to_text, visible
 
 MAX_ROOTS_BYTES = 4 * 1024 * 1024
 MAX_INTERMEDIATES = 4
 MAX_NAME_CHARACTERS = 200
+SEQUENCE, SET = 16, 17
 
 _PEM_BLOCK = re.compile(r"-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----")
+_SERIAL_NUMBERS = range(1 << 167)  # 21 bytes
+_READ = ("basic_constraints", "key_usage", "extended_key_usage", "key_identifier")
+_MAY_BE_CRITICAL = {
+    *_READ,
+    "authority_information_access",
+    "authority_key_identifier",
+    "subject_alt_name",
+}
+# The schemes that may sign a certificate, each with its hash: those of the Web PKI.
+_ISSUING_SCHEMES: dict[Scheme, str] = {
+    scheme: name
+    for name in HASHES
+    for scheme in (f"{name}_rsa", f"{name}_ecdsa", Pss(name, name, hashlib.new(name).digest_size))
+}
 
 
-def read_certificate(der: bytes) -> x509.Certificate | None:
-    """None if any part that we use is unreadable, so that no later access can fail."""
+class Extension(NamedTuple):
+    critical: bool
+    value: Any  # None unless a rule reads it
+
+
+@dataclass(frozen=True)
+class Certificate:
+    der: bytes = field(repr=False)
+    name: str  # safe to print
+    subject: bytes
+    issuer: bytes
+    serial_number: int
+    not_before: datetime
+    not_after: datetime
+    key: Key | None
+    extensions: dict[str, Extension] = field(hash=False)
+    conforms: bool  # version 3, with a lawful serial number, issuer and algorithm
+    signed_part: bytes = field(repr=False)
+    scheme: Scheme
+    signature: bytes = field(repr=False)
+
+    def extension(self, name: str) -> Any:
+        return self.extensions[name].value if name in self.extensions else None
+
+    def fingerprint(self, hash_name: str = "sha256") -> bytes:
+        return hashlib.new(hash_name, self.der).digest()
+
+
+def original_bytes(value: Any, tag: int = SEQUENCE) -> bytes:
+    """`dump` may encode a value anew, but a signature holds only for the bytes as they came."""
+    return bytes(parser.emit(0, 1, tag, value.contents))
+
+
+def read_certificate(der: bytes) -> Certificate | None:
+    """None if any part that we use is unreadable."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # about oddities in other people's files
-            certificate = x509.load_der_x509_certificate(der)
-            _ = certificate.subject, certificate.issuer, certificate.extensions
-            _ = certificate.not_valid_before_utc, certificate.not_valid_after_utc
-    except Exception:  # the lazy parsers raise half a dozen unrelated types
+        return _read_certificate(der)
+    except Exception:  # asn1crypto parses lazily, and raises many types on odd input
         return None
-    return certificate
 
 
-def load_roots(data: bytes) -> list[x509.Certificate]:
+def load_roots(data: bytes) -> list[Certificate]:
     """The certificates of a PEM bundle or of one DER file. Every one of them becomes trusted."""
     if len(data) > MAX_ROOTS_BYTES:
         raise ValueError(f"the certificate file is longer than {MAX_ROOTS_BYTES} bytes")
@@ -55,84 +105,134 @@ def load_roots(data: bytes) -> list[x509.Certificate]:
     return roots
 
 
-def subject_name(certificate: x509.Certificate) -> str:
-    common = certificate.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
-    return printable_name(str(common[-1].value) if common else certificate.subject.rfc4514_string())
-
-
 def printable_name(name: str) -> str:
     return visible(name[:MAX_NAME_CHARACTERS]) or "an unnamed authority"
 
 
-def check_may_timestamp(certificate: x509.Certificate, time: datetime) -> None:
+def check_may_timestamp(certificate: Certificate, time: datetime) -> None:
     """Raises ValueError unless the certificate, by its own terms, could stamp at this time."""
-    extensions = {type(each.value): each for each in certificate.extensions}
-    purpose = extensions.get(x509.ExtendedKeyUsage)
     # RFC 3161, section 2.3.
-    if not (
-        purpose and purpose.critical and list(purpose.value) == [ExtendedKeyUsageOID.TIME_STAMPING]
-    ):
+    if certificate.extensions.get("extended_key_usage") != Extension(True, ["time_stamping"]):
         raise ValueError("the signer's only, critical, extended key usage is not timeStamping")
-    usage = extensions.get(x509.KeyUsage)
-    if usage and not (usage.value.digital_signature or usage.value.content_commitment):
+    if not _allows(certificate, "key_usage", "digital_signature", "non_repudiation"):
         raise ValueError("the signer's key usage does not allow signing")
-    if not certificate.not_valid_before_utc <= time <= certificate.not_valid_after_utc:
+    if not certificate.not_before <= time <= certificate.not_after:
         raise ValueError("the signer's certificate was not valid at the token's time")
 
 
-def leads_to_root(
-    signer: x509.Certificate,
-    intermediates: Sequence[x509.Certificate],
-    roots: Sequence[x509.Certificate],
+def root_of(
+    signer: Certificate,
+    intermediates: Sequence[Certificate],
+    roots: Sequence[Certificate],
     time: datetime,
-) -> bool:
-    """RFC 5280 path validation. The signer's own certificate may be one of the roots."""
-    if not roots:
-        return False
-    # The library's default policies are those of TLS, which demand another key usage.
-    issuers = (
-        ExtensionPolicy.permit_all()
-        .require_present(x509.BasicConstraints, Criticality.AGNOSTIC, _is_authority)
-        .may_be_present(x509.KeyUsage, Criticality.AGNOSTIC, _may_issue)
-        .may_be_present(x509.ExtendedKeyUsage, Criticality.AGNOSTIC, _may_delegate_timestamping)
-    )
-    verifier = (
-        PolicyBuilder()
-        .store(Store(list(roots)))
-        .time(time)
-        .max_chain_depth(MAX_INTERMEDIATES)
-        .extension_policies(ca_policy=issuers, ee_policy=ExtensionPolicy.permit_all())
-        .build_client_verifier()
-    )
-    # A self-issued certificate that is not a root adds nothing, and many could stall the search.
-    useful = [each for each in intermediates if each.subject != each.issuer]
-    try:
-        verifier.verify(signer, useful)
-    except (VerificationError, x509.UnsupportedGeneralNameType, ValueError):
-        return False
-    return True
+) -> Certificate | None:
+    """The nearest of `roots` that the signer leads to, which may be its own certificate."""
+    if not roots or not _is_usable(signer, time):
+        return None
+    # A self-issued certificate that is not a root adds nothing.
+    unreached = [*roots, *(each for each in intermediates if each.subject != each.issuer)]
+    reached = [signer]
+    # Level by level and each certificate once, as no rule favours a longer way to it.
+    for between in range(MAX_INTERMEDIATES + 1):
+        if any(each in roots for each in reached):
+            break
+        reached = [
+            issuer
+            for issuer in unreached
+            if _may_issue(issuer, between, time) and any(_issued(issuer, each) for each in reached)
+        ]
+        unreached = [each for each in unreached if each not in reached]
+    return next((each for each in reached if each in roots), None)
 
 
-def _read_pem_body(body: str) -> x509.Certificate | None:
+def _is_usable(certificate: Certificate, time: datetime) -> bool:
+    critical = {name for name, each in certificate.extensions.items() if each.critical}
+    return (
+        certificate.conforms
+        and certificate.not_before <= time <= certificate.not_after
+        and critical <= _MAY_BE_CRITICAL
+        and "name_constraints" not in certificate.extensions
+    )
+
+
+def _may_issue(issuer: Certificate, between: int, time: datetime) -> bool:
+    """`between` counts the intermediates from this issuer down to the signer."""
+    constraints = issuer.extension("basic_constraints")
+    if not (constraints and constraints["ca"] and _is_usable(issuer, time)):
+        return False
+    longest = constraints["path_len_constraint"]
+    return (
+        (longest is None or between <= longest)
+        and _allows(issuer, "key_usage", "key_cert_sign")
+        and _allows(issuer, "extended_key_usage", "time_stamping", "any_extended_key_usage")
+        and not (isinstance(issuer.key, CurveKey) and issuer.key.curve not in NIST_CURVES)
+    )
+
+
+def _issued(issuer: Certificate, child: Certificate) -> bool:
+    hash_name = _ISSUING_SCHEMES.get(child.scheme)
+    if child.issuer != issuer.subject or hash_name is None:
+        return False
+    return bool(holds(issuer.key, child.scheme, hash_name, child.signed_part, child.signature))
+
+
+def _allows(certificate: Certificate, extension: str, *uses: str) -> bool:
+    """A certificate without the extension is not restricted by it."""
+    allowed = certificate.extension(extension)
+    return allowed is None or any(use in allowed for use in uses)
+
+
+def _read_pem_body(body: str) -> Certificate | None:
     try:
         return read_certificate(from_base64("".join(body.split()), "the certificate"))
     except ValueError:
         return None
 
 
-def _is_authority(_: Policy, __: x509.Certificate, constraints: x509.BasicConstraints) -> None:
-    if not constraints.ca:
-        raise ValueError("the issuer is no certificate authority")
+def _read_certificate(der: bytes) -> Certificate:
+    whole = x509.Certificate.load(der, strict=True)
+    part = whole["tbs_certificate"]
+    # Taken before anything is parsed further, which could change how they are encoded.
+    signed_part = original_bytes(part)
+    subject, issuer = (original_bytes(part[name].chosen) for name in ("subject", "issuer"))
+    algorithm = whole["signature_algorithm"]
+    conforms = (
+        original_bytes(algorithm) == original_bytes(part["signature"])
+        and part["version"].native == "v3"
+        and part["serial_number"].native in _SERIAL_NUMBERS
+        and len(part["issuer"].chosen) > 0
+    )
+    not_before, not_after = (part["validity"][end].native for end in ("not_before", "not_after"))
+    if not all(isinstance(each, datetime) and each.tzinfo for each in (not_before, not_after)):
+        raise ValueError("its validity is not in UTC")
+    return Certificate(
+        der=der,
+        name=printable_name(_subject_name(part["subject"])),
+        subject=subject,
+        issuer=issuer,
+        serial_number=part["serial_number"].native,
+        not_before=not_before,
+        not_after=not_after,
+        key=read_key(part["subject_public_key_info"]),
+        extensions=_read_extensions(part["extensions"]),
+        conforms=conforms,
+        signed_part=signed_part,
+        scheme=read_scheme(algorithm),
+        signature=whole["signature_value"].native,
+    )
 
 
-def _may_issue(_: Policy, __: x509.Certificate, usage: x509.KeyUsage | None) -> None:
-    if usage is not None and not usage.key_cert_sign:
-        raise ValueError("the issuer may not sign certificates")
+def _read_extensions(extensions: Any) -> dict[str, Extension]:
+    found = {}
+    for each in extensions:
+        name = each["extn_id"].native
+        value = each["extn_value"].parsed.native if name in _READ else None
+        if name in found or (name in _READ and value is None):
+            raise ValueError("an extension is empty, or appears twice")
+        found[name] = Extension(bool(each["critical"].native), value)
+    return found
 
 
-def _may_delegate_timestamping(
-    _: Policy, __: x509.Certificate, purposes: x509.ExtendedKeyUsage | None
-) -> None:
-    allowed = {ExtendedKeyUsageOID.TIME_STAMPING, ExtendedKeyUsageOID.ANY_EXTENDED_KEY_USAGE}
-    if purposes is not None and allowed.isdisjoint(purposes):
-        raise ValueError("the issuer is restricted to other purposes")
+def _subject_name(subject: Any) -> str:
+    common = subject.native.get("common_name")
+    return str((common[-1] if isinstance(common, list) else common) or subject.human_friendly)

@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar
 
 from asn1crypto import cms, core, tsp
-from cryptography import x509
 
+from idkmesh_ledger.ledger.anchors.algorithms import HASHES
 from idkmesh_ledger.ledger.anchors.certificates import (
+    Certificate,
     check_may_timestamp,
-    leads_to_root,
     load_roots,
     printable_name,
-    subject_name,
+    root_of,
 )
-from idkmesh_ledger.ledger.anchors.cms import HASHES, Envelope, read_envelope, verified_signer
+from idkmesh_ledger.ledger.anchors.cms import Envelope, read_envelope, verified_signer
 from idkmesh_ledger.store.text import shown
 
 __all__ = [
@@ -83,7 +83,7 @@ def parse_response(der: bytes) -> Token:
     raise ValueError(f"the authority granted no timestamp: {shown(refusal, 200)}")
 
 
-def check_token(token: Token, roots: Sequence[x509.Certificate]) -> str | None:
+def check_token(token: Token, roots: Sequence[Certificate]) -> str | None:
     """The authority's name, if the token leads to one of `roots` as of its own time.
 
     None if it does not, or uses something that cannot be checked. ValueError if it is bad whoever
@@ -95,8 +95,8 @@ def check_token(token: Token, roots: Sequence[x509.Certificate]) -> str | None:
     check_may_timestamp(signer, token.time)
     if token.has_critical_extension:
         return None
-    trusted = leads_to_root(signer, token.envelope.certificates, roots, token.time)
-    return subject_name(signer) if trusted else None
+    root = root_of(signer, token.envelope.certificates, roots, token.time)
+    return signer.name if root else None
 
 
 def _read_token(content_info: Any) -> Token:
@@ -122,6 +122,6 @@ def _read_token(content_info: Any) -> Token:
 
 def _claimed_name(envelope: Envelope, hint: Any) -> str:
     if signers := envelope.claimed_signers(envelope.certificates):
-        return subject_name(signers[0])
+        return signers[0].name
     name = hint.native
     return printable_name(str((name.get("common_name") if isinstance(name, dict) else name) or ""))

@@ -17,7 +17,7 @@ from idkmesh_ledger.ledger.anchors.timestamp import (
     parse_response,
 )
 from support.corpus import corpus
-from support.tsa import CA, NAME, TIMESTAMPING, OpensslAuthority, issue, stamp
+from support.tsa import CA, NAME, TIMESTAMPING, OpensslAuthority, issue, roots_of, stamp
 
 REQUEST = make_request(b"m", 7)
 ROOT = issue("Root", [CA])
@@ -27,7 +27,7 @@ UNKNOWN_CRITICAL = x509.UnrecognizedExtension(x509.ObjectIdentifier("2.999.2"), 
 
 
 def check(response, *trusted):
-    return check_token(parse_response(response), [each.certificate for each in trusted])
+    return check_token(parse_response(response), roots_of(*trusted))
 
 
 def purposes(*oids, critical=True):
@@ -55,7 +55,7 @@ def test_real_tokens_verify_under_their_own_roots_only(file, name):
     assert (token.signer_name, token.time.year, token.time.tzinfo) == (name, 2025, UTC)
     assert token.covers(b"hello")
     assert not token.covers(b"hello\n")
-    assert check_token(token, [ROOT.certificate]) is None
+    assert check_token(token, roots_of(ROOT)) is None
     assert check_token(token, []) is None
 
 
@@ -90,7 +90,7 @@ def test_no_changed_byte_alters_what_a_trusted_token_says():
     for at, byte in enumerate(RESPONSE):
         with suppress(ValueError):
             token = parse_response(RESPONSE[:at] + bytes([byte ^ 1 << at % 8]) + RESPONSE[at + 1 :])
-            if name := check_token(token, [ROOT.certificate]):
+            if name := check_token(token, roots_of(ROOT)):
                 assert (name, token.envelope.content) == (NAME, original.envelope.content)
 
 
@@ -228,9 +228,9 @@ def test_roots_load_from_der_or_a_bundle_as_people_save_it():
     both = [ROOT.certificate, SIGNER.certificate]
     bundle = "".join("# café\n" + each.public_bytes(Encoding.PEM).decode() for each in both)
     for encoding in "utf-8", "utf-8-sig", "utf-16":
-        assert load_roots(bundle.replace("\n", "\r\n").encode(encoding)) == both
+        assert load_roots(bundle.replace("\n", "\r\n").encode(encoding)) == roots_of(ROOT, SIGNER)
     der = ROOT.certificate.public_bytes(Encoding.DER)
-    assert load_roots(der) == [ROOT.certificate]
+    assert [each.der for each in load_roots(der)] == [der]
     for bad in b"", der[:-1], bundle.replace("MII", "AII").encode():
         with pytest.raises(ValueError, match="no readable certificate"):
             load_roots(bad)

@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from idkmesh_ledger.ledger.anchors.certificates import read_certificate
 from support.loopback import serve_posts
 
 NAME = "Test Timestamp Authority"
@@ -45,6 +46,11 @@ def issue(name, extensions, issuer=None, key=None, days=(-3650, 3650)):
     for value, critical in extensions:
         builder = builder.add_extension(value, critical)
     return Identity(key, builder.sign(issuer.key if issuer else key, hashes.SHA256()))
+
+
+def roots_of(*identities):
+    """As the product holds a reader's roots."""
+    return [read_certificate(each.certificate.public_bytes(Encoding.DER)) for each in identities]
 
 
 def stamp(request_der, signer, embedded, time=None, edit_info=None, edit_attributes=None, pss=None):
