@@ -56,6 +56,11 @@ def test_a_valid_vector_reproduces(vector):
     assert reproduce(FOLDER / vector["ledger"]).findings == []
 
 
+@each([vector for vector in VECTORS if vector["name"].startswith("newer-")])
+def test_what_is_newer_exits_3(vector, lab):
+    assert lab.cli("verify-chain", "--ledger", FOLDER / vector["ledger"]).code == 3
+
+
 def test_the_vectors_of_release_1_are_as_released():
     digest = sha256()
     for path in [FOLDER / "index.json", *sorted(FOLDER.glob("ledgers/*"))]:

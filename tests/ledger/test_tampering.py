@@ -177,6 +177,12 @@ def test_a_worker_that_dies_is_no_pass(small, two_workers, monkeypatch):
     assert (done.code, done.codes) == (3, ["unavailable"])
 
 
+def test_a_worker_that_ends_well_without_checking_is_no_pass(small, two_workers, monkeypatch):
+    monkeypatch.setattr(workers.Worker, "send", lambda self, batch: None)
+    done = small.cli("verify-chain", "--json")
+    assert (done.code, done.codes) == (3, ["unavailable"])
+
+
 @pytest.mark.parametrize("count", [1, 4, 7])
 def test_entries_signed_by_a_worker_are_the_entries_that_we_would_sign(lab, two_workers, count):
     lab.freeze()
