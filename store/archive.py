@@ -1,22 +1,19 @@
-"""A ledger in a zip file: reading one from anybody, and writing one reproducibly."""
+"""Reading a ledger in anybody's zip file."""
 
 import os
 import stat
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from typing import BinaryIO
 
-from idkmesh_ledger.store import durable
-from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
+from idkmesh_ledger.store.errors import DamagedError, UnavailableError
+from idkmesh_ledger.store.lfs import MAX_POINTER_SIZE, require_no_pointer
 from idkmesh_ledger.store.names import CHECKPOINT, folder_prefix, is_temporary, split_name
 from idkmesh_ledger.store.reading import CHUNK_SIZE
 from idkmesh_ledger.store.text import shown
-
-TOP_FOLDER = "idkmesh.ledger/"
 
 # A zip may unpack to this many bytes, or to this many times its own size if that is more.
 MAX_FREE_EXPANSION = 256 << 20
@@ -24,8 +21,6 @@ MAX_EXPANSION_RATIO = 100
 
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field
 _ENCRYPTED = 0x41  # flag bits 0 and 6
-_UNIX = 3
-_MAX_PLAIN_MEMBER = 8 << 20
 _BROKEN = (
     zipfile.BadZipFile,
     zlib.error,
@@ -46,6 +41,7 @@ class ZipStore:
             raise UnavailableError(f"cannot read {self._path}: there is no such zip file.")
         with self._reading(), ExitStack() as stack:
             file = stack.enter_context(open(self._path, "rb"))
+            require_no_pointer([file.read(MAX_POINTER_SIZE + 1)], self._path)
             self._zip = stack.enter_context(zipfile.ZipFile(file))
             _check_layout(file, self._zip)
             self._members = _ledger_members(_files(self._zip))
@@ -88,40 +84,6 @@ class ZipStore:
             raise UnavailableError(f"cannot read {self._path}: {error.strerror}.") from error
 
 
-def write_zip(path: str | os.PathLike[str], files: Iterable[tuple[str, Iterable[bytes]]]) -> None:
-    """Write the files, in the given order, below TOP_FOLDER. Replaces `path` only when complete."""
-
-    def write(target: BinaryIO) -> None:
-        taken = set()
-        with zipfile.ZipFile(target, "w") as archive:
-            for name, chunks in files:
-                split_name(name)
-                if name.casefold() in taken:
-                    raise InputError(f"cannot write {path}: two files are named {name!r}.")
-                taken.add(name.casefold())
-                _add(archive, TOP_FOLDER + name, iter(chunks))
-
-    try:
-        durable.replace_file(path, write)
-    except OSError as error:
-        raise UnavailableError(f"cannot write {path}: {error.strerror or error}.") from error
-
-
-def _add(archive: zipfile.ZipFile, name: str, chunks: Iterator[bytes]) -> None:
-    # Stored, never deflated: zlib builds differ in their output, and no export can then be
-    # mistaken for a zip bomb.
-    member = zipfile.ZipInfo(name, date_time=(1980, 1, 1, 0, 0, 0))
-    member.create_system = _UNIX
-    member.external_attr = (stat.S_IFREG | 0o644) << 16
-    # The header comes first and must leave room for a 64-bit size, unless the end is in sight.
-    head, size = [], 0
-    while size <= _MAX_PLAIN_MEMBER and (chunk := next(chunks, None)) is not None:
-        head.append(chunk)
-        size += len(chunk)
-    with archive.open(member, "w", force_zip64=size > _MAX_PLAIN_MEMBER) as file:
-        file.writelines(chain(head, chunks))
-
-
 def _check_layout(file: BinaryIO, archive: zipfile.ZipFile) -> None:
     """Bound the work of reading by the zip's own size."""
     size = os.fstat(file.fileno()).st_size
@@ -145,6 +107,8 @@ def _files(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     for member in archive.infolist():
         # Windows PowerShell writes backslashes, and bsdtar a leading "./".
         name = member.orig_filename.replace("\\", "/").removeprefix("./")
+        # A download copied from Windows to Linux gains a file with a colon in its name.
+        name = name.replace(":Zone.Identifier", ".Zone.Identifier")
         if not name:
             continue
         try:

@@ -14,7 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-TEMPORARY_PREFIX = ".tmp-"
+from idkmesh_ledger.store.names import TEMPORARY_PREFIX
+
 BINARY = getattr(os, "O_BINARY", 0)
 _COPY_SIZE = 1 << 20
 _DESCRIPTORS = "/proc/self/fd"

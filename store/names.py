@@ -1,10 +1,10 @@
 """Which names a file in a ledger may have."""
 
-from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
 from idkmesh_ledger.store.errors import DamagedError
 
 CHECKPOINT = "checkpoint"  # the one file that every ledger has under the same name
 OBJECTS = "objects/"
+TEMPORARY_PREFIX = ".tmp-"
 
 
 def split_name(name: str) -> list[str]:

@@ -13,15 +13,16 @@ from typing import Self, TypeVar
 
 from blake3 import blake3
 
-from idkmesh_ledger.store.base import Store, WritableStore
-from idkmesh_ledger.store.directory import DirectoryStore
-from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
+from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.errors import DamagedError, InputError
+from idkmesh_ledger.store.folder import FolderReader
+from idkmesh_ledger.store.lfs import PointerError, doubt_damage
 from idkmesh_ledger.store.names import OBJECTS
 from idkmesh_ledger.store.reading import CHUNK_SIZE
 from idkmesh_ledger.store.text import shown
 
 _DIGEST = re.compile("b3:[0-9a-f]{64}")
-_MAX_BUFFERED_SIZE = 8 << 20
+MAX_BUFFERED_SIZE = 8 << 20
 _MAP_WINDOW = 32 << 20
 
 _Job = TypeVar("_Job")
@@ -65,7 +66,7 @@ class Blob:
         for chunk in _source_chunks(Path(path)):
             hasher.update(chunk)
             size += len(chunk)
-        return cls(_digest(hasher), size, Path(path).absolute())
+        return cls(final_digest(hasher), size, Path(path).absolute())
 
     def chunks(self) -> Iterator[bytes]:
         content = self.content
@@ -73,19 +74,13 @@ class Blob:
 
 
 def digest_of(data: bytes) -> str:
-    return _digest(blake3(data))
+    return final_digest(blake3(data))
 
 
 def object_name(digest: str) -> str:
     if not _DIGEST.fullmatch(digest):
         raise InputError(f"{shown(digest, 80)} is not a digest: b3: and 64 lower-case hex digits.")
     return f"{OBJECTS}{digest[3:5]}/{digest[5:]}"
-
-
-def put_objects(store: WritableStore, blobs: Iterable[Blob]) -> None:
-    """Make each blob durable under its digest. One that is there already is checked instead."""
-    distinct = {blob.digest: blob for blob in blobs}
-    deque(_each(store, lambda blob: _put(store, blob), distinct.values()), maxlen=0)
 
 
 def stream_object(store: Store, digest: str) -> Iterator[bytes]:
@@ -98,7 +93,7 @@ def stream_object(store: Store, digest: str) -> Iterator[bytes]:
 
 def check_object(store: Store, digest: str) -> None:
     """Raise ObjectError unless the object is there and has this digest."""
-    if not isinstance(store, DirectoryStore):
+    if not isinstance(store, FolderReader):
         deque(stream_object(store, digest), maxlen=0)
         return
     name = object_name(digest)
@@ -115,68 +110,26 @@ def check_object(store: Store, digest: str) -> None:
 
 
 def check_objects(store: Store, digests: Iterable[str]) -> Iterator[ObjectError]:
-    """What is wrong with these objects, in their order."""
+    """What is wrong with these objects, in their order. A known fault outranks a pointer."""
 
-    def problem(digest: str) -> ObjectError | None:
+    def problem(digest: str) -> ObjectError | PointerError | None:
         try:
             check_object(store, digest)
-        except ObjectError as error:
+        except (ObjectError, PointerError) as error:
             return error
         except DamagedError as error:  # a symlink, say, or a broken member of a zip
             return CorruptObjectError(digest, str(error))
         return None
 
-    return filter(None, _each(store, problem, digests))
-
-
-def _put(store: WritableStore, blob: Blob) -> None:
-    name = object_name(blob.digest)
-    if blob.size > _MAX_BUFFERED_SIZE:
-        with suppress(MissingObjectError):  # looking first may save a long copy
-            check_object(store, blob.digest)
-            store.settle(name)
-            return
-    if isinstance(blob.content, bytes):
-        created = store.create(name, blob.content)
-    elif isinstance(store, DirectoryStore):
-        created = store.create(name, _unchanged(blob, blob.content))
-    elif blob.size <= _MAX_BUFFERED_SIZE:
-        created = store.create(name, b"".join(_unchanged(blob, blob.content)))
-    else:
-        created = _create_from_copy(store, name, _unchanged(blob, blob.content))
-    if not created:
-        check_object(store, blob.digest)
-
-
-def _create_from_copy(store: WritableStore, name: str, chunks: Iterable[bytes]) -> bool:
-    """An upload may read its file many times, so it gets a copy that nobody else can change."""
-    import tempfile
-
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, "object")
-            with copy.open("wb") as file:
-                file.writelines(chunks)
-            return store.create(name, copy)
-    except OSError as error:
-        raise UnavailableError(
-            f"cannot stage {name} for upload: {error.strerror}. Set TMPDIR to a folder with room."
-        ) from error
-
-
-def _unchanged(blob: Blob, path: Path) -> Iterator[bytes]:
-    hasher, size = blake3(), 0
-    for chunk in _source_chunks(path):
-        hasher.update(chunk)
-        size += len(chunk)
-        if size > blob.size:
-            break
-        yield chunk
-    if _digest(hasher) != blob.digest:
-        raise InputError(
-            f"{path} changed while it was being recorded, and was not stored. "
-            "Wait until nothing is writing to it, then try again."
-        )
+    pointer, faulty = None, False
+    for error in in_parallel(store, problem, digests):
+        if isinstance(error, ObjectError):
+            faulty = True
+            yield error
+        elif pointer is None:
+            pointer = error
+    if pointer and not faulty:
+        raise pointer
 
 
 def _source_chunks(path: Path) -> Iterator[bytes]:
@@ -195,19 +148,19 @@ def _verified(store: Store, digest: str, chunks: Iterator[bytes]) -> Iterator[by
     for chunk in chunks:
         hasher.update(chunk)
         yield chunk
-    if _digest(hasher) != digest:
-        raise _corrupt(store, digest, _digest(hasher))
+    if final_digest(hasher) != digest:
+        raise _corrupt(store, digest, final_digest(hasher))
 
 
 def _hash_local(file: FileIO) -> str:
     size = os.fstat(file.fileno()).st_size
-    if size > _MAX_BUFFERED_SIZE:
+    if size > MAX_BUFFERED_SIZE:
         with suppress(OSError):  # not every file system can map a file
             return _hash_mapped(file, size)
     hasher = blake3()
     while chunk := file.read(min(size + 1, CHUNK_SIZE)):
         hasher.update(chunk)
-    return _digest(hasher)
+    return final_digest(hasher)
 
 
 def _hash_mapped(file: FileIO, size: int) -> str:
@@ -217,10 +170,12 @@ def _hash_mapped(file: FileIO, size: int) -> str:
         length = min(_MAP_WINDOW, size - offset)
         with mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ, offset=offset) as window:
             hasher.update(window)
-    return _digest(hasher)
+    return final_digest(hasher)
 
 
-def _each(store: Store, work: Callable[[_Job], _Result], jobs: Iterable[_Job]) -> Iterator[_Result]:
+def in_parallel(
+    store: Store, work: Callable[[_Job], _Result], jobs: Iterable[_Job]
+) -> Iterator[_Result]:
     """Results in order. A remote store says how many requests are worth having in flight."""
     width = getattr(store, "parallel_requests", 1)
     if width == 1:
@@ -241,7 +196,7 @@ def _each(store: Store, work: Callable[[_Job], _Result], jobs: Iterable[_Job]) -
         pool.shutdown(cancel_futures=True)
 
 
-def _digest(hasher: blake3) -> str:
+def final_digest(hasher: blake3) -> str:
     return "b3:" + hasher.hexdigest()
 
 
@@ -251,6 +206,7 @@ def _missing(store: Store, digest: str) -> MissingObjectError:
 
 
 def _corrupt(store: Store, digest: str, found: str) -> CorruptObjectError:
+    doubt_damage(store, object_name(digest))
     where = f"{object_name(digest)} in {store.place}"
     return CorruptObjectError(
         digest, f"{where} has changed: it now hashes to {found}. Restore it from another copy."

@@ -5,11 +5,12 @@ import re
 
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.folder import FolderReader
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 
 
-def open_store(place: str | os.PathLike[str]) -> Store:
+def open_store(place: str | os.PathLike[str], *, only_read: bool = False) -> Store:
     """An s3:// or http(s):// address, a zip file, or else a folder."""
     place = os.fspath(place)
     if not place or "\0" in place:
@@ -33,6 +34,8 @@ def open_store(place: str | os.PathLike[str]) -> Store:
         from idkmesh_ledger.store.archive import ZipStore
 
         return ZipStore(place)
+    if only_read:
+        return FolderReader(place)
     from idkmesh_ledger.store.directory import DirectoryStore
 
     return DirectoryStore(place)

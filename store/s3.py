@@ -13,9 +13,14 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
 
-from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
-from idkmesh_ledger.store.names import OBJECTS, folder_prefix, is_temporary, split_name
+from idkmesh_ledger.store.names import (
+    OBJECTS,
+    TEMPORARY_PREFIX,
+    folder_prefix,
+    is_temporary,
+    split_name,
+)
 from idkmesh_ledger.store.reading import CHUNK_SIZE, MAX_UPDATED_SIZE, join_within
 from idkmesh_ledger.store.s3_failures import explain, lacks_bucket, pause, retry
 from idkmesh_ledger.store.s3_settings import s3_settings

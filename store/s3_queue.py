@@ -16,7 +16,7 @@ import obstore
 from obstore.exceptions import BaseError
 from obstore.store import S3Store as Client
 
-from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
+from idkmesh_ledger.store.names import TEMPORARY_PREFIX
 
 RENEW_SECONDS = 1.0
 ABANDONED_SECONDS = 5.0  # by the waiter's own clock, so clocks need not agree

@@ -5,6 +5,7 @@ from hypothesis import settings
 
 pytest.register_assert_rewrite("support")
 
+from idkmesh_ledger.ledger.anchors.public import ADDRESSES  # noqa: E402
 from support.lab import Lab  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -20,6 +21,8 @@ def _isolate(patch, home):
     patch.setenv("HOME", str(home))
     patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     patch.setenv("no_proxy", "127.0.0.1")
+    for name in ADDRESSES:  # a test that follows a hint must not reach a public service
+        patch.setitem(ADDRESSES, name, "")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -23,6 +23,7 @@ def verify_chain(
     *,
     pins: Files = (),
     tsa_certs: Files = (),
+    trust: str | None = None,
     policy: StrPath | None = None,
     cohort: str | None = None,
     require: Sequence[str] | str = (),
@@ -31,7 +32,9 @@ def verify_chain(
     console: Console | None = None,
 ) -> Verification:
     """Check everything. A ledger that fails gives findings; one out of reach, UnavailableError."""
-    request = Request(place, pins, tsa_certs, policy, cohort, require, skip_verified, console)
+    request = Request(
+        place, pins, tsa_certs, policy, cohort, require, skip_verified, console, trust=trust
+    )
     return verify(request, against)
 
 
@@ -42,6 +45,7 @@ def reproduce(
     allow_exec: bool = False,
     pins: Files = (),
     tsa_certs: Files = (),
+    trust: str | None = None,
     policy: StrPath | None = None,
     cohort: str | None = None,
     require: Sequence[str] | str = (),
@@ -50,7 +54,7 @@ def reproduce(
     """Verify, then read every stored file again. `allow_exec` runs the ledger's scripts as you."""
     from idkmesh_ledger.audit import reproduction
 
-    request = Request(place, pins, tsa_certs, policy, cohort, require, console=console)
+    request = Request(place, pins, tsa_certs, policy, cohort, require, console=console, trust=trust)
     return reproduction.reproduce(request, allow_exec)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from idkmesh_ledger.audit.places import StrPath
-from idkmesh_ledger.ledger.anchors.evidence import Trust
+from idkmesh_ledger.ledger.anchors.evidence import Trust, public_roots
 from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
 from idkmesh_ledger.ledger.verify.audit import Pin
 from idkmesh_ledger.store.errors import InputError
@@ -58,8 +58,10 @@ def read_policy(file: StrPath) -> "Policy":
         raise InputError(f"{file}: {error}") from None
 
 
-def read_trust(certificates: Sequence[StrPath], policy: StrPath | None) -> Trust:
-    roots = []
+def read_trust(certificates: Sequence[StrPath], policy: StrPath | None, trust: str | None) -> Trust:
+    if trust not in (None, "public"):
+        raise InputError(f"cannot trust {shown(trust)}: give `public`, or a file with --tsa-cert")
+    roots = public_roots() if trust else []
     for file in certificates:
         from idkmesh_ledger.ledger.anchors.timestamp import load_roots
 

@@ -77,12 +77,13 @@ class Request:
     require: Sequence[str] | str = ()
     skip_verified: bool = False
     console: Console | None = None
+    trust: str | None = None  # "public" adds the roots that ship with the package
 
 
 @contextmanager
 def opened(place: str) -> Iterator[Store]:
     try:
-        store = open_store(place)
+        store = open_store(place, only_read=True)
     except DamagedError as error:
         raise refuse("malformed", str(error)) from None
     with closing(store):
@@ -107,7 +108,7 @@ def audit_of(
         store,
         KINDS,
         pins=list(map(read_pin, pins)),
-        trust=read_trust(several(request.tsa_certs), request.policy),
+        trust=read_trust(several(request.tsa_certs), request.policy, request.trust),
         skip_verified=request.skip_verified,
         observer=observer,
         progress=request.console.progress if request.console else None,

@@ -96,7 +96,7 @@ def new(
         for line in lines:
             say(line)
         if not dry_run:
-            suggest("freeze", output)
+            suggest(*o.same_ledger(["freeze", output], place, key))
 
 
 def calibrate(
@@ -184,7 +184,7 @@ def freeze(
             retrospective=retrospective,
         )
         then = next_step(ledger, receipt)
-    cohort_done(receipt, then)
+    cohort_done(receipt, o.same_ledger(then, place, key))
 
 
 def check(

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+import os
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -74,6 +75,10 @@ Certificates = Annotated[
     list[str] | None,
     Option("--tsa-cert", metavar="PEM", help="The root of a timestamp authority that you trust."),
 ]
+Trust = Annotated[
+    str | None,
+    Option(metavar="public", help="Trust the timestamps of Sigstore, DigiCert and FreeTSA."),
+]
 Policy = Annotated[
     str | None, Option(metavar="FILE", help="The witnesses that you trust, and their quorum.")
 ]
@@ -90,6 +95,12 @@ def one_place(argument: str | None, option: str | None) -> str | None:
     if None not in (argument, option) and argument != option:
         raise InputError(f"both {argument} and --ledger {option} are named; give one")
     return option if argument is None else argument
+
+
+def same_ledger(command: list[str], place: str | None, key: str | None) -> list[str]:
+    """A suggested command, with the options that it needs too. A key's own text is never shown."""
+    named = {"--ledger": place, "--key": key if key and os.path.isfile(key) else None}
+    return [*command, *(word for pair in named.items() if pair[1] for word in map(str, pair))]
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:

@@ -13,7 +13,8 @@ from idkmesh_ledger.reports.plain import count
 
 def anchor(
     tsa: Annotated[
-        str | None, Option(metavar="URL", help="An RFC 3161 timestamp authority.")
+        str | None,
+        Option(metavar="NAME|URL", help="sigstore, digicert, freetsa, or any RFC 3161 authority."),
     ] = None,
     policy: Annotated[
         str | None, Option(metavar="FILE", help="Witnesses with their addresses, and a quorum.")
@@ -41,7 +42,7 @@ def anchor(
 
     From then on `freeze` and `verdict` ask the same parties by themselves.
 
-    Example: idkmesh-ledger anchor --tsa https://tsa.example.org
+    Example: idkmesh-ledger anchor --tsa sigstore
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.anchor(
@@ -52,6 +53,7 @@ def anchor(
             cosignatures=cosignature or (),
             forget=forget,
         )
+        steps = [each["next"] for each in ledger.status()["cohorts"]]
     if request:
         sending = "POST it to an authority as application/timestamp-query, before any run"
         done(
@@ -64,14 +66,12 @@ def anchor(
         done(receipt, f"freeze and verdict {'would ' * dry_run}no longer anchor by themselves")
     else:
         headline = f"{did(dry_run, 'record')} {count(receipt.written, 'anchor')}"
-        trust = (
-            ["--policy", policy or "POLICY"]
-            if policy or cosignature
-            else ["--tsa-cert", "ROOT.pem"]
-        )
-        done(
-            receipt, headline if receipt.written else "no new anchor", (), ["verify-chain", *trust]
-        )
+        trust = ["--policy", policy] if policy else ["--trust", "public"]
+        if steps and steps[-1] != ["verify-chain"]:
+            then = o.same_ledger(steps[-1], place, key)
+        else:
+            then = o.same_ledger(["verify-chain", *trust], place, None)
+        done(receipt, headline if receipt.written else "no new anchor", (), then)
 
 
 def cosign(
@@ -117,7 +117,7 @@ def export(
     result = reviewer.export(file, place, console=console)
     if not emit(vars(result)):
         say(f"wrote {result.place} with {count(result.size, 'entry', 'entries')}")
-        suggest("verify-chain", result.place, "--pin", result.head)
+        suggest("verify-chain", result.place)
 
 
 def clone(
@@ -151,6 +151,10 @@ def clone(
         copied = count(result.copied, "entry", "entries")
         say(f"{verb} {copied}; {result.place} {has} {result.size:,}")
         say(f"  head: {result.head}")
+        if not pins:
+            say(
+                "  no --pin was given, so the source could have rewritten or shortened this history"
+            )
         if not dry_run:
             suggest("verify-chain", result.place)
 

@@ -29,6 +29,8 @@ def cohort_done(receipt: CohortReceipt, then: list[str]) -> None:
         details.append(f"pin to publish now, where you cannot edit it: {receipt.freeze}")
     if receipt.anchor:
         details.append(f"anchor: {receipt.anchor}")
+    elif then[:1] == ["anchor"]:
+        details.append("not anchored: a timestamp counts only before the first run or outcome")
     state = "a draft" if receipt.state == "draft" else receipt.state
     if receipt.written:
         headline = f"{name} {did(receipt.dry_run, 'be', 'is')} {state}"

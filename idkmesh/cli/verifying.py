@@ -66,6 +66,7 @@ def verify_chain(
     copy: o.Copy = None,
     pins: o.Pins = None,
     tsa_certs: o.Certificates = None,
+    trust: o.Trust = None,
     policy: o.Policy = None,
     cohort: o.OneCohort = None,
     require: Require = None,
@@ -84,12 +85,13 @@ def verify_chain(
 ) -> int:
     """Check every entry, object and rule, and say what that proves for each cohort.
 
-    Example: idkmesh-ledger verify-chain claim.zip --tsa-cert root.pem --require anchored
+    Example: idkmesh-ledger verify-chain claim.zip --trust public --require anchored
     """
     result = reviewer.verify_chain(
         o.one_place(copy, place),
         pins=pins or (),
         tsa_certs=tsa_certs or (),
+        trust=trust,
         policy=policy,
         cohort=cohort,
         require=require or (),
@@ -114,6 +116,7 @@ def reproduce(
     ] = False,
     pins: o.Pins = None,
     tsa_certs: o.Certificates = None,
+    trust: o.Trust = None,
     policy: o.Policy = None,
     cohort: o.OneCohort = None,
     require: Require = None,
@@ -129,6 +132,7 @@ def reproduce(
         allow_exec=allow_exec,
         pins=pins or (),
         tsa_certs=tsa_certs or (),
+        trust=trust,
         policy=policy,
         cohort=cohort,
         require=require or (),
@@ -172,6 +176,7 @@ def report(
     ] = "report.html",
     pins: o.Pins = None,
     tsa_certs: o.Certificates = None,
+    trust: o.Trust = None,
     policy: o.Policy = None,
     cohort: o.OneCohort = None,
     place: o.Place = None,
@@ -188,6 +193,7 @@ def report(
         o.one_place(copy, place),
         pins=pins or (),
         tsa_certs=tsa_certs or (),
+        trust=trust,
         policy=policy,
         cohort=cohort,
         console=console,

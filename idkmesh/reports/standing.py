@@ -123,7 +123,7 @@ def paragraph(claim: Claim, result: Verification) -> str:
             *([f"To weigh with it: {'; '.join(weighed)}."] if weighed else []),
             "The ledger cannot show that no experiment was run outside it.",
             f"Its first {count(result.size, 'entry', 'entries')} can be checked with "
-            f"idkmesh-ledger against the pin {result.head}.",
+            f"idkmesh-ledger; the last has the id {result.head}.",
         ]
     )
 

@@ -57,7 +57,7 @@ def view_of(result: Verification, chain: Chain, timeline: Timeline, request: Req
 
 def _check(result: Verification, cohort: str | None) -> tuple[str, str]:
     """Files get stock names: the maker's own could tell who and where they are."""
-    words = ["idkmesh-ledger", "verify-chain", "claim.zip", "--pin", str(result.head)]
+    words = ["idkmesh-ledger", "verify-chain", "claim.zip"]
     said = ["claim.zip is your copy of the ledger; a folder or an address works too."]
     trusted = {anchor["kind"] for anchor in result.anchors if anchor["by"]}
     if "timestamp" in trusted:
@@ -72,7 +72,7 @@ def _check(result: Verification, cohort: str | None) -> tuple[str, str]:
     if cohort is not None and visible(cohort) == cohort:
         words.append(f"--cohort={cohort}")
     said.append(
-        "This pin ties your copy to the history shown here. Only a pin that you got earlier, "
-        "from elsewhere, shows that the history was not rewritten."
+        "If it prints the head shown here, your copy is the one in this report. That head is no "
+        "pin: add --pin only with an id that you got earlier, from elsewhere."
     )
     return shlex.join(words), " ".join(said)

@@ -46,12 +46,13 @@ def report(
     *,
     pins: Sequence[StrPath] | StrPath = (),
     tsa_certs: Sequence[StrPath] | StrPath = (),
+    trust: str | None = None,
     policy: StrPath | None = None,
     cohort: str | None = None,
     console: Console | None = None,
 ) -> Verification:
     """Write one page (.html, .htm) or Markdown (.md). RefusedError if the ledger fails."""
-    request = Request(place, pins, tsa_certs, policy, cohort, console=console)
+    request = Request(place, pins, tsa_certs, policy, cohort, console=console, trust=trust)
     found, timeline = find_place(place), Timeline()
     if (suffix := Path(output).suffix.lower()) not in _FORMATS:
         raise InputError(f"{output} must end in .html, .htm or .md")

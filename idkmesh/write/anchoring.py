@@ -15,6 +15,7 @@ from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.audit.trust import read_policy, read_signed_text
 from idkmesh_ledger.ledger.anchors.evidence import Trust, attest
 from idkmesh_ledger.ledger.anchors.policy import Attestation, Policy, attestation, parse_policy
+from idkmesh_ledger.ledger.anchors.public import ADDRESSES
 from idkmesh_ledger.ledger.anchors.timestamp import make_request, parse_response
 from idkmesh_ledger.ledger.format import merkle
 from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
@@ -164,8 +165,8 @@ def _named_parties(tsa: str | None, policy_file: StrPath | None) -> dict[str, st
     """Checked before they are remembered, or a slip would spoil every later `freeze`."""
     named = {}
     if tsa is not None:
-        _check_address(tsa, "--tsa")
-        named["tsa"] = tsa
+        named["tsa"] = ADDRESSES.get(tsa, tsa)
+        _check_address(named["tsa"], f"--tsa, unless it is one of {', '.join(ADDRESSES)},")
     if policy_file is not None:
         urls = {each.name: each.url for each in read_policy(policy_file).witnesses if each.url}
         if not urls:
@@ -194,7 +195,9 @@ def anchor(session: Session, tsa: str | None, policy_file: StrPath | None) -> Re
     if policy := _policy_in(settings):
         asks["the witnesses"] = partial(_cosignatures, session, policy, note)
     if not asks:
-        raise InputError("name an authority with --tsa URL, or witnesses with --policy FILE")
+        raise InputError(
+            "name an authority with --tsa sigstore or --tsa URL, or witnesses with --policy FILE"
+        )
     if session.dry_run:
         session.warn(f"a dry run asks nobody; a real one would ask {' and '.join(asks)}")
         return _record(session, [])

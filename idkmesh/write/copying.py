@@ -19,12 +19,14 @@ from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.segments import Walk, frame, segment_name
 from idkmesh_ledger.ledger.verify.audit import Audit
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
-from idkmesh_ledger.ledger.verify.replay import FORK_HINT, GIT_FILES, read_checkpoint, stated_size
-from idkmesh_ledger.ledger.write.log import advance_checkpoint, writable
+from idkmesh_ledger.ledger.verify.replay import FORK_HINT, read_checkpoint, stated_size
+from idkmesh_ledger.ledger.verify.strays import GIT_FILES
+from idkmesh_ledger.ledger.write.log import advance_checkpoint, restore_git_files, writable
 from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT
-from idkmesh_ledger.store.objects import Blob, object_name, put_objects, stream_object
+from idkmesh_ledger.store.object_writer import put_objects
+from idkmesh_ledger.store.objects import Blob, object_name, stream_object
 from idkmesh_ledger.store.places import open_store
 
 _OBJECTS_AT_ONCE = 64
@@ -65,7 +67,7 @@ def _files(store: Store, audit: Audit) -> Iterator[tuple[str, Iterable[bytes]]]:
 def _is_export(file: BinaryIO) -> bool:
     from zipfile import BadZipFile, ZipFile
 
-    from idkmesh_ledger.store.archive import TOP_FOLDER
+    from idkmesh_ledger.store.zip_writer import TOP_FOLDER
 
     try:
         with ZipFile(file) as archive:
@@ -79,7 +81,7 @@ _EXPORT = OutputKind("an exported ledger", _is_export)
 
 
 def export(file: StrPath, request: Request, dry_run: bool = False) -> Copy:
-    from idkmesh_ledger.store.archive import write_zip
+    from idkmesh_ledger.store.zip_writer import write_zip
 
     place = find_place(request.place)
     target = check_output(file, place, _EXPORT)
@@ -126,8 +128,7 @@ def catch_up(source: Store, audit: Audit, target: WritableStore, console: Consol
     start = walk.size
     if start > chain.size:
         return 0
-    for name, content in GIT_FILES.items():
-        target.create(name, content)
+    restore_git_files(target)
     present = set(target.names("objects") or ())
     # A copy that was interrupted may have left its last files unsynced.
     if walk.tail:

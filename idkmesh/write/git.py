@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from idkmesh_ledger.ledger.format.findings import refuse
-from idkmesh_ledger.store.durable import TEMPORARY_PREFIX
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.names import TEMPORARY_PREFIX
 
 # Each ref, and what shows that it is in use: REBASE_HEAD can outlive its rebase.
 _OTHER_SIDES = (

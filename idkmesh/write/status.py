@@ -6,6 +6,7 @@ from idkmesh_ledger.audit.browsing import named_cohort
 from idkmesh_ledger.core.rules import calibration
 from idkmesh_ledger.core.state.cohort import DRAFT, FROZEN, Cohort, all_cohorts
 from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.write import home
 
 
 def _draft_step(cohort: Cohort) -> list[str]:
@@ -19,12 +20,22 @@ def _draft_step(cohort: Cohort) -> list[str]:
     return ["freeze", cohort.id] if is_ready else ["calibrate", cohort.id, "EXAMPLES"]
 
 
+def _awaits_anchor(cohort: Cohort) -> bool:
+    """An anchor counts only between the freeze and the first run or outcome."""
+    sizes = (anchor["size"] for anchor in cohort.pages.get("anchors") or [])
+    is_covered = max(sizes, default=0) > cohort.freeze["seq"]
+    return cohort.order == "chain-order" and cohort.tally["first"] is None and not is_covered
+
+
 def _next_step(cohort: Cohort) -> list[str]:
     """The words of a command that the cohort can take now. Capitals are the user's to fill in."""
     if cohort.state == DRAFT:
         return _draft_step(cohort)
     if cohort.state != FROZEN:
         return ["verify-chain"]
+    if _awaits_anchor(cohort):
+        is_named = {"tsa", "policy"} & home.read_settings(cohort.chain.id).keys()
+        return ["anchor"] if is_named else ["anchor", "--tsa", "sigstore"]
     if not cohort.missing:
         return ["append", "reveal", cohort.id] if cohort.is_sealed else ["verdict", cohort.id]
     if cohort.record["revealed"] is None:

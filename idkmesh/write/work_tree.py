@@ -7,8 +7,9 @@ from blake3 import blake3
 
 from idkmesh_ledger.ledger.format.entry import parse_entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
-from idkmesh_ledger.ledger.format.segments import LOG_FOLDER, SUFFIX, Walk, segment_name
+from idkmesh_ledger.ledger.format.segments import SEGMENT_NAME, Walk, segment_name
 from idkmesh_ledger.store.base import Store, WritableStore
+from idkmesh_ledger.store.lfs import PointerError, is_pointer
 from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.text import some
 
@@ -22,13 +23,16 @@ class OurSide:
     def __init__(self, folder: WritableStore, head: Store, theirs: Store) -> None:
         self._folder, self._head, self.place = folder, head, folder.place
         present, committed = set(folder.names("") or ()), set(head.names("") or ())
-        segments = {name for name in folder.names(LOG_FOLDER) or () if name.endswith(SUFFIX)}
+        segments = set(filter(SEGMENT_NAME.fullmatch, present))
         foreign = {
             name
             for name in segments - _continuation(folder, head)
             if _digest(folder, name) != _digest(head, name)
         }
-        if unsaved := sorted(n for n in foreign if _digest(folder, n) != _digest(theirs, n)):
+        # Git merges two LFS pointers as text. What that leaves holds no entry.
+        pointers = {name for name in (*foreign, CHECKPOINT) if is_pointer(folder.stream(name))}
+        differing = (n for n in foreign - pointers if _digest(folder, n) != _digest(theirs, n))
+        if unsaved := sorted(differing):
             raise refuse(
                 "fork",
                 f"neither side of the merge has {some(unsaved)} as it stands in {self.place}, so "
@@ -37,7 +41,7 @@ class OurSide:
             )
         if _digest(folder, CHECKPOINT) == _digest(theirs, CHECKPOINT) != _digest(head, CHECKPOINT):
             foreign.add(CHECKPOINT)
-        self._from_head = foreign | (committed - present)
+        self._from_head = foreign | pointers | (committed - present)
 
     def stream(self, name: str, start: int = 0) -> Iterator[bytes] | None:
         return (self._head if name in self._from_head else self._folder).stream(name, start)
@@ -62,7 +66,7 @@ def _continuation(folder: Store, head: Store) -> set[str]:
     for raw in committed:
         last = raw
     walk, linked = Walk(folder, committed.size), set()
-    with suppress(RefusedError):  # a file that cannot be read continues nothing
+    with suppress(RefusedError, PointerError):  # a file that cannot be read continues nothing
         for raw in walk:
             if parse_entry(raw).prev != blake3(last).digest():
                 break

@@ -19,6 +19,13 @@ class Trust(NamedTuple):
     policy: "Policy | None" = None
 
 
+def public_roots() -> list[Any]:
+    from idkmesh_ledger.ledger.anchors import public
+    from idkmesh_ledger.ledger.anchors.timestamp import load_roots
+
+    return [load_roots(public.shipped_root(name))[0] for name in public.FINGERPRINTS]
+
+
 def token_over(der: bytes, note: Note) -> "Token":
     from idkmesh_ledger.ledger.anchors.timestamp import parse_response
 

@@ -1,13 +1,16 @@
 """Segments: the files of the log. Each holds one commit and is named by its first seq."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.lfs import doubt_damage
 
 LOG_FOLDER = "log"
 SUFFIX = ".seg"
+SEGMENT_NAME = re.compile(r"log/[0-9]{9}/[0-9]{12}\.seg")
 
 
 def segment_name(first: int) -> str:
@@ -59,6 +62,7 @@ class Walk:
                     self.size += 1
                     yield raw
             except EOFError:
+                doubt_damage(self._store, segment_name(first))
                 detail = f"{segment_name(first)} is cut short at entry {self.size}"
                 raise refuse("truncated", detail, self.size) from None
             self.tail = Tail(first, last)

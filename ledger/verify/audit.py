@@ -16,7 +16,6 @@ from idkmesh_ledger.ledger.verify.holdings import REDACTED, StoredSource, raw_di
 from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.replay import (
     FORK_HINT,
-    GIT_FILES,
     Progress,
     check_checkpoint,
     object_finding,
@@ -24,11 +23,12 @@ from idkmesh_ledger.ledger.verify.replay import (
     replay,
     stated_size,
 )
+from idkmesh_ledger.ledger.verify.strays import lacking_git_files, may_hold_lost_entry
 from idkmesh_ledger.ledger.verify.tree import Tree
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import DamagedError, UnavailableError
 from idkmesh_ledger.store.objects import MissingObjectError, ObjectError, check_objects, object_name
-from idkmesh_ledger.store.reading import doubt_absence, read_file
+from idkmesh_ledger.store.reading import doubt_absence
 from idkmesh_ledger.store.text import some
 
 Pin = str | Checkpoint  # an entry id, or a checkpoint
@@ -131,16 +131,16 @@ def audit_store(
 
 def _check_files(audit: Audit, store: Store, listed: set[str]) -> None:
     listed.difference_update(map(segment_name, audit.walk.firsts))
-    if listed:
-        detail = f"no entry leads to {some(sorted(listed))}. {FORK_HINT}"
+    if lost := [name for name in sorted(listed) if may_hold_lost_entry(store, name, audit.chain)]:
+        detail = f"no entry leads to {some(lost)}. {FORK_HINT}"
         audit.findings.append(Finding("broken-link", None, detail))
-    for name, content in GIT_FILES.items():
-        if read_file(store, name, 2**16) != content:
-            detail = (
-                f"{name} is missing or changed, so git could damage this ledger. Copy hidden "
-                f"files too, or restore it as the one line: {content.decode().strip()}"
-            )
-            audit.findings.append(Finding("malformed", None, detail))
+    elif listed:
+        audit.warnings.append(f"ignored, as no part of the ledger: {some(sorted(listed))}")
+    if lacking := list(lacking_git_files(store)):
+        audit.warnings.append(
+            f"this copy has lost or changed {' and '.join(lacking)}, which only git needs. "
+            "The next append or `clone` restores that; do so before you commit the folder"
+        )
 
 
 def _kept(chain: Chain, progress: Progress | None) -> Iterator[str]:

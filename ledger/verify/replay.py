@@ -12,16 +12,12 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.signature_pool import SignaturePool
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import UnavailableError
+from idkmesh_ledger.store.lfs import doubt_damage
 from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.objects import MissingObjectError, ObjectError
 from idkmesh_ledger.store.reading import doubt_absence, read_file
 
 MAX_CHECKPOINT_BYTES = 2**20
-# Without these, git would convert line ends in segments, or ignore the log folder.
-GIT_FILES = {
-    ".gitattributes": b"* -text -ident -filter -working-tree-encoding -merge\n",
-    ".gitignore": b"!*\n",
-}
 FORK_HINT = "If two git branches both appended, `idkmesh-ledger rejoin` keeps the entries of both"
 
 Progress = Callable[[str, int, int], None]  # what is being done, how far, out of how many
@@ -41,6 +37,7 @@ def read_checkpoint(store: Store) -> Note | None:
         note = parse_note(data)
         parse_checkpoint(note.text)
     except ValueError as error:
+        doubt_damage(store, CHECKPOINT)
         raise refuse("bad-checkpoint", f"the file {CHECKPOINT} is damaged: {error}") from None
     return note
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from blake3 import blake3
@@ -20,7 +20,6 @@ from idkmesh_ledger.ledger.format.segments import Tail, Walk, frame, segment_nam
 from idkmesh_ledger.ledger.verify.chain import Chain, Kind
 from idkmesh_ledger.ledger.verify.holdings import StoredSource
 from idkmesh_ledger.ledger.verify.replay import (
-    GIT_FILES,
     Progress,
     check_checkpoint,
     object_finding,
@@ -28,12 +27,14 @@ from idkmesh_ledger.ledger.verify.replay import (
     replay,
     stated_size,
 )
+from idkmesh_ledger.ledger.verify.strays import GIT_FILES, lacking_git_files
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.ledger.write.index import Index, StaleIndexError
 from idkmesh_ledger.store.base import Store, WritableStore
-from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT
-from idkmesh_ledger.store.objects import ObjectError, put_objects
+from idkmesh_ledger.store.object_writer import put_objects
+from idkmesh_ledger.store.objects import ObjectError
 
 T = TypeVar("T")
 
@@ -64,6 +65,18 @@ def advance_checkpoint(store: WritableStore, note: Note) -> None:
     store.update(CHECKPOINT, later)
 
 
+def restore_git_files(store: WritableStore) -> None:
+    """A missing line goes first, so that the owner's own lines still override it."""
+
+    def with_line(line: bytes, current: bytes | None) -> bytes:
+        return line + (current or b"")
+
+    for name in lacking_git_files(store):
+        with suppress(DamagedError):  # a link, say, which is not ours to replace
+            if not store.create(name, GIT_FILES[name]) and name in lacking_git_files(store):
+                store.update(name, partial(with_line, GIT_FILES[name]))
+
+
 def prepare(store: WritableStore, origin: str, signer: Signer) -> None:
     """Write what must precede the genesis, so that a ledger never exists without a checkpoint."""
     for name, content in GIT_FILES.items():
@@ -92,6 +105,7 @@ class Log:
         self._indexed = 0
         self._flushed_at = -CHECKPOINT_SECONDS
         self._may_be_empty = False
+        self._git_files_checked = False
 
     @cached_property
     def _writable(self) -> WritableStore:
@@ -225,6 +239,9 @@ class Log:
             self._settled = self._tail
         if not batch.count:
             return True
+        if not self._git_files_checked:
+            restore_git_files(store)
+            self._git_files_checked = True
         # Objects first: a crash then leaves an unused file, never an entry without its content.
         if blobs := batch.blobs():
             put_objects(store, blobs)

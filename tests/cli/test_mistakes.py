@@ -11,6 +11,8 @@ import pytest
 
 import idkmesh_ledger
 from idkmesh_ledger.cli.output import Terminal
+from idkmesh_ledger.ledger.anchors.public import ADDRESSES
+from support import tsa
 from support.lab import PROGRAM, files_of, rows
 from support.mesh import EXAMPLE
 
@@ -185,12 +187,48 @@ def test_an_idkmesh_cohort_is_no_plan_and_needs_calibrating(lab):
     assert suggested(done)[0] == "calibrate"
 
 
-def test_following_the_suggestions_concludes_a_sealed_cohort(lab):
+@pytest.fixture
+def sigstore(tmp_path, monkeypatch):
+    """An authority on loopback stands in for the service."""
+    authority = tsa.Authority(tmp_path / "authority")
+    with tsa.serve(authority) as url:
+        monkeypatch.setitem(ADDRESSES, "sigstore", url)
+        yield authority
+
+
+@pytest.mark.parametrize("header", ["id,answer", "id,question"])
+def test_the_hints_of_new_and_freeze_work_as_printed_and_anchor(lab, sigstore, header):
+    own = ("--ledger", "my ledger", "--key", lab.ok("key", "new", "mine")["file"])
+    done = lab.cli("new", lab.write("items.csv", f"{header}\nq1,yes\nq2,no\n"), *own)
+    for verb in ("freeze", "anchor"):
+        assert suggested(done)[0] == verb
+        done = lab.cli(*suggested(done))
+    assert suggested(done) == ["append", "outcome", "items/v1", "RESULTS", *own]
+    checked = lab.ok("verify-chain", "my ledger", "--tsa-cert", sigstore.root_pem)
+    assert checked["cohorts"][0]["order"] == "anchored"
+
+
+def test_an_anchor_is_suggested_only_while_it_would_count(lab, sigstore, monkeypatch):
+    def step(id):
+        return lab.ok("status", id)["cohorts"][0]["next"]
+
+    lab.freeze()
+    assert step("quiz") == ["anchor", "--tsa", "sigstore"]
+    lab.record(rows("A"))
+    lab.ok("freeze", lab.cohort_file("old", topic="old"), "--retrospective")
+    assert step("quiz")[:2] == step("old")[:2] == ["append", "outcome"]
+    lab.ok("anchor", "--tsa", "sigstore")
+    monkeypatch.setattr(sigstore, "reply", lambda request: b"out of order")
+    assert lab.freeze("new", topic="new")["anchor"] is None
+    assert step("new") == ["anchor"]
+
+
+def test_following_the_suggestions_concludes_a_sealed_cohort(lab, sigstore):
     done = lab.cli("append", "cohort", lab.cohort_file(sealed=["key.json"]))
     lab.write(
         "RESULTS", "item,arm,answer\n" + "".join(f"q{n},{a},no\n" for n in "1234" for a in "AB")
     )
-    for _ in ("freeze", "outcome", "reveal", "verdict"):
+    for _ in ("freeze", "anchor", "outcome", "reveal", "verdict"):
         done = lab.cli(*suggested(done))
     assert suggested(done) == ["verify-chain"]
 

@@ -9,6 +9,7 @@ import idkmesh_ledger
 from idkmesh_ledger.ledger.format.entry import DOMAIN
 from idkmesh_ledger.ledger.format.segments import frame, unframe
 from idkmesh_ledger.ledger.verify import workers
+from idkmesh_ledger.ledger.verify.strays import GIT_FILES
 from support.forgery import Forger
 from support.lab import Lab, files_of, rows
 
@@ -34,7 +35,7 @@ def fails_with(lab, changes):
     return not result.ok and not result.cohorts and bool(codes - {"unsupported-version"})
 
 
-@pytest.mark.parametrize("part", ["log", "objects", "checkpoint", "."])
+@pytest.mark.parametrize("part", ["log", "objects", "checkpoint"])
 def test_every_flipped_byte_fails(small, part):
     files = {name: data for name, data in files_of(small.place).items() if name.startswith(part)}
     assert files
@@ -50,7 +51,7 @@ def test_every_flipped_byte_fails(small, part):
 
 
 def test_every_removed_shortened_lengthened_or_swapped_file_fails(small):
-    files = files_of(small.place)
+    files = {name: data for name, data in files_of(small.place).items() if name not in GIT_FILES}
     for name, data in files.items():
         for content in (None, b"", data[:1], data[: len(data) // 2], data[:-1], data + b"\n"):
             assert content == data or fails_with(small, {name: content}), (name, content)

@@ -218,7 +218,7 @@ def test_the_printed_command_checks_the_claim_and_names_nothing_local(lab, rende
 
     checked = lab.ok(*arguments)
     assert program == "idkmesh-ledger"
-    assert checked["pinned_through"] == checked["size"] - 1
+    assert checked["pinned_through"] is None
     assert [(c["id"], c["order"]) for c in checked["cohorts"]] == [(name, "anchored")]
     for local in (str(lab.folder), root.parent.name, "127.0.0.1", f"-{getpass.getuser()}/"):
         assert local not in page.source

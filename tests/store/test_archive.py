@@ -6,11 +6,12 @@ from contextlib import closing, suppress
 
 import pytest
 
-from idkmesh_ledger.store import archive
-from idkmesh_ledger.store.archive import ZipStore, write_zip
+from idkmesh_ledger.store import archive, zip_writer
+from idkmesh_ledger.store.archive import ZipStore
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
 from idkmesh_ledger.store.places import open_store
 from idkmesh_ledger.store.reading import read_file
+from idkmesh_ledger.store.zip_writer import write_zip
 
 FILES = {"checkpoint": b"head", "log/0/a": b"entry"}
 pytestmark = pytest.mark.filterwarnings("ignore:Duplicate name")
@@ -100,7 +101,7 @@ def test_no_flipped_byte_or_cut_gives_other_content_or_a_traceback(path):
 
 def test_an_export_opens_however_well_its_content_would_compress(path, monkeypatch):
     monkeypatch.setattr(archive, "MAX_FREE_EXPANSION", 0)
-    monkeypatch.setattr(archive, "_MAX_PLAIN_MEMBER", 1000)
+    monkeypatch.setattr(zip_writer, "_MAX_PLAIN_MEMBER", 1000)
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 2000)
     write_zip(path, [("zeros", [bytes(1000)] * 1000), ("after", [])])
     assert contents(path) == {"zeros": bytes(1000_000), "after": b""}

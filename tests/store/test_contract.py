@@ -6,10 +6,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from idkmesh_ledger.store import objects
-from idkmesh_ledger.store.archive import write_zip
+from idkmesh_ledger.store import object_writer, objects
 from idkmesh_ledger.store.base import WritableStore
 from idkmesh_ledger.store.errors import DamagedError, InputError
+from idkmesh_ledger.store.object_writer import put_objects
 from idkmesh_ledger.store.objects import (
     Blob,
     CorruptObjectError,
@@ -18,11 +18,11 @@ from idkmesh_ledger.store.objects import (
     check_objects,
     digest_of,
     object_name,
-    put_objects,
     stream_object,
 )
 from idkmesh_ledger.store.places import open_store
 from idkmesh_ledger.store.reading import CHUNK_SIZE, read_file
+from idkmesh_ledger.store.zip_writer import write_zip
 from support.web import serve_folder
 
 WRITABLE = ["folder", "imitation-s3", pytest.param("minio", marks=pytest.mark.interop)]
@@ -180,7 +180,8 @@ def test_deleting_is_repeatable(store):
 @pytest.fixture(params=["small", "large"])
 def blob(request, tmp_path, monkeypatch):
     if request.param == "large":
-        monkeypatch.setattr(objects, "_MAX_BUFFERED_SIZE", 2)
+        for module in (objects, object_writer):
+            monkeypatch.setattr(module, "MAX_BUFFERED_SIZE", 2)
     (tmp_path / "source").write_bytes(b"before")
     return Blob.of_file(tmp_path / "source")
 

@@ -8,7 +8,8 @@ import pytest
 from idkmesh_ledger.store import objects
 from idkmesh_ledger.store.directory import DirectoryStore
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
-from idkmesh_ledger.store.objects import Blob, check_objects, object_name, put_objects
+from idkmesh_ledger.store.object_writer import put_objects
+from idkmesh_ledger.store.objects import Blob, check_objects, object_name
 from idkmesh_ledger.store.places import open_store
 from idkmesh_ledger.store.reading import read_file
 
@@ -65,7 +66,7 @@ def test_anything_but_plain_files_and_folders_is_damage(store, tmp_path, name, k
         path.symlink_to(moved if kind == "symlink" else tmp_path / "absent")
     for use in (
         lambda: store.stream("log/0/a"),
-        lambda: list(store.names("log")),
+        lambda: list(store.names("log/0/a")),
         lambda: store.create("log/0/a", b"b"),
         lambda: store.update("log/0/a", lambda current: b"b"),
         lambda: store.delete("log/0/a"),
@@ -99,7 +100,7 @@ def test_trouble_with_the_disk_is_unavailability(store):
 
 
 def test_a_change_in_any_window_of_a_large_object_is_found(store, monkeypatch):
-    monkeypatch.setattr(objects, "_MAX_BUFFERED_SIZE", 0)
+    monkeypatch.setattr(objects, "MAX_BUFFERED_SIZE", 0)
     monkeypatch.setattr(objects, "_MAP_WINDOW", 1 << 16)
     blob = Blob.of_bytes(bytes((2 << 16) + 1))
     put_objects(store, [blob])

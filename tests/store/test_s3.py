@@ -6,7 +6,8 @@ import pytest
 
 from idkmesh_ledger.store import s3_failures
 from idkmesh_ledger.store.errors import InputError, UnavailableError
-from idkmesh_ledger.store.objects import Blob, object_name, put_objects, stream_object
+from idkmesh_ledger.store.object_writer import put_objects
+from idkmesh_ledger.store.objects import Blob, object_name, stream_object
 from idkmesh_ledger.store.places import open_store
 from idkmesh_ledger.store.reading import read_file
 from idkmesh_ledger.store.s3 import S3Store

@@ -13,7 +13,8 @@ from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.tree import Tree
 from idkmesh_ledger.ledger.write.signers import load_signer
 from idkmesh_ledger.store.directory import DirectoryStore
-from idkmesh_ledger.store.objects import Blob, put_objects
+from idkmesh_ledger.store.object_writer import put_objects
+from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.session import default_key
 
 

@@ -51,7 +51,7 @@ def test_a_damaged_or_unpinned_source_is_not_copied(lab, split, tmp_path):
     lab.conclude()
     said = lab.refused("clone", lab.place, tmp_path / "copy", "--pin", "b3:" + "0" * 64)
     assert said["code"] == "pin-mismatch"
-    for path in filter(Path.is_file, lab.place.rglob("*")):
+    for path in filter(Path.is_file, lab.place.rglob("[!.]*")):  # git's own files are no damage
         content = path.read_bytes()
         path.chmod(0o644)
         path.write_bytes(bytes([content[0] ^ 4]) + content[1:])

@@ -93,6 +93,36 @@ def test_a_merge_or_rebase_keeps_both_sides(lab, tmp_path, shape, verb):
     assert (result["cohorts"][0]["outcomes"], result["warnings"]) == (8, [])
 
 
+@pytest.mark.parametrize("tracked", ["objects/**", "objects/** *.seg checkpoint"])
+@pytest.mark.parametrize("shape", ["longer-main", "longer-topic"])
+def test_a_ledger_lives_under_lfs(lab, tmp_path, monkeypatch, tracked, shape):
+    git(lab, "lfs install")
+    git(lab, f"-C idkmesh.ledger lfs track {tracked}")
+    git(lab, "add --renormalize idkmesh.ledger")
+    commit(lab)
+    diverge(lab, *SHAPES[shape])
+    assert git(lab, "merge topic", check=False).returncode
+    assert lab.ok("rejoin")["conflicts"] == []
+    git(lab, "merge --continue")
+
+    monkeypatch.setenv("GIT_LFS_SKIP_SMUDGE", "1")
+    git(lab, f"clone {lab.folder.as_uri()} ../clone")
+    monkeypatch.delenv("GIT_LFS_SKIP_SMUDGE")
+    clone = Lab(tmp_path / "clone", init=False)
+    assert "`git lfs pull`" in clone.refused("verify-chain", exit_code=3)["detail"]
+    git(clone, "lfs pull")
+    result = clone.ok("verify-chain")
+    assert (result["cohorts"][0]["outcomes"], result["warnings"]) == (8, [])
+
+
+def test_litter_does_not_stop_a_rejoin(lab):
+    diverge(lab, *SHAPES["equal"])
+    lab.write("idkmesh.ledger/log/000000000/._000000000000.seg", b"\0\5\x16\7")
+    git(lab, "merge topic", check=False)
+    lab.ok("rejoin")
+    assert lab.claim()["outcomes"] == 8
+
+
 def test_branches_that_merged_each_other_merge_again(lab):
     diverge(lab, [WINNING[:2]], [WINNING[2:4]])
     git(lab, "tag before")

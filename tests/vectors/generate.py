@@ -16,7 +16,7 @@ sys.path.append(str(HERE.parent))
 from bench import new_bench  # noqa: E402
 
 from idkmesh_ledger import verify_chain  # noqa: E402
-from idkmesh_ledger.store.archive import write_zip  # noqa: E402
+from idkmesh_ledger.store.zip_writer import write_zip  # noqa: E402
 from support.lab import files_of  # noqa: E402
 
 LEDGER_FIELDS = "origin size head pinned_through anchored_through"
