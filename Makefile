@@ -6,7 +6,7 @@ TOOLS := $(CURDIR)/.tools
 FUZZ_SECONDS ?= 120
 RELEASE_1 := 4dba5a7a16275a2af01f9ebdc4a6eb8a844bac6a
 
-.PHONY: demo test lint interop bench fuzz
+.PHONY: demo test lint interop bench fuzz mutate
 
 demo: $(VENV)/.product
 	$(BIN)/python examples/demo.py
@@ -33,6 +33,9 @@ bench: $(VENV)/.bench $(TOOLS)/.programs $(TOOLS)/.hypercore
 
 fuzz: $(VENV)/.fuzz
 	$(BIN)/python tests/fuzz/run.py $(FUZZ_SECONDS)
+
+mutate: $(VENV)/.test
+	nice -n 19 $(BIN)/python tests/mutation/run.py $(ONLY)
 
 $(VENV)/.product: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
