@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from idkmesh_ledger.audit.places import StrPath
-from idkmesh_ledger.ledger.anchors.evidence import Trust, public_roots
+from idkmesh_ledger.ledger.anchors.evidence import Trust
 from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
 from idkmesh_ledger.ledger.verify.audit import Pin
 from idkmesh_ledger.store.errors import InputError
@@ -61,12 +61,16 @@ def read_policy(file: StrPath) -> "Policy":
 def read_trust(certificates: Sequence[StrPath], policy: StrPath | None, trust: str | None) -> Trust:
     if trust not in (None, "public"):
         raise InputError(f"cannot trust {shown(trust)}: give `public`, or a file with --tsa-cert")
-    roots = public_roots() if trust else []
+    roots = []
+    if trust:
+        from idkmesh_ledger.ledger.anchors.roots import public_roots
+
+        roots += public_roots()
     for file in certificates:
-        from idkmesh_ledger.ledger.anchors.timestamp import load_roots
+        from idkmesh_ledger.ledger.anchors.roots import read_roots
 
         try:
-            roots += load_roots(read_bytes(Path(file)))
+            roots += read_roots(read_bytes(Path(file)))
         except ValueError as error:
             raise InputError(f"{file}: {error}. Give the authority's root certificate") from None
     return Trust(roots, read_policy(policy) if policy is not None else None)

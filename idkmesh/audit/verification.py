@@ -158,6 +158,9 @@ def verification_of(audit: Audit, request: Request) -> Verification:
                 "status": "trusted" if anchor.by else "unchecked",
                 "by": list(anchor.by),
                 "time": iso_time(anchor.time) if anchor.time else None,
+                "root": anchor.attested.root,
+                "claimed_by": list(anchor.attested.claimed_by),
+                "check_with": anchor.attested.check_with,
             }
             for anchor in audit.anchors
         ],

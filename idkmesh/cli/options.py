@@ -73,7 +73,11 @@ Pins = Annotated[
 ]
 Certificates = Annotated[
     list[str] | None,
-    Option("--tsa-cert", metavar="PEM", help="The root of a timestamp authority that you trust."),
+    Option(
+        "--tsa-cert",
+        metavar="FILE",
+        help="A timestamp authority's root, or Sigstore's trusted root.",
+    ),
 ]
 Trust = Annotated[
     str | None,

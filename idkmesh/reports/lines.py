@@ -9,10 +9,16 @@ from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.reports.results import verdict_notes
-from idkmesh_ledger.store.text import some
+from idkmesh_ledger.store.text import shown, some
 
 # How much a line supports the claim. A verdict is "plain": an honest FAIL is no fault.
 Tone = Literal["strong", "limited", "weak", "plain"]
+_TO_CHECK = {
+    "--trust public": "--trust public checks it",
+    "--tsa-cert": "to check it, get that authority's root yourself and give --tsa-cert",
+    "--policy": "to check it, give a --policy whose quorum they meet",
+    None: "it uses an algorithm or extension that cannot be checked",
+}
 
 
 class Line(NamedTuple):
@@ -64,7 +70,7 @@ def _pin(result: Verification) -> Line:
 def _anchors(result: Verification) -> Line:
     notes = [_anchor(anchor) for anchor in result.anchors]
     if result.anchored_through is None:
-        detail = "give --tsa-cert or --policy for the parties that you trust"
+        detail = "give --trust public, --tsa-cert or --policy for the parties that you trust"
         return Line("anchors", "unchecked", detail, "weak", notes)
     return Line(
         "anchors",
@@ -76,7 +82,14 @@ def _anchors(result: Verification) -> Line:
 
 
 def _anchor(anchor: Mapping[str, Any]) -> str:
-    said = f"{', '.join(anchor['by'])} at {anchor['time']}" if anchor["by"] else "unchecked"
+    if anchor["by"]:
+        said = f"{', '.join(anchor['by'])} at {anchor['time']}"
+    else:
+        claimed = some(map(shown, anchor["claimed_by"])) or "nobody"
+        said = f"unchecked. It claims to be from {claimed}; {_TO_CHECK[anchor['check_with']]}"
+    if root := anchor["root"]:
+        which = f"shipped as {root['public']}" if root["public"] else f"SHA-256 {root['sha256']}"
+        said += f", under the root {shown(root['name'])} ({which})"
     return f"{anchor['kind']} through entry {anchor['through']}: {said}"
 
 

@@ -60,7 +60,10 @@ def _check(result: Verification, cohort: str | None) -> tuple[str, str]:
     words = ["idkmesh-ledger", "verify-chain", "claim.zip"]
     said = ["claim.zip is your copy of the ledger; a folder or an address works too."]
     trusted = {anchor["kind"] for anchor in result.anchors if anchor["by"]}
-    if "timestamp" in trusted:
+    roots = [anchor["root"] for anchor in result.anchors if anchor["root"]]
+    if any(root["public"] for root in roots):
+        words += ["--trust", "public"]
+    if not all(root["public"] for root in roots):
         words += ["--tsa-cert", "root.pem"]
         said.append(
             "root.pem is the timestamp authority's root certificate: get it from the authority, "

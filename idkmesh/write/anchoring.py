@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from idkmesh_ledger.audit.trust import read_policy, read_signed_text
 from idkmesh_ledger.ledger.anchors.evidence import Trust, attest
 from idkmesh_ledger.ledger.anchors.policy import Attestation, Policy, attestation, parse_policy
 from idkmesh_ledger.ledger.anchors.public import ADDRESSES
-from idkmesh_ledger.ledger.anchors.timestamp import make_request, parse_response
+from idkmesh_ledger.ledger.anchors.roots import TSA_CERT
+from idkmesh_ledger.ledger.anchors.timestamp import Token, make_request, parse_response
 from idkmesh_ledger.ledger.format import merkle
 from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -39,6 +41,11 @@ _RECENT_SIZES = 2000  # searched for a response whose request was made on anothe
 # a sequence, its status.
 _REQUEST_START = re.compile(rb"\x30\x81?.\x02\x01\x01\x30.\x30.\x06", re.DOTALL)
 _REQUEST = OutputKind("a timestamp request", lambda file: bool(_REQUEST_START.match(file.read(16))))
+_CLOCK_TOLERANCE = timedelta(minutes=5)
+_NEVER_CHECKED = (
+    "no reader can ever check this timestamp: it uses SHA-1, a short key, or an unknown algorithm "
+    "or extension. Before any run, anchor with another authority, as with `anchor --tsa sigstore`"
+)
 
 
 def _settings(session: Session) -> dict[str, Any]:
@@ -70,13 +77,15 @@ def _record(session: Session, evidence: list[Evidence]) -> Receipt:
         receipt = Receipt()
         for note, token in evidence:
             try:
-                attest(note, token, Trust())
+                attested = attest(note, token, Trust())
                 size = parse_checkpoint(note.text).size
             except ValueError as error:
                 raise refuse("bad-anchor", str(error)) from None
             body = {"size": size, "checkpoint": batch.put(note.encode())}
             if token is not None:
                 body["timestamp"] = batch.put(token)
+                if attested.check_with is None:
+                    session.warn(_NEVER_CHECKED)
             if not any(body.items() <= a.items() for a in batch.chain.pages.get("anchors") or []):
                 naming(receipt, batch.add("anchor", body))
         return receipt
@@ -84,15 +93,33 @@ def _record(session: Session, evidence: list[Evidence]) -> Receipt:
     return session.commit(build)
 
 
-def _timestamp(url: str, note: Note) -> Evidence:
-    nonce = int.from_bytes(os.urandom(8))
+def _compare_clocks(session: Session, token: Token, asked: datetime | None) -> None:
+    """The token was made between `asked` and now, if both clocks are right."""
+    behind = token.time - datetime.now(UTC)
+    gap = max(behind, asked - token.time) if asked else behind
+    if gap > _CLOCK_TOLERANCE:
+        session.warn(
+            f"this machine's clock is {gap // timedelta(minutes=1):,} minutes "
+            f"{'behind' if gap == behind else 'ahead of'} the authority's. Set it right before "
+            "any run: a result that seems older than its anchor is not anchored"
+        )
+
+
+def _timestamp(session: Session, url: str, note: Note) -> Evidence:
+    nonce, asked = int.from_bytes(os.urandom(8)), datetime.now(UTC)
     der = request_timestamp(url, make_request(note.text.encode(), nonce))
     try:
-        attest(note, der, Trust())
-        if parse_response(der).nonce != nonce:
+        attested, token = attest(note, der, Trust()), parse_response(der)
+        if token.nonce != nonce:
             raise ValueError("it answers another request")
     except ValueError as error:
         raise UnavailableError(f"the authority's reply is unusable: {error}") from None
+    _compare_clocks(session, token, asked)
+    if url in ADDRESSES.values() and attested.check_with == TSA_CERT:
+        session.warn(
+            "this timestamp leads to no root that ships with this release, so --trust public will "
+            "not accept it. Upgrade idkmesh-ledger, or anchor with another authority as well"
+        )
     return note, der
 
 
@@ -191,7 +218,7 @@ def anchor(session: Session, tsa: str | None, policy_file: StrPath | None) -> Re
     _remember(session, **named)
     asks: dict[str, Callable[[], Evidence]] = {}
     if url := settings.get("tsa"):
-        asks[f"the authority at {urlsplit(url).hostname}"] = partial(_timestamp, url, note)
+        asks[f"the authority at {urlsplit(url).hostname}"] = partial(_timestamp, session, url, note)
     if policy := _policy_in(settings):
         asks["the witnesses"] = partial(_cosignatures, session, policy, note)
     if not asks:
@@ -266,7 +293,9 @@ def add_response(session: Session, file: StrPath) -> Receipt:
                 return int(size)
         raise refuse("bad-anchor", f"{file} answers a request of another ledger or checkpoint")
 
-    return _record(session, [(_signed(session, session.read(covered_size)), der)])
+    note = _signed(session, session.read(covered_size))
+    _compare_clocks(session, token, None)
+    return _record(session, [(note, der)])
 
 
 def _recorded_notes(chain: Chain, size: int) -> list[Note]:

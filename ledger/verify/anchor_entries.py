@@ -7,7 +7,7 @@ certificates and the policy that the reader brings, never on anything inside the
 from datetime import datetime
 from typing import NamedTuple
 
-from idkmesh_ledger.ledger.anchors.evidence import Trust, attest, token_over
+from idkmesh_ledger.ledger.anchors.evidence import Attested, Trust, attest, token_over
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.note import parse_note
@@ -19,8 +19,15 @@ class Anchor(NamedTuple):
     size: int  # how many entries it covers
     written: int  # the entry's own time
     kind: str  # "timestamp" or "cosignature"
-    by: tuple[str, ...]  # the trusted parties; none if the anchor is unchecked
-    time: datetime | None  # as they attest it
+    attested: Attested
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        return self.attested.by
+
+    @property
+    def time(self) -> datetime | None:
+        return self.attested.time
 
 
 def _anchor(chain: Chain, entry: Entry) -> None:
@@ -45,10 +52,10 @@ def weigh_anchors(chain: Chain, trust: Trust) -> list[Anchor]:
         note = parse_note(chain.holdings.read(record["checkpoint"]))
         der = chain.holdings.read(record["timestamp"]) if "timestamp" in record else None
         try:
-            by, time = attest(note, der, trust)
+            attested = attest(note, der, trust)
         except (ValueError, OverflowError, OSError) as error:
             raise refuse("bad-anchor", f"entry {record['seq']}: {error}", record["seq"]) from None
         kind = "cosignature" if der is None else "timestamp"
         size = int(record["size"])
-        anchors.append(Anchor(record["seq"], size, record["written"], kind, by, time))
+        anchors.append(Anchor(record["seq"], size, record["written"], kind, attested))
     return anchors
