@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.arguments import several, type_checked
 from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.audit.verification import Request, Verification, verify
@@ -43,6 +43,8 @@ def reproduce(
     place: StrPath | None = None,
     *,
     allow_exec: bool = False,
+    sandbox: bool = False,
+    env: Sequence[str] | str = (),
     pins: Files = (),
     tsa_certs: Files = (),
     trust: str | None = None,
@@ -51,11 +53,15 @@ def reproduce(
     require: Sequence[str] | str = (),
     console: Console | None = None,
 ) -> "Reproduction":
-    """Verify, then read every stored file again. `allow_exec` runs the ledger's scripts as you."""
-    from idkmesh_ledger.audit import reproduction
+    """Verify, then read every stored file again, and run the ledger's scripts if allowed.
+
+    `sandbox` runs them confined, or raises UnavailableError; `allow_exec` alone runs them as you.
+    `env` names the variables that they may be given.
+    """
+    from idkmesh_ledger.audit import reproduction, rescoring
 
     request = Request(place, pins, tsa_certs, policy, cohort, require, console=console, trust=trust)
-    return reproduction.reproduce(request, allow_exec)
+    return reproduction.reproduce(request, rescoring.Permission(allow_exec, sandbox, several(env)))
 
 
 @type_checked

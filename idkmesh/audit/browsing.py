@@ -211,7 +211,8 @@ def show(store: Store, chain: Chain, name: str | int) -> dict[str, Any]:
         source = chain.holdings.manifest(body["source"], "source")
         files.update(source.get("companions", {}))
         files.update({source["name"]: source["file"]} if "file" in source else {})
-    return {**entry_json(entry), "files": files}
+    notes = {"notes": chain.holdings.manifest(body["notes"], "notes")} if "notes" in body else {}
+    return {**entry_json(entry), "files": files, **notes}
 
 
 def cat(store: Store, chain: Chain, name: str, path: str | None) -> Iterator[bytes]:

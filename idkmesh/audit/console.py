@@ -12,6 +12,12 @@ class Console:
 
         logging.getLogger("idkmesh_ledger").warning(message)
 
+    def note(self, message: str) -> None:
+        """Called with what the user should know before something runs. No fault is implied."""
+        import logging
+
+        logging.getLogger("idkmesh_ledger").info(message)
+
     def confirm(self, question: str) -> bool:
         """Asked after a warning about something that cannot be undone."""
         return True

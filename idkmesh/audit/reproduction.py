@@ -1,14 +1,18 @@
 """`reproduce`: after the audit, do again what the rules only take a signer's word for."""
 
+import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from idkmesh_ledger.advice.before_freeze import content_flaws
+from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.audit.frozen_files import disagreements
 from idkmesh_ledger.audit.places import find_place
-from idkmesh_ledger.audit.scripts import run_script
+from idkmesh_ledger.audit.rescoring import Permission, meets_agreement
+from idkmesh_ledger.audit.scripts.frozen import Case, code_files, run_script
+from idkmesh_ledger.audit.scripts.sandbox import enforced
 from idkmesh_ledger.audit.verification import (
     Request,
     Verification,
@@ -41,6 +45,9 @@ class Rerun:
     files: int = 0  # the cohort file, items, keys and result files that were read again
     verdict: bool = False
     not_rerun: list[str] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)  # the frozen files that its script may run
+    sandbox: list[str] = field(default_factory=list)  # what was enforced, if it ran confined
+    differing: int = 0  # examples and scores that came out otherwise, within `agreement` or not
 
 
 @dataclass
@@ -50,8 +57,11 @@ class Reproduction(Verification):
 
 
 class _Reproducer:
-    def __init__(self, cohort: Cohort, entries: list[Entry], allow_exec: bool) -> None:
-        self._cohort, self._chain, self._allow_exec = cohort, cohort.chain, allow_exec
+    def __init__(
+        self, cohort: Cohort, entries: list[Entry], permission: Permission, console: Console
+    ) -> None:
+        self._cohort, self._chain = cohort, cohort.chain
+        self._permission, self._console = permission, console
         self._outcomes = [entry for entry in entries if entry.kind == "outcome"]
         self._calibrations = [entry for entry in entries if entry.kind == "calibration"]
         self.rerun = Rerun(cohort.id, verdict=cohort.record["verdict"] is not None)
@@ -65,6 +75,14 @@ class _Reproducer:
     def _skip(self, count: int, what: str) -> None:
         if count:
             self.rerun.not_rerun.append(f"{count:,} {what}")
+
+    def list_code(self) -> None:
+        cohort = self._cohort
+        if evaluator_of(cohort).runs_script:
+            self.rerun.code = code_files(Content(cohort))
+            self._console.note(f"{cohort.id} is scored by: {shlex.join(cohort.plan['command'])}")
+            for path in self.rerun.code:
+                self._console.note(f"  frozen file, to read with `cat`: {path}")
 
     def run(self) -> None:
         cohort = self._cohort
@@ -218,35 +236,49 @@ class _Reproducer:
         cohort = self._cohort
         examples, lost = self._examples()
         self._skip(lost, "calibration examples of earlier drafts")
-        if not self._allow_exec:
-            needs = "need the frozen script: read it, then pass --allow-exec"
-            self._skip(len(examples), f"calibration examples, which {needs}")
-            self._skip(len(scored), f"scores, which {needs}")
+        if needs := self._permission.lacks(cohort.plan):
+            self._skip(len(examples), f"calibration examples, which need {needs}")
+            self._skip(len(scored), f"scores, which need {needs}")
             return
-        cases = [
-            (seq, "an example of " + e["item"], e["item"], e["candidate"], e["score"])
-            for seq, e in examples
-        ]
+        cases = [Case(e["item"], e["candidate"], f"an example of {e['item']}") for _, e in examples]
+        stated = [(seq, example["score"]) for seq, example in examples]
         for entry in scored:
             body, candidate = entry.body, full_candidate(self._chain, entry.body)
             recorded = cohort.slots.tries(self._slot(entry))[-1]
             if candidate is not None and recorded.kind == ASSERTED:
-                where = f"item {body['item']}, arm {body['arm']}"
-                cases.append((entry.seq, where, body["item"], candidate, recorded.score))
+                cases.append(
+                    Case(body["item"], candidate, f"item {body['item']}, arm {body['arm']}")
+                )
+                stated.append((entry.seq, recorded.score))
         self._skip(
             len(examples) + len(scored) - len(cases), "candidates that were redacted or unscored"
         )
+        if cases:
+            self._score_again(content, cases, stated, len(examples))
+
+    def _score_again(
+        self, content: Content, cases: list[Case], stated: list[tuple[int, float]], examples: int
+    ) -> None:
+        """The first `examples` cases are calibration examples."""
+        script = self._permission.script(content.plan, self._console)
+        self.rerun.sandbox = enforced(network=script.network) if script.is_confined else []
+
+        def progress(batch: range, _: object) -> None:
+            self._console.progress("scoring", batch.stop, len(cases))
+
         try:
-            scores = run_script(content, [c[2:4] for c in cases], [c[1] for c in cases])
+            answers = run_script(script, content, cases, progress)
         except InputError as error:
             self._differs("not-reproduced", None, str(error))
             return
-        self.rerun.examples, self.rerun.scores = len(examples), len(cases) - len(examples)
-        for (seq, where, _, _, stated), score in zip(cases, scores, strict=True):
-            if score != stated:
-                self._differs(
-                    "wrong-score", seq, f"{where} is recorded as {stated}, and scores {score}"
-                )
+        self.rerun.examples, self.rerun.scores = examples, len(cases) - examples
+        same = [answer.score == was for answer, (_, was) in zip(answers, stated, strict=True)]
+        self.rerun.differing = same.count(False)
+        if not meets_agreement(content.plan, same[:examples], same[examples:]):
+            for case, answer, (seq, was) in zip(cases, answers, stated, strict=True):
+                if answer.score != was:
+                    detail = f"{case.place} is recorded as {was}, and scores {answer.score}"
+                    self._differs("wrong-score", seq, detail)
 
 
 def _agrees(row: dict[str, Any], body: dict[str, Any], candidate: dict[str, Any] | None) -> bool:
@@ -259,7 +291,7 @@ def _agrees(row: dict[str, Any], body: dict[str, Any], candidate: dict[str, Any]
     )
 
 
-def reproduce(request: Request, allow_exec: bool) -> Reproduction:
+def reproduce(request: Request, permission: Permission) -> Reproduction:
     entries = defaultdict[str, list[Entry]](list)
 
     def keep(entry: Entry) -> None:
@@ -273,15 +305,22 @@ def reproduce(request: Request, allow_exec: bool) -> Reproduction:
         with opened(find_place(request.place)) as store:
             audit = audit_of(store, request, keep)
             result = Reproduction(**vars(verification_of(audit, request)))
-            for claim in result.cohorts:
-                cohort = get_cohort(audit.chain, claim.id)
-                reproducer = _Reproducer(cohort, entries[claim.id], allow_exec)
+            console = request.console or Console()
+            reproducers = [
+                _Reproducer(get_cohort(audit.chain, c.id), entries[c.id], permission, console)
+                for c in result.cohorts
+            ]
+            for reproducer in reproducers:  # all of it, before any runs
+                reproducer.list_code()
+            for reproducer in reproducers:
                 reproducer.run()
                 result.reproduced.append(reproducer.rerun)
                 result.warnings += reproducer.warnings
                 result.fail(reproducer.findings)
     except RefusedError as error:
         return Reproduction(ok=False, integrity=False, findings=list(error.findings))
-    left_out = not result.reproduced or any(each.not_rerun for each in result.reproduced)
+    left_out = not result.reproduced or any(
+        each.not_rerun or each.differing for each in result.reproduced
+    )
     result.complete = result.ok and not left_out
     return result

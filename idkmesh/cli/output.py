@@ -26,6 +26,10 @@ class Terminal(Console):
     def warn(self, message: str) -> None:
         say(f"warning: {message}", sys.stderr)
 
+    def note(self, message: str) -> None:
+        say(message, sys.stderr if self.as_json else sys.stdout)
+        sys.stdout.flush()
+
     def _is_interactive(self) -> bool:
         return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
 

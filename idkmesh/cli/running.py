@@ -1,9 +1,7 @@
 """`run`: the one command that starts another."""
 
 import os
-import shutil
 import signal
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,19 +9,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from idkmesh_ledger.audit.scripts.processes import find_program
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, fail, say, suggest
 from idkmesh_ledger.cli.summaries import after_outcomes, outcome_lines
+from idkmesh_ledger.cli.work import Work
 from idkmesh_ledger.ledger.format.findings import Finding, refuse
 from idkmesh_ledger.store.errors import InputError
-
-_GRACE_SECONDS = 10
 
 
 @contextmanager
 def _stops_as_interrupts() -> Iterator[None]:
     """So that a run which is told to stop records its end. `nohup` still means what it says."""
-    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    stops = [
+        getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
+    ]
     heeded = [stop for stop in stops if signal.getsignal(stop) != signal.SIG_IGN]
     handlers = {stop: signal.signal(stop, signal.default_int_handler) for stop in heeded}
     try:
@@ -33,25 +33,18 @@ def _stops_as_interrupts() -> Iterator[None]:
             signal.signal(stop, handler)
 
 
-def _execute(command: list[str], environment: dict[str, str]) -> int:
+def _execute(program: str, command: list[str], environment: dict[str, str]) -> int:
     """The exit code. KeyboardInterrupt if we are told to stop."""
     # The work has no business signing entries.
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("IDKMESH_KEY")}
     sys.stdout.flush()
     try:
-        child = subprocess.Popen(
-            command, env={**inherited, **environment}, stdout=2 if console.as_json else None
+        return Work().run(
+            [program, *command[1:]], {**inherited, **environment}, 2 if console.as_json else None
         )
     except OSError as error:
         raise InputError(f"cannot start {command[0]}: {error.strerror}") from None
-    try:
-        return child.wait()
     except KeyboardInterrupt:
-        child.terminate()
-        try:
-            child.wait(_GRACE_SECONDS)
-        except (subprocess.TimeoutExpired, KeyboardInterrupt):
-            child.kill()
         fail([Finding("interrupted", None, f"{command[0]} was stopped; the run is on the record")])
         raise
 
@@ -82,7 +75,7 @@ def run(
 
     Example: idkmesh-ledger run tests/v1 --collect out.xml -- pytest --junitxml out.xml
     """
-    if shutil.which(command[0]) is None:
+    if (program := find_program(command)) is None:
         raise InputError(f"{command[0]} is not a program here, so no run was started; check PATH")
     with (
         _stops_as_interrupts(),
@@ -101,7 +94,7 @@ def run(
         ) as active,
     ):
         if not dry_run:
-            active.exit_code = _execute(command, active.environment)
+            active.exit_code = _execute(program, command, active.environment)
             if active.exit_code < 0:  # its files may end in the middle of a row
                 killed = f"{command[0]} was killed by signal {-active.exit_code}"
                 raise refuse("run-failed", f"{killed}; the run is on the record")

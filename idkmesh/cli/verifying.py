@@ -114,6 +114,14 @@ def reproduce(
             help="Run the ledger's scripts, as you and with no sandbox. Read them first.",
         ),
     ] = False,
+    sandbox: Annotated[
+        bool,
+        Option("--sandbox", help="Run them with no network and none of your files, or exit 3."),
+    ] = False,
+    env: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Pass on this variable, to a script whose plan names it."),
+    ] = None,
     pins: o.Pins = None,
     tsa_certs: o.Certificates = None,
     trust: o.Trust = None,
@@ -125,11 +133,13 @@ def reproduce(
 ) -> int:
     """Verify, then redo every calibration, score and verdict from the ledger alone.
 
-    Example: idkmesh-ledger reproduce claim.zip --allow-exec
+    Example: idkmesh-ledger reproduce claim.zip --sandbox
     """
     result = reviewer.reproduce(
         o.one_place(copy, place),
         allow_exec=allow_exec,
+        sandbox=sandbox,
+        env=env or (),
         pins=pins or (),
         tsa_certs=tsa_certs or (),
         trust=trust,
@@ -152,10 +162,19 @@ def reproduce(
             f"done again for {each.cohort}: {', '.join(redone)}"
             + (", the verdict" if each.verdict else "")
         )
+        for what in each.sandbox:
+            say(f"  enforced: {what}")
+        if each.differing:
+            say(f"  came out otherwise: {each.differing:,} of {each.examples + each.scores:,}")
         for what in each.not_rerun:
             say(f"  not rerun: {what}")
     if result.complete:
         say_status("reproduction: ", "agrees", "strong", "")
+    elif result.ok and any(each.differing for each in result.reproduced):
+        detail = (
+            "; scores differ, within the frozen `agreement`. The verdict is of the recorded ones"
+        )
+        say_status("reproduction: ", "partial", "limited", detail)
     elif result.ok:
         say_status("reproduction: ", "partial", "limited", "; what was done again agrees")
     else:

@@ -217,18 +217,30 @@ def _coverage(claim: Claim) -> Line:
     return Line("coverage", status, detail, tone, notes)
 
 
+def _script_terms(claim: Claim) -> list[str]:
+    script, terms = claim.script or {}, []
+    if script.get("network"):
+        terms.append("the script may use the network, and what answers it there is not frozen")
+    if script.get("env"):
+        terms.append(f"the script is given {', '.join(script['env'])}, whose values are not frozen")
+    if script.get("agreement", 1) < 1:
+        terms.append(f"a reproduction need get only a share of {script['agreement']} of them again")
+    return terms
+
+
 def _scores(claim: Claim) -> Line:
     names = ", ".join(claim.evaluators) or "a hidden plan"
+    notes = [*claim.flags, *_script_terms(claim)]
     if not claim.outcomes:
-        return Line("scores", "none", f"{names} has had no outcome to score", "plain", claim.flags)
+        return Line("scores", "none", f"{names} has had no outcome to score", "plain", notes)
     if claim.scores == "recomputed":
         return Line(
-            "scores", claim.scores, f"{names} ran again on every candidate", "strong", claim.flags
+            "scores", claim.scores, f"{names} ran again on every candidate", "strong", notes
         )
     detail = f"scores by {names} are taken on the signer's word, not computed again here"
     if claim.sealed:
         detail = f"scores by {names} are sealed, and not checkable until the reveal"
-    return Line("scores", claim.scores, detail, "limited", claim.flags)
+    return Line("scores", claim.scores, detail, "limited", notes)
 
 
 def caveats(claim: Claim) -> list[str]:

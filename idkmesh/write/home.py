@@ -31,6 +31,11 @@ def index_path(place: str) -> Path:
     return platformdirs.user_cache_path(_APP, appauthor=False) / f"{file_name(place)}.sqlite"
 
 
+def answers_path(name: str) -> Path:
+    folder = platformdirs.user_cache_path(_APP, appauthor=False) / "answers"
+    return folder / f"{file_name(name)}.sqlite"
+
+
 def read_private(path: Path) -> bytes | None:
     try:
         return path.read_bytes()

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from idkmesh_ledger.audit.scripts import ScriptError, score_all
+from idkmesh_ledger.audit.scripts.script import ScriptError
 from idkmesh_ledger.store.errors import InputError
+from support.scripts import score_all
 
 PRELUDE = """
 import json, os, sys, time

@@ -8,11 +8,12 @@ from collections import Counter
 import pytest
 
 from idkmesh_ledger.advice.unreachable_rules import unreachable
-from idkmesh_ledger.audit.scripts import ScriptError, score_all
+from idkmesh_ledger.audit.scripts.script import ScriptError
 from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
 from idkmesh_ledger.core.criteria.results import Results, Shape
 from idkmesh_ledger.core.criteria.verdict import decide
 from support.corpus import REPOSITORY, corpus
+from support.scripts import score_all
 
 FOLDER = REPOSITORY / "examples" / "refinement"
 COHORT = tomllib.loads((FOLDER / "cohort.toml").read_text())

@@ -62,6 +62,7 @@ def _claim(
         missing=cohort.missing,
         evaluators=cohort.evaluators,
         scores=_scores(cohort),
+        script=_script(cohort),
         sealed=cohort.is_sealed,
         verdict=cohort.verdict,
         result=result_of(cohort) if freeze else None,
@@ -210,6 +211,13 @@ def _coverage(cohort: Cohort) -> Coverage:
 def _scores(cohort: Cohort) -> str:
     built_in = evaluator_of(cohort).is_built_in(cohort)
     return "recomputed" if built_in and not cohort.tally["asserted"] else "asserted"
+
+
+def _script(cohort: Cohort) -> dict[str, Any] | None:
+    if not evaluator_of(cohort).is_guarded:
+        return None
+    unstated = {"network": False, "env": [], "agreement": 1}
+    return {name: cohort.plan.get(name, default) for name, default in unstated.items()}
 
 
 def result_of(cohort: Cohort) -> Result:

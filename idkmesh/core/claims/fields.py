@@ -91,3 +91,4 @@ class Claim:
     flags: list[str]
     freeze_warnings: list[str]
     rules: int  # the version that judges it
+    script: dict[str, Any] | None  # for command@2: network, env, agreement

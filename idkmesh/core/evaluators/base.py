@@ -25,6 +25,7 @@ class Evaluator(ABC):
 
     has_key = False  # the rules hold a key, and score by it
     runs_script = False
+    is_guarded = False  # its script runs confined, may give notes, and is never asked twice
     is_reported = False  # a score is read from the result file, so nothing can be calibrated
     example_field = "candidate"
 

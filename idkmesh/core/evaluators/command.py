@@ -1,4 +1,4 @@
-"""command@1: a frozen script gives the scores. The rules never run it; `audit/scripts.py` does."""
+"""`command`: a frozen script gives the scores. The rules never run it; `audit/scripts/` does."""
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.state.cohort import Cohort
@@ -17,6 +17,12 @@ class Command(Evaluator):
 
     def awaits_reveal(self, cohort: Cohort) -> bool:
         return cohort.is_sealed
+
+
+class GuardedCommand(Command):
+    since = 2
+    fields = Command.fields | {"env", "network", "agreement", "batch"}
+    is_guarded = True
 
 
 def _script(cohort: Cohort) -> list[str | None]:

@@ -13,6 +13,7 @@ _PATCH = "patch:PatchVerifier"
 _EVALUATORS = {
     "answer-key@1": "answer_key:AnswerKey",
     "command@1": "command:Command",
+    "command@2": "command:GuardedCommand",
     "reported@1": "reported:Reported",
     "deterministic-patch-verifier@0.1.1": _PATCH,
     "deterministic-patch-verifier@0.2.0": _PATCH,

@@ -49,7 +49,7 @@ KINDS = {
         attaches=("detached",),
         repeats=True,
     ),
-    "reveal": _of_cohort(AUTHOR, reveal.reveal, needs=("opening", "examples", "scores")),
+    "reveal": _of_cohort(AUTHOR, reveal.reveal, needs=("opening", "examples", "scores", "notes")),
     "verdict": _of_cohort(AUTHOR, conclusion.verdict),
     "burn": _of_cohort(AUTHOR, lineage.burn),
     "supersession": Kind(AUTHOR, lineage.supersession),

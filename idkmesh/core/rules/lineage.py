@@ -51,7 +51,9 @@ def defect_burn(cohort: Cohort) -> bool:
 
 
 def kept_semantics(new: Cohort, old: Cohort) -> str | None:
-    if set(new.evaluators).isdisjoint(old.evaluators):
+    # A script means the same under either version of `command`.
+    are_scripts = evaluator_of(new).runs_script and evaluator_of(old).runs_script
+    if set(new.evaluators).isdisjoint(old.evaluators) and not are_scripts:
         return None
     return evaluator_of(new).kept_semantics(new, old)
 

@@ -130,6 +130,8 @@ def outcome(chain: Chain, entry: Entry) -> None:
     if run_arm is not None and run_arm != body["arm"]:
         raise refuse("unknown-slot", f"its run is for another arm than {body['arm']!r}")
     kind = evaluator.judge(cohort, slot, entry)
+    if "note" in body and not (evaluator.is_guarded and kind == ASSERTED):
+        raise refuse("malformed", "a note goes only with a score by command@2")
     if cohort.is_mesh:
         first = slot - slot % slots.repeats
         tally["filled"] += not any(map(slots.tries, range(first, first + slots.repeats)))

@@ -43,7 +43,12 @@ def reveal(chain: Chain, entry: Entry) -> None:
     _complete_definition(cohort, opening, entry.seq)
     cohort.edit()["revealed"] = entry.seq
     _open_examples(cohort, salt, chain.holdings.manifest(body["examples"], "opened-examples"))
-    _score(cohort, chain.holdings.manifest(body["scores"], "scores") if "scores" in body else [])
+    scores = chain.holdings.manifest(body["scores"], "scores") if "scores" in body else []
+    _score(cohort, scores)
+    if "notes" in body:
+        notes = chain.holdings.manifest(body["notes"], "notes")
+        if not evaluator_of(cohort).is_guarded or len(notes) != len(scores):
+            raise refuse("malformed", "its notes must be one for each score by command@2")
 
 
 def _complete_definition(cohort: Cohort, opening: dict[str, Any], seq: int) -> None:

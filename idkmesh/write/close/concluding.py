@@ -1,11 +1,13 @@
 """`append reveal` and `verdict`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from idkmesh_ledger.audit.places import StrPath
-from idkmesh_ledger.audit.scripts import run_script
+from idkmesh_ledger.audit.scripts.answers import Answer
+from idkmesh_ledger.audit.scripts.frozen import Case
+from idkmesh_ledger.audit.scripts.script import ScriptError
 from idkmesh_ledger.core.claims.claim import result_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.conclusion import require_concludable
@@ -21,31 +23,30 @@ from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, full_candidate
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.receipts import Receipt, VerdictReceipt
+from idkmesh_ledger.write.scorer import Scorer
 from idkmesh_ledger.write.secrets import Secret, objects_of, opening_of, secret_for
 from idkmesh_ledger.write.session import Session, naming, required_text
 
-_Case = tuple[str, dict[str, Any], str]  # item, candidate, and its place for a message
+_UNSCORABLE = "\nIf that candidate can never be scored, --skip-unscorable counts it as missing"
 
 
 def _what_scores(
-    content: Content, cases: list[_Case], on_failure: Callable[[str], None]
-) -> list[float | None]:
+    scorer: Scorer, cases: list[Case], on_failure: Callable[[str], None]
+) -> list[Answer | None]:
     """None for each candidate on which the script fails, found by halving."""
     try:
-        return list(run_script(content, [case[:2] for case in cases], [case[2] for case in cases]))
-    except InputError as error:
+        return list(scorer.answers(cases))
+    except ScriptError as error:
         if len(cases) == 1:
             on_failure(f"no score for {error}")
             return [None]
-    half = len(cases) // 2
-    return _what_scores(content, cases[:half], on_failure) + _what_scores(
-        content, cases[half:], on_failure
-    )
+    halves = cases[: len(cases) // 2], cases[len(cases) // 2 :]
+    return [answer for half in halves for answer in _what_scores(scorer, half, on_failure)]
 
 
 def _script_scores(
     session: Session, cohort_id: str, secret: Secret, skip_unscorable: bool
-) -> dict[int, float | None]:
+) -> tuple[Scorer, dict[int, Answer | None]]:
     """By slot, for the candidates that were recorded unscored."""
     bodies: list[dict[str, Any]] = []
 
@@ -57,22 +58,26 @@ def _script_scores(
     if audit.findings:
         raise RefusedError(audit.findings)
     cohort = get_cohort(audit.chain, cohort_id)
-    content, cases = Content(cohort, secret), dict[int, _Case]()
-    scores: dict[int, float | None] = {}
+    scorer, cases = Scorer(session, cohort, Content(cohort, secret)), dict[int, Case]()
+    scores: dict[int, Answer | None] = {}
     for body in bodies:
         slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
         scores[slot] = None  # stays so if its candidate was redacted
         if (candidate := full_candidate(audit.chain, body)) is not None:
-            cases[slot] = body["item"], candidate, f"item {body['item']}, arm {body['arm']}"
+            place = f"item {body['item']}, arm {body['arm']}"
+            cases[slot] = Case(body["item"], candidate, place, (body["arm"], body["repeat"]))
 
     def give_up(message: str) -> None:
-        remedy = "If that candidate can never be scored, --skip-unscorable counts it as missing"
-        raise InputError(f"{message}\n{remedy}")
+        raise InputError(message + _UNSCORABLE)
 
-    found = _what_scores(
-        content, list(cases.values()), session.warn if skip_unscorable else give_up
-    )
-    return {**scores, **dict(zip(cases, found, strict=True))}
+    found: Sequence[Answer | None]
+    if scorer.resumes and not skip_unscorable:  # halving would repeat a call that was refused
+        found = scorer.answers(list(cases.values()), _UNSCORABLE)
+    else:
+        found = _what_scores(
+            scorer, list(cases.values()), session.warn if skip_unscorable else give_up
+        )
+    return scorer, {**scores, **dict(zip(cases, found, strict=True))}
 
 
 def _sealed_examples(cohort: Cohort) -> list[str]:
@@ -100,7 +105,9 @@ def reveal(
     if (found := session.read(look)) is None:
         return session.commit(lambda batch: Receipt(cohort=cohort_id))
     secret, has_script = found
-    scores = _script_scores(session, cohort_id, secret, skip_unscorable) if has_script else {}
+    scorer, scores = (
+        _script_scores(session, cohort_id, secret, skip_unscorable) if has_script else (None, {})
+    )
 
     def build(batch: Batch) -> Receipt:
         cohort = get_cohort(batch.chain, cohort_id)
@@ -118,10 +125,16 @@ def reveal(
             waiting = unscored_slots(cohort)
             if not scores.keys() >= set(waiting):
                 raise InputError("more outcomes came in while the script ran; reveal again")
-            body["scores"] = batch.put_manifest([scores[slot] for slot in waiting])
+            answers = [scores[slot] for slot in waiting]
+            body["scores"] = batch.put_manifest([each.score if each else None for each in answers])
+            if any(notes := [each.note if each else "" for each in answers]):
+                body["notes"] = batch.put_manifest(notes)
         return naming(Receipt(cohort=cohort_id), batch.add("reveal", body))
 
-    return session.commit(build)
+    receipt = session.commit(build)
+    if scorer:
+        scorer.recorded()
+    return receipt
 
 
 def verdict(session: Session, cohort_id: str, incomplete: str | None) -> VerdictReceipt:

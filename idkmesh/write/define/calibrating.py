@@ -7,7 +7,7 @@ from typing import Any
 
 from idkmesh_ledger.advice.stored_files import leaks_in
 from idkmesh_ledger.audit.places import StrPath
-from idkmesh_ledger.audit.scripts import run_script
+from idkmesh_ledger.audit.scripts.frozen import Case
 from idkmesh_ledger.core.claims.claim import examples_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import calibration as rules
@@ -23,6 +23,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.receipts import CalibrationReceipt
+from idkmesh_ledger.write.scorer import Scorer
 from idkmesh_ledger.write.secrets import Secret, secret_for
 from idkmesh_ledger.write.session import Session, naming, required_text
 
@@ -45,7 +46,12 @@ class Calibrator:
         self._session, self._cohort_id, self._retract = session, cohort_id, retract or {}
         self._table = Path(table) if table else None
         self._scores: dict[tuple[str, str], float] = {}
+        self._scorer: Scorer | None = None
         self.secret = secret
+
+    def recorded(self) -> None:
+        if self._scorer:
+            self._scorer.recorded()
 
     def add(self, batch: Batch) -> Entry:
         cohort = get_cohort(batch.chain, self._cohort_id)
@@ -126,14 +132,15 @@ class Calibrator:
         if content and (path := content.inputs.get("examples")):
             tables.append((path, content.read(path), partial(beside_examples, content), True))
         if table := self._table:
+            env = cohort.plan.get("env", ())
 
             def beside(file: str) -> bytes:
                 data = read_bytes(resolve_inside(table.parent, file, str(table)))
-                self._session.caution(leaks_in(Blob.of_bytes(data), file))
+                self._session.caution(leaks_in(Blob.of_bytes(data), file, env))
                 return data
 
             data = read_bytes(table)
-            self._session.caution(leaks_in(Blob.of_bytes(data), str(table)))
+            self._session.caution(leaks_in(Blob.of_bytes(data), str(table), env))
             tables.append((str(table), data, beside, False))
         found = []
         for name, data, read, is_frozen in tables:
@@ -163,15 +170,17 @@ class Calibrator:
         for key, clear in new.items():
             if cohort.items.position(clear["item"]) is None:
                 raise InputError(f"the example {key[:12]} is of an item that is gone; retract it")
+        if not new:
+            return
         scores: list[Any]
         if content and evaluator_of(cohort).runs_script:
-            cases = [(clear["item"], clear["candidate"]) for clear in new.values()]
-            scores = run_script(
-                content,
-                cases,
-                [f"an example of {item}" for item, _ in cases],
-                "" if cohort.record["freeze"] else "\nFix it, then append the cohort again",
-            )
+            self._scorer = Scorer(self._session, cohort, content)
+            cases = [
+                Case(each["item"], each["candidate"], f"an example of {each['item']}")
+                for each in new.values()
+            ]
+            remedy = "" if cohort.record["freeze"] else "\nFix it, then append the cohort again"
+            scores = [answer.score for answer in self._scorer.answers(cases, remedy)]
         elif content and cohort.key is None:
             answers, field = content.answers or {}, cohort.plan["field"]
             given = [(clear["item"], clear["candidate"].get(field)) for clear in new.values()]
@@ -213,4 +222,6 @@ def calibrate(
         )
         return naming(receipt, entry)
 
-    return session.commit(build)
+    receipt = session.commit(build)
+    calibrator.recorded()
+    return receipt

@@ -75,7 +75,9 @@ class _Job:
             session.rehearse(self._build)
         if self._draft:
             self._draft.remember_root()
-        return session.commit(self._build_and_keep_secret)
+        receipt = session.commit(self._build_and_keep_secret)
+        self._calibrator.recorded()
+        return receipt
 
     def _build_and_keep_secret(self, batch: Batch) -> CohortReceipt:
         receipt = self._build(batch)

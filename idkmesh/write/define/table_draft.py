@@ -210,7 +210,8 @@ class TableDraft:
     def leaks(self) -> list[str]:
         named = {self.name: self.source, **self.files}
         named.update({path: Blob.of_bytes(data) for path, data in self.sealed.items()})
-        return [leak for name, blob in named.items() for leak in leaks_in(blob, name)]
+        env = self.plan.get("env", ())
+        return [leak for name, blob in named.items() for leak in leaks_in(blob, name, env)]
 
     def body(self) -> dict[str, Any]:
         """The cohort entry, less what depends on the ledger."""

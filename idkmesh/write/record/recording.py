@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from idkmesh_ledger.advice.answers import likely_misread
 from idkmesh_ledger.advice.stored_files import leaks_in
@@ -28,6 +28,9 @@ from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.sources import ResultFile, at_place, early_warning
 from idkmesh_ledger.write.session import Session
 
+if TYPE_CHECKING:
+    from idkmesh_ledger.write.scorer import Scorer
+
 Body = dict[str, Any]
 
 MAX_INLINE_CANDIDATE = 16_384
@@ -40,7 +43,7 @@ class _Source:
     rows: list[Row]
     manifest: Body | None = None
     blobs: list[Blob] = field(default_factory=list)
-    scores: dict[int, float] = field(default_factory=dict)  # a script's, by row
+    scored: dict[int, Body] = field(default_factory=dict)  # what a script adds, by row
 
 
 class Recorder:
@@ -104,16 +107,25 @@ class Recorder:
 
     def commit(self) -> OutcomeReceipt:
         self._session.caution([each for source in self._sources for each in self._cautions(source)])
-        if self._needs_script:
-            for source in self._sources:
-                self._score(source)
-        return self._session.commit(self._build)
+        if not self._needs_script:
+            return self._session.commit(self._build)
+        from idkmesh_ledger.write.scorer import Scorer
+
+        scorer = self._session.log.recall(
+            lambda chain: Scorer(self._session, get_cohort(chain, self._id), self._content)
+        )
+        for source in self._sources:
+            self._score(scorer, source)
+        receipt = self._session.commit(self._build)
+        scorer.recorded()
+        return receipt
 
     def _cautions(self, source: _Source) -> list[str]:
-        found = [leak for blob in source.blobs for leak in leaks_in(blob, source.name)]
+        env = self._content.plan.get("env", ())
+        found = [leak for blob in source.blobs for leak in leaks_in(blob, source.name, env)]
         if not source.blobs:
             stored = json.dumps([self._kept(row) for row in source.rows], ensure_ascii=False)
-            found += leaks_in(Blob.of_bytes(stored.encode()), source.name)
+            found += leaks_in(Blob.of_bytes(stored.encode()), source.name, env)
         if manifest := source.manifest:
             found += self._session.log.recall(
                 lambda chain: early_warning(
@@ -137,8 +149,9 @@ class Recorder:
         body["detached"] = batch.put_manifest(candidate)
         body["candidate"] = {k: candidate[k] for k in self._read_fields if k in candidate}
 
-    def _score(self, source: _Source) -> None:
+    def _score(self, scorer: "Scorer", source: _Source) -> None:
         """Run the script on the rows that can still be recorded, before taking our turn."""
+        from idkmesh_ledger.audit.scripts.frozen import Case
 
         def wanted(chain: Chain) -> list[int]:
             cohort, numbers = get_cohort(chain, self._id), []
@@ -153,17 +166,19 @@ class Recorder:
 
         numbers = self._session.read(wanted)
         rows = [source.rows[number] for number in numbers]
-        cases = [(row.item, row.candidate) for row in rows]
+        cases = [
+            Case(row.item, row.candidate, f"{source.name}, {row.place}", (row.arm, row.repeat))
+            for row in rows
+        ]
         remedy = (
             "\nThe script is frozen, so editing it changes nothing. Record a row that it cannot "
             f"score as an error, with a reason in an `error` column; or `append burn {self._id}` "
             f"and freeze a successor with --supersedes {self._id}"
         )
-        places = [f"{source.name}, {row.place}" for row in rows]
-        from idkmesh_ledger.audit.scripts import run_script
-
-        scores = run_script(self._content, cases, places, remedy)
-        source.scores = dict(zip(numbers, scores, strict=True))
+        answers = scorer.answers(cases, remedy)
+        notes = "\n".join(answer.note for answer in answers).encode()
+        self._session.caution(leaks_in(Blob.of_bytes(notes), "the script's notes"))
+        source.scored = {n: answer.fields() for n, answer in zip(numbers, answers, strict=True)}
 
     def _build(self, batch: Batch) -> OutcomeReceipt:
         cohort, receipt = get_cohort(batch.chain, self._id), OutcomeReceipt(cohort=self._id)
@@ -173,7 +188,7 @@ class Recorder:
                 shared, errors = self._shared_fields(batch, source), Counter[tuple[int, bytes]]()
                 for number, row in enumerate(source.rows):
                     try:
-                        body = self._outcome(batch, cohort, row, source.scores.get(number), errors)
+                        body = self._outcome(batch, cohort, row, source.scored.get(number), errors)
                         if body is None:
                             receipt.repeated += 1
                             continue
@@ -205,7 +220,7 @@ class Recorder:
         batch: Batch,
         cohort: Cohort,
         row: Row,
-        score: float | None,
+        scored: Body | None,
         errors: Counter[tuple[int, bytes]],
     ) -> Body | None:
         """None if the ledger has it already. `errors` counts how often this file has each."""
@@ -220,8 +235,8 @@ class Recorder:
             nth = errors[error] = errors[error] + 1
         elif cohort.key is not None:
             body["score"] = self._evaluator.score(cohort, cohort.position(row.item), row.candidate)
-        elif score is not None:
-            body["score"] = score
+        elif scored:
+            body.update(scored)
         if tries and self._is_repeat(cohort, tries, body, nth):
             return None
         body["item"], body["arm"], body["repeat"] = row.item, row.arm, row.repeat

@@ -10,6 +10,7 @@ from typing import Any
 from blake3 import blake3
 
 from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.advice.variables import hide, values_of
 from idkmesh_ledger.audit.arguments import type_checked
 from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.audit.places import StrPath
@@ -87,6 +88,11 @@ def _without_local_paths(word: str) -> str:
     return os.fsencode(word).decode(errors="replace")
 
 
+def _variables(session: Session, cohort_id: str) -> list[str]:
+    """Those whose values the cohort's plan keeps out of the ledger."""
+    return session.log.recall(lambda chain: list(get_cohort(chain, cohort_id).plan.get("env", ())))
+
+
 def _changes(session: Session, cohort_id: str, root: StrPath | None) -> str | None:
     comparison = check(session, cohort_id, root)
     listed = some(f"{each.path} ({each.kind})" for each in comparison.differences)
@@ -102,7 +108,8 @@ def _start(
             f"the working files are not the frozen ones: {changed}. `check {cohort_id}` shows the "
             "difference; restore them, or give their folder with --root",
         )
-    words = list(map(_without_local_paths, command))
+    private = values_of(_variables(session, cohort_id))
+    words = [_without_local_paths(hide(word, private)) for word in command]
     session.caution(leaks_in(Blob.of_bytes(" ".join(words).encode()), "the command"))
 
     def build(batch: Batch) -> Receipt:
@@ -124,7 +131,7 @@ def _end(
     blobs = {f"{n}/{file.path.name}": Blob.of_bytes(file.data) for n, file in enumerate(kept, 1)}
     for name, blob in list(blobs.items()):
         try:
-            leaks = leaks_in(blob, name)
+            leaks = leaks_in(blob, name, _variables(session, run.cohort))
         except InputError as error:
             leaks = [str(error)]
         if leaks:

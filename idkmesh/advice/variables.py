@@ -1,0 +1,49 @@
+"""The variables that a plan names under `env`, whose values must stay out of the ledger."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import quote, quote_plus
+
+from idkmesh_ledger.store.errors import InputError
+
+_SHORTEST_REFUSED = 12  # a shorter value is in too many files by chance
+# An error often names only the host of an address, or the token of a header. A word is no secret.
+_TELLING_PART = re.compile(r"\b(?![A-Za-z]{8,15}(?![\w.+-]))[\w.+-]{8,}")
+
+
+def values_of(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def _spellings(value: str) -> set[str]:
+    raw = os.fsencode(value)
+    escaped = json.dumps(value)[1:-1], repr(value)[1:-1], repr(raw)[2:-1]
+    return {value, *escaped, quote(raw), quote_plus(raw)}
+
+
+def hide(text: str, variables: Mapping[str, str]) -> str:
+    """With `[NAME]` for each variable's value, in the spellings that a program is apt to print."""
+    names = {
+        spelling: name
+        for name, whole in variables.items()
+        for value in (whole.strip(), *_TELLING_PART.findall(whole))
+        for spelling in _spellings(value)
+        if spelling
+    }
+    if not names:
+        return text
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(longest_first, lambda found: f"[{names[found[0]]}]", text)
+
+
+def refuse_values(data: bytes, name: str, variables: Iterable[str]) -> None:
+    """For a file, which is stored byte for byte or not at all."""
+    for variable, value in values_of(variables).items():
+        spellings = _spellings(value.strip()) if len(value.strip()) >= _SHORTEST_REFUSED else ()
+        if any(os.fsencode(each) in data for each in spellings):
+            raise InputError(
+                f"{name} holds the value of {variable}, which the plan's `env` keeps out of the "
+                "ledger. Take it out of the file"
+            )

@@ -1,0 +1,74 @@
+"""A cohort's frozen script: its code, its terms, and its answers."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.advice.variables import values_of
+from idkmesh_ledger.audit.scripts.answers import Answer
+from idkmesh_ledger.audit.scripts.scoring import Keep, score_all
+from idkmesh_ledger.audit.scripts.script import Script, ScriptError
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.readers.content import Content
+from idkmesh_ledger.store.errors import InputError
+
+_OFFLINE_BATCH = 1000
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".parquet", ".xlsx")
+
+
+class Case(NamedTuple):
+    item: str
+    candidate: dict[str, Any]
+    place: str  # for a message
+    attempt: tuple[str, int] | None = None  # arm and repeat: equal candidates each get a call
+
+
+def variables_named(names: Sequence[str], named_by: str) -> dict[str, str]:
+    if ours := [name for name in names if name.upper().startswith("IDKMESH_KEY")]:
+        raise InputError(f"{named_by} names {ours[0]}, and no script is given a signing key")
+    if unset := [name for name in names if name not in os.environ]:
+        raise InputError(f"{named_by} names {', '.join(unset)}; set that in your environment")
+    return values_of(names)
+
+
+def script_of(plan: Mapping[str, Any], variables: Mapping[str, str], is_confined: bool) -> Script:
+    """Of `variables`, it gets only those that its plan names."""
+    is_guarded, network = evaluator_named(plan["evaluator"]).is_guarded, plan.get("network", False)
+    # A call over the network may cost money, and a failure loses only the batch that it is in.
+    batch = int(plan.get("batch", 1 if network else _OFFLINE_BATCH))
+    return Script(
+        plan["command"],
+        plan["timeout"],
+        batch=batch if is_guarded else None,
+        is_confined=is_confined,
+        network=network,
+        variables={name: variables[name] for name in plan.get("env", ())},
+        takes_notes=is_guarded,
+    )
+
+
+def code_files(content: Content) -> list[str]:
+    """Any frozen file may be code. Only tables that the ledger itself reads are left out."""
+    inputs = content.inputs
+    read = [inputs.get("key"), inputs.get("examples"), *(each["path"] for each in inputs["items"])]
+    tables = {path for path in read if path and path.lower().endswith(_TABLES)}
+    named = {word.removeprefix("./") for word in content.plan["command"]}
+    return sorted(content.files.keys() - (tables - named))
+
+
+def run_script(
+    script: Script, content: Content, cases: Sequence[Case], keep: Keep | None = None
+) -> list[Answer]:
+    if not cases:
+        return []
+    rows = {item.id: item.row or {} for item in content.items}
+    requests = [
+        {"item": {**rows[item], content.inputs["id_field"]: item}, "candidate": candidate}
+        for item, candidate, *_ in cases
+    ]
+    files = {path: content.stream(digest) for path, digest in content.files.items()}
+    try:
+        return score_all(script, files, requests, keep)
+    except ScriptError as error:
+        where = "" if error.index is None else f"{cases[error.index].place}: "
+        raise ScriptError(f"{where}{error}") from None

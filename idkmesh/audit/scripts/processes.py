@@ -1,0 +1,123 @@
+"""Starting a program so that it and its children end when we say, or when we do."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+_READ_BY_CMD = re.compile(r'["%!&|<>^\r\n]')
+# Its input ends when we do, however that comes about. The last line names the living group.
+_WATCH = """\
+import os, sys
+group = 0
+for line in sys.stdin:
+    group = int(line)
+try:
+    group and os.killpg(group, 9)
+finally:
+    import shutil
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
+"""
+
+
+def find_program(command: Sequence[str]) -> str | None:
+    """Where the first word is. Windows starts `promptfoo.cmd` only by its whole name."""
+    program = shutil.which(command[0])
+    if sys.platform == "win32" and program and program.lower().endswith((".cmd", ".bat")):
+        for word in filter(_READ_BY_CMD.search, command[1:]):
+            raise InputError(
+                f"{command[0]} is a batch file, so Windows would read {shown(word)} as commands. "
+                "Put that text in a file, or name the program that the batch file starts"
+            )
+    return program
+
+
+if sys.platform == "win32":
+    import ctypes
+    import struct
+    from ctypes.wintypes import HANDLE
+
+    _KERNEL = ctypes.WinDLL("kernel32", use_last_error=True)
+    _KERNEL.CreateJobObjectW.restype = HANDLE
+    _SUSPENDED, _EXTENDED_LIMITS, _KILL_ON_CLOSE = 0x4, 9, 0x2000
+    # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, in which only LimitFlags is set.
+    _LIMITS = struct.pack("2qI2NIN2I6Q4N", 0, 0, _KILL_ON_CLOSE, *[0] * 16)
+
+    class Family:
+        """One program at a time, with its descendants: a job, which ends with our handle."""
+
+        def __init__(self, scratch: Path) -> None:
+            self._job = HANDLE(_KERNEL.CreateJobObjectW(None, None))
+            if not _KERNEL.SetInformationJobObject(
+                self._job, _EXTENDED_LIMITS, _LIMITS, len(_LIMITS)
+            ):
+                raise ctypes.WinError(ctypes.get_last_error())
+
+        def start(self, command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+            # Suspended, so that it has no child before it is in the job.
+            process = subprocess.Popen(command, creationflags=_SUSPENDED, **options)
+            handle = HANDLE(vars(process)["_handle"])
+            if not _KERNEL.AssignProcessToJobObject(self._job, handle):
+                error = ctypes.WinError(ctypes.get_last_error())
+                process.kill()
+                raise error
+            ctypes.WinDLL("ntdll").NtResumeProcess(handle)
+            return process
+
+        def kill(self) -> None:
+            _KERNEL.TerminateJobObject(self._job, 1)
+
+        def close(self) -> None:
+            _KERNEL.CloseHandle(self._job)
+
+else:
+
+    class Family:
+        """One program at a time, with its descendants: a process group.
+
+        A watcher ends it, and removes `scratch`, if we die first. A signal handler could not do
+        that for SIGKILL, from a thread, or without taking over the handlers of a library's user.
+        """
+
+        def __init__(self, scratch: Path) -> None:
+            self._group = 0
+            self._watcher = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", _WATCH, scratch],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+
+        def _watch(self, group: int) -> None:
+            assert self._watcher.stdin
+            self._group = group
+            with suppress(BrokenPipeError):
+                self._watcher.stdin.write(b"%d\n" % group)
+
+        def start(self, command: list[str], **options: Any) -> subprocess.Popen[bytes]:
+            process = subprocess.Popen(command, start_new_session=True, **options)
+            self._watch(process.pid)
+            return process
+
+        def kill(self) -> None:
+            if self._group:
+                # macOS answers EPERM for a group of zombies.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._group, signal.SIGKILL)
+                self._watch(0)
+
+        def close(self) -> None:
+            self.kill()
+            with self._watcher:
+                self._watcher.kill()
