@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from idkmesh_ledger.advice.unreachable_rules import unreachable
+from idkmesh_ledger.core.criteria.results import Results
 from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.core.rules import exposure, scoreboard
+from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
+from idkmesh_ledger.core.rules.deciding import criterion_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.ledger.format.encoding import pack
@@ -21,7 +24,7 @@ _ANSWERS_TRIED = 5
 def open_flaws(cohort: Cohort) -> list[str]:
     """Those that tell nothing about sealed content."""
     sizes = dict(cohort.items.record["groups"])
-    return [*unreachable(scoreboard.criterion_of(cohort), sizes), *_ceilings(cohort)]
+    return [*unreachable(criterion_of(cohort), sizes, CohortColumns(cohort)), *_ceilings(cohort)]
 
 
 def content_flaws(cohort: Cohort, content: Content) -> list[str]:
@@ -61,12 +64,13 @@ def key_flaws(cohort: Cohort, content: Content) -> Iterator[str]:
     classes = Counter(answers.values())
     if len(classes) == 1:
         yield "the key has one class: the same answer is right for every item"
-    criterion = scoreboard.criterion_of(cohort)
-    labels = [rule.verdict for rule in criterion.rules] + [criterion.otherwise or ""]
+    criterion = criterion_of(cohort)
+    rules, otherwise = criterion.ruling
+    labels = [rule.verdict for rule in rules] + [otherwise or ""]
     passing = next((label for label in labels if label.upper() == "PASS"), labels[0])
-    shape = criterion.shape
-    for answer, _ in classes.most_common(_ANSWERS_TRIED) if criterion.rules else ():
-        results = scoreboard.no_results(cohort)
+    shape = criterion.program.shape
+    for answer, _ in classes.most_common(_ANSWERS_TRIED) if rules else ():
+        results = Results(shape)
         scores = Counter((item.group, answers[item.id] == answer) for item in content.items)
         for (group, right), count in scores.items():
             results.add(group, ((float(right),) * shape.repeats,) * len(shape.arms), count)

@@ -2,26 +2,33 @@
 
 from collections.abc import Mapping
 
+from idkmesh_ledger.core.criteria.columns import Columns
 from idkmesh_ledger.core.criteria.criterion import Criterion
 from idkmesh_ledger.core.criteria.evaluation import Evaluation
 from idkmesh_ledger.core.criteria.results import MISSING, Results
 from idkmesh_ledger.store.text import shown
 
 
-def unreachable(criterion: Criterion, group_sizes: Mapping[str, int]) -> list[str]:
+def unreachable(
+    criterion: Criterion, group_sizes: Mapping[str, int], columns: Columns | None = None
+) -> list[str]:
     """A sentence for each rule that certainly cannot hold, or cannot fail, with so many items."""
-    shape = criterion.shape
+    shape = criterion.program.shape
     results = Results(shape)
     for group, size in group_sizes.items():
         results.add(group, ((MISSING,) * shape.repeats,) * len(shape.arms), size)
-    evaluation = Evaluation(criterion, results, fill_gaps=True)
+    evaluation = Evaluation(
+        criterion.program, columns, results=results, fill_gaps=True, resamples=False
+    )
     n = sum(group_sizes.values())
     sentences = []
-    for rule in criterion.rules:
-        truth = evaluation.truth(rule.condition)
-        if True not in truth or False not in truth:
-            sentences.append(
-                f"The rule for {rule.verdict}, {shown(rule.when)}, cannot "
-                f"{'fail' if True in truth else 'hold'} at n = {n}, whatever the outcomes."
-            )
+    for name, ruling in {"": criterion.ruling, **criterion.hypotheses}.items():
+        for rule in ruling.rules:
+            (truth,) = evaluation.values([rule.condition])
+            if True not in truth or False not in truth:
+                sentences.append(
+                    f"The rule for {rule.verdict}{f' of {name}' if name else ''}, "
+                    f"{shown(rule.when)}, cannot {'fail' if True in truth else 'hold'} at "
+                    f"n = {n}, whatever the outcomes."
+                )
     return sentences

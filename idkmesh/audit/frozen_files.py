@@ -51,6 +51,7 @@ def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
     paths = {k: settings["plan"][k] for k in ("key", "examples") if k in settings["plan"]}
     groups = sorted(settings["items"].items())
     asked = {
+        "values": None,
         **terms_of(settings, _NAME),
         **dict.fromkeys(("key", "examples")),
         **{name: posixpath.normpath(path) for name, path in paths.items()},
@@ -70,7 +71,9 @@ def _items_and_key(cohort: Cohort, content: Content) -> Iterator[str]:
     if digest_of(items_manifest(items)) != cohort.items.record["source"]:
         yield "its items are not those of its frozen files"
     elif cohort.key is not None:
-        answers = derive_key(content.inputs, content.read, items, cohort.plan["field"])
+        answers = derive_key(
+            content.inputs, content.read, items, cohort.plan.get("field", "answer")
+        )
         if digest_of(key_manifest(answers)) != cohort.definition["key"]:
             yield "its key is not that of its frozen files"
 

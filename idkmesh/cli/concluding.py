@@ -6,7 +6,7 @@ from typer import Option
 
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import done, say_table, suggest
-from idkmesh_ledger.reports.results import arm_table, cost_table, verdict_notes
+from idkmesh_ledger.reports.results import arm_table, cost_table, value_table, verdict_notes
 
 
 def verdict(
@@ -31,6 +31,7 @@ def verdict(
     would = "would be " if dry_run and receipt.written else ""
     if done(receipt, f"{cohort}: {would}{receipt.verdict}", details):
         say_table(arm_table(receipt.result))
+        say_table(value_table(receipt.result))
         say_table(cost_table(receipt.result))
         if not dry_run:
             suggest("verify-chain")

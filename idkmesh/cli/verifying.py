@@ -10,7 +10,7 @@ from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, exit_code, say, say_status, say_table, suggest
 from idkmesh_ledger.reports.lines import Line, claim_lines, ledger_lines
 from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.reports.results import arm_table, cost_table
+from idkmesh_ledger.reports.results import arm_table, cost_table, value_table
 from idkmesh_ledger.store.errors import InputError
 
 Require = Annotated[
@@ -47,6 +47,7 @@ def _say_claims(result: Verification) -> None:
         _say_lines(claim_lines(claim, result.pinned_through is not None))
         if claim.result:
             say_table(arm_table(vars(claim.result)), " " * _NAME_WIDTH)
+            say_table(value_table(vars(claim.result)), " " * _NAME_WIDTH)
             say_table(cost_table(vars(claim.result)), " " * _NAME_WIDTH)
     say()
     say("not proven:")

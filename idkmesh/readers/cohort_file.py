@@ -4,14 +4,17 @@ import difflib
 import os
 import posixpath
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from idkmesh_ledger import schemas
-from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
-from idkmesh_ledger.core.criteria.results import Shape
+from idkmesh_ledger.core.criteria.columns import column_types, key_type
+from idkmesh_ledger.core.criteria.criterion import normalize
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, table_evaluators
 from idkmesh_ledger.core.paths import is_safe_relative
+from idkmesh_ledger.core.rules.deciding import affordable, declared_shape
+from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.readers.paths import resolve_inside
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
@@ -93,23 +96,32 @@ def plan_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
     return {k: value for k, value in plan.items() if k not in evaluator.inputs}
 
 
-def terms_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
-    """The fields of the cohort entry that follow from checked settings alone."""
+def terms_of(
+    settings: dict[str, Any],
+    name: str,
+    items: Sequence[Item] = (),
+    answers: Sequence[Any] | None = None,
+) -> dict[str, Any]:
+    """The cohort entry's fields that follow from checked settings, which must suit the items."""
     arms, repeats = settings["arms"], int(settings["repeats"])
-    groups = tuple(group for group in sorted(settings["items"]) if group)
-    shape = Shape(tuple(arms), tuple(settings["metrics"]), groups, repeats)
-    try:
-        criterion = normalize(settings["criterion"])
-        compile_criterion(criterion, shape)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    return {
+    terms = {
         **{field: settings[field] for field in ("id", "title", "metrics", "confounds")},
         "arms": [{"name": arm, **described} for arm, described in arms.items()],
         "repeats": repeats,
         "retries": int(settings["retries"]),
-        "criterion": criterion,
+        **({"values": settings["values"]} if settings.get("values") else {}),
     }
+    try:
+        terms["criterion"] = criterion = normalize(settings["criterion"])
+        body, evaluator = {**terms, "inputs": settings["plan"]}, settings["plan"]["evaluator"]
+        shape = declared_shape(body, evaluator, sorted(settings["items"]))
+        if criterion["version"] > 1 and items:
+            shape = shape._replace(columns=column_types(item.row or {} for item in items))
+            shape = shape._replace(key=shape.key and key_type(answers or ()))
+        affordable(criterion, shape, len(items))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return terms
 
 
 def plain_path(root: Path, relative: str, named_by: str) -> str:

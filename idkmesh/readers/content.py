@@ -111,6 +111,7 @@ def frozen_view(cohort: Cohort, content: Content) -> Frozen:
         id_field=body["inputs"]["id_field"],
         groups=[name for name, _ in cohort.items.record["groups"] if name],
         items=lambda: content.items,
+        values=cohort.slots.values,
     )
 
 

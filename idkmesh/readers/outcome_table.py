@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, cast
 
+from idkmesh_ledger.readers.declared_values import values_in
 from idkmesh_ledger.readers.rows import Frozen, Options, Results, Row, answer_field, is_reported
 from idkmesh_ledger.readers.tables.names import clipped, listed, loose_name
 from idkmesh_ledger.readers.tables.numbers import ABSENT, Number
@@ -43,8 +44,9 @@ def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
         for each, number in zip(metrics, numbers, strict=True):
             if number is not None:
                 each[metric] = number
+    values = values_in(table, frozen.values, columns, errors)
     _leave_candidates(table, columns, answer_field(frozen), errors)
-    fields = (table.places(), items, arms, repeats, table.rows, scores, errors, metrics)
+    fields = (table.places(), items, arms, repeats, table.rows, scores, errors, metrics, values)
     # What Row._make does, less a Python call for each row.
     return list(map(partial(tuple.__new__, Row), zip(*fields, strict=True)))
 
@@ -52,7 +54,7 @@ def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
 def _find_columns(table: Table, frozen: Frozen, options: Options) -> dict[str, str | None]:
     """The file's column for each of our names."""
     field = answer_field(frozen)
-    ours = ["item", "arm", "repeat", "error", *frozen.metrics]
+    ours = ["item", "arm", "repeat", "error", *frozen.metrics, *frozen.values]
     ours += ["score"] if is_reported(frozen) else [field] if field else []
     by_loose_name = {loose_name(each): each for each in ours}
     mapped: dict[str, str | None] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
@@ -23,6 +24,7 @@ class Frozen:
     id_field: str
     groups: Sequence[str]
     items: Callable[[], Sequence[Item]]  # slow for a large cohort, so called only when needed
+    values: Mapping[str, str] = field(default_factory=dict)  # each is "number" or "text"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Row(NamedTuple):
     score: float | None  # 0 to 1; only read under reported@1
     error: str | None
     metrics: dict[str, int | float]
+    values: Mapping[str, int | float | str] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,8 @@ class MismatchError(InputError):
 
 def is_reported(frozen: Frozen) -> bool:
     """Whether scores are taken from the file, rather than computed from its candidates."""
-    return evaluator_named(frozen.plan["evaluator"]).is_reported
+    evaluator = evaluator_named(frozen.plan["evaluator"])
+    return evaluator.is_reported and evaluator.gives_scores
 
 
 def answer_field(frozen: Frozen) -> str | None:
@@ -95,8 +99,10 @@ def said(row: Row, evaluator: Evaluator) -> dict[str, Any]:
         body["candidate"] = row.candidate
     if row.error is not None:
         body["error"] = row.error[:MAX_ERROR_CHARACTERS] or "error"
-    elif evaluator.is_reported:
+    elif evaluator.is_reported and evaluator.gives_scores:
         body["score"] = row.score
     if row.metrics:
         body["metrics"] = row.metrics
+    if row.values:
+        body["values"] = dict(sorted(row.values.items()))
     return body

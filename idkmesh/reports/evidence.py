@@ -11,7 +11,7 @@ from idkmesh_ledger.reports.lines import caveats
 from idkmesh_ledger.reports.markup import Content, Markup, tag
 from idkmesh_ledger.reports.parts import bullets, note, table
 from idkmesh_ledger.reports.plain import figure, first_of
-from idkmesh_ledger.reports.results import arm_table, cost_table
+from idkmesh_ledger.reports.results import arm_table, cost_table, value_table
 from idkmesh_ledger.reports.timeline import Event
 from idkmesh_ledger.reports.view import CohortView
 
@@ -24,6 +24,8 @@ def sections(cohort: CohortView) -> Iterator[tuple[str, Content]]:
         yield "Confounds and disclosures", bullets([text[0].upper() + text[1:] for text in said])
     if claim.result and arm_table(vars(claim.result)):
         yield "Accuracy", _accuracy(claim.result)
+    if claim.result and (values := value_table(vars(claim.result))):
+        yield "Values", table("Values", values[0], values[1:], "table.figures")
     if claim.result and (costs := cost_table(vars(claim.result))):
         shown = table("Costs", costs[0], costs[1:], "table.figures")
         yield "Costs", [note("As the runner reported them. Ratios are to the first arm."), shown]

@@ -262,7 +262,11 @@ def _verdict(claim: Claim) -> Line:
     assert claim.result
     shown, has_scores = asdict(claim.result), claim.outcomes > claim.coverage.unscored
     if claim.verdict is None and not has_scores:  # a "0" computed from nothing reads as a result
-        shown.update(values={}, without_voids=None, without_disclosed=None)
+        shown.update(
+            values={}, numbers={}, intervals=[], without_voids=None, without_disclosed=None
+        )
+        shown["criterion"]["let"] = {}
+    shown["hypotheses"].update(claim.hypotheses)
     notes = [*verdict_notes(shown, ()), *caveats(claim)]
     if claim.conflicts:
         detail = (

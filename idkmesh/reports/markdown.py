@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
 from idkmesh_ledger.reports.plain import count, first_of
-from idkmesh_ledger.reports.results import Table, arm_table, cost_table
+from idkmesh_ledger.reports.results import Table, arm_table, cost_table, value_table
 from idkmesh_ledger.reports.standing import order_headline, paragraph, verdict_headline
 from idkmesh_ledger.reports.view import MAX_NOTES, NO_PROOF, WHOSE_TRUST, CohortView, View
 from idkmesh_ledger.store.text import visible
@@ -49,6 +49,7 @@ def _cohort(cohort: CohortView, view: View) -> Iterator[str]:
     yield _lines(cohort.lines)
     if claim.result:
         yield _table(arm_table(vars(claim.result)))
+        yield _table(value_table(vars(claim.result)))
         yield _table(cost_table(vars(claim.result)))
     else:
         yield "\n".join(_bullets(caveats(claim)))

@@ -11,11 +11,30 @@ Table = list[list[str]]  # the first row is the header
 def verdict_notes(result: Mapping[str, Any], confounds: Sequence[str]) -> list[str]:
     criterion, notes = result["criterion"], []
     if criterion["rules"]:
-        rules = "; ".join(f"{rule['verdict']} if {rule['when']}" for rule in criterion["rules"])
-        notes.append(f"criterion: {rules}; otherwise {criterion['otherwise']}")
+        notes.append(f"criterion: {_rules(criterion)}")
     notes += [
-        f"{name} = {criterion['let'][name]} = {figure(value)}"
-        for name, value in result["values"].items()
+        f"hypothesis {name}: {label} ({_rules(criterion['hypotheses'][name])})"
+        for name, label in result["hypotheses"].items()
+    ]
+    lets = {name: criterion["let"][name] for name in result["values"]}
+    notes += [
+        f"{name} = {lets[name]} = {figure(value)}" for name, value in result["values"].items()
+    ]
+    notes += [
+        f"{name} = {text}, for each item"
+        for name, text in criterion["let"].items()
+        if name not in lets
+    ]
+    notes += [
+        f"{text} = {figure(value)}"
+        for text, value in result["numbers"].items()
+        if text not in map(str.strip, lets.values())
+    ]
+    by = ", ".join(f"{setting} {name}" for setting, name in criterion.get("resample", {}).items())
+    notes += [
+        f"{each['of']} = {figure(each['value'])}, {each['level'] * 100:g}% bootstrap interval "
+        f"{figure(each['low'])} to {figure(each['high'])}{f' ({by})' if by else ''}"
+        for each in result["intervals"]
     ]
     size = f"n = {result['n']:,}"
     if result["effective_n"] != result["n"]:
@@ -28,6 +47,20 @@ def verdict_notes(result: Mapping[str, Any], confounds: Sequence[str]) -> list[s
     ):
         notes += [f"{text}: {result[name]}"] if result[name] else []
     return notes + [f"confound: {confound}" for confound in confounds]
+
+
+def _rules(ruling: Mapping[str, Any]) -> str:
+    rules = "; ".join(f"{rule['verdict']} if {rule['when']}" for rule in ruling["rules"])
+    return f"{rules}; otherwise {ruling['otherwise']}"
+
+
+def value_table(result: Mapping[str, Any]) -> Table:
+    rows = [
+        [each["value"], each["arm"], f"{each['outcomes']:,}"]
+        + [figure(each[name]) for name in ("mean", "least", "most")]
+        for each in result["measured"]
+    ]
+    return [["value", "arm", "outcomes", "mean", "least", "most"], *rows] if rows else []
 
 
 def arm_table(result: Mapping[str, Any]) -> Table:

@@ -43,7 +43,7 @@ def view_of(result: Verification, chain: Chain, timeline: Timeline, request: Req
             claim_lines(claim, result.pinned_through is not None),
             timeline.events(claim, result),
             grid_of(get_cohort(chain, claim.id))
-            if claim.outcomes and not claim.coverage.unscored
+            if claim.outcomes and not claim.coverage.unscored and claim.result and claim.result.arms
             else None,
         )
         for claim in result.cohorts

@@ -54,6 +54,7 @@ class VerdictReceipt(Receipt):
     missing: int
     result: dict[str, Any]  # as in a claim
     confounds: list[str]
+    hypotheses: dict[str, str] = field(default_factory=dict)
     anchor: str | None = None
 
 

@@ -12,6 +12,7 @@ from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry
 from idkmesh_ledger.ledger.format.findings import needs_newer_release, needs_upgrade, refuse
 from idkmesh_ledger.ledger.format.merkle import leaf_hash
 from idkmesh_ledger.ledger.format.note import ED25519, Note, VerifierKey, is_signed_by
+from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED, Holdings, Source, raw_digest
 from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.roster import Roster
@@ -64,7 +65,14 @@ class Chain:
         self.tree = Tree(pages)
         self.holdings = Holdings(pages, source)
         self.observer: Callable[[Entry], None] | None = None  # told of each entry that counts
+        self.allowance = Allowance()
+        self.is_catching_up = False  # set by a writer while it reads entries, never by an audit
         self._branch_rules: int | None = None
+
+    @property
+    def may_take_verdicts_as_stated(self) -> bool:
+        """Not on another branch, where a refusal becomes a conflict and so changes the state."""
+        return self.is_catching_up and self._branch_rules is None
 
     @property
     def tip(self) -> tuple[int, bytes]:

@@ -163,7 +163,9 @@ class Log:
 
     def _catch_up(self, chain: Chain, expected: int) -> None:
         walk = Walk(self.store, chain.size)
+        chain.is_catching_up = True
         replay(chain, walk, expected, self._progress)
+        chain.is_catching_up = False
         self._tail = walk.tail or self._tail
 
     def create(self, origin: str, signer: Signer, build: Callable[[Batch], T], dry_run: bool) -> T:

@@ -176,7 +176,7 @@ def test_no_label_is_given_without_a_score(items, verdict):
 def test_values_leave_gaps_out():
     lets = {"n": "n()", "a": "accuracy('A')", "top": "a == 1", "none": "1 / 0 > 0"}
     found = decision("top", {(1, 0): 2, (MISSING, MISSING): 3}, let=lets)
-    assert found == ("INCOMPLETE", {"n": 5, "a": 1, "top": 1, "none": None}, None, 6)
+    assert found[:4] == ("INCOMPLETE", {"n": 5, "a": 1, "top": 1, "none": None}, None, 6)
 
 
 def test_many_arms_with_gaps_are_decided_without_trying_their_combinations():

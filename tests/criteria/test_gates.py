@@ -36,7 +36,7 @@ def decided(results, **table):
 
 def test_v4_fails_at_the_published_cost():
     results = replay("v4")
-    assert decided(results, pass_if="b - c >= 2") == ("FAIL", {"b": 0, "c": 0}, None, 0)
+    assert decided(results, pass_if="b - c >= 2")[:4] == ("FAIL", {"b": 0, "c": 0}, None, 0)
     summary = summarize(results, "incorrect")
     assert [(arm["correct"], arm["scored"]) for arm in summary["arms"]] == [(6, 6), (6, 6)]
     costs = {cost["metric"]: cost for cost in summary["costs"] if cost["arm"] == "B"}
@@ -51,7 +51,7 @@ def test_withholding_two_of_v4_s_control_rows_is_incomplete_where_one_is_not():
 
 
 def test_v2_fails_with_one_pair_missing():
-    assert decided(replay("v2"), pass_if="b - c >= 3") == ("FAIL", {"b": 0, "c": 0}, None, 2)
+    assert decided(replay("v2"), pass_if="b - c >= 3")[:4] == ("FAIL", {"b": 0, "c": 0}, None, 2)
 
 
 def test_v3_aborts_with_arm_b_never_run_but_only_after_its_voids():

@@ -39,7 +39,7 @@ def test_pass_if_freezes_to_one_rule_that_survives_json():
 
 
 def test_with_no_rules_the_verdict_is_descriptive_and_lets_still_apply():
-    assert decided() == ("DESCRIPTIVE", {}, None, 0)
+    assert decided()[:4] == ("DESCRIPTIVE", {}, None, 0)
     assert decided(let={"n": "n()"}).values == {"n": 3}
 
 
@@ -48,7 +48,7 @@ def test_with_no_rules_the_verdict_is_descriptive_and_lets_still_apply():
     [
         ([], "must be a table"),
         ({"passif": "1 < 2"}, "no field 'passif'"),
-        ({"version": 2}, "newer release"),
+        ({"version": 3}, "newer release"),
         ({"version": True}, "newer release"),
         ({"errors": ["exclude"]}, "errors must be"),
         ({"voids": "true"}, "voids must be"),
@@ -188,9 +188,9 @@ def test_expressions_mean_what_the_reference_says(text, verdict):
 
 def test_the_first_rule_that_holds_decides_and_an_undefined_one_stops_the_rest():
     no, undefined = ({"verdict": "X", "when": when} for when in ("1 > 2", "1 / 0 > 2"))
-    assert decided(rules=[no, RULE, undefined], otherwise="NO") == ("YES", {}, "1 < 2", 0)
-    assert decided(rules=[undefined, RULE], otherwise="NO") == ("UNDEFINED", {}, "1 / 0 > 2", 0)
-    assert decided(rules=[no], otherwise="no effect") == ("no effect", {}, None, 0)
+    assert decided(rules=[no, RULE, undefined], otherwise="NO")[:4] == ("YES", {}, "1 < 2", 0)
+    assert decided(rules=[undefined, RULE], otherwise="NO")[:4] == ("UNDEFINED", {}, "1 / 0 > 2", 0)
+    assert decided(rules=[no], otherwise="no effect")[:4] == ("no effect", {}, None, 0)
 
 
 ARITHMETIC = st.recursive(

@@ -14,10 +14,11 @@ from idkmesh_ledger.core.claims.fields import (
     Exposure,
     Result,
 )
-from idkmesh_ledger.core.criteria.summary import summarize
-from idkmesh_ledger.core.criteria.verdict import decide
+from idkmesh_ledger.core.criteria.summary import summarize, summarize_values
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import calibration, exposure, forks, scoreboard
+from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
+from idkmesh_ledger.core.rules.deciding import decision_of
 from idkmesh_ledger.core.rules.definitions import declared_seen
 from idkmesh_ledger.core.state.cohort import Cohort, all_cohorts
 from idkmesh_ledger.ledger.format.times import iso_time, moment
@@ -65,6 +66,7 @@ def _claim(
         script=_script(cohort),
         sealed=cohort.is_sealed,
         verdict=cohort.verdict,
+        hypotheses=cohort.hypotheses,
         result=result_of(cohort) if freeze else None,
         conflicts=record["conflicts"],
         supersedes=list(record["supersedes"]),
@@ -221,14 +223,14 @@ def _script(cohort: Cohort) -> dict[str, Any] | None:
 
 
 def result_of(cohort: Cohort) -> Result:
-    criterion, frozen = scoreboard.criterion_of(cohort), cohort.definition["criterion"]
+    frozen = cohort.definition["criterion"]
     voided = scoreboard.disclosed(cohort, void=True)
     disclosed = scoreboard.disclosed(cohort, void=False)
-    results = scoreboard.results_of(cohort, voided)
-    decision, summary = decide(criterion, results), summarize(results, frozen["errors"])
+    decision = decision_of(cohort)
+    summary = summarize(scoreboard.results_of(cohort, voided), frozen["errors"])
 
     def verdict_without(positions: set[int]) -> str:
-        return decide(criterion, scoreboard.results_of(cohort, positions)).verdict
+        return decision_of(cohort, positions).verdict
 
     return Result(
         computed=decision.verdict,
@@ -240,6 +242,13 @@ def result_of(cohort: Cohort) -> Result:
         without_disclosed=verdict_without(disclosed) if disclosed != voided else None,
         without_voids=verdict_without(set()) if voided else None,
         incomplete=(cohort.record["verdict"] or {}).get("incomplete"),
-        arms=summary["arms"],
+        arms=summary["arms"] if evaluator_of(cohort).gives_scores else [],
         costs=summary["costs"],
+        hypotheses=decision.hypotheses,
+        numbers=decision.numbers,
+        intervals=decision.intervals,
+        within_noise=decision.within_noise,
+        measured=summarize_values(
+            CohortColumns(cohort, voided), cohort.definition["arms"], cohort.slots.values
+        ),
     )

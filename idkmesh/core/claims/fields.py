@@ -1,6 +1,6 @@
 """The fields of a claim, which are also those of `verify-chain --json`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 MAX_LISTED_ITEMS = 1000
@@ -56,6 +56,11 @@ class Result:
     incomplete: str | None  # the author's reason for concluding with outcomes missing
     arms: list[dict[str, Any]]
     costs: list[dict[str, Any]]
+    hypotheses: dict[str, str] = field(default_factory=dict)  # as `computed` is
+    numbers: dict[str, float | None] = field(default_factory=dict)  # each call in a rule
+    intervals: list[dict[str, Any]] = field(default_factory=list)  # of, value, level, low, high
+    within_noise: list[str] = field(default_factory=list)  # hypotheses; "" is the verdict
+    measured: list[dict[str, Any]] = field(default_factory=list)  # value, arm, outcomes, mean...
 
 
 @dataclass(frozen=True)
@@ -92,3 +97,4 @@ class Claim:
     freeze_warnings: list[str]
     rules: int  # the version that judges it
     script: dict[str, Any] | None  # for command@2: network, env, agreement
+    hypotheses: dict[str, str] = field(default_factory=dict)  # as `verdict` is

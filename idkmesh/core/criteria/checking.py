@@ -1,95 +1,501 @@
-"""Checks the types, names and size of a parsed expression, so that evaluating it cannot fail."""
+"""Turns parsed expressions into steps, checking types, names and sizes, so that none can fail."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from difflib import get_close_matches
+from fractions import Fraction
+from typing import Any, NamedTuple
 
-from idkmesh_ledger.core.criteria.results import Shape
+from idkmesh_ledger.core.criteria.operations import Value, calculator
+from idkmesh_ledger.core.criteria.program import (
+    CELL,
+    COHORT,
+    CONDITION,
+    CONSTANT,
+    ITEM,
+    Program,
+    Step,
+)
+from idkmesh_ledger.core.criteria.results import NUMBER, TEXT, Shape
+from idkmesh_ledger.core.criteria.spans import Span, point
 from idkmesh_ledger.core.criteria.syntax import (
+    AGGREGATES,
     COMPARISONS,
+    FUNCTIONS,
     KEYWORDS,
+    RESAMPLED,
+    SCALARS,
     STATISTICS,
+    Call,
     Chain,
     Constant,
     ExpressionError,
     Name,
     Node,
     Operation,
+    Reading,
     Statistic,
+    Text,
     Token,
+    walk,
 )
+from idkmesh_ledger.core.state.answers import answer_fingerprint
+from idkmesh_ledger.ledger.verify.allowance import Allowance
+from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
 MAX_LISTED = 12
 # Bounds the size of every number before anything is evaluated. A limit met during evaluation
 # would depend on the scores, and no bound over the gaps could rule it out.
 MAX_NUMBER_TERMS = 256
+MAX_TERMS = 2000
 # A statistic can have a thousand digits, and each factor adds as many to an exact product.
 MAX_FACTORS = 16
+# Of a version 2 criterion. They keep even the weighing of its cost quick.
+MAX_STEPS = 4000
+MAX_PASSES = 200  # aggregates and resampled expressions
+USUAL_LEVEL = Fraction(95, 100)
+
 _SHORT_BITS = 64
 _COUNTS = ("n", "wins")
+_WANTED = {
+    **dict.fromkeys(("condition", "is_positive", "said_positive"), CONDITION),
+    **dict.fromkeys(("label", "answer"), TEXT),
+}
+_MISMATCHES = {
+    (NUMBER, CONDITION): "Compare it, as in x >= 2.",
+    (CONDITION, NUMBER): "Join conditions with and, or, not.",
+    (TEXT, CONDITION): 'Compare it, as in x == "true".',
+    (TEXT, NUMBER): "Text can only be compared with == and !=.",
+    (NUMBER, TEXT): 'Put it in quotes, or declare the value as "text".',
+    (CONDITION, TEXT): 'Write if(x, "yes", "no").',
+}
+_NOUNS = {NUMBER: "a number", CONDITION: "a condition", TEXT: "text"}
 
 
 class Checked(NamedTuple):
-    is_condition: bool
-    terms: int  # numbers and statistics, with every let written out in full
+    step: int
+    column: int
+    terms: int = 1  # numbers and statistics, with every let written out in full
     # The long factors above and below the line, were the number written as one fraction.
     above: int = 0
     below: int = 0
 
 
-def lets_used(node: Node, known: Collection[str]) -> Iterator[str]:
-    if isinstance(node, Name):
-        if node.name not in known:
-            remedy = (
-                f"Call it with brackets: {_usage(node.name)}."
-                if node.name in STATISTICS
-                else _choose(known, "Define it under let")
+class Let(NamedTuple):
+    checked: Checked
+    is_reported: bool
+
+    @property
+    def step(self) -> int:
+        return self.checked.step
+
+
+def lets_used(node: Node, known: Collection[str], shape: Shape) -> Iterator[str]:
+    for each in walk(node):
+        if not isinstance(each, Name) or (each.name == "key" and "key" not in known):
+            continue
+        name = each.name
+        if name in known:
+            yield name
+            continue
+        if name in STATISTICS or name in FUNCTIONS:
+            remedy = f"Call it with brackets: {_usage(name)}."
+        elif name in shape.arms:
+            remedy = f'To name the arm, write {name}.score, or "{name}" in quotes.'
+        elif name in (*shape.values, *shape.metrics, "score"):
+            remedy = f'Say of which arm, as in arm("{shape.arms[0]}").{name}.'
+        elif name in (shape.columns or ()):
+            remedy = f"To read the items' column, write item.{name}."
+        else:
+            remedy = choose(name, known, "Define it under let")
+        raise ExpressionError(each.column, f"no let is named {shown(name)}. {remedy}")
+
+
+class Compiler:
+    """Every let that an expression uses must have been defined; `lets_used` finds them."""
+
+    def __init__(self, program: Program, version: int) -> None:
+        self.program, self._version = program, version
+        self._steps, self._shape = program.steps, program.shape
+        self.lets: dict[str, Let] = {}
+        self._terms = 0
+        self._passes: set[int] = set()
+        self._resampled: dict[int, int] = {}
+
+    def define(self, name: str, node: Node) -> None:
+        checked = self._counted(self._check(node))
+        step = self._steps[checked.step]
+        self.lets[name] = Let(checked, step.level != ITEM and step.type in (NUMBER, CONDITION))
+
+    def result(self, node: Node, *, condition: bool) -> int:
+        checked = self._as(CONDITION if condition else NUMBER, self._check(node))
+        self._require_whole(checked)
+        return self._counted(checked).step
+
+    def _counted(self, checked: Checked) -> Checked:
+        self._terms += checked.terms
+        if self._terms > MAX_TERMS:
+            raise InputError(
+                f"criterion: with every let written out in full, it has over {MAX_TERMS} numbers "
+                "and statistics. Simplify it."
             )
-            raise ExpressionError(node.column, f"no let is named {shown(node.name)}. {remedy}")
-        yield node.name
-    elif isinstance(node, Operation | Chain):
-        for operand in node.operands:
-            yield from lets_used(operand, known)
+        return checked
+
+    def _check(self, node: Node) -> Checked:
+        match node:
+            case Constant():
+                bits = max(node.value.numerator, node.value.denominator).bit_length()
+                return Checked(self._number(node.value), node.column, 1, int(bits > _SHORT_BITS))
+            case Text():
+                return Checked(self._text(node.text), node.column)
+            case Name() if node.name in self.lets:
+                return self.lets[node.name].checked._replace(column=node.column)
+            case Name():
+                if self._shape.key is None:
+                    cause = "there is no let named 'key', and no key. Name one under [plan]."
+                    raise ExpressionError(node.column, cause)
+                return Checked(self._read("key", CELL), node.column, 1, 1)
+            case Reading():
+                return Checked(self._reading(node), node.column, 1, 1)
+            case Operation():
+                return self._operation(node)
+            case Chain():
+                return self._chain(node)
+        checked = self._statistic(node) if isinstance(node, Statistic) else self._call(node)
+        if self._steps[checked.step][3:] == (NUMBER, COHORT):
+            self.program.written.setdefault(checked.step, node.text)
+        return checked
+
+    # Steps
+
+    def _add(self, step: Step) -> int:
+        number = self.program.add(step)
+        if step.operation in ("aggregate", "resample"):
+            self._passes.add(number)
+        if self._version > 1 and (number >= MAX_STEPS or len(self._passes) > MAX_PASSES):
+            raise InputError(
+                f"criterion: it has over {MAX_STEPS} different operations, or over {MAX_PASSES} "
+                "different aggregates and resampled expressions. Simplify it."
+            )
+        return number
+
+    def _constant(self, value: Value, type: str) -> int:
+        return self._add(Step("constant", (), (value,), type, CONSTANT))
+
+    def _number(self, value: Fraction | int) -> int:
+        return self._constant(point(value), NUMBER)
+
+    def _text(self, text: str) -> int:
+        return self._constant(answer_fingerprint(text.encode(errors="replace").decode()), TEXT)
+
+    def _read(self, operation: str, type: str, *detail: Any) -> int:
+        return self._add(Step(operation, (), detail, type, ITEM))
+
+    def _apply(self, operation: str, *inputs: int, type: str = NUMBER) -> int:
+        level = max(self._steps[each].level for each in inputs)
+        return self._add(Step(operation, inputs, (), type, level))
+
+    def _over(self, function: str, where: int, *inputs: int, q: Fraction | None = None) -> int:
+        return self._add(Step("aggregate", (where, *inputs), (function, q), NUMBER, COHORT))
+
+    def _where(self, group: str | None, condition: int | None = None) -> int:
+        if group is not None:
+            # A group's name is compared as it is written, unlike other text.
+            own = self._read("group", CONDITION, group)
+            both = own if condition is None else self._apply("and", own, condition, type=CONDITION)
+            return self._apply("indicator", both)
+        return self._number(1) if condition is None else self._apply("indicator", condition)
+
+    def _ones(self, number: int) -> int:
+        """1 for each item that has this number."""
+        return self._apply("+", self._apply("*", self._number(0), number), self._number(1))
+
+    # Types and levels
+
+    def _type(self, checked: Checked) -> str:
+        return self._steps[checked.step].type
+
+    def _as(self, wanted: str, checked: Checked) -> Checked:
+        found = self._type(checked)
+        if (found, wanted) == (CELL, NUMBER):
+            return checked._replace(step=self._as_number(checked.step, checked.column))
+        found = TEXT if found == CELL else found
+        if found != wanted:
+            cause = f"this is {_NOUNS[found]}, where {_NOUNS[wanted]} is needed."
+            raise ExpressionError(checked.column, f"{cause} {_MISMATCHES[found, wanted]}")
+        return checked
+
+    def _as_number(self, cell: int, column: int) -> int:
+        step = self._steps[cell]
+        if step.operation == "if":
+            branches = (self._as_number(each, column) for each in step.inputs[1:])
+            return self._apply("if", step.inputs[0], *branches)
+        if step.operation == "key":
+            what, kind = "the key", self._shape.key
+        else:
+            what, kind = f"the column {shown(step.detail[0])}", NUMBER
+            kind = (self._shape.columns or {}).get(step.detail[0], NUMBER)
+        if kind != NUMBER:
+            raise ExpressionError(
+                column,
+                f"{what} is used as a number, but is not one for every item. Write each as in "
+                "-1234.5, and leave none empty; or compare it with text in quotes.",
+            )
+        return self._add(step._replace(type=NUMBER))
+
+    def _require_whole(self, checked: Checked) -> None:
+        if self._steps[checked.step].level == ITEM:
+            raise ExpressionError(
+                checked.column,
+                "this has a value for each item, where one for the cohort is needed. Put it in an "
+                "aggregate, as in mean(x).",
+            )
+
+    def _joined(self, step: int, column: int, parts: Sequence[Checked], symbols: str) -> Checked:
+        """The result of an operation. `symbols` are the arithmetic between its parts, if any."""
+        if any(self._steps[part.step].level == COHORT for part in parts):
+            for part in parts:
+                self._require_whole(part)
+        terms = sum(part.terms for part in parts) or 1
+        if self._steps[step].type == CONDITION:
+            return Checked(step, column, terms)
+        above, below = _factors(symbols, parts)
+        if terms > MAX_NUMBER_TERMS:
+            excess = f"has over {MAX_NUMBER_TERMS} terms"
+        elif above + below > MAX_FACTORS:
+            excess = f"multiplies or divides over {MAX_FACTORS} statistics and long numbers"
+        else:
+            return Checked(step, column, terms, above, below)
+        cause = f"with its lets written out in full, this number {excess}. Simplify it."
+        raise ExpressionError(column, cause)
+
+    # Forms
+
+    def _operation(self, node: Operation) -> Checked:
+        operator = node.operator
+        if operator == "abs" and len(node.operands) != 1:
+            raise ExpressionError(node.column, "abs takes one number. Write abs(x).")
+        if operator in ("min", "max") and len(node.operands) < 2:
+            cause = f"{operator} takes two numbers or more. Write {operator}(x, y)."
+            raise ExpressionError(node.column, cause)
+        type = CONDITION if operator in KEYWORDS else NUMBER
+        parts = [self._as(type, self._check(operand)) for operand in node.operands]
+        step = parts[0].step
+        if operator in ("+", "-"):
+            step = self._apply(operator, self._number(0), step)
+        elif len(parts) == 1:
+            step = self._apply(operator, step, type=type)
+        for part in parts[1:]:
+            step = self._apply(operator, step, part.step, type=type)
+        return self._joined(step, node.column, parts, "")
+
+    def _chain(self, node: Chain) -> Checked:
+        parts = [self._check(operand) for operand in node.operands]
+        is_text = set(node.operators) <= {"==", "!="} and NUMBER not in map(self._type, parts)
+        is_text = is_text and CONDITION not in map(self._type, parts)
+        parts = [self._as(TEXT if is_text else NUMBER, part) for part in parts]
+        step = None
+        for symbol, left, right in zip(node.operators, parts, parts[1:], strict=False):
+            if symbol in COMPARISONS:
+                operation = f"text {symbol}" if is_text else symbol
+                holds = self._apply(operation, left.step, right.step, type=CONDITION)
+                step = holds if step is None else self._apply("and", step, holds, type=CONDITION)
+            else:
+                # Exact quotients of a million items would have no common denominator worth having.
+                rounds = symbol == "/" and self._steps[right.step].level == ITEM
+                operation = "rounded /" if rounds else symbol
+                step = self._apply(operation, left.step if step is None else step, right.step)
+        assert step is not None
+        return self._joined(step, node.column, parts, "".join(node.operators))
+
+    def _reading(self, node: Reading) -> int:
+        shape, name = self._shape, node.name.text
+        if node.arm is None:
+            if shape.columns is not None:
+                _check_name(node.name, "column", shape.columns, "Add it to the items")
+            return self._read("item", CELL, name)
+        _check_name(node.arm, "arm", shape.arms)
+        if name == "score":
+            self._require_scores(node.column)
+        else:
+            known = [*["score"] * shape.has_scores, *shape.values, *shape.metrics]
+            _check_name(node.name, "value or metric", known, "Declare it under [values]")
+        type = shape.values.get(name, NUMBER)
+        if type == TEXT and shape.repeats > 1:
+            cause = f"{shown(name)} is text, which has no mean over {shape.repeats} repeats."
+            raise ExpressionError(node.column, f"{cause} Record a number, or use one repeat.")
+        return self._read("outcome", type, node.arm.text, name)
+
+    def _require_scores(self, column: int) -> None:
+        if not self._shape.has_scores:
+            remedy = choose("", self._shape.values, "Choose an evaluator that scores")
+            raise ExpressionError(column, f"this cohort has values, and no scores. {remedy}")
+
+    def _statistic(self, node: Statistic) -> Checked:
+        kinds, shape = STATISTICS[node.function], self._shape
+        if len(node.arguments) != len(kinds):
+            raise _wrong_count(node)
+        for kind, argument in zip(kinds, node.arguments, strict=True):
+            if kind == "metric" and argument.text in shape.values:
+                reading = f"arm({shown(node.arguments[0].text)}, {shown(argument.text)})"
+                cause = f"that is a value, not a metric. Write it as in mean({reading})."
+                raise ExpressionError(argument.column, cause)
+            _check_name(argument, kind, shape.arms if kind == "arm" else shape.metrics)
+        if kinds and "metric" not in kinds:
+            self._require_scores(node.column)
+        if kinds == ("arm", "arm") and node.arguments[0].text == node.arguments[1].text:
+            cause = f"{node.function} compares an arm with itself. Name two different arms."
+            raise ExpressionError(node.arguments[1].column, cause)
+        detail = (node.function, self._group(node), *(each.text for each in node.arguments))
+        step = self._add(Step("statistic", (), detail, NUMBER, COHORT))
+        return Checked(step, node.column, 1, int(node.function not in _COUNTS))
+
+    def _group(self, node: Statistic | Call) -> str | None:
+        if node.group is not None:
+            _check_name(node.group, "group", self._shape.groups)
+        return node.group.text if node.group else None
+
+    def _call(self, node: Call) -> Checked:
+        names = FUNCTIONS[node.function]
+        fewest = len(names) - names[-1].endswith("?")
+        if len(node.operands) < fewest or (node.operands[len(names) :] and "..." not in names[-1]):
+            raise _wrong_count(node)
+        parts = [self._check(operand) for operand in node.operands]
+        if node.function in AGGREGATES:
+            return self._aggregate(node, parts)
+        if node.function == "if":
+            types = set(map(self._type, parts[1:]))
+            type = CELL if types == {CELL} else min(types - {CELL})
+            branches = parts[1:] if type == CELL else [self._as(type, part) for part in parts[1:]]
+            parts = [self._as(CONDITION, parts[0]), *branches]
+            step = self._apply("if", *(part.step for part in parts), type=type)
+            return self._joined(step, node.column, parts, "")
+        parts = [self._as(NUMBER, part) for part in parts]
+        if node.function in RESAMPLED:
+            step = self._interval(node, parts)
+        else:
+            step = self._apply(node.function, *(part.step for part in parts))
+        return _at_least_long(self._joined(step, node.column, parts, ""))
+
+    def _aggregate(self, node: Call, parts: list[Checked]) -> Checked:
+        function, q = node.function, Fraction(1, 2) if node.function == "median" else None
+        chosen = [self._as(CONDITION, self._check(node.where))] if node.where else []
+        for part in (*parts, *chosen):
+            if self._steps[part.step].level == COHORT:
+                raise ExpressionError(
+                    part.column,
+                    f"this has one value for the cohort, but {function} goes over items. Move it "
+                    "outside the brackets.",
+                )
+        where = self._where(self._group(node), *(each.step for each in chosen))
+        if function in ("pass_at", "pass_all"):
+            function, inputs = "mean", [self._over_repeats(node, parts[1])]
+        elif function in ("count", "sum", "mean") and parts and self._type(parts[0]) == CONDITION:
+            inputs = [self._apply("indicator", parts[0].step)]
+        elif function == "count":
+            inputs = [self._ones(self._as(NUMBER, parts[0]).step) if parts else self._number(1)]
+        else:
+            if function == "quantile":
+                q = self._fixed(parts.pop(), "q", Fraction(0), Fraction(1))
+            inputs = []
+            for name, part in zip(AGGREGATES[function], parts, strict=False):
+                wanted = _WANTED.get(name, NUMBER)
+                step = self._as(wanted, part).step
+                inputs.append(self._apply("indicator", step) if wanted == CONDITION else step)
+        function = {"count": "sum", "median": "quantile"}.get(function, function)
+        step = self._over(function, where, *inputs, q=q)
+        return _at_least_long(self._joined(step, node.column, [*parts, *chosen], ""))
+
+    def _over_repeats(self, node: Call, count: Checked) -> int:
+        arm = node.operands[0]
+        if not isinstance(arm, Text):
+            cause = f"{node.function} takes an arm in quotes. Write {_usage(node.function)}."
+            raise ExpressionError(arm.column, cause)
+        _check_name(Token(arm.column, "text", arm.text), "arm", self._shape.arms)
+        self._require_scores(node.column)
+        k = self._fixed(count, "k", Fraction(1), Fraction(self._shape.repeats))
+        if k.denominator != 1:
+            raise ExpressionError(count.column, "k counts repeats. Write a whole number.")
+        return self._read(node.function, NUMBER, arm.text, int(k))
+
+    def _fixed(self, part: Checked, name: str, least: Fraction, most: Fraction) -> Fraction:
+        """The value of an argument that must be known at the freeze."""
+        step, value = self._as(NUMBER, part).step, None
+        is_plain = self._steps[step].level == CONSTANT and not any(
+            self._steps[each].operation in SCALARS for each in self.program.needed([step])
+        )
+        if is_plain:
+            (value,) = calculator(self.program, [step], [], Allowance())(())
+        if not isinstance(value, Span) or not least <= value.low <= most:
+            cause = f"{name} must be a fixed number from {float(least):g} to {float(most):g}."
+            raise ExpressionError(part.column, f"{cause} Write one.")
+        return value.low
+
+    def _interval(self, node: Call, parts: list[Checked]) -> int:
+        of, level = parts[0], USUAL_LEVEL
+        self._require_whole(of)
+        if self._steps[of.step].level == CONSTANT:
+            cause = f"this reads nothing that could be resampled. Write {node.function}(mean(x))."
+            raise ExpressionError(of.column, cause)
+        if parts[1:]:
+            level = self._fixed(parts[1], "the level", Fraction(1, 2), Fraction(999, 1000))
+        if of.step not in self._resampled:
+            inputs = (self._by_item(of),)
+            self._resampled[of.step] = self._add(Step("resample", inputs, (), NUMBER, COHORT))
+            inside = node.text.partition("(")[2][:-1]
+            if parts[1:]:
+                inside = node.text[: node.operands[1].column - node.column].partition("(")[2]
+                inside = inside.rpartition(",")[0]
+            self.program.written.setdefault(self._resampled[of.step], inside.strip())
+        return self._add(Step(node.function, (self._resampled[of.step],), (level,), NUMBER, COHORT))
+
+    def _by_item(self, of: Checked) -> int:
+        """The same number, with each statistic written as aggregates, which can be resampled."""
+        new: dict[int, int] = {}
+        for number in self.program.needed([of.step], stop_at="aggregate"):
+            step = self._steps[number]
+            if step.operation == "resample":
+                cause = "this is resampled already. Use low, high or boot_p once, outermost."
+                raise ExpressionError(of.column, cause)
+            if step.operation == "statistic":
+                if "metric" in STATISTICS[step.detail[0]]:
+                    cause = f"{self.program.written[number]} goes over tries, not items."
+                    raise ExpressionError(of.column, f"{cause} Write it as in mean(A.tokens).")
+                new[number] = self._as_aggregates(*step.detail)
+            else:
+                inputs = tuple(new.get(each, each) for each in step.inputs)
+                new[number] = self._add(step._replace(inputs=inputs))
+        return new[of.step]
+
+    def _as_aggregates(self, function: str, group: str | None, *arms: str) -> int:
+        where, x = self._where(group), [self._read("outcome", NUMBER, a, "score") for a in arms]
+
+        def wins(a: int, b: int) -> int:
+            won = self._apply(">", a, b, type=CONDITION)
+            return self._over("sum", where, self._apply("indicator", won))
+
+        match function:
+            case "n":
+                return self._over("sum", where, self._number(1))
+            case "wins":
+                return wins(*x)
+            case "mcnemar_p":
+                return self._apply("sign_p", wins(*x), wins(*reversed(x)))
+            case "paired_stderr":
+                return self._over("se", where, self._apply("-", *x))
+            case "wilson_low" | "wilson_high":
+                sums = (self._over("sum", where, each) for each in (*x, self._ones(*x)))
+                return self._apply(function, *sums)
+        return self._over({"correct": "sum", "accuracy": "mean"}.get(function, "se"), where, *x)
 
 
-def check(node: Node, lets: Mapping[str, Checked], shape: Shape) -> Checked:
-    """`lets` has every name that the expression uses."""
-    if isinstance(node, Constant):
-        bits = max(node.value.numerator, node.value.denominator).bit_length()
-        return Checked(False, 1, int(bits > _SHORT_BITS))
-    if isinstance(node, Name):
-        return lets[node.name]
-    if isinstance(node, Statistic):
-        _check_statistic(node, shape)
-        return Checked(False, 1, int(node.function not in _COUNTS))
-    operator = node.operator if isinstance(node, Operation) else node.operators[0]
-    if operator == "abs" and len(node.operands) != 1:
-        raise ExpressionError(node.column, "abs takes one number. Write abs(x).")
-    if operator in ("min", "max") and len(node.operands) < 2:
-        cause = f"{operator} takes two numbers or more. Write {operator}(x, y)."
-        raise ExpressionError(node.column, cause)
-    operands = []
-    for operand in node.operands:
-        operands.append(check(operand, lets, shape))
-        require(operand, operands[-1], condition=operator in KEYWORDS)
-    terms = sum(operand.terms for operand in operands)
-    if operator in KEYWORDS or operator in COMPARISONS:
-        return Checked(True, terms)
-    symbols = node.operators if isinstance(node, Chain) else (operator,) * (len(operands) - 1)
-    above, below = _factors(symbols, operands)
-    if terms > MAX_NUMBER_TERMS:
-        excess = f"has over {MAX_NUMBER_TERMS} terms"
-    elif above + below > MAX_FACTORS:
-        excess = f"multiplies or divides over {MAX_FACTORS} statistics and long numbers"
-    else:
-        return Checked(False, terms, above, below)
-    cause = f"with its lets written out in full, this number {excess}. Simplify it."
-    raise ExpressionError(node.column, cause)
+def _at_least_long(checked: Checked) -> Checked:
+    return checked._replace(above=max(1, checked.above + checked.below), below=0)
 
 
-def _factors(symbols: Sequence[str], operands: Sequence[Checked]) -> tuple[int, int]:
-    above, below = operands[0].above, operands[0].below
-    for symbol, other in zip(symbols, operands[1:], strict=True):
+def _factors(symbols: str, parts: Sequence[Checked]) -> tuple[int, int]:
+    above = below = 0
+    for symbol, other in zip(f" {symbols}".ljust(len(parts)), parts, strict=False):
         if symbol == "*":
             above, below = above + other.above, below + other.below
         elif symbol == "/":
@@ -101,42 +507,31 @@ def _factors(symbols: Sequence[str], operands: Sequence[Checked]) -> tuple[int, 
     return above, below
 
 
-def require(node: Node, checked: Checked, *, condition: bool) -> None:
-    if condition and not checked.is_condition:
-        cause = "this is a number, where a condition is needed. Compare it, as in x >= 2."
-        raise ExpressionError(node.column, cause)
-    if checked.is_condition and not condition:
-        cause = "this is a condition, where a number is needed. Join conditions with and, or, not."
-        raise ExpressionError(node.column, cause)
+def _wrong_count(node: Statistic | Call) -> ExpressionError:
+    cause = f"{node.function} has the wrong number of arguments. Write {_usage(node.function)}."
+    return ExpressionError(node.column, cause)
 
 
-def _check_statistic(node: Statistic, shape: Shape) -> None:
-    kinds = STATISTICS[node.function]
-    if len(node.arguments) != len(kinds):
-        cause = f"{node.function} has the wrong number of arguments. Write {_usage(node.function)}."
-        raise ExpressionError(node.column, cause)
-    for kind, argument in zip(kinds, node.arguments, strict=True):
-        _check_name(argument, kind, shape.arms if kind == "arm" else shape.metrics)
-    if node.group is not None:
-        _check_name(node.group, "group", shape.groups)
-    if kinds == ("arm", "arm") and node.arguments[0].text == node.arguments[1].text:
-        cause = f"{node.function} compares an arm with itself. Name two different arms."
-        raise ExpressionError(node.arguments[1].column, cause)
-
-
-def _check_name(token: Token, kind: str, known: Collection[str]) -> None:
+def _check_name(
+    token: Token, kind: str, known: Collection[str], otherwise: str = "Declare it in the cohort"
+) -> None:
     if token.text not in known:
-        remedy = _choose(known, "Declare it in the cohort")
+        remedy = choose(token.text, known, otherwise)
         raise ExpressionError(token.column, f"there is no {kind} {shown(token.text)}. {remedy}")
 
 
-def _choose(known: Collection[str], otherwise: str) -> str:
+def choose(name: str, known: Collection[str], otherwise: str) -> str:
+    """The remedy for a name that is not known."""
     if not known:
         return f"{otherwise}."
     listed = ", ".join(map(shown, list(known)[:MAX_LISTED]))
-    return f"{otherwise}, or use one of: {listed}{', ...' if len(known) > MAX_LISTED else '.'}"
+    close = "".join(f"Did you mean {shown(each)}? " for each in get_close_matches(name, known, 1))
+    return (
+        f"{close}{otherwise}, or use one of: {listed}{', ...' if len(known) > MAX_LISTED else '.'}"
+    )
 
 
 def _usage(function: str) -> str:
-    arguments = ", ".join(f'"{kind}"' for kind in STATISTICS[function])
-    return f"{function}({arguments})"
+    forms = [[f'"{kind}"' for kind in STATISTICS[function]]] if function in STATISTICS else []
+    forms += [[name.rstrip("?") for name in FUNCTIONS[function]]] if function in FUNCTIONS else []
+    return " or ".join(f"{function}({', '.join(form)})" for form in forms)

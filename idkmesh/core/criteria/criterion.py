@@ -2,17 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Final, NamedTuple
 
-from idkmesh_ledger.core.criteria.checking import Checked, check, lets_used, require
+from idkmesh_ledger.core.criteria.checking import Compiler, choose, lets_used
+from idkmesh_ledger.core.criteria.program import Program
 from idkmesh_ledger.core.criteria.results import Shape
-from idkmesh_ledger.core.criteria.syntax import KEYWORDS, NAME, ExpressionError, Node, parse
+from idkmesh_ledger.core.criteria.syntax import (
+    KEYWORDS,
+    NAME,
+    Call,
+    ExpressionError,
+    Name,
+    Reading,
+    Text,
+    parse,
+    walk,
+)
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
-VERSION: Final = 1
+VERSION: Final = 2
 INCOMPLETE: Final = "INCOMPLETE"
 UNDEFINED: Final = "UNDEFINED"
 DESCRIPTIVE: Final = "DESCRIPTIVE"
@@ -21,35 +32,48 @@ MAX_LETS = 200
 MAX_RULES = 50
 MAX_NAME = 64  # characters of a let's name or a label
 MAX_LENGTH = 4000
-MAX_TERMS = 2000
+MAX_HYPOTHESES = 50
 
-_FIELDS = ("let", "pass_if", "rules", "otherwise", "errors", "voids")
+_FIELDS = ("let", "pass_if", "rules", "otherwise", "errors", "voids", "hypotheses", "resample")
+_VERDICT_FIELDS = ("pass_if", "rules", "otherwise")
+_HYPOTHESIS = re.compile(f"[A-Za-z0-9_.-]{{1,{MAX_NAME}}}")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Rule(NamedTuple):
     verdict: str
     when: str
-    condition: Node
+    condition: int  # its step
+
+
+class Ruling(NamedTuple):
+    """What gives one verdict: the cohort's, or that of a hypothesis."""
+
+    rules: tuple[Rule, ...]
+    otherwise: str | None  # None only where there are no rules
 
 
 class Criterion(NamedTuple):
-    shape: Shape
-    lets: dict[str, Node]  # each after those that it uses
-    rules: tuple[Rule, ...]
-    otherwise: str | None  # None only where there are no rules
-    errors: str
-    voids: bool
+    program: Program
+    lets: dict[str, int]  # the step of each that is reported
+    ruling: Ruling
+    hypotheses: dict[str, Ruling]
+
+    @property
+    def conditions(self) -> list[int]:
+        """The steps that decide the verdict or a hypothesis."""
+        rulings = (self.ruling, *self.hypotheses.values())
+        return [rule.condition for ruling in rulings for rule in ruling.rules]
 
 
 def normalize(table: Mapping[str, Any]) -> dict[str, Any]:
     """The frozen form of a user's [criterion] table. `compile_criterion` checks its expressions."""
     if not isinstance(table, Mapping):
         raise InputError('criterion must be a table, such as { pass_if = "n() > 0" }.')
-    version = table.get("version", VERSION)
-    if type(version) is not int or version != VERSION:
+    version = table.get("version", 1)
+    if type(version) is not int or not 1 <= version <= VERSION:
         raise InputError(
-            f"criterion: only version {VERSION} is known here; another needs a newer release."
+            f"criterion: versions up to {VERSION} are known here; another needs a newer release."
         )
     for field in table:
         if field not in (*_FIELDS, "version"):
@@ -62,51 +86,86 @@ def normalize(table: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(voids, bool):
         raise InputError("criterion: voids must be true or false, without quotes.")
     rules, otherwise = _rules(table)
-    return {
-        "version": VERSION,
+    frozen: dict[str, Any] = {
+        "version": version,
         "let": _lets(table.get("let", {})),
         "rules": rules,
         "otherwise": otherwise,
         "errors": errors,
         "voids": voids,
     }
+    added = {
+        "hypotheses": _hypotheses(table.get("hypotheses", {})),
+        "resample": _resample(table.get("resample", {})),
+    }
+    frozen.update((field, value) for field, value in added.items() if value)
+    # The lowest version that can say it, so that an older ledger can still hold it.
+    texts = [*frozen["let"].values(), *(rule["when"] for rule in rules)]
+    if any(added.values()) or any(_needs_version_2(text, frozen["let"]) for text in texts):
+        frozen["version"] = 2
+    return frozen
+
+
+def _needs_version_2(text: str, lets: Mapping[str, str]) -> bool:
+    with suppress(ExpressionError):  # compiling will say what is wrong
+        for node in walk(parse(text)):
+            is_key = isinstance(node, Name) and node.name == "key" and "key" not in lets
+            if is_key or isinstance(node, Text | Reading | Call):
+                return True
+    return False
 
 
 def compile_criterion(frozen: Mapping[str, Any], shape: Shape) -> Criterion:
     """Refuses whatever could not be evaluated on a cohort of this shape. `frozen` is untrusted."""
     if normalize(frozen) != frozen:
         raise InputError("criterion is not in its frozen form. Pass it through normalize first.")
+    compiler = compiler_for(frozen, shape)
+    lets = {name: let.step for name, let in sorted(compiler.lets.items()) if let.is_reported}
+    ruling = compile_ruling(compiler, frozen)
+    hypotheses = {
+        name: compile_ruling(compiler, each, f"hypothesis {name}, ")
+        for name, each in sorted(frozen.get("hypotheses", {}).items())
+    }
+    return Criterion(compiler.program, lets, ruling, hypotheses)
+
+
+def compiler_for(frozen: Mapping[str, Any], shape: Shape) -> Compiler:
+    """One that knows the criterion's lets and settings, and can take further expressions."""
+    resample = frozen.get("resample", {})
+    for setting, column in resample.items():
+        if shape.columns is not None and column not in shape.columns:
+            raise InputError(
+                f"criterion, resample: the items have no column {shown(column)} for {setting}. "
+                + choose(column, shape.columns, "Add it to them")
+            )
+    compiler = Compiler(Program(shape, frozen["errors"], resample), frozen["version"])
     texts: dict[str, str] = dict(sorted(frozen["let"].items()))
     parsed, uses = {}, {}
     for name, text in texts.items():
         with _located(f"let {name}", text):
             parsed[name] = parse(text)
-            uses[name] = sorted(set(lets_used(parsed[name], texts)))
-    lets = {name: parsed[name] for name in _in_order(uses)}
-
-    checked: dict[str, Checked] = {}
-    for name, node in lets.items():
+            uses[name] = sorted(set(lets_used(parsed[name], texts, shape)))
+    for name in _in_order(uses):
         with _located(f"let {name}", texts[name]):
-            checked[name] = check(node, checked, shape)
-    terms = sum(let.terms for let in checked.values())
+            compiler.define(name, parsed[name])
+    return compiler
 
+
+def compile_ruling(compiler: Compiler, frozen: Mapping[str, Any], place: str = "") -> Ruling:
+    """`frozen` has `rules` and `otherwise`."""
     rules = []
     for number, rule in enumerate(frozen["rules"], 1):
-        with _located(f"rule {number}", rule["when"]):
-            node = parse(rule["when"])
-            used = {name: checked[name] for name in lets_used(node, texts)}
-            condition = check(node, used, shape)
-            require(node, condition, condition=True)
-        terms += condition.terms
-        rules.append(Rule(rule["verdict"], rule["when"], node))
-    if terms > MAX_TERMS:
-        raise InputError(
-            f"criterion: with every let written out in full, it has over {MAX_TERMS} numbers and "
-            "statistics. Simplify it."
-        )
-    return Criterion(
-        shape, lets, tuple(rules), frozen["otherwise"], frozen["errors"], frozen["voids"]
-    )
+        step = compile_text(compiler, rule["when"], f"{place}rule {number}", condition=True)
+        rules.append(Rule(rule["verdict"], rule["when"], step))
+    return Ruling(tuple(rules), frozen["otherwise"])
+
+
+def compile_text(compiler: Compiler, text: str, place: str, *, condition: bool = False) -> int:
+    """The step of one number, or one condition, about the whole cohort."""
+    with _located(place, text):
+        node = parse(text)
+        list(lets_used(node, compiler.lets, compiler.program.shape))
+        return compiler.result(node, condition=condition)
 
 
 @contextmanager
@@ -145,6 +204,51 @@ def _lets(lets: object) -> dict[str, str]:
         is_number = type(value) in (int, float) and abs(value) < 1e300
         texts[name] = _expression(repr(value) if is_number else value, f"let {name}")
     return dict(sorted(texts.items()))
+
+
+def _hypotheses(table: object) -> dict[str, Any]:
+    if not isinstance(table, Mapping) or len(table) > MAX_HYPOTHESES:
+        raise InputError(
+            f"criterion: hypotheses is up to {MAX_HYPOTHESES} tables, such as "
+            "[criterion.hypotheses.H2], each with pass_if or rules."
+        )
+    frozen = {}
+    for name, each in table.items():
+        if not isinstance(name, str) or not _HYPOTHESIS.fullmatch(name):
+            raise InputError(
+                f"criterion: {shown(name)} cannot name a hypothesis. Use up to {MAX_NAME} ASCII "
+                "letters, digits, _, - and dots."
+            )
+        frozen[name] = frozen_ruling(each, f"hypothesis {name}")
+    return dict(sorted(frozen.items()))
+
+
+def frozen_ruling(table: object, place: str) -> dict[str, Any]:
+    """The frozen form of a table that has only pass_if, or rules, and otherwise."""
+    is_sound = isinstance(table, Mapping) and set(table) <= set(_VERDICT_FIELDS)
+    try:
+        rules, otherwise = _rules(table) if isinstance(table, Mapping) and is_sound else ([], None)
+    except InputError as error:
+        cause = str(error).removeprefix("criterion")
+        raise InputError(f"criterion, {place}{cause}") from None
+    if not rules:
+        raise InputError(
+            f"criterion, {place}: give it pass_if, or rules and otherwise, and nothing else. In "
+            "TOML, the other settings of [criterion] go above it."
+        )
+    return {"rules": rules, "otherwise": otherwise}
+
+
+def _resample(table: object) -> dict[str, str]:
+    if not isinstance(table, Mapping) or not all(
+        setting in ("cluster", "strata") and isinstance(column, str) and column
+        for setting, column in table.items()
+    ):
+        raise InputError(
+            'criterion: resample names columns of the items: { cluster = "...", strata = "..." }. '
+            "Either can be left out. There is no seed, and no number of resamples, to choose."
+        )
+    return dict(sorted(table.items()))
 
 
 def _rules(table: Mapping[str, Any]) -> tuple[list[dict[str, str]], str | None]:

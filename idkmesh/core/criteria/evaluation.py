@@ -1,75 +1,152 @@
-"""Evaluates the expressions of a compiled criterion."""
+"""Evaluates the steps of a program, each when it is first needed."""
 
-from functools import partial, reduce
-from typing import cast
+from collections import Counter
+from collections.abc import Iterable
+from copy import copy
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
 
-from idkmesh_ledger.core.criteria import spans
-from idkmesh_ledger.core.criteria.criterion import Criterion
+from idkmesh_ledger.core.criteria import intervals
+from idkmesh_ledger.core.criteria.columns import Columns
 from idkmesh_ledger.core.criteria.measures import Measures
+from idkmesh_ledger.core.criteria.members import Members, members_of, sum_or_mean
+from idkmesh_ledger.core.criteria.operations import apply, calculator
+from idkmesh_ledger.core.criteria.program import Program, Step
 from idkmesh_ledger.core.criteria.results import Results
-from idkmesh_ledger.core.criteria.spans import Number, Truth
-from idkmesh_ledger.core.criteria.syntax import (
-    COMPARISONS,
-    Chain,
-    Constant,
-    Name,
-    Node,
-    Operation,
-    Statistic,
-)
+from idkmesh_ledger.core.criteria.spans import Number, Span, Unbounded, point
+from idkmesh_ledger.core.criteria.syntax import RESAMPLED, STATISTICS
+from idkmesh_ledger.ledger.verify.allowance import Allowance
+
+_UNCOUNTED = float("inf")
 
 
 class Evaluation:
-    """Compilation has checked the types, which is what the casts rely on."""
+    """With `fill_gaps`, a missing outcome could be anything. Without, it is left out.
 
-    def __init__(self, criterion: Criterion, results: Results, *, fill_gaps: bool) -> None:
-        self._measures = Measures(results, criterion.errors, fill_gaps=fill_gaps)
-        self.lets: dict[str, Number | Truth] = {}
-        for name, node in criterion.lets.items():
-            self.lets[name] = self._value(node)
+    Without `columns`, an aggregate could be anything, and so could an interval without
+    `resamples`. `results` saves asking the columns for them.
+    """
 
-    def truth(self, node: Node) -> Truth:
-        return cast(Truth, self._value(node))
+    def __init__(
+        self,
+        program: Program,
+        columns: Columns | None,
+        allowance: Allowance | None = None,
+        *,
+        results: Results | None = None,
+        fill_gaps: bool = False,
+        resamples: bool = True,
+    ) -> None:
+        self.program, self._columns, self._results = program, columns, results
+        self._allowance = allowance or Allowance(_UNCOUNTED)
+        self._fill_gaps, self._resamples, self._noise = fill_gaps, resamples, False
+        self._values: dict[int, Any] = {}
 
-    def _number(self, node: Node) -> Number:
-        return cast(Number, self._value(node))
+    def values(self, numbers: Iterable[int]) -> list[Any]:
+        """A Number or a Truth for each of these steps, none of which has a value for each item."""
+        wanted = list(numbers)
+        unknown = [number for number in wanted if number not in self._values]
+        for number in self.program.needed(unknown, stop_at="aggregate"):
+            if number not in self._values:
+                self._values[number] = self._value(number, self.program.steps[number])
+        return [self._values[number] for number in wanted]
 
-    def _value(self, node: Node) -> Number | Truth:
-        match node:
-            case Constant():
-                return spans.point(node.value)
-            case Name():
-                return self.lets[node.name]
-            case Statistic():
-                arguments = (argument.text for argument in node.arguments)
-                group = None if node.group is None else node.group.text
-                return self._measures.get(node.function, *arguments, group=group)
-            case Operation():
-                return self._operation(node)
-            case Chain():
-                return self._chain(node)
+    def end(self, function: str, resample: int, level: Fraction) -> Number:
+        """low, high or boot_p of a resample step."""
+        (defined,) = self.values([resample])
+        if isinstance(defined, Unbounded):
+            return defined
+        return intervals.of_resamples(function, level, defined, noise=self._noise)
 
-    def _operation(self, node: Operation) -> Number | Truth:
-        match node.operator:
-            case "and":
-                return reduce(spans.both, map(self.truth, node.operands))
-            case "or":
-                return reduce(spans.either, map(self.truth, node.operands))
-            case "not":
-                return spans.negate(self.truth(node.operands[0]))
-            case "abs":
-                return spans.absolute(self._number(node.operands[0]))
-            case "min" | "max":
-                numbers = map(self._number, node.operands)
-                return reduce(partial(spans.combine, node.operator), numbers)
-            case sign:
-                return spans.combine(sign, spans.point(0), self._number(node.operands[0]))
+    def with_noise(self) -> "Evaluation":
+        """The same, but each end of an interval spans what other draws would likely have given."""
+        other, steps = copy(self), self.program.steps
+        kept = ("statistic", "aggregate", "resample")
+        other._values = {at: v for at, v in self._values.items() if steps[at].operation in kept}
+        other._noise = True
+        return other
 
-    def _chain(self, node: Chain) -> Number | Truth:
-        numbers = [self._number(operand) for operand in node.operands]
-        if node.operators[0] in COMPARISONS:
-            return reduce(spans.both, map(spans.compare, node.operators, numbers, numbers[1:]))
-        result = numbers[0]
-        for symbol, number in zip(node.operators, numbers[1:], strict=True):
-            result = spans.combine(symbol, result, number)
-        return result
+    def _value(self, number: int, step: Step) -> Any:
+        match step.operation:
+            case "constant":
+                return step.detail[0]
+            case "statistic":
+                function, group, *arguments = step.detail
+                return self._measures.get(function, *arguments, group=group)
+            case "aggregate":
+                return self._aggregate(number, *step.detail)
+            case "resample":
+                return self._resample(*step.inputs)
+            case function if function in RESAMPLED:
+                return self.end(function, step.inputs[0], step.detail[0])
+        return apply(step.operation, [self._values[each] for each in step.inputs], self._allowance)
+
+    @cached_property
+    def _measures(self) -> Measures:
+        results = self._results
+        if results is None:
+            assert self._columns is not None
+            named = {
+                argument
+                for step in self.program.steps
+                if step.operation == "statistic"
+                for kind, argument in zip(STATISTICS[step.detail[0]], step.detail[2:], strict=True)
+                if kind == "arm"
+            }
+            results = self._columns.results(sorted(named))
+        return Measures(results, self.program.errors, fill_gaps=self._fill_gaps)
+
+    def _members(self, aggregate: int) -> Members | Unbounded:
+        if self._columns is None:
+            return Unbounded.ANYTHING
+        return members_of(
+            self.program, aggregate, self._columns, self._allowance, fill_gaps=self._fill_gaps
+        )
+
+    def _aggregate(self, number: int, function: str, q: Fraction | None) -> Number:
+        members = self._members(number)
+        if isinstance(members, Unbounded):
+            return members
+        if function in ("sum", "mean"):
+            return sum_or_mean(members, self._allowance, mean=function == "mean")
+        if members.open or not members.rows:
+            return Unbounded.ANYTHING if members.open else Unbounded.UNDEFINED
+        from idkmesh_ledger.core.criteria.aggregates import as_recorded  # loads numpy
+
+        sizes = Counter(members.kinds)
+        rows, counts = list(members.rows.values()), [sizes[kind] for kind in members.rows]
+        return _number(as_recorded(function, q, rows, counts, self._allowance))
+
+    def _resample(self, of: int) -> list[Fraction] | Unbounded:
+        """The defined values of the step `of` in the resamples, in order."""
+        if not self._resamples or self._columns is None:
+            return Unbounded.ANYTHING
+        if isinstance(self._values[of], Unbounded):
+            return Unbounded(self._values[of])
+        given, settings = self.program.find("aggregate", [of]), self.program.resample
+        found = list(map(self._members, given))
+        labels = {setting: self._columns.item(column) for setting, column in settings.items()}
+        # A gap moves every unit that sorts after it, so nothing bounds its effect.
+        if None in labels.values() or any(
+            each.open if isinstance(each, Members) else each is Unbounded.ANYTHING for each in found
+        ):
+            return Unbounded.ANYTHING
+        aggregates = [
+            (self.program.steps[number].detail, members)
+            for number, members in zip(given, found, strict=True)
+            if isinstance(members, Members)
+        ]
+        if len(aggregates) < len(given):
+            return Unbounded.UNDEFINED
+        from idkmesh_ledger.core.criteria.bootstrap import resampled  # loads numpy
+
+        calculate = calculator(self.program, [of], given, self._allowance)
+        lines = resampled(aggregates, labels.get("cluster"), labels.get("strata"), self._allowance)
+        values = (calculate(list(map(_number, line)))[0] for line in lines)
+        defined = [value.low for value in values if isinstance(value, Span)]
+        return intervals.in_order(defined) if defined else Unbounded.UNDEFINED
+
+
+def _number(value: Fraction | None) -> Number:
+    return Unbounded.UNDEFINED if value is None else point(value)

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
-from math import isqrt
+from math import comb, isqrt
 
 PRECISION = 40  # decimal places of a root or a Wilson bound; significant digits of a p-value
 LAST_PLACE = Fraction(1, 10**PRECISION)
 Z = Fraction("1.959963984540054")  # two-sided 95%
 
 _SMALLEST_P = Decimal("1e-300")
+_EXACT_STEPS = 10**12  # a Clopper-Pearson bound is a whole number of these parts
+_FIRST_TERM = 2**256
 _SUM_DIGITS = 700  # float64 spans under 650 decimal places, so sums are exact
 
 
@@ -76,6 +78,48 @@ def _two_tails(n: int, fewer: int, context: Context) -> Decimal:
             term = term * (n - k) / (k + 1)
             total += term
         return total
+
+
+def fisher(a: int, b: int, c: int, d: int) -> Fraction:
+    """The two-sided p-value of the table [[a, b], [c, d]], rounded like `sign_test`."""
+    top, bottom, left = a + b, c + d, a + c
+    observed, first = comb(top, a) * comb(bottom, c), max(0, left - bottom)
+    ways, as_rare = comb(top, first) * comb(bottom, left - first), 0
+    for x in range(first, min(top, left) + 1):
+        as_rare += ways if ways <= observed else 0
+        ways = ways * ((top - x) * (left - x)) // ((x + 1) * (bottom - left + x + 1))
+    p = _context(PRECISION, decimal.ROUND_HALF_EVEN).divide(as_rare, comb(top + bottom, left))
+    return Fraction(max(p, _SMALLEST_P))
+
+
+def clopper_pearson_low(k: int, n: int) -> Fraction:
+    """The lower end of the 95% interval, rounded down to 12 places, by bisection."""
+    low, high = 0, k * _EXACT_STEPS // n + 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if _is_rare(k, n, middle) else (low, middle)
+    return Fraction(low, _EXACT_STEPS)
+
+
+def _is_rare(k: int, n: int, p: int) -> bool:
+    """Whether k or more successes have a chance of at most 1 in 40. p is at most k / n."""
+    q, upper, lower = _EXACT_STEPS - p, 0, 0
+    term, i = _FIRST_TERM, k
+    while term and q:
+        upper += term
+        term, i = term * (n - i) * p // ((i + 1) * q), i + 1
+    term, i = _FIRST_TERM, k
+    while term and lower < 39 * upper:
+        term, i = term * i * q // ((n - i + 1) * p), i - 1
+        lower += term
+    return 0 < 39 * upper <= lower
+
+
+def holm(own: Fraction, *others: Fraction) -> Fraction:
+    """The first p-value, adjusted for being one of all these."""
+    ordered = sorted([own, *others])
+    steps = (p * (len(ordered) - rank) for rank, p in enumerate(ordered) if p <= own)
+    return min(max(steps), Fraction(1))
 
 
 def _context(digits: int, rounding: str) -> Context:

@@ -3,7 +3,8 @@
 import math
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Final, NamedTuple
 
 from idkmesh_ledger.store.errors import InputError
@@ -11,6 +12,8 @@ from idkmesh_ledger.store.text import shown
 
 ERROR: Final = "error"
 MISSING: Final = "missing"
+NUMBER: Final = "number"
+TEXT: Final = "text"
 
 Repeats = tuple[float | str, ...]
 Cells = tuple[Repeats, ...]
@@ -23,6 +26,10 @@ class Shape(NamedTuple):
     metrics: tuple[str, ...]
     groups: tuple[str, ...]
     repeats: int
+    values: Mapping[str, str] = MappingProxyType({})  # each is NUMBER or TEXT
+    has_scores: bool = True
+    key: str | None = None  # NUMBER unless some answer is known not to be one; None with no key
+    columns: Mapping[str, str] | None = None  # of the items, likewise; None while unknown
 
 
 class Results:

@@ -3,8 +3,10 @@
 With no gaps every span is one point and every truth one member, so this is plain arithmetic too.
 """
 
+from collections.abc import Callable
 from enum import Enum
 from fractions import Fraction
+from operator import add, mul, sub, truediv
 from typing import NamedTuple
 
 
@@ -22,9 +24,18 @@ class Unbounded(Enum):
 Number = Span | Unbounded
 Truth = frozenset[bool | None]  # None is undefined
 
+_EXACT: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "+": add, "-": sub, "*": mul, "/": truediv, "min": min, "max": max,
+}  # fmt: skip
+
 
 def point(value: Fraction | int) -> Span:
-    return Span(Fraction(value), Fraction(value))
+    exact = value if isinstance(value, Fraction) else Fraction(value)
+    return Span(exact, exact)
+
+
+def is_point(number: Span) -> bool:
+    return not number.may_be_undefined and (number.low is number.high or number.low == number.high)
 
 
 def as_float(number: Number) -> float | None:
@@ -39,7 +50,7 @@ def as_float(number: Number) -> float | None:
 
 def combine(symbol: str, left: Number, right: Number) -> Number:
     """`symbol` is +, -, *, /, min or max."""
-    if Unbounded.UNDEFINED in (left, right):
+    if left is Unbounded.UNDEFINED or right is Unbounded.UNDEFINED:
         return Unbounded.UNDEFINED
     if symbol == "/" and isinstance(right, Span) and right.low <= 0 <= right.high:
         return Unbounded.UNDEFINED if right.low == right.high else Unbounded.ANYTHING
@@ -53,6 +64,9 @@ def _bounds(
     symbol: str, a: Fraction, b: Fraction, c: Fraction, d: Fraction
 ) -> tuple[Fraction, Fraction]:
     """Of a..b with c..d. By signs where it can be: comparing two long fractions is slow."""
+    if a is b and c is d:
+        result = _EXACT[symbol](a, c)
+        return result, result
     match symbol:
         case "+":
             return a + c, b + d

@@ -1,10 +1,13 @@
 """Accuracy and cost per arm, for reports. Gaps are left out."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from idkmesh_ledger.core.criteria.columns import Columns
+from idkmesh_ledger.core.criteria.exact import decimal_sum
 from idkmesh_ledger.core.criteria.measures import Measures
-from idkmesh_ledger.core.criteria.results import Results
-from idkmesh_ledger.core.criteria.spans import as_float, combine
+from idkmesh_ledger.core.criteria.results import NUMBER, Results
+from idkmesh_ledger.core.criteria.spans import as_float, combine, point
 
 _ARM_FIELDS = {
     "correct": "correct",
@@ -28,6 +31,21 @@ def summarize(results: Results, errors: str) -> dict[str, Any]:
             for arm in arms
         ],
     }
+
+
+def summarize_values(
+    columns: Columns, arms: Sequence[str], values: Mapping[str, str]
+) -> list[dict[str, Any]]:
+    """Each number's mean and range for each arm, over the outcomes that have it."""
+    found = []
+    for name in (name for name, type in values.items() if type == NUMBER):
+        for arm in arms:
+            numbers = [n for item in columns.outcomes(arm, name) for n in item if type(n) is float]
+            if numbers:
+                mean = as_float(point(decimal_sum(numbers) / len(numbers)))
+                figures = {"mean": mean, "least": min(numbers), "most": max(numbers)}
+                found.append({"value": name, "arm": arm, "outcomes": len(numbers), **figures})
+    return found
 
 
 def _arm(measures: Measures, arm: str) -> dict[str, Any]:

@@ -4,7 +4,8 @@ Every character class is spelled out, since Python's own follow the Unicode vers
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -32,13 +33,33 @@ STATISTICS = {
     "median": ("arm", "metric"),
     "total": ("arm", "metric"),
 }
+# Each function of version 2, with a name for each argument. "?" marks one that can be left out.
+AGGREGATES = {
+    "count": ("condition?",),
+    **dict.fromkeys(("sum", "mean", "sd", "se", "median"), ("x",)),
+    "quantile": ("x", "q"),
+    **dict.fromkeys(("precision", "recall", "f1"), ("is_positive", "said_positive")),
+    **dict.fromkeys(("macro_f1", "kappa"), ("label", "answer")),
+    "auc": ("is_positive", "x"),
+    **dict.fromkeys(("rmse", "mae", "pearson", "spearman"), ("x", "y")),
+    **dict.fromkeys(("pass_at", "pass_all"), ('"arm"', "k")),
+}
+SCALARS = {
+    "sqrt": ("x",),
+    **dict.fromkeys(("wilson_low", "wilson_high", "exact_low", "exact_high"), ("k", "n")),
+    "sign_p": ("b", "c"),
+    "fisher_p": ("a", "b", "c", "d"),
+    "holm": ("p", "others..."),
+}
+RESAMPLED = {"low": ("x", "level?"), "high": ("x", "level?"), "boot_p": ("x",)}
+FUNCTIONS = {**AGGREGATES, **SCALARS, **RESAMPLED, "if": ("condition", "a", "b")}
 
 _TOKEN = re.compile(
     rf"""(?P<space>[ \t\r\n]+)
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<name>{NAME.pattern})
     |(?P<text>"[^"]*"|'[^']*')
-    |(?P<symbol>[<>=!]=|[-+*/<>=(),])""",
+    |(?P<symbol>[<>=!]=|[-+*/<>=(),.])""",
     re.VERBOSE,
 )
 _REMEDIES = {
@@ -88,6 +109,31 @@ class Statistic(NamedTuple):
     function: str
     arguments: tuple[Token, ...]
     group: Token | None
+    text: str  # as written
+
+
+class Text(NamedTuple):
+    column: int
+    text: str
+
+
+class Reading(NamedTuple):
+    """What an arm recorded for an item or, with no arm, a column of the item."""
+
+    column: int
+    arm: Token | None
+    name: Token
+
+
+class Call(NamedTuple):
+    """One of FUNCTIONS."""
+
+    column: int
+    function: str
+    operands: tuple["Node", ...]
+    where: "Node | None"
+    group: Token | None
+    text: str  # as written
 
 
 class Operation(NamedTuple):
@@ -106,14 +152,22 @@ class Chain(NamedTuple):
     operands: tuple["Node", ...]
 
 
-Node = Constant | Name | Statistic | Operation | Chain
+Node = Constant | Name | Statistic | Operation | Chain | Text | Reading | Call
 
 
 def parse(text: str) -> Node:
-    parser = _Parser(_tokens(text))
+    parser = _Parser(text)
     node = parser.expression()
     parser.expect("end", "an operator or the end")
     return node
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for operand in node.operands if isinstance(node, Operation | Chain | Call) else ():
+        yield from walk(operand)
+    if isinstance(node, Call) and node.where:
+        yield from walk(node.where)
 
 
 def _tokens(text: str) -> list[Token]:
@@ -145,8 +199,8 @@ def _number(token: Token) -> Fraction:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token]) -> None:
-        self._tokens = tokens
+    def __init__(self, text: str) -> None:
+        self._text, self._tokens = text, _tokens(text)
         self._at = 0
         self._depth = 0
 
@@ -184,15 +238,25 @@ class _Parser:
             node = self._nested(self.expression)
             self.expect(")", "an operator or )")
             return node
+        if token := self._take("text"):
+            return Text(token.column, token.text)
         name = self.expect("name", "a number, a name or (")
+        if self._take("."):
+            return Reading(name.column, None if name.text == "item" else name, self._field())
         if not self._take("("):
             return Name(name.column, name.text)
-        if name.text in STATISTICS:
+        if name.text in ("item", "arm"):
+            return self._quoted_reading(name)
+        if name.text in STATISTICS and (name.text not in FUNCTIONS or self._is_at_quoted_name()):
             return self._statistic(name)
+        if name.text in FUNCTIONS:
+            return self._call(name)
         if name.text not in NUMBER_FUNCTIONS:
-            known = ", ".join([*STATISTICS, *NUMBER_FUNCTIONS])
-            cause = f"there is no function {shown(name.text)}. Use one of: {known}."
-            raise ExpressionError(name.column, cause)
+            known = list({**STATISTICS, **dict.fromkeys(NUMBER_FUNCTIONS), **FUNCTIONS})
+            remedy = f"Use one of: {', '.join(known)}."
+            for close in get_close_matches(name.text.lower(), known, 1):
+                remedy = f"Did you mean {close}? {remedy}"
+            raise ExpressionError(name.column, f"there is no function {shown(name.text)}. {remedy}")
         operands = [self._nested(self.expression)]
         while self._take(","):
             operands.append(self._nested(self.expression))
@@ -213,7 +277,55 @@ class _Parser:
                 group = self.expect("text", "a group in quotes")
             else:
                 arguments.append(self.expect("text", 'a name in quotes, as in "A"'))
-        return Statistic(function.column, function.text, tuple(arguments), group)
+        text = self._written_from(function)
+        return Statistic(function.column, function.text, tuple(arguments), group, text)
+
+    def _is_at_quoted_name(self) -> bool:
+        """What tells mean("A", "tokens") from mean(A.tokens)."""
+        return self._ahead() in (["text", ","], ["text", ")"])
+
+    def _call(self, function: Token) -> Call:
+        operands: list[Node] = []
+        where = group = None
+        while not self._take(")"):
+            if operands or where or group:
+                self.expect(",", "an operator, a comma or )")
+            if function.text in AGGREGATES and not where and self._take_setting("where"):
+                where = self._nested(self.expression)
+            elif function.text in AGGREGATES and not group and self._take_setting("group"):
+                group = self.expect("text", "a group in quotes")
+            elif where or group:
+                raise self._unexpected("where= and group= last, each once")
+            else:
+                operands.append(self._nested(self.expression))
+        text = self._written_from(function)
+        return Call(function.column, function.text, tuple(operands), where, group, text)
+
+    def _quoted_reading(self, start: Token) -> Reading:
+        first = self.expect("text", f'a name in quotes, as in {start.text}("a name")')
+        second = None
+        if start.text == "arm" and self._take(","):
+            second = self.expect("text", 'a name in quotes, as in arm("A", "a name")')
+        self.expect(")", ")")
+        if start.text == "item":
+            return Reading(start.column, None, first)
+        if second is None:
+            self.expect(".", 'what to read of the arm, as in arm("A").score')
+        return Reading(start.column, first, second or self._field())
+
+    def _field(self) -> Token:
+        return self.expect("name", 'a name, or put an odd one in item("...") or arm("A", "...")')
+
+    def _take_setting(self, name: str) -> bool:
+        found = self._ahead() == ["name", "="] and self._tokens[self._at].text == name
+        self._at += 2 * found
+        return found
+
+    def _ahead(self) -> list[str]:
+        return [token.kind for token in self._tokens[self._at : self._at + 2]]
+
+    def _written_from(self, start: Token) -> str:
+        return self._text[start.column - 1 : self._tokens[self._at - 1].column]
 
     def _joined(self, keyword: str, operand: Callable[[], Node]) -> Node:
         operands = [operand()]

@@ -1,11 +1,21 @@
 """The verdict that a criterion gives on a cohort's results."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
-from idkmesh_ledger.core.criteria.criterion import DESCRIPTIVE, INCOMPLETE, UNDEFINED, Criterion
+from idkmesh_ledger.core.criteria.columns import Columns
+from idkmesh_ledger.core.criteria.criterion import (
+    DESCRIPTIVE,
+    INCOMPLETE,
+    UNDEFINED,
+    Criterion,
+    Ruling,
+)
 from idkmesh_ledger.core.criteria.evaluation import Evaluation
 from idkmesh_ledger.core.criteria.results import Results
 from idkmesh_ledger.core.criteria.spans import Number, Truth, as_float
+from idkmesh_ledger.core.criteria.syntax import RESAMPLED
+from idkmesh_ledger.ledger.verify.allowance import Allowance
 
 
 class Decision(NamedTuple):
@@ -13,21 +23,60 @@ class Decision(NamedTuple):
     values: dict[str, float | None]  # each let, over what was recorded
     rule: str | None  # the `when` of the one rule that gave the verdict or was undefined
     missing: int  # outcomes, over all items, arms and repeats
+    hypotheses: dict[str, str]
+    numbers: dict[str, float | None]  # each call that a rule rests on, as it is written
+    intervals: list[dict[str, Any]]  # of, value, level, low, high
+    within_noise: list[str]  # hypotheses that other draws might change; "" is the verdict itself
 
 
-def decide(criterion: Criterion, results: Results) -> Decision:
-    missing = results.missing()
-    recorded = Evaluation(criterion, results, fill_gaps=False)
-    values = {name: _reported(recorded.lets[name]) for name in sorted(recorded.lets)}
-    if criterion.otherwise is None:
-        return Decision(DESCRIPTIVE, values, None, missing)
-    if not results.has_score():
-        return Decision(INCOMPLETE if missing else UNDEFINED, values, None, missing)
+def decide(
+    criterion: Criterion,
+    results: Results,
+    columns: Columns | None = None,
+    allowance: Allowance | None = None,
+    *,
+    resamples: bool = True,
+) -> Decision:
+    program, missing = criterion.program, results.missing()
+    evaluation = partial(
+        Evaluation, program, columns, allowance, results=results, resamples=resamples
+    )
+    recorded = evaluation()
+    values = dict(zip(criterion.lets, reported(recorded, *criterion.lets.values()), strict=True))
+    filled = evaluation(fill_gaps=True) if missing else recorded
+    rulings, has_score = {"": criterion.ruling, **criterion.hypotheses}, results.has_score()
 
-    filled = Evaluation(criterion, results, fill_gaps=True) if missing else recorded
+    def conclude(ruling: Ruling, values: Evaluation) -> tuple[str, str | None]:
+        if ruling.rules and not has_score:
+            return INCOMPLETE if missing else UNDEFINED, None
+        return verdict_of(ruling, values)
+
+    ended = {name: conclude(ruling, filled) for name, ruling in rulings.items()}
+    noisy = filled.with_noise()
+    shaky = [name for name in rulings if conclude(rulings[name], noisy)[0] != ended[name][0]]
+    verdict, when = ended.pop("")
+    used = [
+        number
+        for number in program.needed(criterion.conditions, stop_at="resample")
+        if number in program.written and program.steps[number].operation != "resample"
+    ]
+    return Decision(
+        verdict,
+        values,
+        when,
+        missing,
+        {name: label for name, (label, _) in ended.items()},
+        dict(zip(map(program.written.__getitem__, used), reported(recorded, *used), strict=True)),
+        intervals_of(recorded, [*criterion.lets.values(), *criterion.conditions]),
+        shaky,
+    )
+
+
+def verdict_of(ruling: Ruling, evaluation: Evaluation) -> tuple[str, str | None]:
+    """The verdict that every fill of the gaps gives, or INCOMPLETE; and its rule, if only one."""
     endings: set[tuple[str, str | None]] = set()
-    for rule in criterion.rules:
-        truth = filled.truth(rule.condition)
+    for rule in ruling.rules:
+        (truth,) = evaluation.values([rule.condition])
         if True in truth:
             endings.add((rule.verdict, rule.when))
         if None in truth:
@@ -35,16 +84,36 @@ def decide(criterion: Criterion, results: Results) -> Decision:
         if False not in truth:
             break
     else:
-        endings.add((criterion.otherwise, None))
+        endings.add((ruling.otherwise or DESCRIPTIVE, None))
 
     verdict, when = endings.pop()
     if any(other != verdict for other, _ in endings):
-        return Decision(INCOMPLETE, values, None, missing)
-    return Decision(verdict, values, None if endings else when, missing)
+        return INCOMPLETE, None
+    return verdict, None if endings else when
 
 
-def _reported(value: Number | Truth) -> float | None:
+def intervals_of(evaluation: Evaluation, roots: list[int]) -> list[dict[str, Any]]:
+    """Both ends of each interval that these steps use an end of."""
+    program = evaluation.program
+    steps = (program.steps[number] for number in program.needed(roots, stop_at="aggregate"))
+    asked = {(step.inputs[0], step.detail[0]) for step in steps if step.operation in RESAMPLED}
+    return [
+        {
+            "of": program.written[resample],
+            "value": reported(evaluation, *program.steps[resample].inputs)[0],
+            "level": float(level),
+            **{end: as_float(evaluation.end(end, resample, level)) for end in ("low", "high")},
+        }
+        for resample, level in sorted(asked)
+    ]
+
+
+def reported(evaluation: Evaluation, *steps: int) -> list[float | None]:
+    """Each as the nearest float. A condition is 1 or 0, and None is undefined or not yet known."""
+    return list(map(_as_reported, evaluation.values(steps)))
+
+
+def _as_reported(value: Number | Truth) -> float | None:
     if isinstance(value, frozenset):
-        (truth,) = value
-        return None if truth is None else float(truth)
-    return as_float(value)
+        return float(True in value) if value in ({True}, {False}) else None
+    return as_float(value) if not isinstance(value, tuple) or value[0] == value[1] else None

@@ -27,7 +27,12 @@ class Evaluator(ABC):
     runs_script = False
     is_guarded = False  # its script runs confined, may give notes, and is never asked twice
     is_reported = False  # a score is read from the result file, so nothing can be calibrated
+    gives_scores = True  # if not, an outcome has only the cohort's values
     example_field = "candidate"
+
+    def holds_key(self, inputs: Mapping[str, Any]) -> bool:
+        """Whether the rules read a key, for a cohort with these inputs."""
+        return self.has_key
 
     @abstractmethod
     def kept_semantics(self, new: Cohort, old: Cohort) -> str | None:
@@ -69,6 +74,8 @@ class Evaluator(ABC):
         if not _PATCH_FIELDS.isdisjoint(body):
             raise refuse("malformed", "only an IDKMesh cohort takes patches and their documents")
         score, slots, candidate = body.get("score"), cohort.slots, body.get("candidate") or {}
+        if slots.values or "values" in body:
+            check_values(cohort, body)
         if "error" in body:
             kind = ERRORED
         elif slots.metrics and (lacking := set(slots.metrics) - body.get("metrics", {}).keys()):
@@ -84,6 +91,17 @@ class Evaluator(ABC):
             self.hold(cohort, slot, candidate)
         else:
             kind = ASSERTED
-        if (score is None) == (kind == ASSERTED):
+        if score is not None and not self.gives_scores:
+            raise refuse("wrong-score", f"the outcomes of {cohort.id} have values, and no score")
+        if self.gives_scores and (score is None) == (kind == ASSERTED):
             raise refuse("wrong-score", "an outcome has a score unless it is an error or sealed")
         return kind
+
+
+def check_values(cohort: Cohort, body: Body) -> None:
+    """An outcome has exactly the declared values, unless it is an error, which has none."""
+    declared = {} if "error" in body else cohort.slots.values
+    given = {n: "text" if type(v) is str else "number" for n, v in body.get("values", {}).items()}
+    if given != declared:
+        wanted = some([f"{name} ({kind})" for name, kind in declared.items()], 10) or "none"
+        raise refuse("malformed", f"its values must be exactly: {wanted}")

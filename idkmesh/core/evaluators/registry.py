@@ -14,6 +14,7 @@ _EVALUATORS = {
     "answer-key@1": "answer_key:AnswerKey",
     "command@1": "command:Command",
     "command@2": "command:GuardedCommand",
+    "measured@1": "measured:Measured",
     "reported@1": "reported:Reported",
     "deterministic-patch-verifier@0.1.1": _PATCH,
     "deterministic-patch-verifier@0.2.0": _PATCH,

@@ -1,11 +1,14 @@
 """reported@1: the score is whatever the result file says."""
 
+from collections.abc import Set
+from typing import ClassVar
+
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.state.cohort import Cohort
 
 
 class Reported(Evaluator):
-    fields = frozenset({"scorer", "metric", "filter"})
+    fields: ClassVar[Set[str]] = frozenset({"scorer", "metric", "filter"})
     is_reported = True
 
     def kept_semantics(self, new: Cohort, old: Cohort) -> str | None:

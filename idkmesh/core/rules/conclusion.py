@@ -1,5 +1,8 @@
 """Rules for `verdict` and `disclosure`: nobody types a verdict in, and no remark changes one."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from idkmesh_ledger.core.state.cohort import CONCLUDED, FROZEN, Cohort, frozen_cohort, get_cohort
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -8,6 +11,8 @@ from idkmesh_ledger.ledger.verify.roster import AUTHOR
 
 
 def require_concludable(cohort: Cohort) -> None:
+    from idkmesh_ledger.core.rules.deciding import reads_sealed
+
     if cohort.state != FROZEN:
         raise refuse("closed", f"{cohort.id} is {cohort.state} and takes no verdict")
     if cohort.is_sealed and cohort.tally["unscored"]:
@@ -15,14 +20,15 @@ def require_concludable(cohort: Cohort) -> None:
             f"the outcomes of {cohort.id} are unscored; `append reveal {cohort.id}` comes first"
         )
         raise refuse("still-sealed", detail)
+    if reads_sealed(cohort):
+        detail = f"its criterion reads what is sealed; `append reveal {cohort.id}` comes first"
+        raise refuse("still-sealed", detail)
 
 
-def verdict(chain: Chain, entry: Entry) -> None:
-    from idkmesh_ledger.core.rules.scoreboard import decision_of
+def require_computed(cohort: Cohort, body: Mapping[str, Any]) -> None:
+    """Refuses a verdict entry that the criterion does not give."""
+    from idkmesh_ledger.core.rules.deciding import decision_of
 
-    body = entry.body
-    cohort = frozen_cohort(chain, entry)
-    require_concludable(cohort)
     decision = decision_of(cohort)
     if (body["verdict"], body["values"]) != (decision.verdict, decision.values):
         raise refuse(
@@ -30,6 +36,9 @@ def verdict(chain: Chain, entry: Entry) -> None:
             f"it states {body['verdict']} with {body['values']}, but the frozen criterion gives "
             f"{decision.verdict} with {decision.values}",
         )
+    if (stated := body.get("hypotheses", {})) != decision.hypotheses:
+        detail = f"it states {stated}, but the frozen hypotheses give {decision.hypotheses}"
+        raise refuse("wrong-verdict", detail)
     if decision.missing and "incomplete" not in body:
         remedy = "Conclude" if cohort.record["revealed"] else "Record them, or conclude"
         raise refuse(
@@ -37,6 +46,15 @@ def verdict(chain: Chain, entry: Entry) -> None:
             f"outcomes missing from {cohort.id}: {decision.missing:,}; as it stands the verdict is "
             f"{decision.verdict}. {remedy} with --incomplete REASON",
         )
+
+
+def verdict(chain: Chain, entry: Entry) -> None:
+    body = entry.body
+    cohort = frozen_cohort(chain, entry)
+    require_concludable(cohort)
+    # No later rule rests on what a verdict says, so a writer need not resample to catch up.
+    if cohort.definition["criterion"]["version"] == 1 or not chain.may_take_verdicts_as_stated:
+        require_computed(cohort, body)
     record = cohort.edit()
     record["state"] = CONCLUDED
     record["verdict"] = {**body, "id": entry.id, "seq": entry.seq}

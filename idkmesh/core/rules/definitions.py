@@ -22,7 +22,7 @@ from idkmesh_ledger.store.objects import digest_of
 
 MAX_SLOTS = 50_000_000
 MAX_ITEM_SLOTS = 65_536  # an item's outcomes are in memory together
-CRITERION_VERSION = 1
+CRITERION_VERSION = 2
 # These say where a definition came from, not what it is.
 _INCIDENTAL = ("file", "root", "seen", "seen_all", "source")
 
@@ -124,7 +124,7 @@ def _table(chain: Chain, body: dict[str, Any], files: dict[str, str]) -> Definit
     if (each := expected // items.count) > MAX_ITEM_SLOTS:
         detail = f"its arms times repeats are {each:,}, and the limit is {MAX_ITEM_SLOTS:,}"
         raise refuse("malformed", detail)
-    _check_criterion(body, arms, items)
+    _check_criterion(chain, body, settings["evaluator"], items)
     return Definition(
         digest=table_digest(body),
         rules=chain.rules,
@@ -157,7 +157,7 @@ def _check_content(
         raise refuse("malformed", "each of its inputs must be one frozen or sealed file")
     if items.record["sealed"] and not sealed:
         raise refuse("malformed", "its items lack their rows, and nothing is sealed")
-    has_key = evaluator_named(evaluator).has_key
+    has_key = evaluator_named(evaluator).holds_key(inputs)
     if has_key and "key" not in inputs:
         raise refuse("malformed", f"{evaluator} needs a key")
     if ("key" in body) != (has_key and inputs["key"] not in sealed):
@@ -168,8 +168,10 @@ def _check_content(
         add_key(chain, body["key"], items.count)
 
 
-def _check_criterion(body: dict[str, Any], arms: list[str], items: ItemSet) -> None:
-    from idkmesh_ledger.core.rules.scoreboard import criterion_for
+def _check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: ItemSet) -> None:
+    from idkmesh_ledger.core.rules.deciding import check_criterion
 
+    if body["criterion"]["version"] > 1 and chain.rules < 2:
+        raise needs_upgrade("a criterion that reads single items, or resamples them,", chain.rules)
     with well_formed():
-        criterion_for(body["criterion"], arms, body["metrics"], items, int(body["repeats"]))
+        check_criterion(chain, body, evaluator, items)

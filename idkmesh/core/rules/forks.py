@@ -270,7 +270,7 @@ def _repeats(chain: Chain, cohort: Cohort | None, side: Entry, refusal: str) -> 
         return body == cohort.freeze["body"]
     if side.kind == "verdict":
         here = cohort.record["verdict"] or {}
-        return (here.get("verdict"), here.get("values")) == (body["verdict"], body["values"])
+        return all(here.get(name) == body.get(name) for name in ("verdict", "values", "hypotheses"))
     if side.kind != "outcome":
         return side.kind == "burn"
     try:

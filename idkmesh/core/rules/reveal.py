@@ -53,7 +53,7 @@ def reveal(chain: Chain, entry: Entry) -> None:
 
 def _complete_definition(cohort: Cohort, opening: dict[str, Any], seq: int) -> None:
     chain, definition, items = cohort.chain, cohort.definition.copy(), cohort.items
-    lacks_key = evaluator_of(cohort).has_key and cohort.key is None
+    lacks_key = evaluator_of(cohort).holds_key(definition["body"]["inputs"]) and not cohort.key
     if ("items" in opening) != items.record["sealed"] or ("key" in opening) != lacks_key:
         raise refuse("bad-reveal", "it does not supply exactly what the cohort lacks")
     check_paths(opening["files"])

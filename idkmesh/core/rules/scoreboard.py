@@ -2,16 +2,13 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from itertools import accumulate
 from math import isnan
 from typing import Any
 
-from idkmesh_ledger.core.criteria.criterion import Criterion, compile_criterion
 from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Results, Shape
-from idkmesh_ledger.core.criteria.verdict import Decision, decide
 from idkmesh_ledger.core.state.cohort import Cohort
-from idkmesh_ledger.core.state.items import ItemSet
 from idkmesh_ledger.core.state.slots import CHUNK_SLOTS, EMPTY, ERRORED, UNSCORED
 
 Cell = float | str
@@ -20,25 +17,10 @@ _UNSCORED: dict[int, Cell] = {EMPTY: MISSING, UNSCORED: MISSING, ERRORED: ERROR}
 _METRICS_FROM = 4
 
 
-def _shape(arms: list[str], metrics: list[str], items: ItemSet, repeats: int) -> Shape:
-    groups = tuple(name for name, _ in items.record["groups"] if name)
-    return Shape(tuple(arms), tuple(metrics), groups, repeats)
-
-
-def criterion_for(
-    frozen: dict[str, Any], arms: list[str], metrics: list[str], items: ItemSet, repeats: int
-) -> Criterion:
-    return compile_criterion(frozen, _shape(arms, metrics, items, repeats))
-
-
-def criterion_of(cohort: Cohort) -> Criterion:
-    d = cohort.definition
-    return criterion_for(d["criterion"], d["arms"], d["metrics"], cohort.items, d["repeats"])
-
-
-def no_results(cohort: Cohort) -> Results:
-    d = cohort.definition
-    return Results(_shape(d["arms"], d["metrics"], cohort.items, d["repeats"]))
+def shape_of(cohort: Cohort) -> Shape:
+    """As far as scores and metrics go."""
+    d, groups = cohort.definition, tuple(name for name, _ in cohort.items.record["groups"] if name)
+    return Shape(tuple(d["arms"]), tuple(d["metrics"]), groups, d["repeats"])
 
 
 def _chunks(cohort: Cohort, without: Set[int]) -> Iterator[tuple[str, list[tuple[Any, ...]], int]]:
@@ -88,18 +70,21 @@ def _items(cohort: Cohort, chunk: list[tuple[Any, ...]]) -> Iterator[tuple[Cell,
     return zip(*[cells] * cohort.slots.per_item, strict=True)
 
 
-def results_of(cohort: Cohort, without: Set[int]) -> Results:
-    """Everything recorded, except for the items at the positions `without`."""
-    results, slots = no_results(cohort), cohort.slots
-    blank, blanks = _untried(cohort), Counter[str]()
+def results_of(cohort: Cohort, without: Set[int], arms: Sequence[str] | None = None) -> Results:
+    """What these arms, or all, recorded, except for the items at the positions `without`."""
+    shape, slots = shape_of(cohort), cohort.slots
+    chosen = {arm: slots.arms[arm] for arm in arms or shape.arms}
+    results = Results(shape._replace(arms=tuple(chosen)))
+    blank, blanks = _untried(cohort)[: len(chosen)], Counter[str]()
     for group, chunk, untried in _chunks(cohort, without):
         if not chunk:
             blanks[group] += untried
             continue
         for cells, count in Counter(_items(cohort, chunk)).items():
-            results.add(group, _by_arm(cohort, cells), count)
+            by_arm = _by_arm(cohort, cells)
+            results.add(group, tuple(by_arm[n] for n in chosen.values()) if arms else by_arm, count)
         for column, metric in enumerate(slots.metrics, _METRICS_FROM):
-            for arm, number in slots.arms.items():
+            for arm, number in chosen.items():
                 values = [
                     value
                     for offset in range(number * slots.repeats, (number + 1) * slots.repeats)
@@ -133,9 +118,3 @@ def disclosed(cohort: Cohort, *, void: bool) -> set[int]:
     ]
     positions = (cohort.items.position(each["item"]) for each in listed)
     return {position for position in positions if position is not None}
-
-
-def decision_of(cohort: Cohort) -> Decision:
-    decision = decide(criterion_of(cohort), results_of(cohort, disclosed(cohort, void=True)))
-    # An IDKMesh task need not declare every arm, and those gaps are not missing outcomes.
-    return decision._replace(missing=cohort.missing) if cohort.is_mesh else decision

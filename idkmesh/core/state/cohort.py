@@ -124,7 +124,8 @@ class Cohort:
     def slots(self) -> Slots:
         definition = self.definition
         repeats = definition["repeats"] + definition["spare_repeats"]
-        return Slots(self.pages, self.number, definition["arms"], repeats, definition["metrics"])
+        metrics, values = definition["metrics"], definition["body"].get("values", {})
+        return Slots(self.pages, self.number, definition["arms"], repeats, metrics, values)
 
     @cached_property
     def is_mesh(self) -> bool:
@@ -176,6 +177,12 @@ class Cohort:
         if recorded is None:
             return None
         return "CONTESTED" if self.record["conflicts"] else str(recorded["verdict"])
+
+    @property
+    def hypotheses(self) -> dict[str, str]:
+        """The verdict on each, once there is one on the cohort."""
+        stated = (self.record["verdict"] or {}).get("hypotheses", {})
+        return dict.fromkeys(stated, "CONTESTED") if self.record["conflicts"] else dict(stated)
 
     @property
     def missing(self) -> int:

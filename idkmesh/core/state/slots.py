@@ -1,13 +1,13 @@
 """A cohort's outcomes: one fixed-width record for each item, arm, repeat and try."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import nan
 from typing import Any, NamedTuple
 
 from blake3 import blake3
 
-from idkmesh_ledger.core.state.answers import FINGERPRINT_BYTES, answer_text
+from idkmesh_ledger.core.state.answers import FINGERPRINT_BYTES, answer_fingerprint, answer_text
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.verify.pages import Column, Pages
 
@@ -16,6 +16,7 @@ EMPTY, RECOMPUTED, ASSERTED, ERRORED, UNSCORED = range(5)
 CHUNK_SLOTS = 16_384  # how many are decoded at a time
 
 _HEAD = "<BQd16s"  # kind, seq, score, content
+_VALUES = {"number": struct.Struct("<d"), "text": struct.Struct(f"{FINGERPRINT_BYTES}s")}
 
 
 class Recorded(NamedTuple):
@@ -35,16 +36,30 @@ def content_fingerprint(body: dict[str, Any]) -> bytes:
     if metrics := body.get("metrics"):
         parts.append(sorted([(name, float(value)) for name, value in metrics.items()]))
     parts += body.get("detached"), body.get("manifest"), body.get("patch")
+    if values := body.get("values"):
+        parts.append([(n, v if type(v) is str else float(v)) for n, v in sorted(values.items())])
     return blake3(pack(parts)).digest(16)
 
 
 class Slots:
     def __init__(
-        self, pages: Pages, cohort: int, arms: list[str], repeats: int, metrics: list[str]
+        self,
+        pages: Pages,
+        cohort: int,
+        arms: list[str],
+        repeats: int,
+        metrics: list[str],
+        values: Mapping[str, str],
     ) -> None:
         self._pages, self._name = pages, f"slots/{cohort}"
         self.arms = {arm: number for number, arm in enumerate(arms)}
         self.repeats, self.metrics = repeats, metrics
+        self.values = values  # each is "number" or "text"
+        # Only a slot's last try can have values, so each needs one column for all tries.
+        self._values = {
+            name: Column(pages, f"values/{cohort}/{number}", _VALUES[values[name]].size)
+            for number, name in enumerate(sorted(values))
+        }
         self.per_item = len(arms) * repeats
         self._layout = struct.Struct(_HEAD + "d" * len(metrics))
         self._columns: list[Column] = []
@@ -73,6 +88,37 @@ class Slots:
         for name in self.metrics:
             values.append(body.get("metrics", {}).get(name, nan))
         self._column(attempt).set(slot, self._layout.pack(*values))
+        if "values" in body:
+            self.set_values(slot, body["values"])
+
+    def set_values(self, slot: int, values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            kept = answer_fingerprint(value) if type(value) is str else value
+            self._values[name].set(slot, _VALUES[self.values[name]].pack(kept))
+
+    def of_arm(self, arm: str, name: str, items: int) -> Iterator[tuple[int, Any]]:
+        """By item and repeat: the last try's kind, and its score, a metric or a value."""
+        step, first = max(1, CHUNK_SLOTS // self.per_item), self.arms[arm] * self.repeats
+        is_metric = name != "score" and name not in self.values
+        field = 4 + self.metrics.index(name) if is_metric else 2
+        for item in range(0, items, step):
+            start, end = item * self.per_item, min(item + step, items) * self.per_item
+            data = self._first.between(start, end)
+            values = self._values[name].between(start, end) if name in self.values else None
+            for own in range(first, end - start, self.per_item):
+                for at in range(own, own + self.repeats):
+                    if data is None:
+                        yield EMPTY, None
+                        continue
+                    record = self._layout.unpack_from(data, at * self._layout.size)
+                    if record[0] == ERRORED:
+                        last = self._column(len(self.tries(start + at)))
+                        record = self._layout.unpack(last.get(start + at))
+                    if values is None:
+                        yield record[0], record[field]
+                    else:
+                        layout = _VALUES[self.values[name]]
+                        yield record[0], layout.unpack_from(values, at * layout.size)[0]
 
     def score(self, slot: int, kind: int, score: float) -> None:
         """Score an outcome that awaited the reveal."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from math import inf
 from typing import Any
 
 from idkmesh_ledger.audit.places import StrPath
@@ -10,13 +11,14 @@ from idkmesh_ledger.audit.scripts.frozen import Case
 from idkmesh_ledger.audit.scripts.script import ScriptError
 from idkmesh_ledger.core.claims.claim import result_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.rules.conclusion import require_concludable
+from idkmesh_ledger.core.rules.conclusion import require_computed, require_concludable
 from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.core.rules.outcomes import slot_of
 from idkmesh_ledger.core.rules.reveal import unscored_slots
 from idkmesh_ledger.core.state.cohort import FROZEN, Cohort, get_cohort
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
+from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.audit import audit_store
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.write.batch import Batch
@@ -143,16 +145,22 @@ def verdict(session: Session, cohort_id: str, incomplete: str | None) -> Verdict
         body: dict[str, Any] = {"cohort": cohort_id, "freeze": cohort.freeze["id"]}
         if cohort.record["verdict"] is None:
             require_concludable(cohort)
+        batch.chain.allowance = Allowance(inf)  # the freeze bounded the cost of one cohort
+        if stated := cohort.record["verdict"]:
+            require_computed(cohort, stated)
         result = asdict(result_of(cohort))
         if cohort.record["verdict"] is None:
             if incomplete is not None and cohort.missing:
                 body["incomplete"] = result["incomplete"] = required_text(incomplete, "the reason")
             body.update(verdict=result["computed"], values=result["values"])
+            if result["hypotheses"]:
+                body["hypotheses"] = result["hypotheses"]
             entry = batch.add("verdict", body)
         receipt = VerdictReceipt(
             cohort=cohort_id,
             verdict=str(cohort.verdict),
             values=result["values"],
+            hypotheses=cohort.hypotheses,
             order=cohort.order,
             missing=cohort.missing,
             result=result,

@@ -65,7 +65,6 @@ class TableDraft:
         sealed = self._sealed_paths()
         items = derive_items(self.inputs, self.read)
         self.cautions = self._lacking_ids(items) if names_id_field else []
-        self._terms = terms_of(settings, self.name)
         self.sealed = {path: self.read(path) for path in sorted(sealed)}
         self.files = {path: self._blob(path) for path in self._paths if path not in sealed}
         self._hides_items = any(each["path"] in sealed for each in self.inputs["items"])
@@ -73,10 +72,11 @@ class TableDraft:
         self.open_items = items_manifest(items, rows=False) if self._hides_items else self._items
         self._key = self.open_key = None
         answers = None
-        if self.evaluator.has_key:
-            answers = derive_key(self.inputs, self.read, items, self.plan["field"])
+        if self.evaluator.holds_key(self.inputs):
+            answers = derive_key(self.inputs, self.read, items, self.plan.get("field", "answer"))
             self._key = key_manifest(answers)
             self.open_key = None if self.inputs["key"] in sealed else self._key
+        self._terms = terms_of(settings, self.name, items, answers)
         if sealed:
             self._check_sealing(items, answers)
 

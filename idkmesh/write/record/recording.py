@@ -233,7 +233,7 @@ class Recorder:
         if row.error is not None:
             error = slot, content_fingerprint(body)
             nth = errors[error] = errors[error] + 1
-        elif cohort.key is not None:
+        elif cohort.key is not None and self._evaluator.gives_scores:
             body["score"] = self._evaluator.score(cohort, cohort.position(row.item), row.candidate)
         elif scored:
             body.update(scored)

@@ -1,0 +1,99 @@
+"""A cohort's criterion, compiled against what the cohort has, and the decision that it gives."""
+
+from collections.abc import Mapping, Sequence, Set
+from typing import Any
+
+from idkmesh_ledger.core.criteria import work
+from idkmesh_ledger.core.criteria.columns import column_types, key_type
+from idkmesh_ledger.core.criteria.criterion import Criterion, compile_criterion
+from idkmesh_ledger.core.criteria.results import NUMBER, Shape
+from idkmesh_ledger.core.criteria.verdict import Decision, decide
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
+from idkmesh_ledger.core.rules.scoreboard import disclosed, results_of, shape_of
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.items import ItemSet, listed_items
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
+
+_RESERVED = ("score", "item", "arm", "repeat", "error")
+
+
+def declared_shape(body: Mapping[str, Any], evaluator: str, groups: Sequence[str]) -> Shape:
+    """What a table's cohort entry says. Any column of the items passes, and the key as a number."""
+    values, judge = body.get("values", {}), evaluator_named(evaluator)
+    for name in values:
+        if name in _RESERVED or name in body["metrics"]:
+            raise InputError(
+                f"[values]: {shown(name)} already names a metric, or one of "
+                f"{', '.join(_RESERVED)}. Choose another name."
+            )
+    if not values and not judge.gives_scores:
+        raise InputError(f'{evaluator} needs [values], such as answer = "text". Add them.')
+    return Shape(
+        tuple(arm["name"] for arm in body["arms"]),
+        tuple(body["metrics"]),
+        tuple(filter(None, groups)),
+        int(body["repeats"]),
+        values,
+        judge.gives_scores,
+        NUMBER if judge.holds_key(body["inputs"]) else None,
+    )
+
+
+def affordable(frozen: Mapping[str, Any], shape: Shape, items: int) -> Criterion:
+    criterion = compile_criterion(frozen, shape)
+    if frozen["version"] > 1:
+        work.require_affordable(criterion.program, items)
+    return criterion
+
+
+def check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: ItemSet) -> None:
+    """Of a cohort entry. What is sealed cannot be checked."""
+    shape = declared_shape(body, evaluator, [name for name, _ in items.record["groups"]])
+    if body["criterion"]["version"] > 1:
+        pages, source = chain.pages, items.record["source"]
+        if not items.record["sealed"]:
+            if pages.get(name := f"column-types/{source}") is None:
+                pages.put(
+                    name, column_types(row or {} for _, _, row in listed_items(chain, source))
+                )
+            shape = shape._replace(columns=pages.get(name))
+        if "key" in body:
+            if pages.get(name := f"key-type/{body['key']}") is None:
+                pages.put(name, key_type(chain.holdings.records(body["key"])))
+            shape = shape._replace(key=pages.get(name))
+    affordable(body["criterion"], shape, items.count)
+
+
+def criterion_of(cohort: Cohort) -> Criterion:
+    definition, shape = cohort.definition, shape_of(cohort)
+    if not cohort.is_mesh:
+        shape = declared_shape(definition["body"], cohort.plan["evaluator"], shape.groups)
+    return compile_criterion(definition["criterion"], shape)
+
+
+def reads_sealed(cohort: Cohort) -> bool:
+    """Whether the criterion needs a key or items that are not revealed yet."""
+    if not cohort.is_sealed or cohort.definition["criterion"]["version"] == 1:
+        return False
+    program = criterion_of(cohort).program
+    read = {step.operation for step in program.steps}
+    reads_items = "item" in read or bool(program.resample)
+    return (reads_items and cohort.items.record["sealed"]) or ("key" in read and not cohort.key)
+
+
+def decision_of(cohort: Cohort, without: Set[int] | None = None) -> Decision:
+    """Without the items at these positions; by default, the voided ones."""
+    without = frozenset(disclosed(cohort, void=True) if without is None else without)
+    state = cohort.definition["digest"], cohort.tally["outcomes"], cohort.record["revealed"]
+    memo, key = cohort.pages.memo, ("decision", cohort.id, state, without)
+    if key not in memo:
+        allowance = cohort.chain.allowance
+        allowance.grant(cohort.id, 2 * work.FOR_AN_OUTCOME * cohort.tally["outcomes"])
+        results, columns = results_of(cohort, without), CohortColumns(cohort, without)
+        memo[key] = decide(criterion_of(cohort), results, columns, allowance)
+    decision: Decision = memo[key]
+    # An IDKMesh task need not declare every arm, and those gaps are not missing outcomes.
+    return decision._replace(missing=cohort.missing) if cohort.is_mesh else decision
