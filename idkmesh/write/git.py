@@ -45,7 +45,9 @@ def _being_merged(folder: Path) -> str | None:
 def _git(folder: Path, *arguments: str, index: Path | None = None) -> str:
     import subprocess
 
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    # A commit that lacks the ledger's .gitattributes must keep its line ends too.
+    settings = ("-c", "core.fsmonitor=false", "-c", "core.autocrlf=false")
+    command = ["git", *settings, "-C", str(folder), *arguments]
     environment = {**os.environ, "GIT_INDEX_FILE": str(index)} if index else None
     try:
         done = subprocess.run(

@@ -21,6 +21,7 @@ from idkmesh_ledger.ledger.write.index import Index
 from idkmesh_ledger.ledger.write.log import Log, writable
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import UnavailableError
+from idkmesh_ledger.store.lfs import PointerError
 from idkmesh_ledger.store.objects import object_name
 from idkmesh_ledger.write import git
 from idkmesh_ledger.write.copying import catch_up, spooled
@@ -29,6 +30,11 @@ from idkmesh_ledger.write.session import Session, naming
 from idkmesh_ledger.write.work_tree import OurSide
 
 Build = Callable[[Batch], ForkReceipt]
+
+_TRACK_INSIDE = (
+    "If the files are there, the ledger's own .gitattributes lacks the LFS lines: undo the merge, "
+    "and on each branch run `git lfs track` inside the ledger's folder and commit. Then merge again"
+)
 
 
 class _Other:
@@ -84,7 +90,10 @@ class _Other:
 def rejoin(session: Session, other: StrPath | None) -> ForkReceipt:
     with tempfile.TemporaryDirectory() as scratch:
         if other is None:
-            return _resolve(session, scratch)
+            try:
+                return _resolve(session, scratch)
+            except PointerError as error:
+                raise PointerError(f"{error} {_TRACK_INSIDE}") from None
         with opened(find_place(other)) as store:
             theirs = _Other(store, sound_audit(store, Request(console=session.console)), scratch)
             return _keep(session, session.signer, theirs)

@@ -11,6 +11,7 @@ from idkmesh_ledger.ledger.format.segments import SEGMENT_NAME, Walk, segment_na
 from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.lfs import PointerError, is_pointer
 from idkmesh_ledger.store.names import CHECKPOINT
+from idkmesh_ledger.store.reading import MAX_UPDATED_SIZE, read_file
 from idkmesh_ledger.store.text import some
 
 
@@ -41,6 +42,8 @@ class OurSide:
             )
         if _digest(folder, CHECKPOINT) == _digest(theirs, CHECKPOINT) != _digest(head, CHECKPOINT):
             foreign.add(CHECKPOINT)
+        if b"\n<<<<<<< " in (read_file(folder, CHECKPOINT, MAX_UPDATED_SIZE) or b""):
+            foreign.add(CHECKPOINT)  # merged as text, for want of the ledger's .gitattributes
         self._from_head = foreign | pointers | (committed - present)
 
     def stream(self, name: str, start: int = 0) -> Iterator[bytes] | None:

@@ -36,6 +36,8 @@ def read_roots(data: bytes) -> list[Root]:
         return list(map(Root, load_roots(data)))
     try:
         roots = list(_sigstore_roots(json.loads(data)))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not valid JSON: {error}") from None
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         roots = []
     if not roots:

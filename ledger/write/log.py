@@ -65,16 +65,19 @@ def advance_checkpoint(store: WritableStore, note: Note) -> None:
     store.update(CHECKPOINT, later)
 
 
-def restore_git_files(store: WritableStore) -> None:
+def restore_git_files(store: WritableStore) -> list[str]:
     """A missing line goes first, so that the owner's own lines still override it."""
 
     def with_line(line: bytes, current: bytes | None) -> bytes:
         return line + (current or b"")
 
+    restored = []
     for name in lacking_git_files(store):
         with suppress(DamagedError):  # a link, say, which is not ours to replace
             if not store.create(name, GIT_FILES[name]) and name in lacking_git_files(store):
                 store.update(name, partial(with_line, GIT_FILES[name]))
+            restored.append(name)
+    return restored
 
 
 def prepare(store: WritableStore, origin: str, signer: Signer) -> None:
@@ -242,7 +245,11 @@ class Log:
         if not batch.count:
             return True
         if not self._git_files_checked:
-            restore_git_files(store)
+            if restored := restore_git_files(store):
+                self._warn(
+                    f"restored {' and '.join(restored)}, to keep git from changing the ledger. "
+                    "If it is under Git LFS, run `git lfs track` inside its folder"
+                )
             self._git_files_checked = True
         # Objects first: a crash then leaves an unused file, never an entry without its content.
         if blobs := batch.blobs():

@@ -64,7 +64,7 @@ def test_a_reader_is_only_warned_and_a_writer_goes_on(lab, accident):
         assert {**result, "warnings": []} == clean
         lab.ok("export", "again.zip", "--ledger", place)
         assert (lab.folder / "again.zip").read_bytes() == (lab.folder / "clean.zip").read_bytes()
-    lab.record(rows("B"))
+    assert len(lab.record(rows("B"))["warnings"]) == (accident is not gain_litter)
     assert lab.claim()["outcomes"] == 8
     for name, line in GIT_FILES.items():
         assert (lab.place / name).read_bytes().startswith(line)

@@ -115,6 +115,27 @@ def test_a_ledger_lives_under_lfs(lab, tmp_path, monkeypatch, tracked, shape):
     assert (result["cohorts"][0]["outcomes"], result["warnings"]) == (8, [])
 
 
+def test_lfs_patterns_outside_the_ledger_are_told_the_way_out(lab):
+    git(lab, "lfs install")
+    lab.write(".gitattributes", "* -text\n*.seg filter=lfs\n")
+    git(lab, "commit -m patterns .gitattributes")
+    for branch, outcomes in (("-c topic", WINNING[:4]), ("main", WINNING[4:])):
+        git(lab, f"switch {branch}")
+        lab.record(outcomes)
+        (lab.place / ".gitattributes").unlink()
+        commit(lab)
+    git(lab, "merge topic", check=False)
+    assert "`git lfs track` inside" in lab.refused("rejoin", exit_code=3)["detail"]
+    git(lab, "merge --abort")
+    for branch in ("topic", "main"):
+        git(lab, f"switch {branch}")
+        git(lab, "-C idkmesh.ledger lfs track *.seg")
+        commit(lab)
+    git(lab, "merge topic", check=False)
+    lab.ok("rejoin")
+    assert lab.claim()["outcomes"] == 8
+
+
 def test_litter_does_not_stop_a_rejoin(lab):
     diverge(lab, *SHAPES["equal"])
     lab.write("idkmesh.ledger/log/000000000/._000000000000.seg", b"\0\5\x16\7")
