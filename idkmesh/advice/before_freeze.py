@@ -6,6 +6,8 @@ from itertools import combinations
 
 from idkmesh_ledger.advice.unreachable_rules import unreachable
 from idkmesh_ledger.core.criteria.results import Results
+from idkmesh_ledger.core.claims.grounds import shadowing_files
+from idkmesh_ledger.core.criteria import reads
 from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.core.rules import exposure, scoreboard
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
@@ -99,3 +101,16 @@ def _ceilings(cohort: Cohort) -> Iterator[str]:
                 f"the control is at ceiling: arm {other.definition['arms'][arm]} of {other.id} "
                 f"got all {len(scores):,} of its outcomes on these items right"
             )
+
+
+def coming_cautions(cohort: Cohort) -> Iterator[str]:
+    """What its claim will or may say. These stay off the record, as the claim finds them itself."""
+    criterion = criterion_of(cohort)
+    if criterion.program.errors == "exclude" and (samples := next(reads.unpaired(criterion), None)):
+        yield (
+            f"unpaired-difference: once errors are excluded, a rule compares "
+            f"{some(dict.fromkeys(arm for arm, _ in samples))} over different items. Use wins(), "
+            'mcnemar_p() or a mean of differences, or errors = "incorrect"'
+        )
+    if hiding := shadowing_files(cohort):
+        yield f"shadowed-module: Python may load {some(hiding)} in place of its own; rename it"

@@ -164,6 +164,7 @@ class Ledger:
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
         detach: bool = False,
+        clock_skew: str | None = None,
     ) -> OutcomeReceipt:
         """Record every outcome in these result files, or none."""
         from idkmesh_ledger.readers.rows import Options
@@ -171,7 +172,7 @@ class Ledger:
 
         paths: list[StrPath] = several(files)
         self._refuse_swapped(cohort, paths)
-        read = list(map(sources.read_result_file, paths))
+        read = [sources.read_result_file(path, clock_skew) for path in paths]
         if not read:
             raise InputError("name at least one result file")
         options = Options(format, arm, item, repeat, columns or {})
@@ -206,6 +207,7 @@ class Ledger:
         format: str | None = None,
         columns: Mapping[str, str] | None = None,
         detach: bool = False,
+        clock_skew: str | None = None,
     ) -> AbstractContextManager["Run"]:
         """Announce a run; on leaving, collect its files and record how it ended.
 
@@ -222,6 +224,7 @@ class Ledger:
             root=root,
             options=Options(format, arm, item, repeat, columns or {}),
             detach=detach,
+            clock_skew=clock_skew,
         )
 
     @type_checked

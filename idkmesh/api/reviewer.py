@@ -27,13 +27,14 @@ def verify_chain(
     policy: StrPath | None = None,
     cohort: str | None = None,
     require: Sequence[str] | str = (),
+    allow: Sequence[str] | str = (),
     against: StrPath | None = None,
     skip_verified: bool = False,
     console: Console | None = None,
 ) -> Verification:
     """Check everything. A ledger that fails gives findings; one out of reach, UnavailableError."""
     request = Request(
-        place, pins, tsa_certs, policy, cohort, require, skip_verified, console, trust=trust
+        place, pins, tsa_certs, policy, cohort, require, skip_verified, console, trust, allow
     )
     return verify(request, against)
 
@@ -51,6 +52,7 @@ def reproduce(
     policy: StrPath | None = None,
     cohort: str | None = None,
     require: Sequence[str] | str = (),
+    allow: Sequence[str] | str = (),
     console: Console | None = None,
 ) -> "Reproduction":
     """Verify, then read every stored file again, and run the ledger's scripts if allowed.
@@ -60,7 +62,7 @@ def reproduce(
     """
     from idkmesh_ledger.audit import reproduction, rescoring
 
-    request = Request(place, pins, tsa_certs, policy, cohort, require, console=console, trust=trust)
+    request = Request(place, pins, tsa_certs, policy, cohort, require, console=console, trust=trust, allow=allow)
     return reproduction.reproduce(request, rescoring.Permission(allow_exec, sandbox, several(env)))
 
 

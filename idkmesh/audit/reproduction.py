@@ -17,12 +17,13 @@ from idkmesh_ledger.audit.verification import (
     Request,
     Verification,
     audit_of,
+    chosen_cohorts,
     opened,
     verification_of,
 )
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.outcomes import slot_of
-from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
+from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.slots import ASSERTED, content_fingerprint
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
@@ -67,6 +68,13 @@ class _Reproducer:
         self.rerun = Rerun(cohort.id, verdict=cohort.record["verdict"] is not None)
         self.findings: list[Finding] = []
         self.warnings: list[str] = []  # flaws that the freeze did not put on the record
+
+    @property
+    def got_every_score(self) -> bool:
+        """Whether its script ran again on every candidate, and agreed with the ledger."""
+        scored = sum("error" not in entry.body for entry in self._outcomes)
+        ran = evaluator_of(self._cohort).runs_script and not self.rerun.differing
+        return ran and not self.findings and 0 < scored == self.rerun.scores
 
     def _differs(self, code: str, seq: int | None, detail: str) -> None:
         if len(self.findings) < _MAX_FINDINGS:
@@ -304,16 +312,16 @@ def reproduce(request: Request, permission: Permission) -> Reproduction:
     try:
         with opened(find_place(request.place)) as store:
             audit = audit_of(store, request, keep)
-            result = Reproduction(**vars(verification_of(audit, request)))
+            chosen = [] if audit.findings else chosen_cohorts(audit.chain, request)
             console = request.console or Console()
-            reproducers = [
-                _Reproducer(get_cohort(audit.chain, c.id), entries[c.id], permission, console)
-                for c in result.cohorts
-            ]
+            reproducers = [_Reproducer(each, entries[each.id], permission, console) for each in chosen]
             for reproducer in reproducers:  # all of it, before any runs
                 reproducer.list_code()
             for reproducer in reproducers:
                 reproducer.run()
+            rerun = {each.rerun.cohort for each in reproducers if each.got_every_score}
+            result = Reproduction(**vars(verification_of(audit, request, rerun)))
+            for reproducer in reproducers:
                 result.reproduced.append(reproducer.rerun)
                 result.warnings += reproducer.warnings
                 result.fail(reproducer.findings)

@@ -1,12 +1,13 @@
 """`verify-chain`: the audit, and the claims that it supports. Needs no key and writes nothing."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from idkmesh_ledger.audit import requirements
 from idkmesh_ledger.audit.arguments import several
 from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.audit.places import StrPath, find_place, folder_of
@@ -14,7 +15,7 @@ from idkmesh_ledger.audit.trust import read_pin, read_trust
 from idkmesh_ledger.core.claims.claim import claims_of
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.core.rules.kinds import KINDS
-from idkmesh_ledger.core.state.cohort import all_cohorts, cohort_ids, get_cohort
+from idkmesh_ledger.core.state.cohort import Cohort, all_cohorts, cohort_ids, get_cohort
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import Finding, RefusedError, refuse
 from idkmesh_ledger.ledger.format.times import iso_time
@@ -24,8 +25,6 @@ from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import DamagedError, InputError
 from idkmesh_ledger.store.places import open_store
 from idkmesh_ledger.store.text import some
-
-REQUIREMENTS = ("chain-order", "anchored", "fresh")
 
 _UNPINNED = "that this is the only history: its key holders could have rewritten or shortened it"
 _NEVER_PROVEN = (
@@ -53,6 +52,7 @@ class Verification:
     forks: list[dict[str, Any]] = field(default_factory=list)
     cohorts: list[Claim] = field(default_factory=list)
     not_proven: list[str] = field(default_factory=list)
+    other_cohorts: list[str] = field(default_factory=list)  # those that `cohort=` left out
 
     def __bool__(self) -> bool:
         return self.ok
@@ -78,6 +78,7 @@ class Request:
     skip_verified: bool = False
     console: Console | None = None
     trust: str | None = None  # "public" adds the roots that ship with the package
+    allow: Sequence[str] | str = ()
 
 
 @contextmanager
@@ -96,8 +97,7 @@ def audit_of(
     pins = several(request.pins)
     if request.skip_verified and not pins:
         raise InputError("--skip-verified needs the --pin that you verified before")
-    if unknown := set(several(request.require)) - set(REQUIREMENTS):
-        raise InputError(f"cannot require {min(unknown)!r}; choose from {', '.join(REQUIREMENTS)}")
+    requirements.check_names(several(request.require), several(request.allow))
     own = folder_of(store.place)
     for given in [*pins, *several(request.tsa_certs), *filter(None, [request.policy])]:
         if own and os.path.isfile(given) and Path(os.path.realpath(given)).is_relative_to(own):
@@ -127,18 +127,20 @@ def failed(findings: Sequence[Finding]) -> Verification:
     return Verification(ok=False, integrity=False, findings=list(findings))
 
 
-def verification_of(audit: Audit, request: Request) -> Verification:
+def chosen_cohorts(chain: Chain, request: Request) -> list[Cohort]:
+    if request.cohort is None:
+        return list(all_cohorts(chain))
+    if request.cohort not in cohort_ids(chain):
+        known = some(cohort_ids(chain)) or "none"
+        raise InputError(f"there is no cohort {request.cohort!r}; there are {known}")
+    return [get_cohort(chain, request.cohort)]
+
+
+def verification_of(audit: Audit, request: Request, rerun: Set[str] = frozenset()) -> Verification:
     if audit.findings:
         return failed(audit.findings)
     chain, pinned = audit.chain, audit.pinned_through
-    if request.cohort is None:
-        cohorts = list(all_cohorts(chain))
-    elif request.cohort in cohort_ids(chain):
-        cohorts = [get_cohort(chain, request.cohort)]
-    else:
-        raise InputError(
-            f"there is no cohort {request.cohort!r}; there are {some(cohort_ids(chain)) or 'none'}"
-        )
+    cohorts = chosen_cohorts(chain, request)
     result = Verification(
         ok=True,
         integrity=True,
@@ -166,7 +168,8 @@ def verification_of(audit: Audit, request: Request) -> Verification:
         ],
         redactions=chain.pages.get("redactions") or [],
         forks=chain.pages.get("forks") or [],
-        cohorts=claims_of(cohorts, audit.anchors, pinned),
+        cohorts=claims_of(cohorts, audit.anchors, pinned, rerun),
+        other_cohorts=[name for name in cohort_ids(chain) if request.cohort not in (None, name)],
         not_proven=[*_unpinned(chain, pinned), *_NEVER_PROVEN],
     )
     if result.anchored_through is not None:
@@ -174,7 +177,12 @@ def verification_of(audit: Audit, request: Request) -> Verification:
             "that no other history was anchored too: a timestamp excludes no fork, "
             "and a witness only those under this origin"
         )
-    result.fail(list(_unmet(result.cohorts, several(request.require))))
+    judged = [
+        claim
+        for claim, cohort in zip(result.cohorts, cohorts, strict=True)
+        if cohort.has_run or not claim.superseded_by
+    ]
+    result.fail(list(requirements.unmet(judged, several(request.require), several(request.allow))))
     return result
 
 
@@ -182,30 +190,6 @@ def _unpinned(chain: Chain, pinned: int | None) -> list[str]:
     if pinned is None:
         return [_UNPINNED]
     return [f"that what follows entry {pinned} was not rewritten, or cut from this copy"]
-
-
-def _unmet(claims: list[Claim], requirements: Sequence[str]) -> Iterator[Finding]:
-    if requirements and not claims:
-        yield Finding("unmet-requirement", None, "the ledger has no cohort")
-    for claim in claims:
-        met = {
-            "chain-order": claim.order in ("chain-order", "anchored"),
-            "anchored": claim.order == "anchored",
-            "fresh": claim.exposure.status == "fresh",
-        }
-        for requirement in dict.fromkeys(requirements):
-            if not claim.outcomes:
-                cause = "it has no outcomes"
-            elif met[requirement]:
-                continue
-            elif requirement == "fresh":
-                cause = f"its exposure is {claim.exposure.status}"
-            else:
-                cause = f"its order is {claim.order}" + (
-                    f" ({claim.order_note})" if claim.order_note else ""
-                )
-            detail = f"{claim.id} does not meet --require {requirement}: {cause}"
-            yield Finding("unmet-requirement", claim.freeze_seq, detail)
 
 
 def fork_point(ours: Chain, theirs: Chain) -> int | None:

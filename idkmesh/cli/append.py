@@ -75,6 +75,7 @@ def append_outcome(
     format: o.Format = None,
     columns: o.Columns = None,
     detach: o.Detach = False,
+    clock_skew: o.ClockSkew = None,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,
@@ -94,6 +95,7 @@ def append_outcome(
             format=format,
             columns=o.column_map(columns),
             detach=detach,
+            clock_skew=clock_skew,
         )
         then = after_outcomes(ledger, receipt)
     headline, *details = outcome_lines(receipt)

@@ -10,8 +10,8 @@ from typer import Argument, Option
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, say, suggest
 from idkmesh_ledger.ledger.format.encoding import decode_records
-from idkmesh_ledger.reports.plain import count
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import count
 
 
 def status(
@@ -33,9 +33,9 @@ def status(
     )
     for each in result["cohorts"]:
         facts = [each["state"], each["order"], f"calibration {each['calibration']}"]
-        facts += ["sealed"] * each["sealed"] + [f"verdict {each['verdict']}"] * bool(
-            each["verdict"]
-        )
+        facts += ["sealed"] * each["sealed"] + [
+            f"verdict {each['verdict']} (`verify-chain` gives its cautions)"
+        ] * bool(each["verdict"])
         say(f"{each['id']}: {', '.join(facts)}")
         say(
             f"  {count(each['items'], 'item')}, {count(len(each['arms']), 'arm')}: "

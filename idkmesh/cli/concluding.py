@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import done, say_table, suggest
-from idkmesh_ledger.reports.results import arm_table, cost_table, value_table, verdict_notes
+from idkmesh_ledger.cli.output import done, emit, exit_code, fail, say_table, suggest
+from idkmesh_ledger.ledger.format.findings import Finding
+from idkmesh_ledger.reports.results import arm_table, caution_notes, cost_table, value_table, verdict_notes
 
 
 def verdict(
@@ -14,24 +15,38 @@ def verdict(
     incomplete: Annotated[
         str | None, Option(metavar="REASON", help="Conclude although outcomes are missing.")
     ] = None,
+    expect: Annotated[
+        str | None,
+        Option(metavar="LABEL", help="Record the verdict, then exit 1 if it is another."),
+    ] = None,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,
     as_json: o.Json = False,
-) -> None:
+) -> int:
     """Compute the verdict under the frozen criterion, and close the cohort. A FAIL exits 0 too.
 
     Example: idkmesh-ledger verdict rewrites/v1 --dry-run
     """
     with o.open_ledger(place, key, dry_run) as ledger:
         receipt = ledger.verdict(cohort, incomplete=incomplete)
-    details = [*verdict_notes(receipt.result, receipt.confounds), f"order: {receipt.order}"]
+    findings = []
+    if expect not in (None, receipt.verdict):
+        detail = f"the verdict of {cohort} is {receipt.verdict!a}, and --expect asks for {expect!a}"
+        findings.append(Finding("unmet-requirement", receipt.seq, detail))
+    listed = [each._asdict() for each in findings]
+    if emit({**vars(receipt), **({"ok": False, "findings": listed} if findings else {})}):
+        return exit_code(findings)
+    details = [f"caution, {note}" for note in caution_notes(receipt.cautions)]
+    details += [*verdict_notes(receipt.result), f"order: {receipt.order}"]
     if receipt.anchor:
         details.append(f"anchor: {receipt.anchor}")
     would = "would be " if dry_run and receipt.written else ""
-    if done(receipt, f"{cohort}: {would}{receipt.verdict}", details):
-        say_table(arm_table(receipt.result))
-        say_table(value_table(receipt.result))
-        say_table(cost_table(receipt.result))
-        if not dry_run:
-            suggest("verify-chain")
+    done(receipt, f"{cohort}: {would}{receipt.verdict}", details)
+    say_table(arm_table(receipt.result))
+    say_table(value_table(receipt.result))
+    say_table(cost_table(receipt.result))
+    if not dry_run:
+        suggest("verify-chain")
+    fail(findings)
+    return exit_code(findings)

@@ -66,6 +66,10 @@ Detach = Annotated[
     bool, Option("--detach", help="Keep candidates in objects, so that they can be redacted.")
 ]
 
+ClockSkew = Annotated[
+    str | None,
+    Option(metavar="REASON", help="Keep the order of a file that looks older, with a caution."),
+]
 Copy = Annotated[str | None, Argument(metavar="[PLACE]", help="A folder, zip or address.")]
 Pins = Annotated[
     list[str] | None,

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, Finding
-from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.store.text import visible
+from idkmesh_ledger.store.text import count, visible
 
 if TYPE_CHECKING:
     from idkmesh_ledger.write.receipts import Receipt

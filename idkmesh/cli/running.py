@@ -62,6 +62,7 @@ def run(
     format: o.Format = None,
     columns: o.Columns = None,
     detach: o.Detach = False,
+    clock_skew: o.ClockSkew = None,
     root: o.Root = None,
     place: o.Place = None,
     key: o.Key = None,
@@ -91,6 +92,7 @@ def run(
             format=format,
             columns=o.column_map(columns),
             detach=detach,
+            clock_skew=clock_skew,
         ) as active,
     ):
         if not dry_run:

@@ -8,7 +8,7 @@ from idkmesh_ledger.api import reviewer
 from idkmesh_ledger.audit.places import FOLDER
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, did, done, emit, say, suggest
-from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.store.text import count
 
 
 def anchor(

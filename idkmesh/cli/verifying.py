@@ -8,17 +8,21 @@ from idkmesh_ledger.api import reviewer
 from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, exit_code, say, say_status, say_table, suggest
-from idkmesh_ledger.reports.lines import Line, claim_lines, ledger_lines
-from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.reports.lines import Line, Tone, claim_lines, ledger_lines, left_out_note
 from idkmesh_ledger.reports.results import arm_table, cost_table, value_table
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import count, some
 
 Require = Annotated[
     list[str] | None,
     Option(
         metavar="LEVEL",
-        help="Fail unless each cohort has outcomes and is chain-order, anchored or fresh.",
+        help="Fail unless each cohort has outcomes and is chain-order, anchored, fresh, concluded, "
+        "complete, recomputed, witnessed, clean, or verdict=LABEL.",
     ),
+]
+Allow = Annotated[
+    list[str] | None, Option(metavar="CODE", help="A caution that --require clean lets pass.")
 ]
 _NAME_WIDTH = 14
 
@@ -49,6 +53,9 @@ def _say_claims(result: Verification) -> None:
             say_table(arm_table(vars(claim.result)), " " * _NAME_WIDTH)
             say_table(value_table(vars(claim.result)), " " * _NAME_WIDTH)
             say_table(cost_table(vars(claim.result)), " " * _NAME_WIDTH)
+    if left_out := left_out_note(result):
+        say()
+        say(left_out)
     say()
     say("not proven:")
     for statement in result.not_proven:
@@ -71,6 +78,7 @@ def verify_chain(
     policy: o.Policy = None,
     cohort: o.OneCohort = None,
     require: Require = None,
+    allow: Allow = None,
     against: Annotated[
         str | None,
         Option(metavar="PLACE", help="Another copy: fail, and show where, if they fork."),
@@ -96,6 +104,7 @@ def verify_chain(
         policy=policy,
         cohort=cohort,
         require=require or (),
+        allow=allow or (),
         against=against,
         skip_verified=skip_verified,
         console=console,
@@ -129,6 +138,7 @@ def reproduce(
     policy: o.Policy = None,
     cohort: o.OneCohort = None,
     require: Require = None,
+    allow: Allow = None,
     place: o.Place = None,
     as_json: o.Json = False,
 ) -> int:
@@ -147,6 +157,7 @@ def reproduce(
         policy=policy,
         cohort=cohort,
         require=require or (),
+        allow=allow or (),
         console=console,
     )
     if emit(result.to_json()):
@@ -177,7 +188,16 @@ def reproduce(
         )
         say_status("reproduction: ", "partial", "limited", detail)
     elif result.ok:
-        say_status("reproduction: ", "partial", "limited", "; what was done again agrees")
+        lost = [
+            c.id
+            for c in result.cohorts
+            if any(e["code"] == "redacted-evidence" for e in c.cautions)
+        ]
+        said = f"a redaction keeps scores of {some(lost)} from being checked"
+        tone: Tone = "weak" if lost else "limited"
+        say_status(
+            "reproduction: ", "partial", tone, f"; {said if lost else 'what was done again agrees'}"
+        )
     else:
         say_status("reproduction: ", "FAILED", "weak", "")
     return _say_findings(result)

@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.core.claims.fields import Claim
+from idkmesh_ledger.core.claims.grounds import errors_by_arm
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
-from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.reports.results import verdict_notes
-from idkmesh_ledger.store.text import shown, some
+from idkmesh_ledger.reports.results import caution_notes, verdict_notes
+from idkmesh_ledger.store.text import count, shown, some
 
 # How much a line supports the claim. A verdict is "plain": an honest FAIL is no fault.
 Tone = Literal["strong", "limited", "weak", "plain"]
@@ -93,11 +93,23 @@ def _anchor(anchor: Mapping[str, Any]) -> str:
     return f"{anchor['kind']} through entry {anchor['through']}: {said}"
 
 
+def left_out_note(result: Verification) -> str | None:
+    if not (others := result.other_cohorts):
+        return None
+    return (
+        f"This leaves out {count(len(others), 'other cohort')} of the same ledger: {some(others)}."
+    )
+
+
 def claim_lines(claim: Claim, pinned: bool) -> list[Line]:
     """`pinned` says whether the reader gave any pin."""
     lines = [_order(claim, pinned), _exposure(claim), _calibration(claim)]
     if claim.freeze:
         lines += [_coverage(claim), _scores(claim), _verdict(claim)]
+    if notes := caution_notes(claim.cautions):
+        lines.append(
+            Line("cautions", f"{len(notes):,}", "weigh them with the verdict", "weak", notes)
+        )
     if lineage := list(_lineage(claim)):
         lines.append(Line("lineage", claim.state, "", "weak" if claim.burns else "plain", lineage))
     return lines
@@ -120,8 +132,8 @@ def _order(claim: Claim, pinned: bool) -> Line:
         notes.append("it has no outcomes")
     if claim.order == "anchored":
         detail = (
-            f"{', '.join(claim.anchored_by)} attested the freeze at {claim.anchored_at}, and that "
-            "anchor precedes every run and outcome in this chain"
+            f"{', '.join(claim.anchored_by)} attested the freeze at {claim.anchored_at}, before "
+            "these outcomes were entered; that does not show when they were produced"
         )
         return Line("order", claim.order, detail, "strong", notes)
     detail = f"the freeze (entry {claim.freeze_seq}) precedes every outcome in this chain"
@@ -160,9 +172,8 @@ def _calibration(claim: Claim) -> Line:
     ]
     right = sum(not example["misjudged"] for example in found.examples)
     tally = f"{right} of {count(len(found.examples), 'example')} judged right"
-    is_asserted = (
-        any(evaluator_named(name).runs_script for name in claim.evaluators) or claim.sealed
-    )
+    has_script = any(evaluator_named(name).runs_script for name in claim.evaluators)
+    is_asserted = (has_script and not claim.rerun) or claim.sealed
     if is_asserted:
         tally += ", on the signer's word"
     if found.later:
@@ -203,6 +214,8 @@ def _coverage(claim: Claim) -> Line:
         notes = ["no run was announced, so abandoned attempts would not show"] * bool(
             found.recorded
         )
+    if found.errored:
+        notes.append(f"errors by arm: {errors_by_arm(claim)}")
     if found.retried:
         notes.append(f"{count(found.retried, 'further error')} tried again; the last try counts")
     if found.unused_retries:
@@ -237,6 +250,9 @@ def _scores(claim: Claim) -> Line:
         return Line(
             "scores", claim.scores, f"{names} ran again on every candidate", "strong", notes
         )
+    if claim.rerun:
+        detail = "the frozen script ran again here, and gave every score"
+        return Line("scores", "recomputed", detail, "strong", notes)
     detail = f"scores by {names} are taken on the signer's word, not computed again here"
     if claim.sealed:
         detail = f"scores by {names} are sealed, and not checkable until the reveal"
@@ -252,7 +268,6 @@ def caveats(claim: Claim) -> list[str]:
         for d in claim.disclosures
     ]
     return [
-        *(f"confound: {confound}" for confound in claim.confounds),
         *disclosures,
         *(f"warned at the freeze: {warning}" for warning in claim.freeze_warnings),
     ]
@@ -267,7 +282,7 @@ def _verdict(claim: Claim) -> Line:
         )
         shown["criterion"]["let"] = {}
     shown["hypotheses"].update(claim.hypotheses)
-    notes = [*verdict_notes(shown, ()), *caveats(claim)]
+    notes = [*verdict_notes(shown), *caveats(claim)]
     if claim.conflicts:
         detail = (
             f"contested by {count(claim.conflicts, 'entry', 'entries')} of a forked branch; "
@@ -280,8 +295,10 @@ def _verdict(claim: Claim) -> Line:
             detail += f"; so far {claim.result.computed}"
         return Line("verdict", "none", detail, "plain", notes)
     detail = "recomputed under the frozen criterion"
-    if claim.scores != "recomputed" and claim.outcomes:
+    if claim.scores != "recomputed" and claim.outcomes and not claim.rerun:
         detail += ", from asserted scores"
+    elif any(each["code"] == "asserted-values" for each in claim.cautions):
+        detail += ", from asserted values"
     if claim.burns:
         return Line("verdict", claim.verdict, f"{detail}, but the cohort is burned", "weak", notes)
     return Line("verdict", claim.verdict, detail, "plain", notes)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
-from idkmesh_ledger.reports.plain import count, first_of
+from idkmesh_ledger.reports.plain import first_of
 from idkmesh_ledger.reports.results import Table, arm_table, cost_table, value_table
 from idkmesh_ledger.reports.standing import order_headline, paragraph, verdict_headline
 from idkmesh_ledger.reports.view import MAX_NOTES, NO_PROOF, WHOSE_TRUST, CohortView, View
-from idkmesh_ledger.store.text import visible
+from idkmesh_ledger.store.text import count, visible
 
 # CommonMark's syntax, and what common dialects add: tables, maths, citations, bare links, emoji.
 _SYNTAX = re.compile(

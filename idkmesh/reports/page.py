@@ -10,9 +10,10 @@ from idkmesh_ledger.reports.evidence import sections
 from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
 from idkmesh_ledger.reports.markup import Content, Markup, document, tag
 from idkmesh_ledger.reports.parts import bullets, legend, mark, note, table
-from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.reports.standing import Headline, cautions, order_headline, verdict_headline
+from idkmesh_ledger.reports.results import caution_notes
+from idkmesh_ledger.reports.standing import Headline, order_headline, verdict_headline
 from idkmesh_ledger.reports.view import NO_PROOF, WHOSE_TRUST, CohortView, View
+from idkmesh_ledger.store.text import count
 
 
 def page(view: View) -> str:
@@ -80,7 +81,7 @@ def _overview(view: View) -> Markup:
         [
             [
                 tag("a", claim.id, href=f"#cohort-{number}"),
-                tag("small", "; ".join(cautions(claim, view.result))),
+                tag("small", "; ".join(caution_notes(claim.cautions))),
             ],
             word(verdict_headline(claim)),
             word(order_headline(claim)),
@@ -94,7 +95,7 @@ def _summary(view: View, claim: Claim, heading: LiteralString) -> Content:
     facts = [claim.id] if claim.title else []
     if claim.result:
         facts += [count(claim.result.n, "item"), count(len(claim.result.arms), "arm")]
-    weighed = cautions(claim, view.result)
+    weighed = caution_notes(claim.cautions)
     if claim.freeze and not claim.freeze_pinned:
         weighed.append("freeze not pinned")
     return [

@@ -3,10 +3,6 @@
 from collections.abc import Sequence
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def figure(value: float | None) -> str:
     if value is None:
         return "undefined"

@@ -8,7 +8,7 @@ from idkmesh_ledger.reports.plain import figure, ratio
 Table = list[list[str]]  # the first row is the header
 
 
-def verdict_notes(result: Mapping[str, Any], confounds: Sequence[str]) -> list[str]:
+def verdict_notes(result: Mapping[str, Any]) -> list[str]:
     criterion, notes = result["criterion"], []
     if criterion["rules"]:
         notes.append(f"criterion: {_rules(criterion)}")
@@ -46,7 +46,11 @@ def verdict_notes(result: Mapping[str, Any], confounds: Sequence[str]) -> list[s
         ("incomplete", "concluded with outcomes missing"),
     ):
         notes += [f"{text}: {result[name]}"] if result[name] else []
-    return notes + [f"confound: {confound}" for confound in confounds]
+    return notes
+
+
+def caution_notes(cautions: Sequence[Mapping[str, str]]) -> list[str]:
+    return [f"{each['code']}: {each['detail']}" for each in cautions]
 
 
 def _rules(ruling: Mapping[str, Any]) -> str:

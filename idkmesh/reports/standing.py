@@ -1,13 +1,12 @@
 """A claim at a glance, and as a paragraph for a paper. Neither says more than its lines do."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.reports.lines import Tone
-from idkmesh_ledger.reports.plain import count
-from idkmesh_ledger.store.text import some
+from idkmesh_ledger.reports.results import caution_notes
+from idkmesh_ledger.store.text import count
 
 
 class Headline(NamedTuple):
@@ -19,7 +18,7 @@ class Headline(NamedTuple):
 _ORDERS = {
     "anchored": Headline(
         "anchored",
-        "A party that this report's maker trusts attested the freeze before any recorded run.",
+        "This freeze was stamped before these outcomes were entered.",
         "strong",
     ),
     "chain-order": Headline(
@@ -55,67 +54,8 @@ def verdict_headline(claim: Claim) -> Headline:
     return Headline(claim.verdict, "Recomputed under the frozen criterion.", "plain")
 
 
-def cautions(claim: Claim, result: Verification) -> list[str]:
-    """What a reviewer must weigh beside the verdict and the order, as short clauses."""
-    return [*_on_design(claim), *_on_results(claim), *_on_ledger(result)]
-
-
-def _counted(*tallies: tuple[int, str, str]) -> Iterator[str]:
-    return (f"{count(number, noun)} {what}" for number, noun, what in tallies if number)
-
-
-def _on_design(claim: Claim) -> Iterator[str]:
-    exposure, calibration = claim.exposure, claim.calibration
-    if claim.superseded_by:
-        yield f"superseded by {some(claim.superseded_by)}"
-    if claim.supersedes:
-        yield f"supersedes {some(claim.supersedes)}"
-    yield from _counted((exposure.count, "item", "exposed"))
-    if exposure.status == "unknown":
-        yield "exposure unknown"
-    if calibration.status not in ("green", "not-applicable"):
-        yield f"calibration {calibration.status}"
-    if calibration.later == "red":
-        yield "a later calibration is red"
-    yield from _counted(
-        (len(calibration.doubts), "doubt", "about its evaluator or lineage"),
-        (len(calibration.retracted), "calibration example", "retracted"),
-        (len(claim.confounds), "confound", "declared"),
-        (len(claim.freeze_warnings), "warning", "at the freeze"),
-    )
-
-
-def _on_results(claim: Claim) -> Iterator[str]:
-    coverage, result = claim.coverage, claim.result
-    if result is None:
-        return
-    yield from _counted(
-        (coverage.missing, "outcome", "missing"),
-        (coverage.errored, "outcome", "errored"),
-        (coverage.retried, "error", "retried"),
-        (coverage.unused_retries, "error", "left unretried"),
-        (coverage.unfinished_runs, "run", "never finished"),
-        (coverage.failed_runs, "run", "failed or interrupted"),
-        (len(claim.flags), "flag", "on result files"),
-        (len(claim.disclosures), "disclosure", "on record"),
-    )
-    if result.without_voids not in (None, result.computed):
-        yield f"{result.without_voids} with the voided items left in"
-    if result.without_disclosed not in (None, result.computed):
-        yield f"{result.without_disclosed} without the disclosed items"
-    if claim.outcomes and claim.scores != "recomputed":
-        yield "scores still sealed" if claim.sealed else "scores asserted, not recomputed"
-
-
-def _on_ledger(result: Verification) -> Iterator[str]:
-    return _counted(
-        (len(result.redactions), "object", "redacted from the ledger"),
-        (len(result.forks), "fork", "rejoined in the ledger"),
-    )
-
-
 def paragraph(claim: Claim, result: Verification) -> str:
-    weighed = cautions(claim, result)
+    weighed = caution_notes(claim.cautions)
     return " ".join(
         [
             _order_sentences(claim, f"the ledger {result.origin}"),
@@ -141,7 +81,7 @@ def _order_sentences(claim: Claim, ledger: str) -> str:
     if claim.order == "anchored":
         return (
             f"{frozen} {', '.join(claim.anchored_by)} attested that freeze at {claim.anchored_at}, "
-            "and the attestation precedes every run and outcome recorded for it."
+            "before any run or outcome was entered for it."
         )
     return (
         f"{frozen} That entry precedes every outcome recorded for it, in a chain signed by the "

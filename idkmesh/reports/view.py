@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from idkmesh_ledger.audit.verification import Request, Verification
 from idkmesh_ledger.core.claims.fields import Claim
-from idkmesh_ledger.core.state.cohort import cohort_ids, get_cohort
+from idkmesh_ledger.core.state.cohort import get_cohort
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.reports.grid import Grid, grid_of
-from idkmesh_ledger.reports.lines import Line, claim_lines
-from idkmesh_ledger.reports.plain import count
+from idkmesh_ledger.reports.lines import Line, claim_lines, left_out_note
 from idkmesh_ledger.reports.timeline import Event, Timeline
-from idkmesh_ledger.store.text import some, visible
+from idkmesh_ledger.store.text import visible
 
 MAX_NOTES = 100  # in one list
 NO_PROOF = "This report is a view, not a proof: anyone can edit it."
@@ -48,11 +47,7 @@ def view_of(result: Verification, chain: Chain, timeline: Timeline, request: Req
         )
         for claim in result.cohorts
     ]
-    left_out = None
-    if request.cohort and (others := [n for n in cohort_ids(chain) if n != request.cohort]):
-        number = count(len(others), "other cohort")
-        left_out = f"This report leaves out {number} of the same ledger: {some(others)}."
-    return View(result, cohorts, left_out, *_check(result, request.cohort))
+    return View(result, cohorts, left_out_note(result), *_check(result, request.cohort))
 
 
 def _check(result: Verification, cohort: str | None) -> tuple[str, str]:

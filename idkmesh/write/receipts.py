@@ -56,6 +56,7 @@ class VerdictReceipt(Receipt):
     confounds: list[str]
     hypotheses: dict[str, str] = field(default_factory=dict)
     anchor: str | None = None
+    cautions: list[dict[str, str]] = field(default_factory=list)  # as in a claim
 
 
 @dataclass(kw_only=True)

@@ -49,7 +49,8 @@ class Secret:
         if not self.exists and not self._changed:
             raise InputError(
                 f"the secret for this sealed cohort is not at {self.path}. Copy it there from "
-                "the machine that froze the cohort, or from its backup"
+                "the machine that froze the cohort, or from its backup. If it is lost for good, "
+                "`append burn` the cohort and freeze a successor"
             )
         if sealed not in self.openings:
             raise refuse("bad-reveal", f"{self.path} does not open the commitment {sealed}")

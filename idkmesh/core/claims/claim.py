@@ -1,10 +1,11 @@
 """What a verified ledger lets one say about a cohort: each line apart, and no more than that."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import timedelta
 from typing import Any
 
+from idkmesh_ledger.core.claims.cautions import Cautions
 from idkmesh_ledger.core.claims.doubts import doubts
 from idkmesh_ledger.core.claims.fields import (
     MAX_LISTED_ITEMS,
@@ -20,24 +21,35 @@ from idkmesh_ledger.core.rules import calibration, exposure, forks, scoreboard
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
 from idkmesh_ledger.core.rules.deciding import decision_of
 from idkmesh_ledger.core.rules.definitions import declared_seen
-from idkmesh_ledger.core.state.cohort import Cohort, all_cohorts
+from idkmesh_ledger.core.state.cohort import CLOCK_SKEW, Cohort, all_cohorts
 from idkmesh_ledger.ledger.format.times import iso_time, moment
 from idkmesh_ledger.ledger.verify.anchor_entries import Anchor
 from idkmesh_ledger.store.text import some
 
-_CLOCK_SKEW = timedelta(minutes=5)  # allowed between a runner and whoever attests a time
-
 
 def claims_of(
-    cohorts: Sequence[Cohort], anchors: Sequence[Anchor] = (), pinned_through: int | None = None
+    cohorts: Sequence[Cohort],
+    anchors: Sequence[Anchor] = (),
+    pinned_through: int | None = None,
+    rerun: Set[str] = frozenset(),
 ) -> list[Claim]:
-    everyone = all_cohorts(cohorts[0].chain) if cohorts else ()
+    """`rerun` has the cohorts whose scripts the reader ran again, and got every score from."""
+    if not cohorts:
+        return []
+    everyone, cautions = all_cohorts(cohorts[0].chain), Cautions(cohorts[0].chain)
     sealed = [each.id for each in everyone if each.items.record["sealed"] and each.tally["first"]]
-    return [_claim(cohort, anchors, pinned_through, sealed) for cohort in cohorts]
+    claims = [_claim(each, anchors, pinned_through, sealed, each.id in rerun) for each in cohorts]
+    for cohort, claim in zip(cohorts, claims, strict=True):
+        claim.cautions.extend(cautions.of(cohort, claim))
+    return claims
 
 
 def _claim(
-    cohort: Cohort, anchors: Sequence[Anchor], pinned_through: int | None, sealed: list[str]
+    cohort: Cohort,
+    anchors: Sequence[Anchor],
+    pinned_through: int | None,
+    sealed: list[str],
+    rerun: bool,
 ) -> Claim:
     record, freeze = cohort.record, cohort.record["freeze"]
     anchor, order_note = _anchor_of(cohort, anchors)
@@ -47,6 +59,9 @@ def _claim(
         title=cohort.definition["title"],
         state=cohort.state,
         rules=cohort.rules,
+        witnessed=_is_witnessed(cohort, anchors),
+        rerun=rerun,
+        cautions=[],
         definition_digest=cohort.definition["digest"],
         freeze=freeze["id"] if freeze else None,
         freeze_seq=freeze["seq"] if freeze else None,
@@ -92,7 +107,7 @@ def _anchor_of(cohort: Cohort, anchors: Sequence[Anchor]) -> tuple[Anchor | None
     trusted = [anchor for anchor in in_time if anchor.by]
     for anchor in trusted:
         assert anchor.time
-        attested = max(moment(anchor.written), anchor.time - _CLOCK_SKEW)
+        attested = max(moment(anchor.written), anchor.time - timedelta(microseconds=CLOCK_SKEW))
         if started is None or moment(started) >= attested:
             return anchor, None
     if trusted:
@@ -100,6 +115,13 @@ def _anchor_of(cohort: Cohort, anchors: Sequence[Anchor]) -> tuple[Anchor | None
     if in_time:
         return None, "its anchor is unchecked: you gave no certificate or policy that accepts it"
     return None, "its anchors came after its first run or outcome" if covering else None
+
+
+def _is_witnessed(cohort: Cohort, anchors: Sequence[Anchor]) -> bool:
+    cosigned = [anchor for anchor in anchors if anchor.kind == "cosignature" and anchor.by]
+    verdict = cohort.record["verdict"]
+    covers_verdict = verdict and any(anchor.size > verdict["seq"] for anchor in cosigned)
+    return bool(covers_verdict and _anchor_of(cohort, cosigned)[0])
 
 
 def _outcomes_after(cohort: Cohort, seq: int) -> int:
@@ -207,6 +229,7 @@ def _coverage(cohort: Cohort) -> Coverage:
         failed_runs=endings["failed"] + endings["interrupted"],
         without_run=tally["without_run"],
         by_other_keys=tally["by_other_keys"],
+        errored_by_arm={arm: tally["errored_by_arm"].get(arm, 0) for arm in cohort.slots.arms},
     )
 
 

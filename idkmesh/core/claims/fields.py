@@ -41,6 +41,7 @@ class Coverage:
     failed_runs: int
     without_run: int
     by_other_keys: int  # outcomes that a key other than the freezer's signed
+    errored_by_arm: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -96,5 +97,8 @@ class Claim:
     flags: list[str]
     freeze_warnings: list[str]
     rules: int  # the version that judges it
+    witnessed: bool  # the reader's witnesses cosigned the freeze in time, and the verdict
+    rerun: bool  # `reproduce` got every one of its script's scores again
+    cautions: list[dict[str, str]]  # code and detail
     script: dict[str, Any] | None  # for command@2: network, env, agreement
     hypotheses: dict[str, str] = field(default_factory=dict)  # as `verdict` is

@@ -29,6 +29,7 @@ class Evaluator(ABC):
     is_reported = False  # a score is read from the result file, so nothing can be calibrated
     gives_scores = True  # if not, an outcome has only the cohort's values
     example_field = "candidate"
+    after_defect = "Correct the script, key or scorer, and calibrate it"  # the way out of a burn
 
     def holds_key(self, inputs: Mapping[str, Any]) -> bool:
         """Whether the rules read a key, for a cohort with these inputs."""

@@ -1,7 +1,13 @@
 """`command`: a frozen script gives the scores. The rules never run it; `audit/scripts/` does."""
 
+import posixpath
+import re
+
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.state.cohort import Cohort
+
+MAX_COMPARED_BYTES = 2**20  # a larger file is compared byte for byte
+_CODE = re.compile(r".*\.(py|sh|bash|[cm]?js|ts|rb|pl|php|lua|jl|[Rr]|awk|jar)")
 
 
 class Command(Evaluator):
@@ -12,7 +18,7 @@ class Command(Evaluator):
     runs_script = True
 
     def kept_semantics(self, new: Cohort, old: Cohort) -> str | None:
-        same = _script(new) == _script(old)
+        same = _keeps_code(new, old) if new.rules >= 2 else _script(new) == _script(old)
         return f"{new.plan['evaluator']} with the same script" if same else None
 
     def awaits_reveal(self, cohort: Cohort) -> bool:
@@ -32,3 +38,41 @@ def _script(cohort: Cohort) -> list[str | None]:
     sealed = cohort.definition["body"].get("sealed", {})
     hidden = dict.fromkeys(sealed.get("paths", ()), sealed.get("commitment"))
     return [{**hidden, **files}.get(word.removeprefix("./"), word) for word in words]
+
+
+def _keeps_code(new: Cohort, old: Cohort) -> bool:
+    """Adding a file, a blank line or another name for the interpreter corrects nothing."""
+    (new_words, new_files), (old_words, old_files) = _code(new), _code(old)
+    return new_words == old_words and old_files <= new_files
+
+
+def _code(cohort: Cohort) -> tuple[list[bytes], set[bytes]]:
+    """The command's words from its first frozen file on, and all that the script can be reading."""
+    body, files = cohort.definition["body"], cohort.definition["files"]
+    sealed = body.get("sealed", {})
+    words = [posixpath.normpath(word) for word in cohort.plan["command"]]
+    paths = {*files, *sealed.get("paths", ())}
+    data = {each["path"] for each in body["inputs"]["items"]} | {body["inputs"].get("examples")}
+
+    def content(path: str) -> bytes:
+        return _lines(cohort, files[path]) if path in files else sealed["commitment"].encode()
+
+    named = paths & {*words, body["inputs"].get("key")}
+    code = {path: content(path) for path in paths if path in named or _CODE.fullmatch(path)}
+    mentioned = set(re.findall(rb"[\w.-]+", b"\n".join([*code.values(), *map(str.encode, words)])))
+    for path in paths - code.keys() - data:
+        if mentioned.intersection(path.encode().split(b"/")):
+            code[path] = content(path)
+    first = next((at for at, word in enumerate(words) if word in paths), 1)
+    return [code.get(word, word.encode()) for word in words[first:]], set(code.values())
+
+
+def _lines(cohort: Cohort, digest: str) -> bytes:
+    """A file without its blank lines, or the spaces and line ends after the others."""
+    data, size = b"", 0
+    for chunk in cohort.chain.holdings.source.stream(digest):  # to its end, which checks it
+        size += len(chunk)
+        data += chunk if size <= MAX_COMPARED_BYTES else b""
+    if size > MAX_COMPARED_BYTES:
+        return digest.encode()
+    return b"\n".join(filter(None, map(bytes.rstrip, data.splitlines())))

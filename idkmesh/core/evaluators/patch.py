@@ -34,6 +34,10 @@ Document = dict[str, Any]
 class PatchVerifier(Evaluator):
     fields = required = frozenset({"document"})
     example_field = "patch"
+    after_defect = (
+        "Use a newer version of the verifier. After the newest, list the tasks in a cohort file "
+        "whose [plan] runs a script of your own, and freeze that with --supersedes"
+    )
 
     def kept_semantics(self, new: Cohort, old: Cohort) -> str:
         return ", ".join(sorted(set(new.evaluators) & set(old.evaluators)))
@@ -69,7 +73,7 @@ class PatchVerifier(Evaluator):
         if "manifest" in body:
             started = start_of(document(cohort.chain, body["manifest"]))
             if started is not None:
-                cohort.note_start(started, f"the attempt at {body['item']}")
+                cohort.note_start(started, f"the attempt at {body['item']}", body)
         if "logs" in body:
             for log in cohort.chain.holdings.manifest(body["logs"], "logs").values():
                 cohort.chain.holdings.hold(log["object"], ATTACHED, entry.seq)

@@ -6,6 +6,7 @@ from typing import Any
 from blake3 import blake3
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules import lineage
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
@@ -49,8 +50,12 @@ def live_examples(cohort: Cohort) -> dict[str, tuple[int | None, Example]]:
     sealed = pages.get(f"sealed-examples/{cohort.number}") or {}
     live: dict[str, tuple[int | None, Example]] = {key: (None, e) for key, e in sealed.items()}
     tasks = list(cohort.definition["tasks"])
+    is_same = lineage.same_items_with(cohort)
     for item_set in items.related():
-        for key, (identity, example) in (pages.get(f"examples/{item_set.number}") or {}).items():
+        listed = pages.get(f"examples/{item_set.number}") or {}
+        for key, (identity, example, owners) in listed.items():
+            if not any(map(is_same, owners)):
+                continue
             here = [at for number, at in items.places(identity) if number == items.number]
             # A plan that is still hidden cannot judge anything.
             if here and not (tasks and not pages.get(f"plan/{_plan_of(cohort, tasks[here[0]])}")):
@@ -70,9 +75,12 @@ def has_examples(cohort: Cohort) -> bool:
 def retractions(cohort: Cohort) -> list[dict[str, str]]:
     """Those of its items, in whichever cohort they were made."""
     items, found = cohort.items, list(cohort.record["retractions"])
+    is_same = lineage.same_items_with(cohort)
     for item_set in items.related():
-        for identity, retraction in cohort.pages.get(f"retractions/{item_set.number}") or ():
-            is_here = any(number == items.number for number, _ in items.places(identity))
+        for identity, retraction, owner in cohort.pages.get(f"retractions/{item_set.number}") or ():
+            is_here = is_same(owner) and any(
+                number == items.number for number, _ in items.places(identity)
+            )
             found += [retraction] if is_here and retraction not in found else []
     return found
 
@@ -84,14 +92,21 @@ def remember(cohort: Cohort, example: Example) -> None:
         cohort.pages.edit(f"sealed-examples/{cohort.number}")[key] = kept
     else:
         identity = cohort.items.identity(cohort.position(example["item"]))
-        cohort.pages.edit(f"examples/{cohort.items.number}")[key] = [identity, kept]
+        listed = cohort.pages.edit(f"examples/{cohort.items.number}")
+        owners = listed[key][2] if key in listed else {}
+        listed[key] = [identity, kept, {**owners, cohort.id: None}]
 
 
 def _forget(cohort: Cohort, key: str) -> None:
-    names = [f"examples/{item_set.number}" for item_set in cohort.items.related()]
-    for name in [*names, f"sealed-examples/{cohort.number}"]:
-        if key in (cohort.pages.get(name) or {}):
-            del cohort.pages.edit(name)[key]
+    pages, is_same = cohort.pages, lineage.same_items_with(cohort)
+    if key in (pages.get(sealed := f"sealed-examples/{cohort.number}") or {}):
+        del pages.edit(sealed)[key]
+    for item_set in cohort.items.related():
+        if key in (pages.get(name := f"examples/{item_set.number}") or {}):
+            listed = pages.edit(name)
+            listed[key][2] = {owner: None for owner in listed[key][2] if not is_same(owner)}
+            if not listed[key][2]:
+                del listed[key]
 
 
 def check_score(cohort: Cohort, example: Example) -> None:
@@ -134,7 +149,7 @@ def calibration(chain: Chain, entry: Entry) -> None:
         _forget(cohort, retraction["example"])
         cohort.edit()["retractions"].append(retraction)
         if (position := found[0]) is not None:
-            retracted = [cohort.items.identity(position), retraction]
+            retracted = [cohort.items.identity(position), retraction, cohort.id]
             chain.pages.edit(f"retractions/{cohort.items.number}", list).append(retracted)
     examples: dict[str, Example] = {}
     by_plan = defaultdict[str, list[Example]](list)

@@ -17,7 +17,8 @@ T = TypeVar("T")
 class CohortColumns:
     """Leaves out the items at the positions `without`. Good until the cohort next changes."""
 
-    def __init__(self, cohort: Cohort, without: Set[int] = frozenset()) -> None:
+    def __init__(self, cohort: Cohort, without: Set[int] = frozenset(), errors_as_gaps: bool = False) -> None:
+        self._errors_as_gaps = errors_as_gaps
         self._cohort, self._without = cohort, without
         self.count = cohort.items.count - len(without)
         self._read: dict[tuple[str, ...], list[Any]] = {}
@@ -51,7 +52,7 @@ class CohortColumns:
         is_metric = name != "score" and name not in slots.values
 
         def cell(kind: int, value: Any) -> Any:
-            if kind in (EMPTY, UNSCORED):
+            if kind in (EMPTY, UNSCORED) or (kind == ERRORED and self._errors_as_gaps):
                 return MISSING
             return ERROR if value != value or (kind == ERRORED and not is_metric) else value
 
@@ -59,7 +60,7 @@ class CohortColumns:
         yield from zip(*[cells] * slots.repeats, strict=True)
 
     def results(self, arms: Sequence[str]) -> Results:
-        return results_of(self._cohort, self._without, arms or None)
+        return results_of(self._cohort, self._without, arms or None, self._errors_as_gaps)
 
     def _column(self, name: tuple[str, ...], cells: Iterator[T]) -> list[T]:
         if name not in self._read:

@@ -14,7 +14,10 @@ def require_concludable(cohort: Cohort) -> None:
     from idkmesh_ledger.core.rules.deciding import reads_sealed
 
     if cohort.state != FROZEN:
-        raise refuse("closed", f"{cohort.id} is {cohort.state} and takes no verdict")
+        detail = (
+            f"{cohort.id} is {cohort.state} and takes no verdict; `verify-chain` shows its result"
+        )
+        raise refuse("closed", detail)
     if cohort.is_sealed and cohort.tally["unscored"]:
         detail = (
             f"the outcomes of {cohort.id} are unscored; `append reveal {cohort.id}` comes first"
@@ -58,6 +61,14 @@ def verdict(chain: Chain, entry: Entry) -> None:
     record = cohort.edit()
     record["state"] = CONCLUDED
     record["verdict"] = {**body, "id": entry.id, "seq": entry.seq}
+
+
+def says_the_same(cohort: Cohort, body: dict[str, Any]) -> bool:
+    """Whether another branch's verdict has the labels of this one's, whatever its numbers."""
+    from idkmesh_ledger.core.rules.deciding import decision_of
+
+    here = cohort.record["verdict"] or decision_of(cohort)._asdict()
+    return all((here.get(name) or None) == body.get(name) for name in ("verdict", "hypotheses"))
 
 
 def disclosure(chain: Chain, entry: Entry) -> None:

@@ -84,16 +84,16 @@ def reads_sealed(cohort: Cohort) -> bool:
     return (reads_items and cohort.items.record["sealed"]) or ("key" in read and not cohort.key)
 
 
-def decision_of(cohort: Cohort, without: Set[int] | None = None) -> Decision:
+def decision_of(cohort: Cohort, without: Set[int] | None = None, errors_as_gaps: bool = False) -> Decision:
     """Without the items at these positions; by default, the voided ones."""
     without = frozenset(disclosed(cohort, void=True) if without is None else without)
     state = cohort.definition["digest"], cohort.tally["outcomes"], cohort.record["revealed"]
-    memo, key = cohort.pages.memo, ("decision", cohort.id, state, without)
+    memo, key = cohort.pages.memo, ("decision", cohort.id, state, without, errors_as_gaps)
     if key not in memo:
         allowance = cohort.chain.allowance
         allowance.grant(cohort.id, 2 * work.FOR_AN_OUTCOME * cohort.tally["outcomes"])
-        results, columns = results_of(cohort, without), CohortColumns(cohort, without)
-        memo[key] = decide(criterion_of(cohort), results, columns, allowance)
+        columns = CohortColumns(cohort, without, errors_as_gaps)
+        memo[key] = decide(criterion_of(cohort), columns.results(()), columns, allowance)
     decision: Decision = memo[key]
     # An IDKMesh task need not declare every arm, and those gaps are not missing outcomes.
     return decision._replace(missing=cohort.missing) if cohort.is_mesh else decision

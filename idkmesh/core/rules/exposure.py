@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from idkmesh_ledger.core.rules import lineage
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.core.state.items import Item, ItemSet, identity, listed_items
 from idkmesh_ledger.store.text import some
@@ -17,7 +18,8 @@ class Exposed(NamedTuple):
 
 
 def _frozen_on(cohort: Cohort, items: ItemSet) -> list[Cohort]:
-    return [get_cohort(cohort.chain, each) for each in items.record["cohorts"] if each != cohort.id]
+    others = filter(lineage.same_items_with(cohort), items.record["cohorts"])
+    return [get_cohort(cohort.chain, each) for each in others if each != cohort.id]
 
 
 def sharing(cohort: Cohort) -> list[Cohort]:
@@ -69,27 +71,43 @@ def _counterparts(cohort: Cohort, wanted: set[int]) -> Iterator[tuple[int, int, 
                 yield position, number, there
 
 
+def _only_errored(cohort: Cohort, position: int) -> bool:
+    first = cohort.slots.first_outcome
+    return first(position) is not None and first(position, errors=False) is None
+
+
 def exposed(cohort: Cohort, ended: int) -> Exposed:
     """By what other cohorts had done up to the seq `ended`."""
     found = Exposed(set(), set())
     tried: dict[int, list[Cohort]] = {}
+    ran: dict[int, list[Cohort]] = {}  # with runs that exposed all but the items that errored
     opened: set[int] = set()
+    errors = cohort.rules < 2  # from rules 2 on, an error has shown nothing
     for other in sharing(cohort):
         number = other.definition["items"]
         if other.tally["outcomes"] and _by(other.tally["first"], ended):
             tried.setdefault(number, []).append(other)
-        if _by(other.tally["first_run"], ended) or _by(other.record["revealed"], ended):
+        if _by(other.record["revealed"], ended):
             opened.add(number)
+        elif _by(other.tally["first_run"], ended):
+            if errors or other.has_silent_run or other.record["forked_at"]:
+                opened.add(number)
+            else:
+                ran.setdefault(number, []).append(other)
     if "sealed" in cohort.definition["body"] and not has_open_key(cohort):
         # Sealing hides nothing if any cohort, even a draft, has had the answers in the open.
         related = [] if cohort.items.record["sealed"] else cohort.items.related()
+        if not errors and cohort.items.record["bare"]:
+            related = [each.items for each in lineage.family(cohort).values() if has_open_key(each)]
         opened.update(each.number for each in related if _by(each.record["key_open"], ended))
-    if not tried and not opened:
+    if not (tried or opened or ran):
         return found
-    for position, number, there in _counterparts(cohort, opened | tried.keys()):
-        if number in opened:
+    for position, number, there in _counterparts(cohort, opened | tried.keys() | ran.keys()):
+        if number in opened or not all(_only_errored(each, there) for each in ran.get(number, ())):
             found.otherwise.add(position)
-        firsts = (other.slots.first_outcome(there) for other in tried.get(number, ()))
+        firsts = (
+            other.slots.first_outcome(there, errors=errors) for other in tried.get(number, ())
+        )
         if position not in found.outcomes and any(_by(seq, ended) for seq in firsts):
             found.outcomes.add(position)
     return found
@@ -102,7 +120,10 @@ def precedents(cohort: Cohort, items: list[Item]) -> tuple[list[str], list[Cohor
         for number, position in cohort.items.places(identity(item.id, item.group, item.row or {})):
             if number not in frozen:
                 frozen[number] = _frozen_on(cohort, ItemSet(cohort.pages, number))
-            if any(other.slots.first_outcome(position) is not None for other in frozen[number]):
+            if any(
+                other.slots.first_outcome(position, errors=cohort.rules < 2) is not None
+                for other in frozen[number]
+            ):
                 tried.append(item.id)
     return list(dict.fromkeys(tried)), list(chain(*frozen.values()))
 

@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from idkmesh_ledger import schemas
-from idkmesh_ledger.core.rules import definitions
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules import conclusion, definitions, outcomes
 from idkmesh_ledger.core.rules.calibration import is_misjudged
 from idkmesh_ledger.core.rules.outcomes import is_same, slot_of
 from idkmesh_ledger.core.state.cohort import Cohort, find_cohort
@@ -218,7 +219,7 @@ def _salvage(chain: Chain, side: Entry, name: str, refusal: str | None) -> bool:
         elif side.kind == "outcome" and "source" in body and cohort and cohort.record["freeze"]:
             source = holdings.manifest(_needed(chain, side, "source"), "source")
             if "started" in source:
-                cohort.note_start(int(source["started"]), source["name"])
+                cohort.note_start(int(source["started"]), source["name"], body)
     return False
 
 
@@ -262,6 +263,8 @@ def _repeats(chain: Chain, cohort: Cohort | None, side: Entry, refusal: str) -> 
     if (side.kind, refusal) == ("key", "bad-key"):
         member = chain.roster.members.get(public_key(body["key"]).hex())
         return member is not None and member["roles"] == sorted(body["roles"])
+    if cohort and cohort.rules >= 2 and _is_second_machine(cohort, side, refusal):
+        return True
     if cohort is None or refusal not in ("closed", "duplicate-outcome", "already-frozen"):
         return False
     if side.kind == "cohort":
@@ -281,3 +284,25 @@ def _repeats(chain: Chain, cohort: Cohort | None, side: Entry, refusal: str) -> 
         is_same(cohort, recorded, body) and recorded.score == body.get("score", recorded.score)
         for recorded in tries
     )
+
+
+def _is_second_machine(cohort: Cohort, side: Entry, refusal: str) -> bool:
+    """Whether it differs from this branch only as a second machine would: in runs and metrics."""
+    body = side.body
+    with suppress(RefusedError):
+        if (side.kind, refusal) == ("run", "closed"):
+            outcomes.start_run(cohort, side)  # it still counts, as empty if it recorded nothing
+            return True
+        if side.kind == "verdict" and refusal in ("closed", "wrong-verdict"):
+            return conclusion.says_the_same(cohort, body)
+        if side.kind == "outcome" and refusal in ("closed", "duplicate-outcome"):
+            slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
+            tries, gist = (
+                cohort.slots.tries(slot),
+                outcomes.gist(cohort, evaluator_of(cohort), body),
+            )
+            is_same_answer = tries and cohort.slots.gists.get(slot) == gist
+            if is_same_answer and tries[-1].score == body.get("score", tries[-1].score):
+                outcomes.note_recorded(cohort, body)
+                return True
+    return False

@@ -25,6 +25,7 @@ def freeze(chain: Chain, entry: Entry) -> None:
     calibrated = calibration.current_calibration(cohort)
     earlier, seen = list(lineage.ancestors(cohort).values()), declared_seen(chain, body)
     _require_all(
+        lambda: _check_labels(cohort),
         lambda: check_lineage(cohort, exposure.sharing(cohort)),
         lambda: lineage.check_semantics(cohort, earlier, calibrated),
         lambda: _check_calibration(cohort, calibrated, "uncalibrated" in body, earlier),
@@ -66,6 +67,15 @@ def check_lineage(cohort: Cohort, sharing: list[Cohort]) -> None:
                 f"{cohort.id} shares items with the burned cohort {other.id}. "
                 f"Say so with --supersedes {other.id}, or leave those items out",
             )
+
+
+def _check_labels(cohort: Cohort) -> None:
+    from idkmesh_ledger.core.criteria import labels, reads
+    from idkmesh_ledger.core.rules.deciding import criterion_of
+
+    if cohort.rules >= 2:
+        for found in labels.lookalikes(*reads.labels(criterion_of(cohort))):
+            raise refuse("lookalike-label", f"{found}. Give it a name that nobody could mistake")
 
 
 def _check_seen(cohort: Cohort, declared: str | list[str], seq: int) -> None:

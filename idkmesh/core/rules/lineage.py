@@ -1,5 +1,6 @@
 """Rules for burns and supersessions: a defect, once admitted, cannot be frozen again."""
 
+from collections.abc import Callable
 from typing import Any
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
@@ -46,6 +47,23 @@ def ancestors(cohort: Cohort) -> dict[str, Cohort]:
     return found
 
 
+def family(cohort: Cohort) -> dict[str, Cohort]:
+    """This cohort, and every one that supersessions tie it to, in either direction."""
+    found, waiting = dict[str, Cohort](), [cohort.id]
+    while waiting:
+        if (cohort_id := waiting.pop()) not in found:
+            record = found.setdefault(cohort_id, get_cohort(cohort.chain, cohort_id)).record
+            waiting += record["supersedes"] + record["superseded_by"]
+    return found
+
+
+def same_items_with(cohort: Cohort) -> Callable[[str], bool]:
+    """Whether an item that another cohort shares is the same one. Any list may have the id 7."""
+    if cohort.rules >= 2 and cohort.items.record["bare"]:
+        return family(cohort).__contains__
+    return lambda other: True
+
+
 def defect_burn(cohort: Cohort) -> bool:
     return any(burn["cause"] == EVALUATOR_DEFECT for burn in cohort.record["burns"])
 
@@ -68,7 +86,7 @@ def check_semantics(
             raise refuse(
                 "stale-semantics",
                 f"{old.id} was burned for an evaluator defect, and {cohort.id} keeps {kept}. "
-                "Use a newer evaluator version, or a corrected script or key, and calibrate it",
+                + evaluator_of(cohort).after_defect,
             )
         # By count and not by seq, which the entries of a rejoined branch all share.
         if calibrated and old.id in cohort.pages.get("defects")[calibrated["defects_before"] :]:

@@ -2,17 +2,22 @@
 
 from typing import Any, NamedTuple
 
+from blake3 import blake3
+
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.state.answers import answer_text
 from idkmesh_ledger.core.state.cohort import Cohort, Tally, frozen_cohort
 from idkmesh_ledger.core.state.slots import (
     ASSERTED,
     ERRORED,
+    GIST_BYTES,
     RECOMPUTED,
     UNSCORED,
     Recorded,
     content_fingerprint,
 )
+from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.public_keys import fingerprint
@@ -63,6 +68,22 @@ def is_same(cohort: Cohort, recorded: Recorded, body: Body) -> bool:
     return not evaluator_of(cohort).is_reported or recorded.score == body.get("score", 0.0)
 
 
+def gist(cohort: Cohort, evaluator: Evaluator, body: Body) -> bytes:
+    """An outcome's answer, without what two honest machines would record differently."""
+    candidate, fields = body.get("candidate") or {}, evaluator.read_fields(cohort.plan)
+    if not fields and (evaluator.is_reported or "answer" in candidate):
+        fields = ["answer"]
+    if fields := cohort.plan.get("fields", fields):
+        answer = (
+            [candidate.get(name) for name in fields],
+            evaluator.runs_script and body.get("detached"),
+        )
+    else:
+        answer = [candidate], body.get("detached") or body.get("patch") or body.get("manifest")
+    said = ["error" in body, *map(answer_text, answer[0]), answer[1], body.get("values")]
+    return blake3(pack(said)).digest(GIST_BYTES)
+
+
 def run(chain: Chain, entry: Entry) -> None:
     body = entry.body
     cohort = frozen_cohort(chain, entry)
@@ -75,13 +96,23 @@ def run(chain: Chain, entry: Entry) -> None:
         chain.pages.edit(f"runs/{cohort.number}")[body["ends"]]["status"] = body["status"]
         return
     cohort.require_open("run")
-    if "arm" in body:
-        _arm(cohort, body["arm"])
-    started = {"seq": entry.seq, "arm": body.get("arm"), "holder": holder, "status": None}
-    chain.pages.edit(f"runs/{cohort.number}")[entry.id] = started
+    start_run(cohort, entry)
+
+
+def start_run(cohort: Cohort, entry: Entry) -> None:
+    arm, holder = entry.body.get("arm"), _runner(cohort, entry.signer)
+    if arm is not None:
+        _arm(cohort, arm)
+    started = {"seq": entry.seq, "arm": arm, "holder": holder, "status": None, "recorded": False}
+    cohort.pages.edit(f"runs/{cohort.number}")[entry.id] = started
     tally = cohort.edit_tally()
     tally["first"] = tally["first"] or entry.seq
     tally["first_run"] = tally["first_run"] or entry.seq
+
+
+def note_recorded(cohort: Cohort, body: Body) -> None:
+    if not cohort.runs.get(body.get("run", ""), {"recorded": True})["recorded"]:
+        cohort.pages.edit(f"runs/{cohort.number}")[body["run"]]["recorded"] = True
 
 
 def _open_run(cohort: Cohort, run_id: str, holder: str) -> dict[str, Any]:
@@ -101,6 +132,7 @@ class _Origin(NamedTuple):
     tally: Tally
     arm: str | None  # the one that its run is for
     is_by_other: bool
+    mapped: dict[str, bool] | None  # the cohort's sources that --map read, if this is one
 
 
 def _origin(chain: Chain, entry: Entry) -> _Origin:
@@ -109,10 +141,15 @@ def _origin(chain: Chain, entry: Entry) -> _Origin:
     holder = _runner(cohort, entry.signer)
     cohort.require_open("outcome")
     arm = _open_run(cohort, body["run"], holder)["arm"] if "run" in body else None
-    if "source" in body:
-        _note_source(cohort, body["source"], entry.seq)
+    note_recorded(cohort, body)
+    mapped = _note_source(cohort, body, entry.seq) if "source" in body else None
     return _Origin(
-        cohort, evaluator_of(cohort), cohort.edit_tally(), arm, holder != cohort.freeze["holder"]
+        cohort,
+        evaluator_of(cohort),
+        cohort.edit_tally(),
+        arm,
+        holder != cohort.freeze["holder"],
+        mapped,
     )
 
 
@@ -121,7 +158,7 @@ def outcome(chain: Chain, entry: Entry) -> None:
     shared = body["cohort"], body["freeze"], body.get("run"), body.get("source")
     if shared != streak.get("shared"):
         streak["origin"], streak["shared"] = _origin(chain, entry), shared
-    cohort, evaluator, tally, run_arm, is_by_other = streak["origin"]
+    cohort, evaluator, tally, run_arm, is_by_other, mapped = streak["origin"]
     slots = cohort.slots
     slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
     earlier = slots.tries(slot)
@@ -138,13 +175,23 @@ def outcome(chain: Chain, entry: Entry) -> None:
     else:
         tally["filled"] += not earlier
     slots.record(slot, len(earlier) + 1, kind, entry.seq, body)
+    if cohort.freeze["rules"] >= 2:
+        slots.gists.set(slot, gist(cohort, evaluator, body))
+    if mapped is not None and not mapped[body["source"]]:
+        others = body.get("candidate", {}).keys() - evaluator.read_fields(cohort.plan)
+        mapped[body["source"]] = bool(others) or "detached" in body
+    if "detached" in body and evaluator.runs_script and kind != ERRORED:
+        cohort.note_evidence(body["detached"])
     tally["outcomes"] += 1
     tally["first"] = tally["first"] or entry.seq
     tally["last"] = entry.seq
     tally["without_run"] += "run" not in body
     tally["by_other_keys"] += is_by_other
     if earlier or kind != RECOMPUTED:
-        tally["errored"] += (kind == ERRORED) - bool(earlier)
+        if change := (kind == ERRORED) - bool(earlier):
+            tally["errored"] += change
+            by_arm = tally["errored_by_arm"]
+            by_arm[body["arm"]] = by_arm.get(body["arm"], 0) + change
         may_retry = kind == ERRORED and len(earlier) < cohort.definition["retries"]
         tally["retried"] += bool(earlier)
         tally["retries_left"] += may_retry - bool(earlier)
@@ -167,12 +214,20 @@ def _check_retry(cohort: Cohort, earlier: list[Recorded], body: Body) -> None:
         raise refuse(code, f"{where} is at try {len(earlier) + 1}, not {body['try']}")
 
 
-def _note_source(cohort: Cohort, digest: str, seq: int) -> None:
-    source = cohort.chain.holdings.manifest(digest, "source", cohort.rules)
+def _note_source(cohort: Cohort, body: Body, seq: int) -> dict[str, bool] | None:
+    """Gives the page that says of each mapped source whether it had other columns too."""
+    source = cohort.chain.holdings.manifest(body["source"], "source", cohort.rules)
     for file in filter(None, [source.get("file"), *source.get("companions", {}).values()]):
         cohort.chain.holdings.hold(file, ATTACHED, seq)
+        if evaluator_of(cohort).is_reported:
+            cohort.note_evidence(file)
     for flag in source.get("flags", ()):
         if (noted := f"{source['name']} was {flag}") not in cohort.record["flags"]:
             cohort.edit()["flags"].append(noted)
     if "started" in source:
-        cohort.note_start(int(source["started"]), source["name"])
+        cohort.note_start(int(source["started"]), source["name"], body)
+    if not source.get("options", {}).get("columns"):
+        return None
+    mapped: dict[str, bool] = cohort.pages.edit(f"mapped/{cohort.number}")
+    mapped.setdefault(body["source"], False)
+    return mapped

@@ -65,12 +65,15 @@ def item_cells(cohort: Cohort) -> Iterator[tuple[tuple[Cell, ...], ...]]:
         yield from (_by_arm(cohort, cells) for cells in _items(cohort, chunk))
 
 
-def _items(cohort: Cohort, chunk: list[tuple[Any, ...]]) -> Iterator[tuple[Cell, ...]]:
-    cells = iter([_UNSCORED.get(record[0], record[2]) for record in chunk])
+def _items(
+    cohort: Cohort, chunk: list[tuple[Any, ...]], errors_as_gaps: bool = False
+) -> Iterator[tuple[Cell, ...]]:
+    unscored = {**_UNSCORED, ERRORED: MISSING} if errors_as_gaps else _UNSCORED
+    cells = iter([unscored.get(record[0], record[2]) for record in chunk])
     return zip(*[cells] * cohort.slots.per_item, strict=True)
 
 
-def results_of(cohort: Cohort, without: Set[int], arms: Sequence[str] | None = None) -> Results:
+def results_of(cohort: Cohort, without: Set[int], arms: Sequence[str] | None = None, errors_as_gaps: bool = False) -> Results:
     """What these arms, or all, recorded, except for the items at the positions `without`."""
     shape, slots = shape_of(cohort), cohort.slots
     chosen = {arm: slots.arms[arm] for arm in arms or shape.arms}
@@ -80,7 +83,7 @@ def results_of(cohort: Cohort, without: Set[int], arms: Sequence[str] | None = N
         if not chunk:
             blanks[group] += untried
             continue
-        for cells, count in Counter(_items(cohort, chunk)).items():
+        for cells, count in Counter(_items(cohort, chunk, errors_as_gaps)).items():
             by_arm = _by_arm(cohort, cells)
             results.add(group, tuple(by_arm[n] for n in chosen.values()) if arms else by_arm, count)
         for column, metric in enumerate(slots.metrics, _METRICS_FROM):

@@ -8,11 +8,14 @@ from idkmesh_ledger.core.state.items import ItemSet, key_column
 from idkmesh_ledger.core.state.slots import Slots
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.times import iso_time, moment
 from idkmesh_ledger.ledger.verify.chain import Chain
-from idkmesh_ledger.ledger.verify.pages import Column
+from idkmesh_ledger.ledger.verify.holdings import raw_digest
+from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages
 from idkmesh_ledger.store.text import some
 
 DRAFT, FROZEN, CONCLUDED, BURNED = "draft", "frozen", "concluded", "burned"
+CLOCK_SKEW = 300_000_000  # microseconds allowed between one machine's clock and another's
 _NOTED_OF_A_CODE = 20
 
 
@@ -78,6 +81,7 @@ class Tally(TypedDict):
     outcomes: int
     filled: int  # expected slots that have an outcome
     errored: int  # slots whose last try is an error
+    errored_by_arm: dict[str, int]
     retried: int  # errors that a later try followed
     retries_left: int  # errored slots that may still be tried again
     asserted: int
@@ -193,6 +197,20 @@ class Cohort:
         return self.pages.get(f"runs/{self.number}") or {}
 
     @property
+    def has_silent_run(self) -> bool:
+        """Whether a run may have shown results that the ledger does not hold."""
+        return any(not (run["status"] and run["recorded"]) for run in self.runs.values())
+
+    @property
+    def has_run(self) -> bool:
+        """Whether it can have shown anybody a result. An error shows none."""
+        tally, record = self.tally, self.record
+        answered = tally["outcomes"] - tally["errored"] - tally["retried"]
+        return bool(
+            answered or self.has_silent_run or record["retrospective"] or record["forked_at"]
+        )
+
+    @property
     def disclosures(self) -> list[dict[str, Any]]:
         return self.pages.get(f"disclosures/{self.number}") or []
 
@@ -219,12 +237,29 @@ class Cohort:
         if detail not in noted and len(noted) < _NOTED_OF_A_CODE:
             self.edit()["cautions"].append([code, detail])
 
-    def note_start(self, started: int, what: str) -> None:
+    def note_start(self, started: int, what: str, outcome: dict[str, Any]) -> None:
         """A clock can take the claim of order away, but never grant it."""
+        if self.rules >= 2:
+            source = outcome.get("source") and self.chain.holdings.manifest(
+                outcome["source"], "source"
+            )
+            if reason := (source or {}).get("clock_skew"):
+                dated = iso_time(moment(started))
+                self.note_caution(
+                    "date-disputed", f"{what} is dated {dated}; its signer says: {reason}"
+                )
+                return
+            started += CLOCK_SKEW if "run" in outcome else 0
         if started < self.freeze["time"]:
             self.downgrade(f"{what} dates from before the freeze")
         if self.record["started"] is None or started < self.record["started"]:
             self.edit()["started"] = started
+
+    def note_evidence(self, digest: str) -> None:
+        """An object without which a score of this cohort cannot be got again."""
+        table, number = evidence_table(self.pages), self.number.to_bytes(4)
+        if number not in table.find(raw_digest(digest)):
+            table.add(raw_digest(digest), number)
 
     def position(self, item: str) -> int:
         position = self.items.position(item)
@@ -237,7 +272,7 @@ class Cohort:
         record = self.record
         if record["state"] != FROZEN or record["revealed"] is not None:
             end = "revealed" if record["state"] == FROZEN else record["state"]
-            remedy = "Freeze a new cohort that supersedes it"
+            remedy = f"Freeze a new cohort with --supersedes {self.id}"
             raise refuse("closed", f"{self.id} is {end} and takes no {what}. {remedy}")
 
     def require_draft(self, what: str) -> None:
@@ -247,6 +282,11 @@ class Cohort:
                 f"{self.id} was frozen at entry {self.freeze['seq']}, so {what}. To correct it, "
                 "burn it and freeze a successor under a new id",
             )
+
+
+def evidence_table(pages: Pages) -> HashTable:
+    """By object, the numbers of the cohorts whose scores rest on it."""
+    return HashTable(pages, "evidence", 32, 4, buckets=512)
 
 
 def cohort_ids(chain: Chain) -> list[str]:
@@ -305,6 +345,7 @@ def new_cohort(chain: Chain, cohort_id: str, seq: int) -> Cohort:
         outcomes=0,
         filled=0,
         errored=0,
+        errored_by_arm={},
         retried=0,
         retries_left=0,
         asserted=0,

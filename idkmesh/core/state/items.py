@@ -36,6 +36,7 @@ class Record(TypedDict):
     groups: list[list[Any]]  # name and size, in order
     buckets: int
     sealed: bool  # only the ids are known
+    bare: bool  # its items are nothing but ids
     overlaps: list[int]  # the other sets that share an item with it
     cohorts: list[str]  # those frozen on it
     key_open: int | None  # the seq of the first cohort entry that gave it an open key
@@ -139,6 +140,7 @@ def add_item_set(
         groups=[],
         buckets=buckets,
         sealed=False,
+        bare=False,
         overlaps=[],
         cohorts=[],
         key_open=None,
@@ -171,6 +173,7 @@ def table_items(chain: Chain, digest: str) -> ItemSet:
     item_set = add_item_set(chain.pages, digest, max(count, 0) if type(count) is int else 0, items)
     if type(count) is not int or item_set.count != count:
         raise refuse("malformed", f"items manifest {digest} does not start with its count")
+    item_set.edit()["bare"] = all(row == {} for _, _, row in listed_items(chain, digest))
     return item_set
 
 

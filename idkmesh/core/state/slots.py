@@ -15,6 +15,7 @@ EMPTY, RECOMPUTED, ASSERTED, ERRORED, UNSCORED = range(5)
 
 CHUNK_SLOTS = 16_384  # how many are decoded at a time
 
+GIST_BYTES = 8
 _HEAD = "<BQd16s"  # kind, seq, score, content
 _VALUES = {"number": struct.Struct("<d"), "text": struct.Struct(f"{FINGERPRINT_BYTES}s")}
 
@@ -64,6 +65,7 @@ class Slots:
         self._layout = struct.Struct(_HEAD + "d" * len(metrics))
         self._columns: list[Column] = []
         self._first = self._column(1)
+        self.gists = Column(pages, f"gists/{cohort}", GIST_BYTES)  # of each slot's last answer
         # Under a sealed key: the answers given, to be scored at the reveal.
         self.answers = Column(pages, f"answers/{cohort}", FINGERPRINT_BYTES)
 
@@ -126,10 +128,11 @@ class Slots:
         _, seq, _, *rest = self._layout.unpack(column.get(slot))
         column.set(slot, self._layout.pack(kind, seq, score, *rest))
 
-    def first_outcome(self, position: int) -> int | None:
+    def first_outcome(self, position: int, *, errors: bool = True) -> int | None:
         """The seq of an item's first outcome, in any arm."""
         slots = range(position * self.per_item, (position + 1) * self.per_item)
-        return min((tries[0].seq for slot in slots if (tries := self.tries(slot))), default=None)
+        tries = (each for slot in slots for each in self.tries(slot))
+        return min((each.seq for each in tries if errors or each.kind != ERRORED), default=None)
 
     def latest_between(self, start: int, end: int) -> list[tuple[Any, ...]] | None:
         """Each slot's last try: kind, seq, score, content, metrics. None if all are empty."""

@@ -9,7 +9,7 @@ from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.audit.scripts.answers import Answer
 from idkmesh_ledger.audit.scripts.frozen import Case
 from idkmesh_ledger.audit.scripts.script import ScriptError
-from idkmesh_ledger.core.claims.claim import result_of
+from idkmesh_ledger.core.claims.claim import claims_of, result_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.conclusion import require_computed, require_concludable
 from idkmesh_ledger.core.rules.kinds import KINDS
@@ -143,27 +143,29 @@ def verdict(session: Session, cohort_id: str, incomplete: str | None) -> Verdict
     def build(batch: Batch) -> VerdictReceipt:
         cohort, entry = get_cohort(batch.chain, cohort_id), None
         body: dict[str, Any] = {"cohort": cohort_id, "freeze": cohort.freeze["id"]}
-        if cohort.record["verdict"] is None:
-            require_concludable(cohort)
         batch.chain.allowance = Allowance(inf)  # the freeze bounded the cost of one cohort
         if stated := cohort.record["verdict"]:
             require_computed(cohort, stated)
-        result = asdict(result_of(cohort))
-        if cohort.record["verdict"] is None:
+        else:
+            require_concludable(cohort)
+            result = result_of(cohort)
             if incomplete is not None and cohort.missing:
-                body["incomplete"] = result["incomplete"] = required_text(incomplete, "the reason")
-            body.update(verdict=result["computed"], values=result["values"])
-            if result["hypotheses"]:
-                body["hypotheses"] = result["hypotheses"]
+                body["incomplete"] = required_text(incomplete, "the reason")
+            body.update(verdict=result.computed, values=result.values)
+            if result.hypotheses:
+                body["hypotheses"] = result.hypotheses
             entry = batch.add("verdict", body)
+        (claim,) = claims_of([cohort])
+        assert claim.result
         receipt = VerdictReceipt(
             cohort=cohort_id,
             verdict=str(cohort.verdict),
-            values=result["values"],
+            values=claim.result.values,
             hypotheses=cohort.hypotheses,
             order=cohort.order,
             missing=cohort.missing,
-            result=result,
+            result=asdict(claim.result),
+            cautions=claim.cautions,
             confounds=list(cohort.definition["body"].get("confounds", ())),
         )
         return naming(receipt, entry)

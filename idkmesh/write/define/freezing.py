@@ -164,7 +164,10 @@ class _Job:
         if cohort.is_mesh:
             return []
         content = Content(cohort, secret)
-        public, private = before_freeze.open_flaws(cohort), list[str]()
+        public, private = (
+            before_freeze.open_flaws(cohort),
+            list(before_freeze.coming_cautions(cohort)),
+        )
         (private if cohort.items.record["sealed"] else public).extend(
             before_freeze.item_flaws(content.items)
         )

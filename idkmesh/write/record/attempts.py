@@ -30,7 +30,7 @@ from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.store.text import some
 from idkmesh_ledger.write.close.lifecycle import add_disclosure, add_supersession
 from idkmesh_ledger.write.receipts import OutcomeReceipt
-from idkmesh_ledger.write.record.sources import ResultFile, early_warning, located
+from idkmesh_ledger.write.record.sources import ResultFile, dates_of, early_warning, located
 from idkmesh_ledger.write.session import Session, naming
 
 Body = dict[str, Any]
@@ -173,7 +173,7 @@ def _document(file: ResultFile) -> Document | None:
 
 def _bodies(
     session: Session, batch: Batch, cohort: Cohort, files: Sequence[ResultFile], options: Options
-) -> Iterator[tuple[Path, Body]]:
+) -> Iterator[tuple[Path, Body, Body]]:
     loaded = [(file, _document(file)) for file in files]
     results = {d.path: d for _, d in loaded if d and documents.document_kind(d.value) == "result"}
     unused = set(results)
@@ -204,10 +204,10 @@ def _bodies(
                 session.caution(leaks_in(Blob.of_bytes(file.data), str(file.path)))
                 body["patch"] = batch.put(file.data)
             stated = patch.start_of(document.value) if document else None
-            started = file.modified if stated is None else min(stated, file.modified)
             source = {"name": file.path.name, "format": "manifest" if document else "patch"}
-            body["source"] = batch.put_manifest({**source, "started": started})
-        yield file.path, {**body, "started": started}
+            source.update(dates_of(cohort, file, stated))
+            body["source"] = batch.put_manifest(source)
+        yield file.path, body, source
     if unused:
         raise InputError(f"{min(unused)} is a VerificationResult; name its ResultManifest with it")
 
@@ -217,8 +217,8 @@ def append_attempts(
 ) -> OutcomeReceipt:
     def build(batch: Batch) -> OutcomeReceipt:
         cohort, receipt = get_cohort(batch.chain, cohort_id), OutcomeReceipt(cohort=cohort_id)
-        for path, body in _bodies(session, batch, cohort, files, options):
-            early = early_warning(cohort, str(path), body.pop("started"))
+        for path, body, source in _bodies(session, batch, cohort, files, options):
+            early = early_warning(cohort, str(path), source, run)
             before = receipt.recorded
             with located(str(path)):
                 _record(session, batch, cohort, {**body, "run": run} if run else body, receipt)

@@ -30,9 +30,12 @@ def _identity(status: os.stat_result) -> tuple[int, ...]:
 
 
 class Collector:
-    def __init__(self, patterns: Sequence[str], frozen_at: int, ledger: Path | None) -> None:
+    def __init__(
+        self, patterns: Sequence[str], frozen_at: int, ledger: Path | None, rules: int
+    ) -> None:
         self.patterns, self._ledger = patterns, ledger
-        self._started = time.time_ns() // 1000
+        # Under rules 1 an old date would make the cohort retrospective, so such a file is left.
+        self._started = time.time_ns() // 1000 if rules < 2 else 0
         self._before = {path: self._note(path, frozen_at) for path in self._matches()}
 
     def _matches(self) -> list[Path]:
@@ -56,15 +59,15 @@ class Collector:
     def written(self) -> tuple[list[ResultFile], list[Path]]:
         """The files that the run wrote, and the matching ones that it did not."""
         fresh, stale = [], []
+        lying_there = {each.identity for each in self._before.values()}  # though perhaps renamed
         for path in self._matches():
             status, before = path.stat(), self._before.get(path)
-            # A file that was only moved into place keeps its old date.
-            is_old = modified_by(status) < self._started
-            if is_old or (before and before.identity == _identity(status)):
+            if modified_by(status) < self._started or _identity(status) in lying_there:
                 stale.append(path)
                 continue
             file = read_result_file(path)
             if before and before.is_still_in(file.data):
-                file = file._replace(modified=before.modified)  # it still holds its old results
-            fresh.append(file)
+                fresh.append(file._replace(modified=before.modified))  # it holds its old results
+            else:
+                fresh.append(file._replace(is_from_run=True))
         return fresh, stale

@@ -25,7 +25,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.receipts import OutcomeReceipt
-from idkmesh_ledger.write.record.sources import ResultFile, at_place, early_warning
+from idkmesh_ledger.write.record.sources import ResultFile, at_place, dates_of, early_warning
 from idkmesh_ledger.write.session import Session
 
 if TYPE_CHECKING:
@@ -89,8 +89,10 @@ class Recorder:
             self._session.warn(warning)
         for flag in results.flags:
             self._session.warn(f"{name} was {flag} after its run; the claim will say so")
-        started = file.modified if results.started is None else min(file.modified, results.started)
-        manifest: Body = {"name": name, "format": results.format, "started": started}
+        dates = self._session.log.recall(
+            lambda chain: dates_of(get_cohort(chain, self._id), file, results.started)
+        )
+        manifest: Body = {"name": name, "format": results.format, **dates}
         if results.flags:
             manifest["flags"] = list(results.flags)
         source = _Source(str(file.path), results.rows, manifest)
@@ -103,6 +105,8 @@ class Recorder:
             chosen = {"arm": options.arm, "item": options.item, "repeat": options.repeat}
             manifest["options"] = {k: value for k, value in chosen.items() if value is not None}
             manifest["options"]["columns"] = dict(options.columns)
+        elif options.columns:
+            manifest["options"] = {"columns": dict(options.columns)}
         self._sources.append(source)
 
     def commit(self) -> OutcomeReceipt:
@@ -129,7 +133,7 @@ class Recorder:
         if manifest := source.manifest:
             found += self._session.log.recall(
                 lambda chain: early_warning(
-                    get_cohort(chain, self._id), source.name, manifest["started"]
+                    get_cohort(chain, self._id), source.name, manifest, self._run
                 )
             )
             if self._evaluator.has_key:

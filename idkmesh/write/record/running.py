@@ -166,14 +166,15 @@ def run(
     root: StrPath | None,
     options: Options,
     detach: bool,
+    clock_skew: str | None,
 ) -> Iterator[Run]:
-    def look(chain: Chain) -> tuple[str, int]:
+    def look(chain: Chain) -> tuple[str, int, int]:
         freeze = get_cohort(chain, cohort_id).freeze
-        return freeze["id"], freeze["time"]
+        return freeze["id"], freeze["time"], freeze["rules"]
 
     require_format(options.format)  # now, and not after hours of work
-    freeze, frozen_at = session.read(look)
-    collector = Collector(collect, frozen_at, session.folder)
+    freeze, frozen_at, rules = session.read(look)
+    collector = Collector(collect, frozen_at, session.folder, rules)
     started = _start(session, cohort_id, command, options.arm, root)
     active = Run(session, cohort_id, freeze, str(started.entry), options, detach)
     if session.dry_run:
@@ -185,7 +186,7 @@ def run(
         try:
             yield active
         finally:
-            files = _collect(session, collector)
+            files = [each._replace(clock_skew=clock_skew) for each in _collect(session, collector)]
         if collect and not files and not active.exit_code:
             raise InputError(f"the run wrote no file that matches {some(collect)}; check the glob")
         if files:

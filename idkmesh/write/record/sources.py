@@ -5,15 +5,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.audit.places import StrPath
-from idkmesh_ledger.core.state.cohort import Cohort
-from idkmesh_ledger.ledger.format.findings import RefusedError
+from idkmesh_ledger.core.state.cohort import CLOCK_SKEW, Cohort
+from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade
 from idkmesh_ledger.ledger.format.times import iso_time, moment
 from idkmesh_ledger.store.errors import InputError, LedgerError
 from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.write.session import required_text
 
 # File systems stamp with a clock that lags, and some keep only every second second.
 _FINE_SLACK, _COARSE_SLACK = 20_000, 2_000_000
@@ -24,6 +25,8 @@ class ResultFile(NamedTuple):
     path: Path
     data: bytes
     modified: int  # the latest moment at which it can have been last written, in microseconds
+    is_from_run: bool = False  # a run was seen to write it, so the chain dates it
+    clock_skew: str | None = None  # the user's reason to doubt its dates
 
 
 def modified_by(status: os.stat_result) -> int:
@@ -33,19 +36,38 @@ def modified_by(status: os.stat_result) -> int:
     return stamp + (_FINE_SLACK if stamp % 1_000_000 else _COARSE_SLACK)
 
 
-def read_result_file(file: StrPath) -> ResultFile:
+def read_result_file(file: StrPath, clock_skew: str | None = None) -> ResultFile:
     path = Path(file)
     data = read_bytes(path)
-    return ResultFile(path, data, modified_by(path.stat()))
+    return ResultFile(path, data, modified_by(path.stat()), clock_skew=clock_skew)
 
 
-def early_warning(cohort: Cohort, name: str, started: int | None) -> list[str]:
-    if started is None or started >= cohort.freeze["time"] or cohort.record["retrospective"]:
+def dates_of(cohort: Cohort, file: ResultFile, stated: int | None) -> dict[str, Any]:
+    """The fields of a source manifest that date a file. `stated` is a start time inside it."""
+    dates = [] if file.is_from_run and cohort.rules >= 2 else [file.modified]
+    started = min([*dates, *filter(None, [stated])], default=None)
+    if started is None:
+        return {}
+    anchors = [each["written"] for each in cohort.pages.get("anchors") or ()]
+    if file.clock_skew is None or started >= max([cohort.freeze["time"], *anchors]):
+        return {"started": started}
+    if cohort.rules < 2:
+        raise needs_upgrade("--clock-skew", cohort.rules)
+    return {"started": started, "clock_skew": required_text(file.clock_skew, "the reason")}
+
+
+def early_warning(cohort: Cohort, name: str, source: dict[str, Any], run: str | None) -> list[str]:
+    if "started" not in source or "clock_skew" in source or cohort.record["retrospective"]:
+        return []
+    started, is_lenient = source["started"], cohort.rules >= 2
+    if started + (CLOCK_SKEW if run and is_lenient else 0) >= cohort.freeze["time"]:
         return []
     return [
         f"{name} dates from {iso_time(moment(started))}, before the freeze at "
         f"{iso_time(moment(cohort.freeze['time']))}. Recording it makes {cohort.id} retrospective "
         "for good: the claim will prove nothing about order"
+        + ". If a clock is wrong, --clock-skew REASON keeps the order, with a caution"
+        * is_lenient
     ]
 
 

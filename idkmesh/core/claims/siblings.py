@@ -1,0 +1,131 @@
+"""Cohorts on the same items, however their files were dressed up.
+
+Each item is known by its identity and by its longest text. Two item sets are related if one holds
+what an item of the other is known by. Sets of cohorts are the bits of an integer, which keeps the
+search linear where every cohort is related to every other.
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+from unicodedata import category, normalize
+
+from blake3 import blake3
+
+from idkmesh_ledger.core.rules import exposure, lineage
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.items import listed_items
+
+TELLING_LENGTH = 20  # shorter texts are often equal by chance
+_TELLING_KEY = 20  # answers; so are shorter keys
+_NAMED = 5
+
+
+class _Marks(NamedTuple):
+    known_by: "array[int]"
+    held: "array[int]"
+
+
+def _mark(data: bytes) -> int:
+    return int.from_bytes(blake3(data).digest(8))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if type(value) is str:
+        if len(value) >= TELLING_LENGTH and len(" ".join(words := value.split())) >= TELLING_LENGTH:
+            text = "".join(words)
+            if not text.isascii():
+                text = "".join(c for c in normalize("NFKC", text) if category(c) != "Cf")
+            yield text.casefold()
+    elif type(value) in (dict, list):
+        for member in value.values() if type(value) is dict else value:
+            yield from _texts(member)
+
+
+def _marks(cohort: Cohort) -> _Marks:
+    items, held, ends = cohort.items, array("Q"), array("Q")
+    listed = () if cohort.is_mesh else listed_items(cohort.chain, items.record["source"])
+    for item, _, row in listed:
+        texts = sorted(set(_texts(row or item)), key=lambda text: (-len(text), text))
+        held.extend(_mark(text.encode()) for text in texts)
+        ends.append(len(held))
+    # A text that several items have, such as an instruction, says nothing of any one of them.
+    counts, known_by = Counter(held), array("Q")
+    for start, end in zip([0, *ends], ends, strict=False):
+        known_by.extend([each for each in held[start:end] if counts[each] == 1][:1])
+    if not items.record["bare"] and not items.record["sealed"]:
+        identities = [int.from_bytes(items.identity(at)[:8]) for at in range(items.count)]
+        known_by.extend(identities)
+        held.extend(identities)
+    return _Marks(known_by, held)
+
+
+def _bits(numbers: Iterable[int]) -> int:
+    return sum(1 << number for number in numbers)
+
+
+class Siblings:
+    def __init__(self, everyone: list[Cohort]) -> None:
+        self._everyone, self._related = everyone, defaultdict[Any, int](int)
+        frozen = [each for each in everyone if each.record["freeze"]]
+        self._by_standing = defaultdict[str, int](int)
+        on_set = defaultdict[int, list[Cohort]](list)
+        for each in frozen:
+            self._by_standing[_standing(each)] |= 1 << each.number
+            on_set[each.items.number].append(each)
+            self._related[_likeness(each)] |= 1 << each.number
+        self._ran = _bits(each.number for each in frozen if each.has_run)
+        if len(on_set) > 1 or any(
+            len(c) > 1 and c[0].items.record["bare"] for c in on_set.values()
+        ):
+            self._relate(on_set)
+
+    def _relate(self, on_set: dict[int, list[Cohort]]) -> None:
+        marks = {number: _marks(cohorts[0]) for number, cohorts in on_set.items()}
+        known_in, held_in = defaultdict[int, int](int), defaultdict[int, int](int)
+        bits = {number: _bits(each.number for each in on_set[number]) for number in on_set}
+        for number, (known_by, _) in marks.items():
+            for mark in known_by:
+                known_in[mark] |= bits[number]
+        for number, (_, held) in marks.items():
+            for mark in filter(known_in.__contains__, held):
+                held_in[mark] |= bits[number]
+                self._related[number] |= known_in[mark]
+        for number, (known_by, _) in marks.items():
+            for mark in known_by:
+                self._related[number] |= held_in[mark]
+
+    def of(self, cohort: Cohort) -> str | None:
+        """The other cohorts on its items, with their verdicts."""
+        found = self._related[cohort.items.number] | self._related[_likeness(cohort)]
+        predecessors = _bits(each.number for each in lineage.ancestors(cohort).values())
+        if cohort.items.record["bare"]:
+            family = lineage.family(cohort)
+            found |= _bits(each.number for each in exposure.sharing(cohort) if each.id in family)
+        found &= ~(predecessors & ~self._ran) & ~(1 << cohort.number)
+        if not found:
+            return None
+        total, named, rest = found.bit_count(), list[str](), found
+        while rest and len(named) < _NAMED:
+            other = self._everyone[(rest & -rest).bit_length() - 1]
+            named.append(f"{other.id} ({_standing(other)})")
+            rest &= rest - 1
+        said = ", ".join(named)
+        if rest:
+            tallies = ((s, (rest & bits).bit_count()) for s, bits in self._by_standing.items())
+            more = ", ".join(f"{count:,} {standing}" for standing, count in tallies if count)
+            said += f" and {total - _NAMED:,} more ({more})"
+        return said
+
+
+def _likeness(cohort: Cohort) -> Any:
+    """Equal for cohorts on one set of items, unless bare ids are all that they share."""
+    items, key = cohort.items, cohort.definition["key"]
+    if not (items.record["bare"] or items.record["sealed"]):
+        return items.number
+    return (items.number, key) if key and items.count >= _TELLING_KEY else (cohort.id,)
+
+
+def _standing(cohort: Cohort) -> str:
+    return (cohort.verdict or "no verdict") + ", burned" * bool(cohort.record["burns"])
