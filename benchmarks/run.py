@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 import peers
+import siblings
 import workload
 from workload import PROGRAM, measure
 
@@ -168,6 +169,16 @@ def objects(scratch: Path) -> None:
     show("  peak memory", max(each[0].megabytes for each in rounds), "MB")
 
 
+def sibling_search(scratch: Path) -> None:
+    def seconds(cohorts: int, items: int) -> float:
+        return siblings.search_seconds(Path(tempfile.mkdtemp(dir=scratch)), cohorts, items)
+
+    base = seconds(20, 500)
+    show("search 20 cohorts of the same 500 texts for siblings", base * 1000, "ms")
+    show("  ten times the cohorts", seconds(200, 500) / base, "x", "12")
+    show("  ten times the items", seconds(20, 5000) / base, "x", "12")
+
+
 SECTIONS = {
     "peers": against_peers,
     "one-commit": one_commit,
@@ -175,6 +186,7 @@ SECTIONS = {
     "objects": objects,
     "commits": commits,
     "cohorts": cohorts,
+    "siblings": sibling_search,
 }
 
 

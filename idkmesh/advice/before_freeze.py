@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from idkmesh_ledger.advice.unreachable_rules import unreachable
-from idkmesh_ledger.core.criteria.results import Results
 from idkmesh_ledger.core.claims.grounds import shadowing_files
 from idkmesh_ledger.core.criteria import reads
+from idkmesh_ledger.core.criteria.results import Results
 from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.core.rules import exposure, scoreboard
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns

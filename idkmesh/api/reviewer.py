@@ -62,7 +62,9 @@ def reproduce(
     """
     from idkmesh_ledger.audit import reproduction, rescoring
 
-    request = Request(place, pins, tsa_certs, policy, cohort, require, console=console, trust=trust, allow=allow)
+    request = Request(
+        place, pins, tsa_certs, policy, cohort, require, console=console, trust=trust, allow=allow
+    )
     return reproduction.reproduce(request, rescoring.Permission(allow_exec, sandbox, several(env)))
 
 

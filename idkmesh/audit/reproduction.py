@@ -314,7 +314,9 @@ def reproduce(request: Request, permission: Permission) -> Reproduction:
             audit = audit_of(store, request, keep)
             chosen = [] if audit.findings else chosen_cohorts(audit.chain, request)
             console = request.console or Console()
-            reproducers = [_Reproducer(each, entries[each.id], permission, console) for each in chosen]
+            reproducers = [
+                _Reproducer(each, entries[each.id], permission, console) for each in chosen
+            ]
             for reproducer in reproducers:  # all of it, before any runs
                 reproducer.list_code()
             for reproducer in reproducers:

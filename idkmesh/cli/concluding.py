@@ -7,7 +7,13 @@ from typer import Option
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import done, emit, exit_code, fail, say_table, suggest
 from idkmesh_ledger.ledger.format.findings import Finding
-from idkmesh_ledger.reports.results import arm_table, caution_notes, cost_table, value_table, verdict_notes
+from idkmesh_ledger.reports.results import (
+    arm_table,
+    caution_notes,
+    cost_table,
+    value_table,
+    verdict_notes,
+)
 
 
 def verdict(

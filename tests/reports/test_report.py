@@ -54,7 +54,9 @@ def test_an_anchor_counts_only_under_the_makers_trust(lab, render):
     lab.ok("verdict", "quiz")
 
     trusting, doubting = render(tsa_certs=root), render()
-    assert trusting.between("Verdict", "A party").endswith("Order ✓ anchored")
+    assert trusting.between(
+        "Verdict", "This freeze was stamped before these outcomes were entered"
+    ).endswith("Order ✓ anchored")
     assert trusting.between("Anchored", "8 outcomes").count("attested 20") == 1
     assert doubting.between("Verdict", "The freeze").endswith("Order ~ chain-order")
     assert "Unchecked anchor" in doubting.text and "attested 20" not in doubting.text
@@ -263,7 +265,7 @@ def test_hostile_text_stays_text_in_markdown(hostile, render):
     inline = [token for block in blocks for token in block.children or ()]
     assert {token.type for token in inline} == {"text", "strong_open", "strong_close"}
     assert not {"html_block", "ordered_list_open"} & {block.type for block in blocks}
-    assert "".join(token.content for token in inline).count(visible(hostile)) == 4
+    assert "".join(token.content for token in inline).count(visible(hostile)) == 5
     assert "\x1b" not in markdown
 
 

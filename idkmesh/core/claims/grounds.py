@@ -1,6 +1,5 @@
 """Cautions about what a verdict rests on: its labels, its columns, its errors and its code."""
 
-from idkmesh_ledger.core.rules.deciding import criterion_of, decision_of
 import posixpath
 import re
 import sys
@@ -12,9 +11,9 @@ from idkmesh_ledger.core.criteria import reads
 from idkmesh_ledger.core.criteria.criterion import INCOMPLETE, Criterion
 from idkmesh_ledger.core.criteria.labels import lookalikes
 from idkmesh_ledger.core.criteria.results import ERROR
-from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import scoreboard
+from idkmesh_ledger.core.rules.deciding import criterion_of, decision_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.store.text import shown, some, to_text

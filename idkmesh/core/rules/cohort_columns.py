@@ -17,7 +17,9 @@ T = TypeVar("T")
 class CohortColumns:
     """Leaves out the items at the positions `without`. Good until the cohort next changes."""
 
-    def __init__(self, cohort: Cohort, without: Set[int] = frozenset(), errors_as_gaps: bool = False) -> None:
+    def __init__(
+        self, cohort: Cohort, without: Set[int] = frozenset(), errors_as_gaps: bool = False
+    ) -> None:
         self._errors_as_gaps = errors_as_gaps
         self._cohort, self._without = cohort, without
         self.count = cohort.items.count - len(without)

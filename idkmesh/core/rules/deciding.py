@@ -10,7 +10,7 @@ from idkmesh_ledger.core.criteria.results import NUMBER, Shape
 from idkmesh_ledger.core.criteria.verdict import Decision, decide
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
-from idkmesh_ledger.core.rules.scoreboard import disclosed, results_of, shape_of
+from idkmesh_ledger.core.rules.scoreboard import disclosed, shape_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import ItemSet, listed_items
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -84,7 +84,9 @@ def reads_sealed(cohort: Cohort) -> bool:
     return (reads_items and cohort.items.record["sealed"]) or ("key" in read and not cohort.key)
 
 
-def decision_of(cohort: Cohort, without: Set[int] | None = None, errors_as_gaps: bool = False) -> Decision:
+def decision_of(
+    cohort: Cohort, without: Set[int] | None = None, errors_as_gaps: bool = False
+) -> Decision:
     """Without the items at these positions; by default, the voided ones."""
     without = frozenset(disclosed(cohort, void=True) if without is None else without)
     state = cohort.definition["digest"], cohort.tally["outcomes"], cohort.record["revealed"]

@@ -73,7 +73,12 @@ def _items(
     return zip(*[cells] * cohort.slots.per_item, strict=True)
 
 
-def results_of(cohort: Cohort, without: Set[int], arms: Sequence[str] | None = None, errors_as_gaps: bool = False) -> Results:
+def results_of(
+    cohort: Cohort,
+    without: Set[int],
+    arms: Sequence[str] | None = None,
+    errors_as_gaps: bool = False,
+) -> Results:
     """What these arms, or all, recorded, except for the items at the positions `without`."""
     shape, slots = shape_of(cohort), cohort.slots
     chosen = {arm: slots.arms[arm] for arm in arms or shape.arms}

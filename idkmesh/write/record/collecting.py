@@ -3,7 +3,8 @@
 import glob
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,11 @@ def _identity(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def _identities_in(folder: Path) -> Iterator[tuple[int, ...]]:
+    with suppress(OSError):  # it may not exist yet, or be a pattern itself
+        yield from (_identity(path.lstat()) for path in folder.iterdir())
+
+
 class Collector:
     def __init__(
         self, patterns: Sequence[str], frozen_at: int, ledger: Path | None, rules: int
@@ -37,6 +43,10 @@ class Collector:
         # Under rules 1 an old date would make the cohort retrospective, so such a file is left.
         self._started = time.time_ns() // 1000 if rules < 2 else 0
         self._before = {path: self._note(path, frozen_at) for path in self._matches()}
+        # A file that is only renamed keeps its identity, and the run did not write it.
+        folders = {Path(), *(Path(pattern).parent for pattern in patterns)}
+        self._lying_there = {each.identity for each in self._before.values()}
+        self._lying_there.update(*map(_identities_in, folders))
 
     def _matches(self) -> list[Path]:
         found: dict[str, Path] = {}
@@ -59,10 +69,9 @@ class Collector:
     def written(self) -> tuple[list[ResultFile], list[Path]]:
         """The files that the run wrote, and the matching ones that it did not."""
         fresh, stale = [], []
-        lying_there = {each.identity for each in self._before.values()}  # though perhaps renamed
         for path in self._matches():
             status, before = path.stat(), self._before.get(path)
-            if modified_by(status) < self._started or _identity(status) in lying_there:
+            if modified_by(status) < self._started or _identity(status) in self._lying_there:
                 stale.append(path)
                 continue
             file = read_result_file(path)
