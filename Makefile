@@ -24,6 +24,7 @@ lint: $(VENV)/.lint
 	MYPYPATH=build/lint $(BIN)/mypy -p idkmesh_ledger
 	cd build/lint && ../../$(BIN)/lint-imports --no-cache --config ../../pyproject.toml
 
+interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo
 interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect $(TOOLS)/.release-1
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/bin" $(BIN)/pytest -n 2 -m interop
 
@@ -56,6 +57,21 @@ $(TOOLS)/.inspect: $(TOOLS)/.programs
 	$(PYTHON) -m venv $(TOOLS)/inspect
 	$(TOOLS)/inspect/bin/python $(PIP) install 'inspect-ai>=0.3.298,<0.4'
 	ln -sf $(TOOLS)/inspect/bin/inspect $(TOOLS)/bin/inspect
+	touch $@
+
+$(TOOLS)/.lm-eval:
+	$(PYTHON) -m venv $(TOOLS)/lm-eval
+	$(TOOLS)/lm-eval/bin/python $(PIP) install --no-compile 'lm-eval>=0.4.13,<0.5'
+	mkdir -p $(TOOLS)/bin
+	ln -sf ../lm-eval/bin/lm_eval $(TOOLS)/bin/lm_eval
+	touch $@
+
+# Its optional packages are model clients and browsers, apart from the build of its database.
+$(TOOLS)/.promptfoo:
+	npm install --silent --no-audit --ignore-scripts --omit=optional --prefix $(TOOLS)/promptfoo \
+		promptfoo@0.121.20 @libsql/linux-$$(node -p process.arch)-gnu@0.5.29
+	mkdir -p $(TOOLS)/bin
+	ln -sf ../promptfoo/node_modules/.bin/promptfoo $(TOOLS)/bin/promptfoo
 	touch $@
 
 # From this repository's history, so a shallow clone needs `git fetch --unshallow` first.

@@ -165,8 +165,12 @@ class Ledger:
         columns: Mapping[str, str] | None = None,
         detach: bool = False,
         clock_skew: str | None = None,
+        only_missing: bool = False,
     ) -> OutcomeReceipt:
-        """Record every outcome in these result files, or none."""
+        """Record every outcome in these result files, or none.
+
+        `only_missing` leaves out rows whose slot has another outcome, and records how many.
+        """
         from idkmesh_ledger.readers.rows import Options
         from idkmesh_ledger.write.record import recording, sources
 
@@ -175,7 +179,7 @@ class Ledger:
         read = [sources.read_result_file(path, clock_skew) for path in paths]
         if not read:
             raise InputError("name at least one result file")
-        options = Options(format, arm, item, repeat, columns or {})
+        options = Options(format, arm, item, repeat, columns or {}, only_missing=only_missing)
         return recording.append_files(self._begin(), cohort, read, options, detach=detach)
 
     @type_checked
@@ -186,12 +190,14 @@ class Ledger:
         *,
         arm: str | None = None,
         detach: bool = False,
+        only_missing: bool = False,
     ) -> OutcomeReceipt:
         """As `append_outcome`, for one row or many in memory."""
         from idkmesh_ledger.readers.rows import Options
         from idkmesh_ledger.write.record import recording
 
-        return recording.append_rows(self._begin(), cohort, rows, Options(arm=arm), detach=detach)
+        options = Options(arm=arm, only_missing=only_missing)
+        return recording.append_rows(self._begin(), cohort, rows, options, detach=detach)
 
     @type_checked
     def run(
@@ -208,6 +214,8 @@ class Ledger:
         columns: Mapping[str, str] | None = None,
         detach: bool = False,
         clock_skew: str | None = None,
+        only_missing: bool = False,
+        any_line_endings: bool = False,
     ) -> AbstractContextManager["Run"]:
         """Announce a run; on leaving, collect its files and record how it ended.
 
@@ -222,9 +230,10 @@ class Ledger:
             command=several(command),
             collect=[os.fspath(each) for each in several(collect)],
             root=root,
-            options=Options(format, arm, item, repeat, columns or {}),
+            options=Options(format, arm, item, repeat, columns or {}, only_missing=only_missing),
             detach=detach,
             clock_skew=clock_skew,
+            any_line_endings=any_line_endings,
         )
 
     @type_checked
@@ -362,10 +371,11 @@ class Ledger:
         return working_files.check(self._begin(), cohort, root)
 
     @type_checked
-    def status(self, cohort: str | None = None) -> dict[str, Any]:
+    def status(self, cohort: str | None = None, *, missing: bool = False) -> dict[str, Any]:
+        """Where each cohort stands. `missing` adds its `open_slots`."""
         from idkmesh_ledger.write.status import status
 
-        return self._begin().read(lambda chain: status(chain, cohort))
+        return self._begin().read(lambda chain: status(chain, cohort, missing))
 
     @type_checked
     def log(

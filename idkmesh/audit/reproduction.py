@@ -22,7 +22,8 @@ from idkmesh_ledger.audit.verification import (
     verification_of,
 )
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.rules.outcomes import slot_of
+from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
+from idkmesh_ledger.core.rules.sources import note_reading
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.slots import ASSERTED, content_fingerprint
 from idkmesh_ledger.ledger.format.entry import Entry
@@ -30,7 +31,7 @@ from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.readers.content import Content, frozen_view, full_candidate
 from idkmesh_ledger.readers.results import read_results
-from idkmesh_ledger.readers.rows import Options, Results, said
+from idkmesh_ledger.readers.rows import IN_MEMORY, Options, Results, noted, said
 from idkmesh_ledger.store.errors import InputError
 
 _MAX_FINDINGS = 50
@@ -169,6 +170,8 @@ class _Reproducer:
         holdings, compared, withheld = self._chain.holdings, set[bytes](), 0
         for digest, entries in by_source.items():
             source = holdings.manifest(digest, "source")
+            if source["format"] == IN_MEMORY and "file" not in source:
+                continue
             files = [source.get("file"), *source.get("companions", {}).values()]
             if any(file is None or holdings.state(file) == REDACTED for file in files):
                 # A sealed cohort never stored its files, and its scores do not rest on them.
@@ -197,18 +200,42 @@ class _Reproducer:
             self._differs(
                 "source-mismatch", first, f"the date or the edits of {name} were left out"
             )
-        in_file = defaultdict[int, list[dict[str, Any]]](list)
+        self._compare_cautions(source, noted(results), first)
+        in_file, left_out = defaultdict[int, list[dict[str, Any]]](list), source.get("left_out", 0)
         for row in results.rows:
             slot, stated = slot_of(cohort, row.item, row.arm, row.repeat), said(row, evaluator)
             in_file[slot].append(stated)
             # A row that another file brought first must still be what was recorded.
-            if not any(self._is_from(stated, entry) for entry in self._by_slot[slot]):
+            if any(self._is_from(stated, entry) for entry in self._by_slot[slot]):
+                continue
+            if left_out and self._was_final(slot, first):
+                left_out -= 1
+            else:
                 self._differs("source-mismatch", first, f"{name}, {row.place} was never recorded")
         for entry in entries:
             if not any(self._is_from(row, entry) for row in in_file[self._slot(entry)]):
                 where = f"item {entry.body['item']}, arm {entry.body['arm']}"
                 code = "wrong-score" if evaluator.is_reported else "source-mismatch"
                 self._differs(code, entry.seq, f"{name} says something else for {where}")
+
+    def _compare_cautions(self, source: dict[str, Any], found: dict[str, Any], seq: int) -> None:
+        cohort = self._cohort
+        if cohort.rules == 1:  # its entries could not say so, but this reader's claim can
+            note_reading(cohort, {"name": source["name"], **found})
+            return
+        recorded = {each["code"] for each in source.get("cautions", ())}
+        for each in found.get("cautions", ()):
+            if each["code"] not in recorded:
+                detail = f"the caution {each['code']} was left out: {each['detail']}"
+                self._differs("source-mismatch", seq, detail)
+        if found.get("settings") != source.get("settings"):
+            detail = f"the settings recorded for {source['name']} are not those in the file"
+            self._differs("source-mismatch", seq, detail)
+
+    def _was_final(self, slot: int, seq: int) -> bool:
+        """Whether the slot could take no more outcomes by that entry."""
+        earlier = all(entry.seq < seq for entry in self._by_slot[slot])
+        return earlier and not is_open(self._cohort, self._cohort.slots.tries(slot))
 
     def _slot(self, entry: Entry) -> int:
         return slot_of(self._cohort, entry.body["item"], entry.body["arm"], entry.body["repeat"])

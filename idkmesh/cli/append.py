@@ -76,6 +76,7 @@ def append_outcome(
     columns: o.Columns = None,
     detach: o.Detach = False,
     clock_skew: o.ClockSkew = None,
+    only_missing: o.OnlyMissing = False,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,
@@ -96,6 +97,7 @@ def append_outcome(
             columns=o.column_map(columns),
             detach=detach,
             clock_skew=clock_skew,
+            only_missing=only_missing,
         )
         then = after_outcomes(ledger, receipt)
     headline, *details = outcome_lines(receipt)

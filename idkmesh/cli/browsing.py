@@ -16,6 +16,9 @@ from idkmesh_ledger.store.text import count
 
 def status(
     cohort: Annotated[str | None, Argument(metavar="[COHORT]", help="Only this cohort.")] = None,
+    missing: Annotated[
+        bool, Option("--missing", help="List the slots that can still take an outcome.")
+    ] = False,
     place: o.Place = None,
     as_json: o.Json = False,
 ) -> None:
@@ -24,7 +27,7 @@ def status(
     Example: idkmesh-ledger status
     """
     with o.open_ledger(place) as ledger:
-        result = ledger.status(cohort)
+        result = ledger.status(cohort, missing=missing)
     if emit(result):
         return
     say(
@@ -42,6 +45,13 @@ def status(
             f"{count(each['outcomes'], 'outcome')}, {each['errored']:,} errored, "
             f"{each['missing']:,} missing, {count(each['unfinished_runs'], 'unfinished run')}"
         )
+        for slot in each.get("open_slots", ()):
+            again = f", try {slot['try']} after an error" if slot["try"] > 1 else ""
+            say(f"  open: item {slot['item']}, arm {slot['arm']}, repeat {slot['repeat']}{again}")
+        if (unlisted := each["missing"] - len(each.get("open_slots", ()))) > 0 and each.get(
+            "open_slots"
+        ):
+            say(f"  and at least {unlisted:,} more")
     suggest(*result["cohorts"][-1]["next"] if result["cohorts"] else ["new", "ITEMS"])
 
 

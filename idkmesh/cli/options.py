@@ -62,6 +62,10 @@ Columns = Annotated[
     list[str] | None,
     Option("--map", metavar="NAME=COLUMN", help="Read a field from another column: item=claim."),
 ]
+OnlyMissing = Annotated[
+    bool,
+    Option("--only-missing", help="Leave out rows whose slot has another outcome, on the record."),
+]
 Detach = Annotated[
     bool, Option("--detach", help="Keep candidates in objects, so that they can be redacted.")
 ]

@@ -63,6 +63,11 @@ def run(
     columns: o.Columns = None,
     detach: o.Detach = False,
     clock_skew: o.ClockSkew = None,
+    only_missing: o.OnlyMissing = False,
+    any_line_endings: Annotated[
+        bool,
+        Option("--any-line-endings", help="Run on files whose line ends differ, on the record."),
+    ] = False,
     root: o.Root = None,
     place: o.Place = None,
     key: o.Key = None,
@@ -93,6 +98,8 @@ def run(
             columns=o.column_map(columns),
             detach=detach,
             clock_skew=clock_skew,
+            only_missing=only_missing,
+            any_line_endings=any_line_endings,
         ) as active,
     ):
         if not dry_run:

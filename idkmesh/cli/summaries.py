@@ -45,6 +45,8 @@ def outcome_lines(receipt: OutcomeReceipt) -> Iterator[str]:
     if receipt.errors:
         headline += f" ({count(receipt.errors, 'error')})"
     yield headline + (f"; {receipt.repeated:,} were there already" if receipt.repeated else "")
+    if receipt.left_out:
+        yield f"left out: {count(receipt.left_out, 'row')} whose slot has another outcome"
     for each in receipt.judgements:
         word = {1.0: "accepted", 0.0: "rejected"}.get(each["score"], "undecided")
         basis = {"bare-patch": "a bare patch, judged on content and scope alone"}

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 from idkmesh_ledger.core.state.answers import answer_text
@@ -112,6 +112,8 @@ def frozen_view(cohort: Cohort, content: Content) -> Frozen:
         groups=[name for name, _ in cohort.items.record["groups"] if name],
         items=lambda: content.items,
         values=cohort.slots.values,
+        rules=cohort.rules,
+        files={path: partial(content.read, path) for path in content.files},
     )
 
 

@@ -11,6 +11,7 @@ from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.store.errors import InputError
 
 MAX_ERROR_CHARACTERS = 1000
+IN_MEMORY = "rows"  # the format of a source that was never a file
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Frozen:
     groups: Sequence[str]
     items: Callable[[], Sequence[Item]]  # slow for a large cohort, so called only when needed
     values: Mapping[str, str] = field(default_factory=dict)  # each is "number" or "text"
+    rules: int = 2  # those of its freeze. A cohort of rules 1 reads its files as it always did
+    files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # frozen, by path
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Options:
     item: str | None = None
     repeat: int | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's column
+    only_missing: bool = False  # leave out rows for slots that hold another outcome
 
 
 class Source(NamedTuple):
@@ -73,6 +77,18 @@ class Results:
     started: int | None = None
     flags: tuple[str, ...] = ()  # "edited", "rescored": shown on the claim
     warnings: tuple[str, ...] = ()
+    cautions: tuple[tuple[str, str], ...] = ()  # code and detail, for the claim
+    # By arm and name, a fingerprint of each setting that should not vary within an arm.
+    settings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+
+def noted(results: Results) -> dict[str, Any]:
+    """What a file's manifest says of its cautions and settings, from rules 2 on."""
+    cautions = [{"code": code, "detail": detail[:1000]} for code, detail in results.cautions]
+    settings = {arm: dict(each) for arm, each in results.settings.items() if each}
+    return {
+        name: value for name, value in (("cautions", cautions), ("settings", settings)) if value
+    }
 
 
 class MismatchError(InputError):

@@ -40,6 +40,7 @@ class CalibrationReceipt(Receipt):
 class OutcomeReceipt(Receipt):
     recorded: int = 0
     repeated: int = 0  # were in the ledger already
+    left_out: int = 0  # under only_missing: differed from what the ledger had
     errors: int = 0
     missing: int = 0
     order: str = ""

@@ -1,12 +1,18 @@
 """`status`: where each cohort stands, from the index. It is no verification."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from idkmesh_ledger.audit.browsing import named_cohort
 from idkmesh_ledger.core.rules import calibration
+from idkmesh_ledger.core.rules.exposure import item_ids
+from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
 from idkmesh_ledger.core.state.cohort import DRAFT, FROZEN, Cohort, all_cohorts
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.write import home
+
+MAX_LISTED_SLOTS = 100_000
 
 
 def _draft_step(cohort: Cohort) -> list[str]:
@@ -74,7 +80,26 @@ def _cohort_status(cohort: Cohort) -> dict[str, Any]:
     }
 
 
-def status(chain: Chain, cohort_id: str | None) -> dict[str, Any]:
+def _open_slots(cohort: Cohort) -> Iterator[dict[str, Any]]:
+    """Those with no outcome, and those whose error may be tried again."""
+    definition = cohort.definition
+    if cohort.state != FROZEN or cohort.record["revealed"] is not None:
+        return
+    for item in item_ids(cohort):
+        task = definition["tasks"].get(item)
+        for arm in task["fields"]["declared_structural_signatures"] if task else definition["arms"]:
+            for repeat in range(1, definition["repeats"] + 1):
+                tries = cohort.slots.tries(slot_of(cohort, item, arm, repeat))
+                if is_open(cohort, tries):
+                    yield {"item": item, "arm": arm, "repeat": repeat, "try": len(tries) + 1}
+
+
+def status(chain: Chain, cohort_id: str | None, missing: bool = False) -> dict[str, Any]:
     cohorts = [named_cohort(chain, cohort_id)] if cohort_id else all_cohorts(chain)
     summary = {"origin": chain.origin, "size": chain.size, "head": chain.head, "rules": chain.rules}
-    return {**summary, "cohorts": list(map(_cohort_status, cohorts))}
+    described = []
+    for cohort in cohorts:
+        described.append(_cohort_status(cohort))
+        if missing:
+            described[-1]["open_slots"] = list(islice(_open_slots(cohort), MAX_LISTED_SLOTS))
+    return {**summary, "cohorts": described}

@@ -21,7 +21,8 @@ from idkmesh_ledger.write import home
 from idkmesh_ledger.write.secrets import opening_of, secret_for
 from idkmesh_ledger.write.session import Session
 
-_MAX_COMPARED_BYTES = 8 * 2**20
+_MAX_COMPARED_BYTES = 256 * 2**20
+_MAX_SHOWN_BYTES = 8 * 2**20
 _MAX_DIFF_LINES = 60
 
 
@@ -61,9 +62,11 @@ def _describe(path: str, frozen: Callable[[], bytes], file: Path, *, shown: bool
     if file.stat().st_size > _MAX_COMPARED_BYTES:
         return Difference(path, "changed", [])
     old, new = _unix(frozen()), _unix(read_bytes(file))
+    if b"\0" in old or b"\0" in new:  # in a binary file, a changed line end is damage
+        return Difference(path, "changed", [])
     if old == new:
         return Difference(path, "line-endings", [])
-    if not shown or b"\0" in old + new or len(old) > _MAX_COMPARED_BYTES:
+    if not shown or max(len(old), len(new)) > _MAX_SHOWN_BYTES:
         return Difference(path, "changed", [])
     before, after = (data.decode(errors="replace").split("\n") for data in (old, new))
     diff = list(difflib.unified_diff(before, after, "frozen", "working", n=1, lineterm=""))

@@ -105,3 +105,37 @@ def test_an_unsound_report_is_refused(text, message):
 def test_a_frozen_metric_that_the_report_lacks_is_refused():
     with pytest.raises(InputError, match="metric 'tokens', and the result has 'seconds'"):
         read('<testsuite><testcase name="a" time="1"/></testsuite>', "a", metrics=["tokens"])
+
+
+@pytest.mark.parametrize(
+    "where", ['<testsuite name="{}"><testcase', '<testsuite><testcase file="{}"']
+)
+def test_tests_of_one_name_in_different_suites_stay_apart(where):
+    suites = (
+        f'{where.format(suite)} classname="cart" name="sums">{child}</testcase></testsuite>'
+        for suite, child in (("a.js", ""), ("b.js", "<failure/>"))
+    )
+    report = f"<testsuites>{''.join(suites)}</testsuites>"
+    expected = {"a.js::cart::sums": 1, "b.js::cart::sums": 0}
+    assert {row.item: row.score for row in read(report, expected).rows} == expected
+    with pytest.raises(MismatchError, match="suite::classname::name"):
+        read(report, ["cart::sums"])
+
+
+@pytest.mark.parametrize(
+    ("entry", "score"),
+    [
+        ('name="t"><error message="collection failure"/>', None),
+        ('classname="t.b" name="C"><error message="collection failure"/>', None),
+        ('name="t.b"><skipped message="collection skipped"/>', 0),
+        ('classname="unittest.loader._FailedTest" name="t.b"><error/>', None),
+        ('classname="t.b.C" name="initializationError"><failure/>', 0),
+        ('classname="t.b.C" name=""><error/>', None),
+    ],
+)
+def test_what_could_not_be_loaded_decides_the_tests_inside_it(entry, score):
+    report = (
+        f'<testsuite><testcase {entry}</testcase><testcase classname="t.a" name="x"/></testsuite>'
+    )
+    rows = read(report, ["t/a.py::x", "t/b.py::C::y", "tb/b.py::z"]).rows
+    assert [(row.item, row.score) for row in rows] == [("t/a.py::x", 1), ("t/b.py::C::y", score)]

@@ -49,3 +49,9 @@ def backdate(path, seconds=3600):
 
 def arm_figures(result, *names):
     return [tuple(arm[name] for name in names) for arm in result["arms"]]
+
+
+def cautions(lab, code, command="verify-chain"):
+    """The details of the only cohort's cautions of one code."""
+    (claim,) = lab.ok(command)["cohorts"]
+    return [each["detail"] for each in claim["cautions"] if each["code"] == code]

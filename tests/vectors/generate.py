@@ -73,6 +73,8 @@ def make(name, build, home):
         expected.update(summary(result))
         for claim, kept in zip(result["cohorts"], expected["cohorts"], strict=True):
             kept.update(pick(claim, build.also))
+            if "cautions" in kept:
+                kept["cautions"] = [pick(each, "code") for each in kept["cautions"]]
     return {**entry, "reader": reader, "expected": expected}, files
 
 

@@ -31,6 +31,7 @@ CODES = (
     "date-disputed",
     "other-items",
     "settings-differ",
+    "rows-left-out",
     "empty-runs",
     "asserted-values",
     "asserted-scores",

@@ -6,6 +6,7 @@ from blake3 import blake3
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules.sources import note_reading
 from idkmesh_ledger.core.state.answers import answer_text
 from idkmesh_ledger.core.state.cohort import Cohort, Tally, frozen_cohort
 from idkmesh_ledger.core.state.slots import (
@@ -82,6 +83,11 @@ def gist(cohort: Cohort, evaluator: Evaluator, body: Body) -> bytes:
         answer = [candidate], body.get("detached") or body.get("patch") or body.get("manifest")
     said = ["error" in body, *map(answer_text, answer[0]), answer[1], body.get("values")]
     return blake3(pack(said)).digest(GIST_BYTES)
+
+
+def is_open(cohort: Cohort, tries: list[Recorded]) -> bool:
+    """Whether a slot with these tries can take another."""
+    return not tries or (tries[-1].kind == ERRORED and len(tries) <= cohort.definition["retries"])
 
 
 def run(chain: Chain, entry: Entry) -> None:
@@ -202,12 +208,13 @@ def outcome(chain: Chain, entry: Entry) -> None:
 def _check_retry(cohort: Cohort, earlier: list[Recorded], body: Body) -> None:
     where = f"item {body['item']!r}, arm {body['arm']!r}, repeat {body['repeat']}"
     retries = cohort.definition["retries"]
-    if earlier and (earlier[-1].kind != ERRORED or len(earlier) > retries):
+    if not is_open(cohort, earlier):
         spent = f", and {retries} retries were frozen" if earlier[-1].kind == ERRORED else ""
         raise refuse(
             "duplicate-outcome",
             f"{where} already has another outcome, at entry {earlier[-1].seq}{spent}. Nothing "
-            "replaces an outcome; if it is wrong, say so with `append disclosure`",
+            "replaces an outcome; if it is wrong, say so with `append disclosure`. To resume "
+            "a run, record the open slots alone with --only-missing",
         )
     if body["try"] != len(earlier) + 1:
         code = "duplicate-outcome" if body["try"] <= len(earlier) else "unknown-slot"
@@ -224,6 +231,7 @@ def _note_source(cohort: Cohort, body: Body, seq: int) -> dict[str, bool] | None
     for flag in source.get("flags", ()):
         if (noted := f"{source['name']} was {flag}") not in cohort.record["flags"]:
             cohort.edit()["flags"].append(noted)
+    note_reading(cohort, source)
     if "started" in source:
         cohort.note_start(int(source["started"]), source["name"], body)
     if not source.get("options", {}).get("columns"):

@@ -6,7 +6,7 @@ equals the number, truth value or list that it spells. Two texts must be the sam
 
 import json
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from idkmesh_ledger.core.json_text import nests_deeper
@@ -23,7 +23,7 @@ def plain_text(text: str) -> str:
 def same(one: Any, other: Any) -> bool:
     if isinstance(one, str) and isinstance(other, str):
         return plain_text(one) == plain_text(other)
-    one, other = _typed(one), _typed(other)
+    one, other = typed(one), typed(other)
     if isinstance(one, dict) and isinstance(other, dict):
         return all(same(one.get(key), other.get(key)) for key in one.keys() | other.keys())
     if isinstance(one, list) and isinstance(other, list):
@@ -33,7 +33,7 @@ def same(one: Any, other: Any) -> bool:
 
 def fingerprint(value: Any) -> Hashable:
     """Equal for values that are the `same`, and for few others."""
-    value = _typed(value)
+    value = typed(value)
     if isinstance(value, dict):
         members = ((key, fingerprint(each)) for key, each in value.items())
         return frozenset(member for member in members if member[1] is not None)
@@ -43,7 +43,18 @@ def fingerprint(value: Any) -> Hashable:
     return scalar
 
 
-def _typed(value: Any) -> Any:
+def texts_in(value: Any) -> Iterator[str]:
+    """Every text in a value, however it is nested, or spelt as JSON."""
+    if isinstance(value, str) and isinstance(parsed := typed(value), dict | list):
+        value = parsed
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(member)
+
+
+def typed(value: Any) -> Any:
     """What a text spells. Empty text and NaN, which is how pandas reads it, are absent."""
     if not isinstance(value, str):
         return None if value != value else value

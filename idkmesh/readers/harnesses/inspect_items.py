@@ -6,9 +6,11 @@ wrapped the question in a template. So the log as a whole shows which frozen fie
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from idkmesh_ledger.readers.harnesses.copies import fingerprint, plain_text, same
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.harnesses.copies import fingerprint, plain_text, same, typed
 from idkmesh_ledger.readers.harnesses.matching import Case, Catalogue
 from idkmesh_ledger.readers.rows import Source
 from idkmesh_ledger.readers.tables.names import loose_name
@@ -32,6 +34,15 @@ def asks_the_same(one: Question, other: Question) -> bool:
     )
 
 
+def text_asked(question: Question) -> Any:
+    """None if it came with an image or a sound, which may be the whole question."""
+    messages = question.input if isinstance(question.input, list) else []
+    contents = (each.get("content") for each in messages if isinstance(each, dict))
+    parts = (part for content in contents if isinstance(content, list) for part in content)
+    has_media = any(isinstance(part, dict) and "text" not in part for part in parts)
+    return None if has_media else _spoken(question.input)
+
+
 def tie_questions(
     source: Source, task: str, questions: Sequence[Question], warnings: list[str]
 ) -> list[str]:
@@ -53,6 +64,10 @@ def tie_questions(
             break
         if field := _field_of(catalogue, part, values, taken=columns):
             columns[field] = _in_frozen_shape(catalogue, field, part, values)
+            if source.frozen.rules > 1 and part != "input":
+                columns[field] = _before_conversion(
+                    catalogue, field, part, cases, questions, columns[field]
+                )
         elif part == "input":
             if not (templated := _templated(catalogue, cases, values)):
                 break  # a target alone does not tell items apart
@@ -118,6 +133,45 @@ def _in_frozen_shape(catalogue: Catalogue, field: str, part: str, values: list[A
             split = frozen.split(",") if "," in frozen else frozen.split()
             shapes[fingerprint(split)] = frozen
     return [shapes.get(fingerprint(_single(value)), _single(value)) for value in values]
+
+
+def _before_conversion(
+    catalogue: Catalogue,
+    field: str,
+    part: str,
+    cases: Sequence[Case],
+    questions: Sequence[Question],
+    values: list[Any],
+) -> list[Any]:
+    """Each value, or the frozen one from which a task's own code would have made it."""
+
+    def origins(items: Sequence[Item]) -> dict[Hashable, Any]:
+        frozen = ((item.row or {}).get(field) for item in items)
+        return {fingerprint(form): each for each in frozen for form in _conversions(part, each)}
+
+    anywhere, found = origins(catalogue.items), []
+    for case, question, value in zip(cases, questions, values, strict=True):
+        made, own = fingerprint(value), origins(catalogue.pointed_at(case))
+        if part == "target" and isinstance(question.choices, list) and made not in own:
+            chosen = dict(zip(ascii_uppercase, question.choices, strict=False)).get(str(value))
+            if chosen is not None and fingerprint(chosen) in own:
+                made = fingerprint(chosen)
+        found.append(own.get(made, anywhere.get(made, value)))
+    return found
+
+
+def _conversions(part: str, frozen: Any) -> list[Any]:
+    """A target's position becomes a letter. Choices are taken out of what labels or scores them."""
+    value = typed(frozen)
+    if part == "target":
+        is_position = type(value) is int and 0 <= value < len(ascii_uppercase)
+        return [frozen, ascii_uppercase[value]] if is_position else [frozen]
+    if isinstance(value, dict):
+        columns = [each for each in value.values() if isinstance(each, list)]
+        return columns or [list(value), list(value.values())]
+    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        return [[each.get(key) for each in value] for key in value[0]]
+    return [frozen]
 
 
 def _templated(

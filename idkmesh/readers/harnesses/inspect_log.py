@@ -17,7 +17,14 @@ from idkmesh_ledger.readers.harnesses.common import (
     repeat_of,
     unit_score,
 )
-from idkmesh_ledger.readers.harnesses.inspect_items import Question, asks_the_same, tie_questions
+from idkmesh_ledger.readers.harnesses.inspect_items import (
+    Question,
+    asks_the_same,
+    text_asked,
+    tie_questions,
+)
+from idkmesh_ledger.readers.harnesses.inspect_settings import compare_settings
+from idkmesh_ledger.readers.harnesses.other_items import other_items
 from idkmesh_ledger.readers.rows import MismatchError, Results, Row, Source, is_reported
 from idkmesh_ledger.readers.tables.names import listed
 from idkmesh_ledger.readers.tables.numbers import Number
@@ -66,7 +73,11 @@ def read(source: Source) -> Results:
         )
     dates = map(latest_moment, (spec.get("created", str), stats.get("started_at", str)))
     started = earliest([*dates, *(sample.started for sample in samples)])
-    return Results("inspect", rows, started, tuple(sorted(flags)), tuple(warnings))
+    asked = zip(ids, map(text_asked, questions.values()), strict=True)
+    settings, differing = compare_settings(source, header)
+    cautions = *other_items(source, asked), *differing
+    flagged = tuple(sorted(flags))
+    return Results("inspect", rows, started, flagged, tuple(warnings), cautions, {arm: settings})
 
 
 def _questions(name: str, samples: list[_Sample]) -> dict[str | int, Question]:

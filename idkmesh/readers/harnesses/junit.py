@@ -2,6 +2,8 @@
 
 import json
 import math
+from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
@@ -18,18 +20,22 @@ from idkmesh_ledger.readers.harnesses.common import (
     require_reported,
 )
 from idkmesh_ledger.readers.harnesses.matching import Catalogue
-from idkmesh_ledger.readers.rows import Results, Source
+from idkmesh_ledger.readers.rows import MismatchError, Results, Source
 from idkmesh_ledger.readers.tables.names import listed
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import decode
 
 MAX_XML_BYTES = 128 << 20
 MAX_TAGS = 4_000_000
+MAX_SUITE_DEPTH = 16
+MAX_SUITE_NAME = 1000
 
 # Where a test appears twice, the first of these counts. A failure outranks an error, since a plan
 # may exclude errors, and a failed test is no less failed when its teardown breaks too.
 _STATES = ("failure", "error", "skipped", "passed")
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed", "ignored"}
+_NOT_STARTED = {"initializationError", "[build failed]", "[setup failed]"}  # JUnit's and Go's
+_WITH_SUITES = "Several suites have a test of one name: freeze each as suite::classname::name."
 
 
 class _Test(NamedTuple):
@@ -38,46 +44,133 @@ class _Test(NamedTuple):
     seconds: float | None
 
 
+class _Name(NamedTuple):
+    """What keeps two tests apart."""
+
+    suites: tuple[str, ...]  # outermost first
+    file: str
+    group: str  # its classname
+    name: str
+
+    @property
+    def short(self) -> str:
+        return f"{self.group}::{self.name}" if self.group else self.name
+
+    @property
+    def spellings(self) -> list[str]:
+        """The ids that it can be frozen under, the most exact first."""
+        places = filter(None, [self.file, "::".join(self.suites), *self.suites[-1:]])
+        within = [(f"{place}::{self.short}", f"{place}::{self.name}") for place in places]
+        return [*(each[0] for each in within), self.short, *(each[1] for each in within), self.name]
+
+    @property
+    def place(self) -> str:
+        suite = f" of suite {label(self.suites[-1])}" if self.suites else ""
+        return f"test {label(self.short)}{suite}"
+
+
 def read(source: Source) -> Results:
     require_reported(source, "a JUnit report")
     warnings: list[str] = []
-    root = _parse(source)
-    entries: dict[tuple[str, str], list[_Test]] = {}
-    for case in root.iter("testcase"):
-        key = case.get("classname", "").strip(), case.get("name", "").strip()
-        entries.setdefault(key, []).append(_test(case))
-    if not entries:
+    root, by_suite = _parse(source), source.frozen.rules > 1
+    listings: dict[_Name, list[_Test]] = {}
+    for suites, case in _cases(root):
+        within = (suites, case.get("file", "")) if by_suite else ((), "")
+        name = _Name(*within, case.get("classname", "").strip(), case.get("name", "").strip())
+        listings.setdefault(name, []).append(_test(case))
+    if twice := [name.short for name, tests in listings.items() if tests[1:]]:
+        warnings.append(f"{source.name} lists {listed(twice)} more than once. The worst counts.")
+    tests = {name: _worst(each) for name, each in listings.items()}
+    outcomes = _tie(source, tests, warnings)
+    if not outcomes:
         raise InputError(
-            f"{source.name} holds no tests, so it is evidence of nothing. Check that the runner "
-            "selects the frozen tests."
+            f"{source.name} holds no tests{' that were frozen' if tests else ''}, so it is "
+            "evidence of nothing. Check that the runner selects the frozen tests."
         )
     arm = choose_arm(source, [], warnings)
-    full_names = [f"{group}::{name}" if group else name for group, name in entries]
-    if twice := [
-        each for each, tests in zip(full_names, entries.values(), strict=True) if tests[1:]
-    ]:
-        warnings.append(f"{source.name} lists {listed(twice)} more than once. The worst counts.")
-    places = [f"test {label(each)}" for each in full_names]
-    names = [(full, name) for full, (_, name) in zip(full_names, entries, strict=True)]
-    ids = Catalogue(source, None, warnings).tie_names(zip(places, names, strict=True), _aliases)
-    rows = []
-    for item, place, tests in zip(ids, places, entries.values(), strict=True):
-        test = min(tests, key=lambda each: _STATES.index(each.state))
-        times = [each.seconds for each in tests if each.seconds is not None]
-        rows.append(
-            make_row(
-                source,
-                place,
-                (item, arm, source.options.repeat or 1),
-                answer="failed" if test.state == "failure" else test.state,
-                score=float(test.state == "passed"),
-                error=test.message if test.state == "error" else None,
-                offered={"seconds": finite(sum(times)) if times else None},
-            )
+    rows = [
+        make_row(
+            source,
+            name.place,
+            (item, arm, source.options.repeat or 1),
+            answer="failed" if test.state == "failure" else test.state,
+            score=float(test.state == "passed"),
+            error=test.message if test.state == "error" else None,
+            offered={"seconds": test.seconds},
         )
-    suites = (root, *root.iter("testsuite"))
-    started = earliest(latest_moment(suite.get("timestamp")) for suite in suites)
+        for item, (name, test) in outcomes.items()
+    ]
+    dated = (root, *root.iter("testsuite"))
+    started = earliest(latest_moment(suite.get("timestamp")) for suite in dated)
     return Results("junit", rows, started, warnings=tuple(warnings))
+
+
+def _cases(root: Element) -> Iterator[tuple[tuple[str, ...], Element]]:
+    """Each test in document order, with the names of the suites around it."""
+    waiting: list[tuple[tuple[str, ...], Element]] = [((), root)]
+    while waiting:
+        suites, element = waiting.pop()
+        if element.tag == "testcase":
+            yield suites, element
+        elif element.tag == "testsuite" and (name := element.get("name", "").strip()):
+            suites = (*suites, name[:MAX_SUITE_NAME])[-MAX_SUITE_DEPTH:]
+        waiting += ((suites, child) for child in reversed(element))
+
+
+def _worst(listings: list[_Test]) -> _Test:
+    times = [each.seconds for each in listings if each.seconds is not None]
+    worst = min(listings, key=lambda each: _STATES.index(each.state))
+    return worst._replace(seconds=finite(sum(times)) if times else None)
+
+
+def _tie(
+    source: Source, tests: dict[_Name, _Test], warnings: list[str]
+) -> dict[str, tuple[_Name, _Test]]:
+    """What the report says of each frozen item that it covers."""
+    catalogue = Catalogue(source, None, warnings)
+    known = catalogue.by_name(_aliases)
+    no_tests = {
+        name: scope
+        for name, test in tests.items()
+        if source.frozen.rules > 1
+        and (scope := _scope(name, test)) is not None
+        and known.keys().isdisjoint(name.spellings)
+    }
+    names = [name for name in tests if name not in no_tests]
+    try:
+        ids = catalogue.tie_names(((name.place, name.spellings) for name in names), known)
+    except MismatchError as error:
+        if len({name.short for name in names}) < len(names):
+            raise MismatchError(f"{error} {_WITH_SUITES}") from None
+        raise
+    outcomes = {item: (name, tests[name]) for item, name in zip(ids, names, strict=True)}
+    ordered = sorted(known)
+    for scope, name in {scope: name for name, scope in no_tests.items() if scope}.items():
+        for prefix in (f"{scope}::", f"{scope}."):
+            start, end = bisect_left(ordered, prefix), bisect_left(ordered, f"{prefix}\U0010ffff")
+            for item in (item for alias in ordered[start:end] for item in known[alias]):
+                outcomes.setdefault(item, (name, tests[name]._replace(seconds=0)))
+    used = {name for name, _ in outcomes.values()}
+    unused = [
+        f"{name.short or 'a test with no name'} ({tests[name].state})"
+        for name in no_tests
+        if name not in used
+    ]
+    if unused:
+        warnings.append(f"{source.name}: no frozen test, and so left out: {listed(unused)}.")
+    return outcomes
+
+
+def _scope(name: _Name, test: _Test) -> str | None:
+    """For an entry that is no test: the module or class that it says could not be run, or ""."""
+    if test.state != "passed":
+        if test.message in ("collection failure", "collection skipped"):  # pytest
+            return ".".join(filter(None, [name.group, name.name]))
+        if name.group.startswith("unittest.loader."):
+            return name.name
+        if name.name in _NOT_STARTED or (not name.name and test.state == "error"):
+            return name.group
+    return None if name.name else ""
 
 
 def _parse(source: Source) -> Element:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Collection
 
 from idkmesh_ledger.readers.harnesses.common import (
@@ -15,7 +16,10 @@ from idkmesh_ledger.readers.harnesses.common import (
     unit_score,
 )
 from idkmesh_ledger.readers.harnesses.companions import LM_EVAL_SAMPLES, companion_names
+from idkmesh_ledger.readers.harnesses.copies import texts_in
+from idkmesh_ledger.readers.harnesses.lm_eval_settings import compare_settings
 from idkmesh_ledger.readers.harnesses.matching import Case, Catalogue, split_id, tie_by_fields
+from idkmesh_ledger.readers.harnesses.other_items import other_items
 from idkmesh_ledger.readers.rows import MismatchError, Results, Row, Source, is_reported
 from idkmesh_ledger.readers.tables.json_rows import first_value, json_lines
 from idkmesh_ledger.readers.tables.names import id_text
@@ -24,6 +28,8 @@ from idkmesh_ledger.store.text import decode
 
 _NOT_METRICS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter"}
 _LAST_DATE = 2**36  # seconds; far beyond any real one
+# Where a document had an image: a hash, put there after the document was hashed, or a description.
+_HASH, _DESCRIBED = re.compile("[0-9a-f]{64}"), re.compile(r"<PIL\..*>")
 
 
 def read(source: Source) -> Results:
@@ -41,8 +47,9 @@ def read(source: Source) -> Results:
     if is_reported(source.frozen):
         metrics = dict.fromkeys(name for each in samples.values() for name in _metrics(each))
         metric = _choose(source, "metric", metrics)
-    cases = [_case(place, each, source.frozen.id_field) for place, each in samples.items()]
-    ids = tie_by_fields(source, Catalogue(source, task, warnings), cases, warnings)
+    catalogue = Catalogue(source, task, warnings)
+    cases = [_case(source, catalogue, place, each) for place, each in samples.items()]
+    ids = tie_by_fields(source, catalogue, cases, warnings)
     rows = [
         make_row(
             source,
@@ -58,7 +65,10 @@ def read(source: Source) -> Results:
     ]
     edited = metric and _contradicts(summary, task, metric, filter_name, rows)
     started = _started(summary, named["time"] if named else "")
-    return Results("lm-eval", rows, started, ("edited",) if edited else (), tuple(warnings))
+    asked = zip(ids, map(_text_asked, cases, samples.values()), strict=True)
+    settings, differing = compare_settings(source, summary, task)
+    flags, cautions = ("edited",) if edited else (), (*other_items(source, asked), *differing)
+    return Results("lm-eval", rows, started, flags, tuple(warnings), cautions, {arm: settings})
 
 
 def _samples(source: Source) -> dict[str, Part]:
@@ -79,7 +89,7 @@ def _samples(source: Source) -> dict[str, Part]:
 
 
 def _summary(source: Source) -> Part:
-    for name in companion_names(source.name):
+    for name in companion_names(source.name, source.companions):
         if name in source.companions:
             return Part.parse(source.companions[name], name)
     return Part({}, source.name)
@@ -108,17 +118,29 @@ def _metrics(sample: Part) -> list[str]:
     return [key for key in sample.fields if key not in _NOT_METRICS and not key.endswith("_hash")]
 
 
-def _case(place: str, sample: Part, id_field: str) -> Case:
-    doc = sample.need("doc", dict)
-    if digest := sample.get("doc_hash", str):
-        hashed = json.dumps(doc, indent=2, ensure_ascii=False).encode(errors="surrogatepass")
-        if hashlib.sha256(hashed).hexdigest() != digest:
-            raise MismatchError(
-                f"{sample.where}: doc_hash is not the hash of doc, so the model saw another item "
-                "or the row was changed. Give the file as lm-eval wrote it."
-            )
-    own_id, content = split_id(doc, id_field)
-    return Case(place, id_text(own_id), sample.need("doc_id", int), content)
+def _case(source: Source, catalogue: Catalogue, place: str, sample: Part) -> Case:
+    doc, digest = sample.need("doc", dict), sample.get("doc_hash", str)
+    hashed = json.dumps(doc, indent=2, ensure_ascii=False).encode(errors="surrogatepass")
+    is_as_hashed = digest in ("", hashlib.sha256(hashed).hexdigest())
+    own_id, content = split_id(doc, source.frozen.id_field)
+    case = Case(place, id_text(own_id), sample.need("doc_id", int), content)
+    if source.frozen.rules > 1:
+        case = catalogue.hide_stand_ins(case, (_DESCRIBED if is_as_hashed else _HASH).fullmatch)
+    if not is_as_hashed and not case.hidden:
+        raise MismatchError(
+            f"{sample.where}: doc_hash is not the hash of doc, so the model saw another item "
+            "or the row was changed. Give the file as lm-eval wrote it."
+        )
+    return case
+
+
+def _text_asked(case: Case, sample: Part) -> list[str] | None:
+    """Each request's context and continuation, which may be two halves of one text."""
+    requests = sample.fields.get("arguments")
+    if case.hidden or not isinstance(requests, dict):
+        return None
+    parts = [list(each.values())[:2] for each in requests.values() if isinstance(each, dict)]
+    return ["".join(texts_in([each for each in pair if isinstance(each, str)])) for pair in parts]
 
 
 def _answer(sample: Part, metric: str | None) -> str | None:

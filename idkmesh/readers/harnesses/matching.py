@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.core.state.items import Item
-from idkmesh_ledger.readers.harnesses.copies import fingerprint, same
+from idkmesh_ledger.readers.harnesses.copies import fingerprint, same, texts_in
 from idkmesh_ledger.readers.rows import MismatchError, Source
 from idkmesh_ledger.readers.tables.names import listed, loose_name
 from idkmesh_ledger.store.text import shown
@@ -21,6 +22,8 @@ class Case(NamedTuple):
     position: int | None  # from 0, in the order in which the harness read the dataset
     content: Mapping[str, Any]  # by the frozen items' field names
     numbered: bool = False  # the id may be only the harness's count, which content overrules
+    hidden: frozenset[str] = frozenset()  # fields that the harness replaced with a stand-in
+    test: str | None = None  # cases of one test may share an item, as its repeats
 
 
 def _local_id(item: Item) -> str:
@@ -37,6 +40,7 @@ class Catalogue:
         self.fields = list(dict.fromkeys(key for item in self.items for key in item.row or ()))
         self._by_id: defaultdict[str, list[Item]] = defaultdict(list)
         self._by_position: defaultdict[int | None, list[Item]] = defaultdict(list)
+        self._frozen_values: dict[str, set[Hashable]] = {}
         sizes: defaultdict[str, int] = defaultdict(int)
         self._named_groups = set()  # the others' ids are positions
         for item in self.items:
@@ -66,18 +70,26 @@ class Catalogue:
 
     def tie(self, cases: Sequence[Case], fields: Sequence[str]) -> list[str]:
         """Each case's item id. The two must agree in `fields`, and no item serves twice."""
-        by_content: defaultdict[Hashable, list[Item]] = defaultdict(list)
-        for item in self.items:
-            if item.row and _comparable(item, fields):
-                by_content[fingerprint([item.row.get(field) for field in fields])].append(item)
+
+        @cache
+        def by_content(compared: tuple[str, ...]) -> dict[Hashable, list[Item]]:
+            found = defaultdict(list)
+            for item in self.items:
+                if item.row and _comparable(item, compared):
+                    found[fingerprint([item.row.get(field) for field in compared])].append(item)
+            return found
+
         taken: dict[str, Case] = {}
         ids: dict[int, str] = {}
         undecided: dict[int, list[Item]] = {}
         by_id_alone = []
         for index, case in enumerate(cases):
-            if (match := self._pointed_match(case, fields)) is None:
-                content = fingerprint([case.content.get(field) for field in fields])
-                undecided[index] = by_content.get(content, [])
+            compared = tuple(field for field in fields if field not in case.hidden)
+            # In a whole run, a case that was hidden entirely is known by its position.
+            by_position = bool(case.hidden) and len(cases) == len(self.items)
+            if (match := self._pointed_match(case, compared, by_position)) is None:
+                content = fingerprint([case.content.get(field) for field in compared])
+                undecided[index] = by_content(compared).get(content, [])
                 continue
             ids[index] = self._take(match, case, taken)
             if not _comparable(match, fields):
@@ -89,14 +101,18 @@ class Catalogue:
         self._warn_of_ids(by_id_alone, carries_content=True)
         return [ids[index] for index in range(len(cases))]
 
-    def tie_names(
-        self, names: Iterable[tuple[str, Sequence[str]]], aliases: Callable[[str], Iterable[str]]
-    ) -> list[str]:
-        """The item id for each place in a file that has ids only. A place's names go best first."""
+    def by_name(self, aliases: Callable[[str], Iterable[str]]) -> dict[str, dict[str, Item]]:
+        """The items, by id, that each id or alias can stand for."""
         known: defaultdict[str, dict[str, Item]] = defaultdict(dict)
         for item in self.items:
             for alias in (item.id, *aliases(_local_id(item))):
                 known[alias][item.id] = item
+        return dict(known)
+
+    def tie_names(
+        self, names: Iterable[tuple[str, Sequence[str]]], known: Mapping[str, Mapping[str, Item]]
+    ) -> list[str]:
+        """The item id for each place in a file that has ids only. A place's names go best first."""
         taken: dict[str, Case] = {}
         items = []
         for place, spellings in names:
@@ -109,7 +125,24 @@ class Catalogue:
         self._warn_of_ids(items, carries_content=False)
         return [item.id for item in items]
 
-    def _pointed_match(self, case: Case, fields: Sequence[str]) -> Item | None:
+    def hide_stand_ins(self, case: Case, is_stand_in: Callable[[str], object]) -> Case:
+        """Marks the fields that hold a harness's stand-in. What was frozen so is no stand-in."""
+        content = self.in_frozen_names(case.content)
+        hidden = frozenset(
+            field
+            for field, value in content.items()
+            if any(map(is_stand_in, texts_in(value)))
+            and fingerprint(value) not in self._values(field)
+        )
+        return case._replace(content=content, hidden=hidden)
+
+    def _values(self, field: str) -> set[Hashable]:
+        if field not in self._frozen_values:
+            rows = (item.row for item in self.items if item.row)
+            self._frozen_values[field] = {fingerprint(row.get(field)) for row in rows}
+        return self._frozen_values[field]
+
+    def _pointed_match(self, case: Case, fields: Sequence[str], by_position: bool) -> Item | None:
         pointed = self.pointed_at(case)
         blind = [item for item in pointed if not _comparable(item, fields)]
         agreeing = [i for i in pointed if i not in blind and not _differences(i, case, fields)]
@@ -118,7 +151,8 @@ class Catalogue:
         if agreeing:
             return agreeing[0]
         # A position proves nothing about an item whose content is known and cannot be compared.
-        if blind and (not blind[0].row or (case.id == _local_id(blind[0]) and not case.numbered)):
+        by_id = bool(blind) and case.id == _local_id(blind[0]) and not case.numbered
+        if blind and (not blind[0].row or by_id or by_position):
             return blind[0]
         if pointed and not blind and case.id in self._by_id and not case.numbered:
             raise self._changed(case, pointed[0], fields)
@@ -142,7 +176,7 @@ class Catalogue:
         return free[0]
 
     def _take(self, item: Item, case: Case, taken: dict[str, Case]) -> str:
-        if item.id in taken:
+        if item.id in taken and (case.test is None or case.test != taken[item.id].test):
             raise MismatchError(
                 f"{self._name}: {taken[item.id].place} and {case.place} both match the frozen item "
                 f"{shown(item.id)}. Each needs an item of its own, with its full id."
@@ -186,7 +220,8 @@ def _comparable(item: Item, fields: Sequence[str]) -> bool:
 
 def _differences(item: Item, case: Case, fields: Sequence[str]) -> list[str]:
     row = item.row or {}
-    return [field for field in fields if not same(row.get(field), case.content.get(field))]
+    compared = (field for field in fields if field not in case.hidden)
+    return [field for field in compared if not same(row.get(field), case.content.get(field))]
 
 
 def tie_by_fields(
@@ -202,6 +237,12 @@ def tie_by_fields(
         warnings.append(
             f"{source.name}: these fields are only in the file or only in the frozen items, so "
             f"they were not compared: {listed(one_sided)}."
+        )
+    if hiding := [case for case in cases if case.hidden]:
+        hidden = sorted({field for case in hiding for field in case.hidden})
+        warnings.append(
+            f"{source.name}: the harness redacted or replaced {listed(hidden)} in {len(hiding):,} "
+            f"of {len(cases):,} items, first at {hiding[0].place}. Those values were not compared."
         )
     return ids
 

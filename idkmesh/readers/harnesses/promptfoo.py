@@ -4,8 +4,9 @@ A run is a grid of tests by columns, and a column is one prompt on one provider.
 """
 
 import json
+import posixpath
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from idkmesh_ledger.readers.harnesses.common import (
     Part,
@@ -18,7 +19,10 @@ from idkmesh_ledger.readers.harnesses.common import (
     repeat_of,
     unit_score,
 )
+from idkmesh_ledger.readers.harnesses.copies import texts_in, typed
 from idkmesh_ledger.readers.harnesses.matching import Case, Catalogue, split_id, tie_by_fields
+from idkmesh_ledger.readers.harnesses.other_items import other_items
+from idkmesh_ledger.readers.harnesses.promptfoo_settings import REDACTED, compare_settings
 from idkmesh_ledger.readers.rows import MismatchError, Results, Row, Source, is_reported
 from idkmesh_ledger.readers.tables.names import id_text, listed
 from idkmesh_ledger.store.errors import InputError
@@ -47,7 +51,8 @@ def read(source: Source) -> Results:
     if not results:
         raise InputError(f"{source.name} holds no results, so there is nothing to record.")
     results.sort(key=lambda each: (each.test, each.column))
-    arms = _arms(source, _columns(results), warnings)
+    columns = _columns(results)
+    arms = _arms(source, columns, warnings)
     results = [each for each in results if each.column in arms]
     repeats = max(whole.part("runtimeOptions").get("repeat", int), 0) or source.frozen.repeats
     slots = _tie(source, results, repeats, warnings)
@@ -56,9 +61,14 @@ def read(source: Source) -> Results:
         _row(source, each, (item, arms[each.column], repeat_of(source, repeat, most)))
         for each, (item, repeat) in zip(results, slots, strict=True)
     ]
-    warnings += _cautions(source, results)
+    warnings += _remarks(source, results)
     dates = summary.get("timestamp", str), whole.part("metadata").get("evaluationCreatedAt", str)
-    return Results("promptfoo", rows, earliest(map(latest_moment, dates)), (), tuple(warnings))
+    started = earliest(map(latest_moment, dates))
+    asked = ((row.item, _text_asked(each.part)) for row, each in zip(rows, results, strict=True))
+    providers = {index: column.models for index, column in columns.items()}
+    settings, differing = compare_settings(source, whole, arms, providers)
+    cautions = *other_items(source, asked), *differing
+    return Results("promptfoo", rows, started, (), tuple(warnings), cautions, settings)
 
 
 def _result(name: str, number: int, part: Part) -> _Result:
@@ -119,28 +129,72 @@ def _tie(
 ) -> list[tuple[str, int]]:
     """Each result's item and repeat. Nothing marks a repeat: it is the same test, met again."""
     catalogue = Catalogue(source, None, warnings)
-    id_field = source.frozen.id_field
     met: Counter[tuple[int, str]] = Counter()
     cases: dict[tuple[str, int], Case] = {}
     slots = []
     for result in results:
-        test = result.part.part("testCase")
-        given = test.get("vars", dict) or result.part.get("vars", dict)
-        variables = {key: value for key, value in given.items() if not key.startswith("_")}
+        test, variables = result.part.part("testCase"), _variables(result.part)
         description = test.get("description", str)
         identity = json.dumps([variables, description, test.fields.get("assert")], sort_keys=True)
-        twin, repeat = divmod(met[result.column, identity], repeats)
+        own = test.part("options").get("repeat", int) if source.frozen.rules > 1 else 0
+        twin, repeat = divmod(met[result.column, identity], max(own, 0) or repeats)
         met[result.column, identity] += 1
         if (identity, twin) not in cases:
-            own_id, content = split_id(variables, id_field)
-            if "vars" in catalogue.fields:  # the items are promptfoo's own test objects
-                content = {"vars": variables}
-            name = id_text(own_id) or id_text(description)
-            cases[identity, twin] = Case(result.place, name, len(cases), content)
+            cases[identity, twin] = _case(source, catalogue, result, len(cases))
         slots.append(((identity, twin), repeat + 1))
     ids = tie_by_fields(source, catalogue, list(cases.values()), warnings)
     items = dict(zip(cases, ids, strict=True))
-    return [(items[key], repeat) for key, repeat in slots]
+    if source.frozen.rules == 1:
+        return [(items[key], repeat) for key, repeat in slots]
+    # A test that is listed again goes on where its repeats left off.
+    counted: Counter[tuple[int, str]] = Counter()
+    numbered = []
+    for result, (key, _) in zip(results, slots, strict=True):
+        counted[result.column, items[key]] += 1
+        numbered.append((items[key], counted[result.column, items[key]]))
+    return numbered
+
+
+def _variables(result: Part) -> dict[str, Any]:
+    given = result.part("testCase").get("vars", dict) or result.get("vars", dict)
+    return {key: value for key, value in given.items() if not key.startswith("_")}
+
+
+def _case(source: Source, catalogue: Catalogue, result: _Result, position: int) -> Case:
+    test, variables = result.part.part("testCase"), _variables(result.part)
+    own_id, content = split_id(variables, source.frozen.id_field)
+    if "vars" in catalogue.fields:  # the items are promptfoo's own test objects
+        content = {"vars": variables}
+    name = id_text(own_id) or id_text(test.get("description", str))
+    if source.frozen.rules == 1:
+        return Case(result.place, name, position, content)
+    identity = json.dumps([variables, test.fields.get("assert")], sort_keys=True)
+    case = Case(result.place, name, position, _as_values(content), test=identity)
+    return catalogue.hide_stand_ins(case, REDACTED.search)
+
+
+def _as_values(variables: dict[str, Any]) -> dict[str, Any]:
+    """promptfoo writes a text that holds JSON in a spacing of its own, so compare what it holds."""
+
+    def held(value: Any) -> Any:
+        if isinstance(value, dict):
+            return _as_values(value)
+        return parsed if isinstance(parsed := typed(value), dict | list) else value
+
+    return {key: held(value) for key, value in variables.items()}
+
+
+def _files_named(result: Part) -> list[str]:
+    texts = texts_in(_variables(result))
+    return [each.removeprefix("file://") for each in texts if each.startswith("file://")]
+
+
+def _text_asked(result: Part) -> str | None:
+    """None where the prompt as written cannot show its item."""
+    prompt = result.part("prompt").fields.get("raw")
+    if not isinstance(prompt, str) or REDACTED.search(prompt) or _files_named(result):
+        return None
+    return prompt
 
 
 def _row(source: Source, result: _Result, slot: tuple[str, str, int]) -> Row:
@@ -185,14 +239,17 @@ def _own_provider(result: Part) -> str | None:
     return test.get("provider", str) or None
 
 
-def _cautions(source: Source, results: list[_Result]) -> list[str]:
+def _remarks(source: Source, results: list[_Result]) -> list[str]:
     counts: Counter[str] = Counter()
+    frozen = set(map(posixpath.basename, source.frozen.files))
     for result in results:
         test = result.part.part("testCase")
         if is_reported(source.frozen) and not test.get("assert", list):
             counts["have no assertions, and so pass whatever the answer"] += 1
         if _own_provider(result.part):
             counts["came from their test's own provider, not from the column's"] += 1
+        if not frozen.issuperset(map(posixpath.basename, _files_named(result.part))):
+            counts["read a variable from a file that is not frozen, so it was not compared"] += 1
         if result.part.part("response").get("cached", bool):
             counts["came from promptfoo's cache, and may be older than the run (--no-cache)"] += 1
     return [f"{source.name}: {n} of {len(results)} results {what}." for what, n in counts.items()]

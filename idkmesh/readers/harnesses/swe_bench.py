@@ -30,7 +30,8 @@ def read(source: Source) -> Results:
         raise InputError(f"{source.name} reports no instance, so there is nothing to record.")
     arm = choose_arm(source, _models(source) if whole_run else [], warnings)
     names = [(f"instance {label(each)}", [each]) for each in states]
-    ids = Catalogue(source, None, warnings).tie_names(names, lambda each: [each])
+    catalogue = Catalogue(source, None, warnings)
+    ids = catalogue.tie_names(names, catalogue.by_name(lambda each: [each]))
     rows = [
         make_row(
             source,

@@ -25,6 +25,7 @@ from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content
+from idkmesh_ledger.readers.harnesses.plans import require_matchable
 from idkmesh_ledger.readers.mesh_files import MeshCohort
 from idkmesh_ledger.readers.settings import parse_settings
 from idkmesh_ledger.store.errors import InputError
@@ -130,6 +131,7 @@ class _Job:
             add_supersession(batch, old, new, reason)
 
     def _freeze(self, batch: Batch, cohort: Cohort, terms: Terms) -> Entry:
+        require_matchable(cohort.plan)
         if cohort.is_sealed and self._calibrator.secret is None:
             self._calibrator.secret = secret_for(batch.chain.id, cohort.id)
         if _needs_calibration(cohort):

@@ -1,31 +1,40 @@
 """Outcomes of a cohort file's items: rows from result files or from a program."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from idkmesh_ledger.advice.answers import likely_misread
 from idkmesh_ledger.advice.stored_files import leaks_in
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.rules.outcomes import is_same, slot_of
+from idkmesh_ledger.core.rules.outcomes import is_open, is_same, slot_of
+from idkmesh_ledger.core.rules.sources import varied_settings
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.core.state.slots import ERRORED, Recorded, content_fingerprint
 from idkmesh_ledger.ledger.format.encoding import pack
-from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
+from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, frozen_view
 from idkmesh_ledger.readers.harnesses.companions import companion_names
 from idkmesh_ledger.readers.results import read_results, read_rows
-from idkmesh_ledger.readers.rows import MismatchError, Options, Row, said
+from idkmesh_ledger.readers.rows import IN_MEMORY, MismatchError, Options, Row, noted, said
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.receipts import OutcomeReceipt
-from idkmesh_ledger.write.record.sources import ResultFile, at_place, dates_of, early_warning
+from idkmesh_ledger.write.record.sources import (
+    ResultFile,
+    at_place,
+    dates_of,
+    early_warning,
+    located,
+)
 from idkmesh_ledger.write.session import Session
 
 if TYPE_CHECKING:
@@ -44,6 +53,8 @@ class _Source:
     manifest: Body | None = None
     blobs: list[Blob] = field(default_factory=list)
     scored: dict[int, Body] = field(default_factory=dict)  # what a script adds, by row
+    only_missing: bool = False
+    cautions: list[str] = field(default_factory=list)
 
 
 class Recorder:
@@ -74,13 +85,23 @@ class Recorder:
         self._sealed_fields = self._read_fields or cohort.plan.get("fields", [])
 
     def add_rows(self, rows: Iterable[Mapping[str, Any]], options: Options) -> None:
-        self._sources.append(_Source("the rows", read_rows(rows, self._frozen, options)))
+        read = read_rows(rows, self._frozen, options)
+        self._sources.append(_Source("the rows", read, only_missing=options.only_missing))
+
+    def companions(self, path: Path) -> list[Path]:
+        """The files beside a result file that are read and stored with it."""
+        if not companion_names(path.name):
+            return []
+        beside = os.listdir(path.parent) if self._frozen.rules > 1 else ()
+        return [
+            each
+            for each in map(path.with_name, companion_names(path.name, beside))
+            if each.is_file()
+        ]
 
     def add_file(self, file: ResultFile, options: Options) -> None:
-        name, folder = file.path.name, file.path.parent
-        beside = {
-            n: read_bytes(folder / n) for n in companion_names(name) if (folder / n).is_file()
-        }
+        name = file.path.name
+        beside = {each.name: read_bytes(each) for each in self.companions(file.path)}
         try:
             results = read_results(file.data, name, self._frozen, options, beside)
         except MismatchError as error:
@@ -95,7 +116,10 @@ class Recorder:
         manifest: Body = {"name": name, "format": results.format, **dates}
         if results.flags:
             manifest["flags"] = list(results.flags)
-        source = _Source(str(file.path), results.rows, manifest)
+        source = _Source(str(file.path), results.rows, manifest, only_missing=options.only_missing)
+        source.cautions = [f"{code}: {detail}" for code, detail in results.cautions]
+        if self._frozen.rules > 1:
+            manifest.update(noted(results))
         # A result file may hold the items and the right answers, so a sealed cohort keeps none.
         if not self._sealed:
             blobs = {n: Blob.of_bytes(data) for n, data in {name: file.data, **beside}.items()}
@@ -130,7 +154,12 @@ class Recorder:
         if not source.blobs:
             stored = json.dumps([self._kept(row) for row in source.rows], ensure_ascii=False)
             found += leaks_in(Blob.of_bytes(stored.encode()), source.name, env)
+        found += source.cautions
         if manifest := source.manifest:
+            varied = self._session.log.recall(
+                lambda chain: varied_settings(get_cohort(chain, self._id), manifest)
+            )
+            found += [f"settings-differ: {detail}" for detail in varied]
             found += self._session.log.recall(
                 lambda chain: early_warning(
                     get_cohort(chain, self._id), source.name, manifest, self._run
@@ -189,8 +218,13 @@ class Recorder:
         total, progress = sum(len(s.rows) for s in self._sources), self._session.console.progress
         with batch.many("outcome", total) as add:
             for source in self._sources:
-                shared, errors = self._shared_fields(batch, source), Counter[tuple[int, bytes]]()
+                left_out = self._left_out(batch, cohort, source) if source.only_missing else set()
+                receipt.left_out += len(left_out)
+                shared = self._shared_fields(batch, source, len(left_out))
+                errors = Counter[tuple[int, bytes]]()
                 for number, row in enumerate(source.rows):
+                    if number in left_out:
+                        continue
                     try:
                         body = self._outcome(batch, cohort, row, source.scored.get(number), errors)
                         if body is None:
@@ -209,12 +243,30 @@ class Recorder:
         receipt.missing, receipt.order = cohort.missing, cohort.order
         return receipt
 
-    def _shared_fields(self, batch: Batch, source: _Source) -> Body:
+    def _left_out(self, batch: Batch, cohort: Cohort, source: _Source) -> set[int]:
+        """The rows that differ from an outcome that was final before this source."""
+        numbers = set()
+        for number, row in enumerate(source.rows):
+            with located(f"{source.name}, {row.place}"):
+                tries = cohort.slots.tries(slot_of(cohort, row.item, row.arm, row.repeat))
+                if not is_open(cohort, tries) and self._outcome(
+                    batch, cohort, row, None, Counter()
+                ):
+                    numbers.add(number)
+        return numbers
+
+    def _shared_fields(self, batch: Batch, source: _Source, left_out: int) -> Body:
         shared = {"cohort": self._id, "freeze": self._freeze}
         if self._run:
             shared["run"] = self._run
-        if source.manifest:
-            shared["source"] = batch.put_manifest(source.manifest)
+        manifest = source.manifest
+        if left_out:
+            manifest = {
+                **(manifest or {"name": source.name, "format": IN_MEMORY}),
+                "left_out": left_out,
+            }
+        if manifest:
+            shared["source"] = batch.put_manifest(manifest)
             for blob in source.blobs:
                 batch.put(blob)
         return shared
@@ -266,12 +318,12 @@ def append_files(
     run: str | None = None,
     detach: bool = False,
 ) -> OutcomeReceipt:
-    if _is_mesh(session, cohort_id):
+    if _is_mesh(session, cohort_id, options):
         from idkmesh_ledger.write.record.attempts import append_attempts
 
         return append_attempts(session, cohort_id, files, options, run)
     recorder = Recorder(session, cohort_id, run, detach)
-    companions = {f.path.with_name(n) for f in files for n in companion_names(f.path.name)}
+    companions = {path for file in files for path in recorder.companions(file.path)}
     for file in files:
         if file.path not in companions:
             recorder.add_file(file, options)
@@ -287,14 +339,24 @@ def append_rows(
     run: str | None = None,
     detach: bool = False,
 ) -> OutcomeReceipt:
+    if options.only_missing:
+        session.log.recall(lambda chain: require_options(get_cohort(chain, cohort_id), options))
     recorder = Recorder(session, cohort_id, run, detach)
     recorder.add_rows([rows] if isinstance(rows, Mapping) else rows, options)
     return recorder.commit()
 
 
-def _is_mesh(session: Session, cohort_id: str) -> bool:
+def require_options(cohort: Cohort, options: Options) -> None:
+    if options.only_missing and cohort.is_mesh:
+        raise InputError(f"{cohort.id} takes any number of attempts. Leave --only-missing out")
+    if options.only_missing and cohort.rules < 2:
+        raise needs_upgrade("--only-missing", cohort.rules)
+
+
+def _is_mesh(session: Session, cohort_id: str, options: Options) -> bool:
     def look(chain: Chain) -> bool:
         cohort = get_cohort(chain, cohort_id)
+        require_options(cohort, options)
         return bool(cohort.freeze) and cohort.is_mesh
 
     return session.log.recall(look)

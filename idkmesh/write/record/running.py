@@ -28,7 +28,7 @@ from idkmesh_ledger.write.record import recording
 from idkmesh_ledger.write.record.collecting import Collector
 from idkmesh_ledger.write.record.sources import ResultFile
 from idkmesh_ledger.write.session import Session, naming
-from idkmesh_ledger.write.working_files import check
+from idkmesh_ledger.write.working_files import Comparison, check
 
 _SEED_DOMAIN = b"idkmesh-ledger/seed/v1\n"
 _CHANGED = "the working files changed during the run"
@@ -93,21 +93,35 @@ def _variables(session: Session, cohort_id: str) -> list[str]:
     return session.log.recall(lambda chain: list(get_cohort(chain, cohort_id).plan.get("env", ())))
 
 
-def _changes(session: Session, cohort_id: str, root: StrPath | None) -> str | None:
-    comparison = check(session, cohort_id, root)
-    listed = some(f"{each.path} ({each.kind})" for each in comparison.differences)
-    return None if comparison.ok else f"{listed} under {comparison.root}"
+def _with_other_line_endings(comparison: Comparison) -> list[str]:
+    return [each.path for each in comparison.differences if each.kind == "line-endings"]
+
+
+def _changes(comparison: Comparison, excused: Sequence[str]) -> str | None:
+    """`excused` files may differ in their line endings."""
+    ignored = set(excused).intersection(_with_other_line_endings(comparison))
+    listed = some(f"{d.path} ({d.kind})" for d in comparison.differences if d.path not in ignored)
+    return f"{listed} under {comparison.root}" if listed else None
+
+
+def _require_frozen_files(comparison: Comparison, any_line_endings: bool) -> list[str]:
+    """The files that the run takes with other line endings than the frozen ones."""
+    converted = _with_other_line_endings(comparison)
+    if changed := _changes(comparison, converted if any_line_endings else ()):
+        remedy = "restore them, or give their folder with --root"
+        if len(converted) == len(comparison.differences):
+            remedy = "to run on them as they are, on the record, pass --any-line-endings"
+        raise refuse(
+            "already-frozen",
+            f"the working files are not the frozen ones: {changed}. `check {comparison.cohort}` "
+            f"shows the difference; {remedy}",
+        )
+    return converted
 
 
 def _start(
-    session: Session, cohort_id: str, command: Sequence[str], arm: str | None, root: StrPath | None
+    session: Session, cohort_id: str, command: Sequence[str], arm: str | None, converted: list[str]
 ) -> Receipt:
-    if changed := _changes(session, cohort_id, root):
-        raise refuse(
-            "already-frozen",
-            f"the working files are not the frozen ones: {changed}. `check {cohort_id}` shows the "
-            "difference; restore them, or give their folder with --root",
-        )
     private = values_of(_variables(session, cohort_id))
     words = [_without_local_paths(hide(word, private)) for word in command]
     session.caution(leaks_in(Blob.of_bytes(" ".join(words).encode()), "the command"))
@@ -115,7 +129,11 @@ def _start(
     def build(batch: Batch) -> Receipt:
         freeze = get_cohort(batch.chain, cohort_id).freeze["id"]
         body = {"cohort": cohort_id, "freeze": freeze, "command": words}
-        return naming(Receipt(), batch.add("run", {**body, "arm": arm} if arm else body))
+        entry = batch.add("run", {**body, "arm": arm} if arm else body)
+        if converted:
+            text = f"the run {entry.id} had other line endings than frozen in {some(converted)}"
+            batch.add("disclosure", {"cohort": cohort_id, "text": text})
+        return naming(Receipt(), entry)
 
     receipt = session.commit(build)
     session.log.flush()  # the work may be long, and the run must be visible meanwhile
@@ -167,15 +185,18 @@ def run(
     options: Options,
     detach: bool,
     clock_skew: str | None,
+    any_line_endings: bool,
 ) -> Iterator[Run]:
     def look(chain: Chain) -> tuple[str, int, int]:
         freeze = get_cohort(chain, cohort_id).freeze
+        recording.require_options(get_cohort(chain, cohort_id), options)
         return freeze["id"], freeze["time"], freeze["rules"]
 
     require_format(options.format)  # now, and not after hours of work
     freeze, frozen_at, rules = session.read(look)
     collector = Collector(collect, frozen_at, session.folder, rules)
-    started = _start(session, cohort_id, command, options.arm, root)
+    converted = _require_frozen_files(check(session, cohort_id, root), any_line_endings)
+    started = _start(session, cohort_id, command, options.arm, converted)
     active = Run(session, cohort_id, freeze, str(started.entry), options, detach)
     if session.dry_run:
         active.end = started
@@ -205,7 +226,7 @@ def run(
         raise
     detail = None
     try:
-        changed = _changes(session, cohort_id, root)
+        changed = _changes(check(session, cohort_id, root), converted)
     except InputError as error:  # they could be read before the run
         changed = str(error)
     if changed:
