@@ -1,20 +1,42 @@
 """What the audit says of damage around the entries, and how it shares out the signatures."""
 
+import os
 import sys
+from contextlib import redirect_stdout
+from unittest.mock import MagicMock
 
 import pytest
 
 from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.ledger.format.segments import frame, segment_name
-from idkmesh_ledger.ledger.verify import audit, replay, signature_pool, workers
+from idkmesh_ledger.ledger.verify import audit, holdings, replay, signature_pool, workers
 from idkmesh_ledger.store.directory import DirectoryStore
+from idkmesh_ledger.store.objects import MissingObjectError, object_name
 from support.forgery import Forger
 from support.sketch import Sketch
 
 
+ABSENT = [f"b3:{number:064}" for number in range(3)]
+
+
+def audited(lab, **options):
+    return audit.audit_store(DirectoryStore(lab.place), KINDS, **options)
+
+
 def findings(lab, **options):
-    found = audit.audit_store(DirectoryStore(lab.place), KINDS, **options).findings
-    return [finding.code for finding in found]
+    return [finding.code for finding in audited(lab, **options).findings]
+
+
+def add_keys(lab, count):
+    for _ in range(count):
+        Forger(lab.place).append("key", {"key": Sketch().key("new"), "roles": ["runner"]})
+
+
+def name_objects(lab, digests):
+    """With an empty branch, which takes two objects itself."""
+    forger = Forger(lab.place)
+    kept = forger.put(frame([forger.last("genesis").raw]))
+    forger.append("fork", {"entries": kept, "holdings": forger.put(digests)})
 
 
 def test_a_file_in_the_log_that_is_no_segment_is_ignored(lab):
@@ -22,8 +44,11 @@ def test_a_file_in_the_log_that_is_no_segment_is_ignored(lab):
     assert findings(lab) == []
 
 
-def test_a_checkpoint_that_cannot_be_read_is_bad(lab):
-    (lab.place / "checkpoint").write_text("not a note")
+@pytest.mark.parametrize(("old", "new"), [(b"\n\n", b"\n"), (b"\n1\n", b"\none\n")])
+def test_a_checkpoint_that_cannot_be_read_is_bad(lab, old, new):
+    (lab.place / "checkpoint").write_bytes(
+        (lab.place / "checkpoint").read_bytes().replace(old, new)
+    )
     assert findings(lab) == ["bad-checkpoint"]
 
 
@@ -33,10 +58,7 @@ def test_an_oversized_file_is_malformed(lab):
 
 
 def test_findings_on_objects_are_capped(lab, monkeypatch):
-    forger = Forger(lab.place)
-    absent = [f"b3:{number:064}" for number in range(3)]
-    kept = forger.put(frame([forger.last("genesis").raw]))
-    forger.append("fork", {"entries": kept, "holdings": forger.put(absent)})
+    name_objects(lab, ABSENT)
     monkeypatch.setattr(audit, "_MAX_OBJECT_FINDINGS", 2)
     assert findings(lab) == ["missing-object"] * 2
 
@@ -54,13 +76,114 @@ def test_a_newer_entry_is_doubted_only_if_the_checkpoint_contradicts_it(lab, che
     assert findings(lab) == ["unsupported-version", *doubts]
 
 
+def test_a_bare_signature_after_a_newer_entry_is_damage(lab):
+    Forger(lab.place).append("never-a-kind", {})
+    Forger(lab.place).append_raw(bytes(64))
+    assert findings(lab) == ["unsupported-version", "bad-checkpoint"]
+
+
+@pytest.mark.parametrize(
+    "lost", [[], ["checkpoint"], [segment_name(1)], [segment_name(0), "checkpoint"]]
+)
+def test_the_loss_of_a_segment_or_the_checkpoint_is_doubted_first(lab, monkeypatch, lost):
+    add_keys(lab, 1)
+    for name in lost:
+        (lab.place / name).unlink()
+    doubted = []
+    monkeypatch.setattr(replay, "doubt_absence", lambda store, name: doubted.append(name))
+    assert (bool(findings(lab)), doubted) == (bool(lost), lost[:1])
+
+
 def test_progress_is_told_at_each_step(lab, monkeypatch):
-    forger, told = Forger(lab.place), []
-    for _ in range(3):
-        forger.append("key", {"key": Sketch().key("new"), "roles": ["runner"]})
+    add_keys(lab, 2)
+    name_objects(lab, [Forger(lab.place).put(b"x")])
     monkeypatch.setattr(replay, "PROGRESS_STEP", 2)
+    monkeypatch.setattr(audit, "_OBJECTS_A_STEP", 2)
+    told = []
     assert findings(lab, progress=lambda *step: told.append(step)) == []
-    assert told == [("checking entries", 2, 4), ("checking entries", 4, 4)]
+    assert told[:2] == [("checking entries", 2, 4), ("checking entries", 4, 4)]
+    assert told[2:] == [("checking objects", 0, 3), ("checking objects", 2, 3)]
+
+
+@pytest.mark.parametrize(("skip", "skipped"), [(False, 0), (True, 2)])
+def test_the_furthest_pin_counts_and_signatures_are_skipped_only_on_request(lab, skip, skipped):
+    add_keys(lab, 2)
+    plain = audited(lab)
+    pinned = audited(lab, pins=[*map(plain.chain.checkpoint, (1, 2))], skip_verified=skip)
+    assert (pinned.pinned_through, pinned.skipped_signatures) == (1, skipped)
+    assert (plain.pinned_through, plain.warnings) == (None, [])
+
+
+def test_one_pin_that_fails_leaves_nothing_pinned(lab):
+    assert audited(lab, pins=[audited(lab).chain.id, ABSENT[0]]).pinned_through is None
+
+
+def test_a_forged_entry_before_a_pin_is_found_unless_skipping_was_asked_for(lab):
+    forger = Forger(lab.place)
+    body = {"key": Sketch().key("new"), "roles": ["runner"]}
+    forger.append_raw(forger.sign("key", body, forger.last("genesis")).raw[:-64] + bytes(64))
+    assert findings(lab, pins=[forger.last("key").id]) == ["bad-signature"]
+
+
+def test_a_checkpoint_that_is_behind_is_warned_of(lab):
+    behind = (lab.place / "checkpoint").read_bytes()
+    add_keys(lab, 1)
+    (lab.place / "checkpoint").write_bytes(behind)
+    assert "covers 1 of 2 entries" in audited(lab).warnings[0]
+
+
+def test_a_redacted_object_is_warned_of_only_while_it_is_there(lab):
+    forger = Forger(lab.place)
+    name_objects(lab, [ABSENT[0], present := forger.put(b"x")])
+    for digest in (ABSENT[0], present):
+        forger.append("redaction", {"object": digest, "reason": "x"})
+    assert [object_name(present) in warning for warning in audited(lab).warnings] == [True]
+
+
+def test_a_fault_is_not_also_called_a_possibly_damaged_entry(lab):
+    add_keys(lab, 1)
+    checkpoint = (lab.place / "checkpoint").read_bytes()
+    (lab.place / segment_name(1)).unlink()
+    Forger(lab.place).append("key", {})
+    (lab.place / "checkpoint").write_bytes(checkpoint)
+    assert findings(lab) == ["malformed"]
+
+
+@pytest.mark.parametrize("other_fault", [None, "pin-mismatch", "corrupt-object"])
+def test_an_absent_object_is_doubted_unless_a_fault_is_certain(lab, monkeypatch, other_fault):
+    present, doubted = Forger(lab.place).put(b"x"), []
+    name_objects(lab, [ABSENT[0], present])
+    if other_fault == "corrupt-object":
+        (lab.place / object_name(present)).unlink()
+        (lab.place / object_name(present)).write_bytes(b"y")
+    monkeypatch.setattr(audit, "doubt_absence", lambda store, name: doubted.append(name))
+    found = findings(lab, pins=ABSENT[:1] * (other_fault == "pin-mismatch"))
+    assert set(found) == {"missing-object", other_fault} - {None}
+    assert doubted == ([] if other_fault else [object_name(ABSENT[0])])
+
+
+def test_an_absent_object_that_a_rule_reads_is_doubted_too(lab, monkeypatch):
+    Forger(lab.place).append("fork", {"entries": ABSENT[0], "holdings": ABSENT[1]})
+    doubted = []
+    monkeypatch.setattr(holdings, "doubt_absence", lambda store, name: doubted.append(name))
+    assert (findings(lab), doubted) == (["missing-object"], [object_name(ABSENT[1])])
+
+
+def test_an_anchors_object_that_vanishes_midway_is_a_finding(lab, monkeypatch):
+    def vanished(chain, trust):
+        raise MissingObjectError(ABSENT[0], "gone")
+
+    monkeypatch.setattr(audit, "weigh_anchors", vanished)
+    assert findings(lab) == ["missing-object"]
+
+
+def test_anchors_are_not_weighed_in_a_ledger_that_failed(lab):
+    forger = Forger(lab.place)
+    forger.append(
+        "anchor", {"size": 1, "checkpoint": forger.put((lab.place / "checkpoint").read_bytes())}
+    )
+    assert [anchor.kind for anchor in audited(lab).anchors] == ["cosignature"]
+    assert audited(lab, pins=ABSENT[:1]).anchors == []
 
 
 @pytest.fixture
@@ -73,6 +196,35 @@ def signed():
 
 def test_a_worker_counts_every_signature_and_keeps_the_first_bad_one(signed):
     assert signature_pool._check(iter([each] for each in signed)) == [(3, 1)]
+
+
+@pytest.mark.parametrize(("short", "batches"), [(0, [[2], [2]]), (1, [])])
+def test_a_long_log_is_dealt_out_in_batches_to_one_worker_a_core(
+    signed, monkeypatch, short, batches
+):
+    started = []
+    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr(workers, "BATCH", 2)
+    monkeypatch.setattr(workers, "Worker", lambda _: started.append(MagicMock()) or started[-1])
+    pool = signature_pool.SignaturePool(workers.WORTH_WORKERS - short)
+    for each in [*signed, signed[0]]:
+        pool.add(*each)
+    sent = [[len(call.args[0]) for call in worker.send.call_args_list] for worker in started]
+    assert sent == batches
+
+
+def test_a_worker_says_that_it_is_ready_and_flushes_its_answers(tmp_path, monkeypatch):
+    (tmp_path / "input").write_bytes(b"\1\2")
+    seen = []
+    monkeypatch.setattr("gc.disable", lambda: None)
+    monkeypatch.setattr("os._exit", lambda _: seen.append((tmp_path / "output").read_bytes()))
+    descriptor = os.open(tmp_path / "input", os.O_RDONLY)
+    with (tmp_path / "output").open("w") as output, redirect_stdout(output):
+        monkeypatch.setattr(sys, "stdin", MagicMock(fileno=lambda: descriptor))
+        workers.serve(
+            lambda values: seen.append((tmp_path / "output").read_bytes()) or [sum(values)]
+        )
+    assert seen == [b"ready\n", b"ready\n\3"]
 
 
 def test_where_workers_cannot_start_the_signatures_are_checked_here(signed, monkeypatch):

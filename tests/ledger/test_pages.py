@@ -2,7 +2,7 @@ from hashlib import sha256
 
 import pytest
 
-from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages
+from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages, dump_page
 from idkmesh_ledger.ledger.verify.tree import Tree
 
 
@@ -58,3 +58,26 @@ def test_tiles_give_the_root_of_every_earlier_size():
         tree.append(index, leaf)
     for size in [*range(1, 20), 255, 256, 257, 511, 512, 1000, 2**16, len(leaves)]:
         assert tree.root(size) == reference_root(leaves[:size])
+
+
+def test_a_page_is_fetched_once_and_a_change_is_saved_once():
+    stored = {"list": dump_page([1]), "raw": dump_page(bytearray(b"x"))}
+    pages = Pages(stored.get)
+    assert pages.get("raw") is pages.get("raw")
+    assert type(pages.get("raw")) is bytearray
+    for number in (2, 3):
+        pages.edit("list").append(number)
+        assert dict(pages.changes()) == {"list": dump_page(list(range(1, number + 1)))}
+        pages.mark_saved()
+        assert dict(pages.changes()) == {}
+
+
+def test_a_rollback_goes_back_to_the_start_and_the_page_can_be_changed_again():
+    pages = Pages()
+    pages.put("list", [1])
+    with pytest.raises(KeyError), pages.atomically():
+        pages.put("list", [2])
+        pages.put("list", [3])
+        raise KeyError
+    pages.edit("list").append(4)
+    assert pages.get("list") == [1, 4]

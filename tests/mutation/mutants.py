@@ -5,6 +5,7 @@ import operator
 from collections import Counter
 
 SWITCH = "_switch_"  # the name under which compiled code finds the Switch
+RAISED = " (raised)"  # noted after the name of a call that could be dropped, when it refuses
 _WORDING = {"affected", "cause", "detail", "hint", "remedy", "spent", "wrong"}
 _OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 _BOUNDARIES = {"Lt": "LtE", "LtE": "Lt", "Gt": "GtE", "GtE": "Gt"}
@@ -151,8 +152,11 @@ class Mutator(ast.NodeTransformer):
     visit_AugAssign = visit_Delete = visit_Break = visit_Continue = _droppable
 
     def visit_Expr(self, node):
-        is_call = isinstance(node.value, ast.Call)
-        return self._droppable(node) if is_call else self.generic_visit(node)
+        if not isinstance(node.value, ast.Call):
+            return self.generic_visit(node)
+        switched = self._droppable(node)
+        note = ast.Expr(_call("on", switched.test.args[0].value + RAISED))
+        return ast.Try([switched], [ast.ExceptHandler(None, None, [note, ast.Raise()])], [], [])
 
     def visit_Assign(self, node):
         target = node.targets[0]

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import pytest
 from _pytest.runner import runtestprotocol
-from mutants import SWITCH, Switch, compile_mutants
+from mutants import RAISED, SWITCH, Switch, compile_mutants
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -139,9 +139,10 @@ class Campaign:
         near = [tests for name, tests in self.journal.killers.items() if name.startswith(function)]
         proven, alike = set().union(*near), Counter()
         earlier = {test.rpartition(" ")[0] for test in self.journal.killers[mutant]}
+        raising = set(self.candidates[mutant + RAISED])
 
         def rank(test):
-            if self.items[test].nodeid in earlier:
+            if self.items[test].nodeid in earlier or test in raising:
                 return 0
             rarity = self.rarity[test, file] + self.rarity[test, None] / 10
             alike[case_of := test.partition("[")[0]] += 1
@@ -206,7 +207,7 @@ def main():
     os.chdir(ROOT)
     lines, switch = install(FILES), Switch()
     setattr(builtins, SWITCH, switch)
-    equivalent = tomllib.loads((HERE / "equivalent.toml").read_text())
+    equivalent = set().union(*tomllib.loads((HERE / "equivalent.toml").read_text()).values())
     wanted = [name for name in lines if any(part in name for part in options.only or [""])]
     journal = Journal(ROOT / "build" / "mutation" / "journal.jsonl")
     with tempfile.TemporaryDirectory() as scratch:
@@ -223,7 +224,7 @@ def main():
         state = "undecided" if campaign.untried(name) else "survived"
         counts[state] += 1
         print(f"{state} (line {lines[name]}, {len(campaign.candidates[name])} tests) {name}")
-    for name in equivalent.keys() - lines.keys():
+    for name in sorted(equivalent - lines.keys()):
         print(f"equivalent.toml lists what is no mutant now: {name}")
     print(f"{len(wanted)} mutants:", ", ".join(f"{n} {state}" for state, n in counts.items()))
     return counts["killed"] < len(mutants)

@@ -1,6 +1,9 @@
 import pytest
 
+from idkmesh_ledger.core.rules.kinds import KINDS
+from idkmesh_ledger.ledger.format.checkpoint import Checkpoint
 from idkmesh_ledger.ledger.verify import holdings
+from idkmesh_ledger.ledger.verify.shapes import require_shape
 from support.sketch import Sketch, refused
 
 
@@ -57,3 +60,60 @@ def test_a_branchs_upgrade_to_the_rules_in_force_changes_no_history(sketch):
         side.add("upgrade", rules=2)
     assert sketch.keep(other) == []
     assert sketch.chain.pages.get("rules") == [[0, 1], [1, 2]]
+
+
+def test_what_only_later_rules_allow_asks_for_the_upgrade(monkeypatch):
+    monkeypatch.setattr(
+        "idkmesh_ledger.schemas.problem", lambda schema, value, rules=None: rules == 1
+    )
+    with refused("needs-upgrade"):
+        require_shape("entries#plan", {}, 1, "plan")
+
+
+def test_a_branch_is_under_the_rules_in_force_where_it_left(sketch):
+    sketch.add("upgrade", rules=2)
+    assert [sketch.chain.rules_after(seq) for seq in (0, 1)] == [1, 2]
+    with sketch.chain.under_rules(1):
+        assert sketch.chain.rules == 1
+    assert sketch.chain.rules == 2
+
+
+def test_a_second_signer_in_a_run_of_outcomes_is_checked_too(sketch):
+    sketch.add("key", key=sketch.key("ann"), roles=["author"])
+    freeze = sketch.frozen().id
+    body = {"cohort": "quiz", "freeze": freeze, "arm": "A", "repeat": 1, "try": 1, "error": "x"}
+    sketch.chain.append(sketch.sign("outcome", item="q1", **body))
+    with refused("unauthorized"):
+        sketch.chain.append(sketch.sign("outcome", by="ann", item="q2", **body))
+
+
+def test_a_key_that_gives_up_a_role_lacks_it_at_once(sketch):
+    sketch.add("key", key=sketch.key("ann"), roles=["admin"])
+    sketch.chain.append(sketch.sign("key", key=sketch.key("author"), roles=["author"]))
+    with refused("unauthorized"):
+        sketch.chain.append(sketch.sign("key", key=sketch.key("author"), roles=["admin"]))
+
+
+def test_a_checkpoint_of_another_origin_does_not_fit(sketch):
+    with pytest.raises(ValueError, match="of the ledger other"):
+        sketch.chain.check_prefix(Checkpoint("other", 1, sketch.chain.tree.root(1)))
+
+
+def test_an_object_is_held_from_the_first_entry_that_names_it_and_stored_once(sketch):
+    held, digest = sketch.chain.holdings, sketch.put(b"x")
+    held.first_named = []
+    for seq in (1, 2):
+        held.hold(digest, holdings.NEEDED, seq)
+    assert (held.first_named, list(held)) == ([digest], [(digest, holdings.NEEDED, 1)])
+
+
+def test_records_that_end_in_rubbish_are_malformed(sketch):
+    with refused("malformed"):
+        list(sketch.chain.holdings.records(sketch.put("a", b"\xc1")))
+
+
+def test_an_entry_lists_its_objects_once_and_in_order():
+    low, high = ("b3:" + digit * 64 for digit in "01")
+    listed = KINDS["outcome"].objects
+    assert listed({"source": high, "patch": low, "logs": high}) == [bytes(32), b"\x11" * 32]
+    assert listed({"source": high, "patch": low}) == [bytes(32), b"\x11" * 32]

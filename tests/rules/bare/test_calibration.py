@@ -1,5 +1,6 @@
 import pytest
 
+from idkmesh_ledger.core.rules.calibration import live_examples
 from idkmesh_ledger.core.rules.reveal import commitment
 from support.sketch import NOTHING, REPORTED, SALT, SCRIPT, example, refused
 
@@ -114,7 +115,9 @@ def test_an_opened_example_binds_later_cohorts_unless_it_was_retracted(sketch, i
     assert list(sketch.cohort().opened_examples.values()) == [OPENED]
 
     sketch.draft("next")
-    if not is_retracted:
+    if is_retracted:
+        sketch.calibrate("next", [WRONG])
+    else:
         with refused("uncalibrated"):
             sketch.calibrate("next", [WRONG])
     sketch.calibrate(examples=[WRONG, RIGHT])
@@ -145,4 +148,13 @@ def test_a_calibration_from_before_the_defect_is_stale(sketch):
     with refused("stale-semantics", "predates"):
         sketch.freeze("next")
     sketch.calibrate("next")
+    sketch.burn(cause="other")
     sketch.freeze("next")
+
+
+def test_an_example_travels_without_the_id_and_the_score_that_it_had(sketch):
+    sketch.draft()
+    sketch.calibrate(examples=[WRONG])
+    sketch.draft("next", ["x/q2"])
+    kept = {"candidate": {"answer": "no"}, "expect": "reject"}
+    assert list(live_examples(sketch.cohort("next")).values()) == [(0, kept)]

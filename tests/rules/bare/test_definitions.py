@@ -1,6 +1,7 @@
 import pytest
 
 from idkmesh_ledger.core.rules import definitions
+from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.core.state import items
 from idkmesh_ledger.core.state.items import identity
 from support.sketch import KEY, NOTHING, REPORTED, SCRIPT, refused
@@ -173,3 +174,18 @@ def test_what_counts_as_keeping_a_defective_evaluator(sketch, old, new, is_kept)
     else:
         sketch.supersede("quiz", "next")
         assert sketch.claim("next").calibration.doubts == []
+
+
+def test_a_later_evaluator_waits_for_the_upgrade(sketch, monkeypatch):
+    monkeypatch.setattr("idkmesh_ledger.core.evaluators.reported.Reported.since", 2)
+    with refused("needs-upgrade"):
+        sketch.add("plan", **REPORTED)
+    sketch.add("upgrade", rules=2)
+    sketch.add("plan", **REPORTED)
+
+
+def test_an_entry_is_read_under_the_rules_of_its_cohort(sketch):
+    sketch.frozen()
+    sketch.add("upgrade", rules=2)
+    rules_of = KINDS["outcome"].rules_of
+    assert [rules_of(sketch.chain, {"cohort": id}) for id in ("quiz", "other")] == [1, 2]

@@ -51,6 +51,7 @@ def test_sealed_ids_that_look_alike_are_not_shared_items(sketch):
         sketch.run(id)
     sketch.frozen("hidden", hide=["items.csv", "key.csv"])
     assert [exposure(sketch, id) for id in ("quiz", "hidden")] == ["unknown"] * 2
+    assert sketch.claim().exposure.shared_with == []
 
 
 def test_a_key_counts_as_open_from_the_first_draft_that_showed_it(sketch):
@@ -65,6 +66,10 @@ def test_a_draft_without_a_key_gives_nothing_away(sketch):
     sketch.draft("keyless", plan=REPORTED, inputs=inputs)
     sketch.frozen(hide=["key.csv"])
     assert exposure(sketch) == "fresh"
+
+    sketch.draft("open")
+    sketch.freeze("keyless")
+    assert exposure(sketch, "keyless") == "fresh"
 
 
 def test_a_cohort_with_an_open_key_is_fresh_whatever_else_it_seals(sketch):

@@ -136,8 +136,9 @@ def freeze_on_a_branch(sketch, ids):
 
 
 def test_items_that_a_refused_cohort_ran_are_not_fresh_from_the_earliest_split(sketch):
+    sketch.draft("beside", ["r1", "r2"])
     early = freeze_on_a_branch(sketch, ["r1"])
-    sketch.frozen("beside", ["r1", "r2"])
+    sketch.freeze("beside", uncalibrated="x")  # the first entry that `early` never saw
     late = freeze_on_a_branch(sketch, ["r1"])
     sketch.frozen("apart", ["s1"])
     sketch.frozen()
@@ -269,3 +270,61 @@ def test_an_outcome_repeats_any_try_with_its_answer_and_score(sketch, plan, chan
     sketch.outcome(attempt=2)
     other.outcome(**changes)
     assert bool(sketch.keep(other)) == is_conflict
+
+
+def test_only_a_fork_entry_keeps_a_branch(sketch, other):
+    third = other.branch()
+    remark(third)
+    other.keep(third)
+    shared, fork = other.entries[-2:]
+    lookalike = sketch.sign("burn", **fork.body)
+    assert sketch.keep([shared, lookalike]) == [("burn", "malformed")]
+    assert sketch.claim().disclosures == []
+
+
+def test_an_upgrade_that_a_branch_kept_lifts_that_branch(sketch, other):
+    third = other.branch()
+    third.add("upgrade", rules=2)
+    other.keep(third)
+    other.draft("next", ["r1"])
+    other.freeze("next", retrospective=True, uncalibrated="x")
+    sketch.keep(other)
+    assert sketch.claim("next").rules == 2
+
+
+def test_a_draft_that_came_from_a_branch_and_was_replaced_may_have_had_any_items(sketch):
+    other = sketch.branch()
+    other.draft()
+    sketch.keep(other)
+    sketch.frozen(ids=["r1"])
+    sketch.frozen("apart", ["s1"])
+    other.freeze(uncalibrated="x")
+    other.run()
+    sketch.keep(other)
+    assert sketch.claim("apart").exposure.status == "unknown"
+
+
+def test_a_freeze_by_a_revoked_key_spends_the_drafts_items_and_no_others(sketch):
+    sketch.add("key", key=sketch.key("ann"), roles=["author"])
+    sketch.draft()
+    other, file = sketch.branch(), source(sketch, started=0)
+    other.freeze(by="ann", uncalibrated="x")
+    other.outcome(source=file)
+    sketch.add("key", key=sketch.key("ann"), roles=[])
+    sketch.draft(title="replaced")
+    sketch.frozen("beside", ["q1"])
+    sketch.frozen("apart", ["s1"])
+    sketch.keep(other, holdings=[file])
+    assert [sketch.claim(id).exposure.status for id in ("beside", "apart")] == ["unknown", "fresh"]
+    sketch.redact(file)  # no rule read it
+
+
+def test_a_malformed_outcome_or_freeze_on_a_branch_is_only_a_conflict(sketch, other):
+    shared, author = other.entries[-1], other.signers["author"]
+    outcome = sketch.sign("outcome", **other.outcome().body, patch=other.put(b"x"))
+    body = {"cohort": "absent", "definition": NOTHING}
+    freeze = sign_entry(author, "freeze", body, [bytes(32)], outcome.digest, outcome.seq + 1, 0)
+    assert sketch.keep([shared, outcome, freeze]) == [
+        ("outcome", "malformed"),
+        ("freeze", "malformed"),
+    ]

@@ -7,6 +7,7 @@ import pytest
 from idkmesh_ledger.core.evaluators.patch import MAX_ATTEMPTS, start_of
 from idkmesh_ledger.core.evaluators.registry import table_evaluators
 from idkmesh_ledger.core.mesh.digests import bytes_digest, definition_digest
+from idkmesh_ledger.core.rules.scoreboard import decision_of
 from support.mesh import BASELINE, EXAMPLE, LOGS, make_manifest, read_json, write_json, write_result
 from support.sketch import Sketch, refused
 
@@ -60,11 +61,15 @@ def with_manifest(sketch, manifest):
 
 
 @pytest.mark.parametrize(
-    ("evaluator", "document"),
-    [(EVALUATOR, [PLAN]), ("deterministic-patch-verifier@0.2.0", PLAN), (EVALUATOR, {})],
+    ("evaluator", "document", "words"),
+    [
+        (EVALUATOR, [PLAN], "not a JSON object"),
+        ("deterministic-patch-verifier@0.2.0", PLAN, "other things"),
+        (EVALUATOR, {}, ""),
+    ],
 )
-def test_a_plan_entry_agrees_with_a_sound_document(sketch, evaluator, document):
-    with refused("malformed"):
+def test_a_plan_entry_agrees_with_a_sound_document(sketch, evaluator, document, words):
+    with refused("malformed", words):
         sketch.add("plan", evaluator=evaluator, document=put(sketch, document))
 
 
@@ -143,7 +148,7 @@ def test_attempts_fill_one_slot_of_an_arm_that_their_task_declares(sketch):
         attempt(sketch, repeat=MAX_ATTEMPTS + 1)
     attempt(sketch)
     attempt(sketch, repeat=MAX_ATTEMPTS)
-    assert sketch.claim(ID).missing == 5
+    assert sketch.claim(ID).missing == decision_of(sketch.cohort(ID)).missing == 5
 
 
 def test_a_manifest_must_be_of_its_task_and_its_logs_may_be_redacted(sketch):
@@ -184,6 +189,7 @@ def test_without_a_patch_only_a_result_for_that_manifest_counts(sketch, tmp_path
     attempt(sketch, repeat=2, patch=None, result=result("escalate"), error="escalate", **body)
     claim = sketch.claim(ID)
     assert (claim.coverage.errored, claim.result.arms[0]["accuracy"]) == (1, 0.5)
+    assert sketch.cohort(ID).tally["asserted"] == 1
 
 
 def test_a_refused_cohort_on_a_branch_keeps_its_documents(sketch):
@@ -198,3 +204,24 @@ def test_a_refused_cohort_on_a_branch_keeps_its_documents(sketch):
     for digest in (body["source"], sketch.put((EXAMPLE / f"work-units/{TASK}.json").read_bytes())):
         with refused("bad-redaction", "is frozen"):
             sketch.redact(digest)
+
+
+def test_an_attempt_states_no_metrics_where_its_manifest_has_none(sketch):
+    frozen(
+        sketch, lambda cohort: cohort["tasks"][0]["accounting"].update(required_metrics=["tokens"])
+    )
+    attempt(sketch, **with_manifest(sketch, make_manifest(UNIT, FIX)) | {"metrics": None})
+    assert sketch.claim(ID).outcomes == 1
+
+
+def test_one_attempt_in_the_document_makes_a_cohort_retrospective(sketch):
+    file = {"path": "a.json", "id": "some/file", "digest": bytes_digest(b"")}
+    made = {"attempt_id": "attempt-1", "structural_signature": BASELINE, "outcome": "support"}
+    made |= {"result_manifest": file, "verification_result": file}
+    frozen(sketch, lambda c: c["tasks"][0]["evidence"].update(status="verified", attempts=[made]))
+    assert sketch.claim(ID).order == "retrospective"
+
+
+def test_no_tasks_plan_stands_for_the_cohorts(sketch):
+    draft(sketch)
+    assert sketch.cohort(ID).plan == {}

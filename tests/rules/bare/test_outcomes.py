@@ -1,6 +1,7 @@
 import pytest
 
 from idkmesh_ledger.core.rules.outcomes import is_same
+from idkmesh_ledger.core.rules.scoreboard import criterion_of
 from support.sketch import NOTHING, REPORTED, SCRIPT, refused
 
 
@@ -64,7 +65,10 @@ def test_each_repeat_is_a_slot_of_its_own(sketch):
     sketch.frozen(repeats=2)
     sketch.outcome()
     sketch.outcome(repeat=2)
-    assert sketch.claim().missing == 2
+    sketch.outcome(item="q2")
+    assert sketch.claim().missing == 1
+    with refused("incomplete"):
+        sketch.about("verdict", verdict="DESCRIPTIVE", values={})
 
 
 def test_a_table_takes_no_patch(sketch):
@@ -163,3 +167,23 @@ def test_a_scripts_reveal_states_each_score_and_an_unscorable_one_is_a_gap(sketc
         sketch.reveal(scores=sketch.put([1.0, None, 1.0]))
     sketch.reveal(scores=sketch.put([1.0, None]))
     assert (sketch.claim().missing, sketch.cohort().tally["asserted"]) == (1, 1)
+    sketch.verdict()
+
+
+def test_an_item_may_have_more_slots_than_are_decoded_at_a_time(sketch, monkeypatch):
+    monkeypatch.setattr("idkmesh_ledger.core.rules.scoreboard.CHUNK_SLOTS", 1)
+    sketch.frozen(repeats=2)
+    sketch.outcome(item="q2", repeat=2)
+    assert sketch.claim().result.arms[0]["accuracy"] == 1
+
+
+def test_items_without_a_group_are_no_group_to_a_criterion(sketch):
+    sketch.frozen(ids=["q1", "x/1"])
+    assert criterion_of(sketch.cohort()).shape.groups == ("x",)
+
+
+def test_a_disclosed_item_that_left_the_draft_counts_for_nothing(sketch):
+    sketch.draft(ids=["q9"])
+    sketch.add("disclosure", cohort="quiz", text="x", item="q9")
+    sketch.frozen()
+    assert sketch.claim().result.effective_n == 2

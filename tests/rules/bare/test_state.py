@@ -1,0 +1,56 @@
+import pytest
+
+from idkmesh_ledger.core.state.answers import answer_fingerprint
+from idkmesh_ledger.core.state.slots import content_fingerprint
+from support.sketch import NOTHING, refused
+
+
+def test_answers_that_are_the_same_and_answers_that_are_not():
+    assert answer_fingerprint("TRUE") == answer_fingerprint(True)
+    assert answer_fingerprint("e\u0301") == answer_fingerprint("\u00e9")
+    assert answer_fingerprint(None) != answer_fingerprint("null")
+
+
+def test_everything_that_an_outcome_says_tells_it_from_another():
+    said = [{}, {"error": "x"}, {"candidate": {"a": 1}}, {"metrics": {"a": 1}}]
+    said += [{name: NOTHING} for name in ("detached", "manifest", "patch")]
+    assert len(set(map(content_fingerprint, said))) == len(said)
+    assert content_fingerprint({"candidate": {"a": None}}) == content_fingerprint({})
+
+
+def test_slots_give_an_items_first_outcome_and_only_what_is_filled(sketch):
+    sketch.frozen(repeats=2)
+    first = sketch.outcome(item="q2", repeat=2).seq
+    sketch.outcome(item="q2")
+    slots = sketch.cohort().slots
+    assert (slots.first_outcome(0), slots.first_outcome(1)) == (None, first)
+    assert [slot for slot, _ in slots.filled(2)] == [2, 3]
+
+
+def test_the_earliest_date_and_the_first_reason_stay(sketch):
+    sketch.frozen()
+    for started in (2, 1, 3):
+        sketch.cohort().note_start(started, f"file {started}")
+    assert sketch.cohort().record["started"] == 1
+    assert sketch.claim().order_note.startswith("file 2")
+
+
+def test_a_draft_follows_an_upgrade_and_a_frozen_cohort_does_not(sketch):
+    sketch.frozen()
+    sketch.draft("draft")
+    sketch.add("upgrade", rules=2)
+    assert (sketch.cohort().rules, sketch.cohort("draft").rules) == (1, 2)
+
+
+@pytest.mark.parametrize(("close", "words"), [("reveal", "is revealed"), ("burn", "is burned")])
+def test_a_refusal_says_what_closed_the_cohort(sketch, close, words):
+    sketch.frozen(hide=["key.csv"])
+    getattr(sketch, close)()
+    with refused("closed", words):
+        sketch.run()
+
+
+def test_an_unknown_cohort_is_answered_with_the_known_ones(sketch):
+    sketch.draft()
+    with refused("not-frozen", "known: quiz"):
+        sketch.cohort("quizz")
