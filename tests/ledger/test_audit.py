@@ -15,7 +15,6 @@ from idkmesh_ledger.store.objects import MissingObjectError, object_name
 from support.forgery import Forger
 from support.sketch import Sketch
 
-
 ABSENT = [f"b3:{number:064}" for number in range(3)]
 
 

@@ -100,7 +100,7 @@ class Campaign:
                 self.rarity[place] += 1 / len(tests)
         gc.collect()
         gc.freeze()
-        for mutant in self.mutants:
+        for mutant in sorted(self.mutants, key=lambda name: bool(self.journal.killers[name])):
             self._attack(mutant)
         return True
 

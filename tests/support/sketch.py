@@ -7,10 +7,10 @@ import pytest
 
 from idkmesh_ledger.core.claims.claim import claims_of
 from idkmesh_ledger.core.criteria.criterion import normalize
+from idkmesh_ledger.core.rules.deciding import decision_of
 from idkmesh_ledger.core.rules.definitions import table_plan_digest
 from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.core.rules.reveal import commitment
-from idkmesh_ledger.core.rules.scoreboard import decision_of
 from idkmesh_ledger.core.state.cohort import get_cohort
 from idkmesh_ledger.ledger.format.encoding import encode, in_order
 from idkmesh_ledger.ledger.format.entry import sign_entry

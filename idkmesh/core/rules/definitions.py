@@ -106,7 +106,7 @@ def declared_seen(chain: Chain, body: dict[str, Any]) -> str | list[str]:
 
 def _table(chain: Chain, body: dict[str, Any], files: dict[str, str]) -> Definition:
     settings = chain.pages.get(f"plan/{body['plan']}")
-    if settings is None or "document" in settings:
+    if settings is None:
         raise refuse("malformed", f"no earlier entry holds its plan {body['plan']}")
     check_paths(files)
     declared_seen(chain, body)

@@ -17,6 +17,7 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages
 
 MAX_ITEMS = 20_000_000
+MAX_GROUPS = 10_001
 _WIDTH = FINGERPRINT_BYTES
 _SHAPES = {(str, str, dict), (str, str, type(None))}
 _PLACE = struct.Struct("<II")  # item set, position
@@ -112,7 +113,7 @@ class ItemSet:
             if add_id(_id_key(item), position.to_bytes(4)) or position >= MAX_ITEMS:
                 raise refuse("malformed", f"item {item!r} is listed twice, or is one too many")
             if not groups or groups[-1][0] != group:
-                if any(name == group for name, _ in groups) or len(groups) > 10_000:
+                if any(name == group for name, _ in groups) or len(groups) >= MAX_GROUPS:
                     raise refuse("malformed", f"group {group!r} is split, or is one too many")
                 groups.append([group, 0])
             groups[-1][1] += 1

@@ -75,14 +75,19 @@ def test_a_cohort_needs_its_plan(sketch):
 
 @pytest.mark.parametrize(
     ("module", "limit", "size"),
-    [(definitions, "MAX_SLOTS", 6), (definitions, "MAX_ITEM_SLOTS", 3), (items, "MAX_ITEMS", 2)],
+    [
+        (definitions, "MAX_SLOTS", 6),
+        (definitions, "MAX_ITEM_SLOTS", 3),
+        (items, "MAX_ITEMS", 2),
+        (items, "MAX_GROUPS", 2),
+    ],
 )
 def test_a_limit_may_be_reached_and_not_passed(sketch, monkeypatch, module, limit, size):
     monkeypatch.setattr(module, limit, size)
-    sketch.draft(repeats=3)
+    sketch.draft(ids=["x/1", "y/1"], repeats=3)
     monkeypatch.setattr(module, limit, size - 1)
     with refused("malformed"):
-        sketch.draft(ids=["q3", "q4"], repeats=3)
+        sketch.draft(ids=["x/2", "y/2"], repeats=3)
 
 
 def test_a_group_is_no_part_of_a_bare_items_identity():

@@ -7,7 +7,7 @@ import pytest
 from idkmesh_ledger.core.evaluators.patch import MAX_ATTEMPTS, start_of
 from idkmesh_ledger.core.evaluators.registry import table_evaluators
 from idkmesh_ledger.core.mesh.digests import bytes_digest, definition_digest
-from idkmesh_ledger.core.rules.scoreboard import decision_of
+from idkmesh_ledger.core.rules.deciding import decision_of
 from support.mesh import BASELINE, EXAMPLE, LOGS, make_manifest, read_json, write_json, write_result
 from support.sketch import Sketch, refused
 

@@ -1,7 +1,7 @@
 import pytest
 
 from idkmesh_ledger.core.rules.outcomes import is_same
-from idkmesh_ledger.core.rules.scoreboard import criterion_of
+from idkmesh_ledger.core.rules.scoreboard import shape_of
 from support.sketch import NOTHING, REPORTED, SCRIPT, refused
 
 
@@ -179,7 +179,7 @@ def test_an_item_may_have_more_slots_than_are_decoded_at_a_time(sketch, monkeypa
 
 def test_items_without_a_group_are_no_group_to_a_criterion(sketch):
     sketch.frozen(ids=["q1", "x/1"])
-    assert criterion_of(sketch.cohort()).shape.groups == ("x",)
+    assert shape_of(sketch.cohort()).groups == ("x",)
 
 
 def test_a_disclosed_item_that_left_the_draft_counts_for_nothing(sketch):

@@ -28,9 +28,10 @@ def test_slots_give_an_items_first_outcome_and_only_what_is_filled(sketch):
 
 
 def test_the_earliest_date_and_the_first_reason_stay(sketch):
-    sketch.frozen()
+    sketch.frozen(repeats=3)
     for started in (2, 1, 3):
-        sketch.cohort().note_start(started, f"file {started}")
+        source = sketch.put({"name": f"file {started}", "format": "table", "started": started})
+        sketch.outcome(repeat=started, source=source)
     assert sketch.cohort().record["started"] == 1
     assert sketch.claim().order_note.startswith("file 2")
 
