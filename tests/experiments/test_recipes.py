@@ -17,8 +17,9 @@ from support.lab import Lab
 TASK = """\
 from inspect_ai import Task, task
 from inspect_ai.dataset import json_dataset
-from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.model import GenerateConfig, ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import match
+from inspect_ai.solver import generate, system_message
 
 def reply(*_):
     output = ModelOutput.from_content("mockllm/model", "Paris")
@@ -28,7 +29,9 @@ def reply(*_):
 @task
 def capitals():
     model = get_model("mockllm/model", custom_outputs=reply)
-    return Task(dataset=json_dataset("capitals.jsonl"), scorer=match(), model=model)
+    solver = [system_message("Be brief.\\nName the capital."), generate()]
+    dataset, config = json_dataset("capitals.jsonl"), GenerateConfig(temperature=0.5)
+    return Task(dataset=dataset, solver=solver, scorer=match(), model=model, config=config)
 """
 SUITE = """\
 import pytest
