@@ -42,7 +42,7 @@ def test_inspects_figures_follow_from_the_rows(name, errors, accuracy, stderr, f
 
 def test_rows_carry_answers_metrics_and_errors_and_the_log_its_start():
     results = real("a.eval", frozen(capitals(), metrics=["tokens", "seconds"]))
-    first = "fr", "main", 1, {"answer": "Paris"}, 1, None, {"tokens": 7, "seconds": 0.342}
+    first = "fr", "main", 1, {"answer": "Paris"}, 1, None, {"tokens": 7, "seconds": 0.342}, {}
     assert results.rows[0][1:] == first
     assert [(row.item, row.repeat) for row in results.rows if row.error] == [("ca", 2)]
     start = datetime.fromisoformat("2026-12-25T08:40:11.882929+00:00")

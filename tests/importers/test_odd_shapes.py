@@ -1,13 +1,14 @@
 """Any one value of a harness's file, replaced by any other, gives sound rows or a clear error."""
 
 import json
+from dataclasses import replace
 
 import msgpack
 import pytest
 
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.readers.results import read_results
-from idkmesh_ledger.readers.rows import Options
+from idkmesh_ledger.readers.rows import Options, noted
 from idkmesh_ledger.store.errors import InputError
 from support.harness_files import frozen
 
@@ -30,8 +31,13 @@ RESULT = {
     "promptIdx": 0,
     "testIdx": 0,
     "provider": {"id": "m"},
-    "prompt": {"label": "p"},
-    "testCase": {"vars": {"id": "a", "input": "q"}, "assert": [], "provider": None},
+    "prompt": {"label": "p", "raw": "q"},
+    "testCase": {
+        "vars": {"id": "a", "input": "q"},
+        "assert": [],
+        "provider": None,
+        "options": {"repeat": 1},
+    },
     "response": {"output": "t", "tokenUsage": {"total": 1}},
     "success": True,
     "failureReason": 0,
@@ -40,20 +46,38 @@ RESULT = {
 FILES = {
     "inspect": {
         "status": "success",
-        "eval": {"model": "m", "task": "t", "created": TIME, "config": {"epochs_reducer": ["max"]}},
+        "eval": {
+            "model": "m",
+            "task": "t",
+            "task_file": "t.py",
+            "created": TIME,
+            "config": {"epochs_reducer": ["max"]},
+        },
+        "plan": {
+            "steps": [{"solver": "system_message", "params": {"template": "p"}}],
+            "config": {"top_p": 1},
+        },
         "samples": [SAMPLE],
     },
     "lm-eval": {
         "doc_id": 0,
         "doc": {"id": "a", "input": "q"},
         "doc_hash": "",
+        "arguments": {"gen_args_0": {"arg_0": "q"}},
         "filtered_resps": [["-1", "False"], ["-2", "False"]],
         "filter": "none",
         "metrics": ["acc"],
         "acc": 1,
     },
     "swe-bench": {"resolved_ids": ["a"], "resolved_instances": 1, "submitted_ids": ["a"]},
-    "promptfoo": {"results": {"results": [RESULT], "stats": {}}, "runtimeOptions": {"repeat": 1}},
+    "promptfoo": {
+        "results": {"results": [RESULT], "stats": {}, "prompts": [{"raw": "p q"}]},
+        "config": {
+            "providers": [{"id": "m", "config": {"top_p": 1}}],
+            "defaultTest": {"options": {}},
+        },
+        "runtimeOptions": {"repeat": 1},
+    },
 }
 
 
@@ -69,6 +93,8 @@ def with_one_change(value):
 @pytest.mark.parametrize("format", FILES)
 def test_an_odd_value_never_gives_a_traceback_or_an_unstorable_row(format):
     cohort = frozen([Item("a", "", {"input": "q", "target": "t"})])
+    files = {"t.py": "top_p=1,", "c.yaml": "prompts: [p q]\nproviders: [m]"}
+    cohort = replace(cohort, files={path: text.encode for path, text in files.items()})
 
     def read(value, format):
         return read_results(json.dumps(value).encode(), "f", cohort, Options(format=format))
@@ -80,5 +106,6 @@ def test_an_odd_value_never_gives_a_traceback_or_an_unstorable_row(format):
         except InputError as error:
             assert str(error).encode().startswith(b"f")
         else:
-            assert msgpack.packb([results.rows, results.started, results.warnings])
+            said = [results.rows, results.started, results.warnings, noted(results)]
+            assert msgpack.packb(said, default=dict)
             assert all(row.error or 0 <= row.score <= 1 for row in results.rows)
