@@ -211,8 +211,9 @@ def show(store: Store, chain: Chain, name: str | int) -> dict[str, Any]:
         source = chain.holdings.manifest(body["source"], "source")
         files.update(source.get("companions", {}))
         files.update({source["name"]: source["file"]} if "file" in source else {})
-    notes = {"notes": chain.holdings.manifest(body["notes"], "notes")} if "notes" in body else {}
-    return {**entry_json(entry), "files": files, **notes}
+    listed = {"notes", "values"} & body.keys() if entry.kind == "reveal" else ()
+    by_script = {name: chain.holdings.manifest(body[name], name) for name in sorted(listed)}
+    return {**entry_json(entry), "files": files, **by_script}
 
 
 def cat(store: Store, chain: Chain, name: str, path: str | None) -> Iterator[bytes]:

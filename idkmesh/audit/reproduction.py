@@ -4,13 +4,14 @@ import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from idkmesh_ledger.advice.before_freeze import content_flaws
 from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.audit.frozen_files import disagreements
 from idkmesh_ledger.audit.places import find_place
 from idkmesh_ledger.audit.rescoring import Permission, meets_agreement
+from idkmesh_ledger.audit.scripts.answers import Answer
 from idkmesh_ledger.audit.scripts.frozen import Case, code_files, run_script
 from idkmesh_ledger.audit.scripts.sandbox import enforced
 from idkmesh_ledger.audit.verification import (
@@ -33,6 +34,7 @@ from idkmesh_ledger.readers.content import Content, frozen_view, full_candidate
 from idkmesh_ledger.readers.results import read_results
 from idkmesh_ledger.readers.rows import IN_MEMORY, Options, Results, noted, said
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
 
 _MAX_FINDINGS = 50
 
@@ -56,6 +58,12 @@ class Rerun:
 class Reproduction(Verification):
     reproduced: list[Rerun] = field(default_factory=list)
     complete: bool = False  # every calibration, score and verdict was computed again, and agrees
+
+
+class _Stated(NamedTuple):
+    seq: int
+    score: float
+    slot: int | None  # None for a calibration example, which keeps no values
 
 
 class _Reproducer:
@@ -250,7 +258,8 @@ class _Reproducer:
     def _is_from(self, row: dict[str, Any], entry: Entry) -> bool:
         if "score" in row and row["score"] != entry.body.get("score"):
             return False
-        body = {name: value for name, value in entry.body.items() if name != "detached"}
+        given = evaluator_of(self._cohort).as_given(entry.body)
+        body = {name: value for name, value in given.items() if name != "detached"}
         return _agrees(row, body, full_candidate(self._chain, entry.body))
 
     def _examples(self) -> tuple[list[tuple[int, dict[str, Any]]], int]:
@@ -276,7 +285,7 @@ class _Reproducer:
             self._skip(len(scored), f"scores, which need {needs}")
             return
         cases = [Case(e["item"], e["candidate"], f"an example of {e['item']}") for _, e in examples]
-        stated = [(seq, example["score"]) for seq, example in examples]
+        stated = [_Stated(seq, example["score"], None) for seq, example in examples]
         for entry in scored:
             body, candidate = entry.body, full_candidate(self._chain, entry.body)
             recorded = cohort.slots.tries(self._slot(entry))[-1]
@@ -284,7 +293,7 @@ class _Reproducer:
                 cases.append(
                     Case(body["item"], candidate, f"item {body['item']}, arm {body['arm']}")
                 )
-                stated.append((entry.seq, recorded.score))
+                stated.append(_Stated(entry.seq, recorded.score, self._slot(entry)))
         self._skip(
             len(examples) + len(scored) - len(cases), "candidates that were redacted or unscored"
         )
@@ -292,10 +301,10 @@ class _Reproducer:
             self._score_again(content, cases, stated, len(examples))
 
     def _score_again(
-        self, content: Content, cases: list[Case], stated: list[tuple[int, float]], examples: int
+        self, content: Content, cases: list[Case], stated: list[_Stated], examples: int
     ) -> None:
         """The first `examples` cases are calibration examples."""
-        script = self._permission.script(content.plan, self._console)
+        script = self._permission.script(content, self._console)
         self.rerun.sandbox = enforced(network=script.network) if script.is_confined else []
 
         def progress(batch: range, _: object) -> None:
@@ -307,13 +316,21 @@ class _Reproducer:
             self._differs("not-reproduced", None, str(error))
             return
         self.rerun.examples, self.rerun.scores = examples, len(cases) - examples
-        same = [answer.score == was for answer, (_, was) in zip(answers, stated, strict=True)]
+        differences = list(map(self._difference, stated, answers))
+        same = [each is None for each in differences]
         self.rerun.differing = same.count(False)
         if not meets_agreement(content.plan, same[:examples], same[examples:]):
-            for case, answer, (seq, was) in zip(cases, answers, stated, strict=True):
-                if answer.score != was:
-                    detail = f"{case.place} is recorded as {was}, and scores {answer.score}"
-                    self._differs("wrong-score", seq, detail)
+            for case, was, difference in zip(cases, stated, differences, strict=True):
+                if difference:
+                    self._differs("wrong-score", was.seq, f"{case.place} {difference}")
+
+    def _difference(self, was: _Stated, answer: Answer) -> str | None:
+        if answer.score != was.score:
+            return f"is recorded as {was.score}, and scores {answer.score}"
+        for name, value in answer.values.items():
+            if was.slot is not None and not self._cohort.slots.has_value(was.slot, name, value):
+                return f"is recorded with another {shown(name)} than the script's {shown(value)}"
+        return None
 
 
 def _agrees(row: dict[str, Any], body: dict[str, Any], candidate: dict[str, Any] | None) -> bool:

@@ -9,6 +9,7 @@ from idkmesh_ledger.audit.scripts.frozen import script_of, variables_named
 from idkmesh_ledger.audit.scripts.sandbox import why_absent
 from idkmesh_ledger.audit.scripts.script import Script
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.readers.content import Content
 from idkmesh_ledger.store.errors import UnavailableError
 
 
@@ -35,11 +36,11 @@ class Permission:
             return f"the frozen script: pass --sandbox{flags}, or read it and pass --allow-exec"
         return f"variables that you did not name: pass{''.join(withheld)}" if withheld else None
 
-    def script(self, plan: Mapping[str, Any], console: Console) -> Script:
-        is_guarded = evaluator_named(plan["evaluator"]).is_guarded
+    def script(self, content: Content, console: Console) -> Script:
+        is_guarded = evaluator_named(content.plan["evaluator"]).is_guarded
         if absent := is_guarded and why_absent():
             console.warn(f"the script runs as you, since this system has no sandbox: {absent}")
-        return script_of(plan, self._variables, self._sandbox or (is_guarded and not absent))
+        return script_of(content, self._variables, self._sandbox or (is_guarded and not absent))
 
 
 def meets_agreement(plan: Mapping[str, Any], examples: list[bool], scores: list[bool]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, Protocol
 
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.state.answers import answer_text
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import Item
@@ -69,6 +70,7 @@ class Content:
     def __init__(self, cohort: Cohort, secret: Sealed | None = None) -> None:
         self.plan, self._source = cohort.plan, cohort.chain.holdings.source
         self.inputs = cohort.definition["body"]["inputs"]
+        self.values = cohort.definition["body"].get("values", {})
         self.files = dict(cohort.definition["files"])
         self._items, self._key = cohort.items.record["source"], cohort.definition["key"]
         self._secret = secret
@@ -111,7 +113,7 @@ def frozen_view(cohort: Cohort, content: Content) -> Frozen:
         id_field=body["inputs"]["id_field"],
         groups=[name for name, _ in cohort.items.record["groups"] if name],
         items=lambda: content.items,
-        values=cohort.slots.values,
+        values={} if evaluator_of(cohort).is_guarded else cohort.slots.values,
         rules=cohort.rules,
         files={path: partial(content.read, path) for path in content.files},
     )

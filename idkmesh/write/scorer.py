@@ -44,7 +44,7 @@ class Scorer:
             session.caution([f"{warning}. Another key may have written it"])
         elif absent:
             session.warn(warning)
-        return script_of(plan, variables, is_confined=self.resumes and not absent)
+        return script_of(self._content, variables, is_confined=self.resumes and not absent)
 
     def answers(self, cases: Sequence[Case], remedy: str = "") -> list[Answer]:
         if not cases:

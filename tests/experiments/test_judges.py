@@ -1,13 +1,15 @@
 """command@2: notes, variables, resuming, and how much a reproduction must get again."""
 
 import json
+import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from idkmesh_ledger.advice.variables import hide
 from support.experiments import every_byte, example, scripted
-from support.lab import files_of, rows
+from support.forgery import Forger
+from support.lab import Lab, files_of, rows
 from support.loopback import serve_posts
 from support.scripts import needs_sandbox
 
@@ -201,6 +203,7 @@ def test_a_reproduction_that_only_meets_the_agreement_is_never_called_whole(lab,
     assert reproduce([], "--json").json["complete"]
     near = reproduce([3], "--json").json
     assert (near["ok"], near["complete"], near["reproduced"][0]["differing"]) == (True, False, 1)
+    assert reproduce([3], "--json", "--require", "recomputed").codes == ["unmet-requirement"]
     said = reproduce([3]).out
     assert "came out otherwise: 1 of 6" in said
     assert "reproduction: partial; scores differ" in said
@@ -244,3 +247,91 @@ def test_another_version_of_the_evaluator_is_no_new_script(lab):
     assert lab.refused("freeze", same)["code"] == "stale-semantics"
     lab.write("next/score.py", (lab.folder / "next/score.py").read_text() + "strict = True\n")
     lab.ok("freeze", same)
+
+
+VALUED = """\
+import json, sys
+for line in sys.stdin:
+    answer = json.loads(line)["candidate"]["answer"]
+    values = {"length": len(answer), "kind": "hedge" if answer == "maybe" else "plain"}
+    print(json.dumps({"score": answer in ("yes", "no"), "values": values}))
+"""
+MEASURES = {
+    "values": {"length": "number", "kind": "text"},
+    "criterion": {
+        "let": {"longer": "mean(A.length - B.length)", "hedges": 'count(A.kind == "hedge")'},
+        "pass_if": "hedges > 1",
+    },
+}
+
+
+def valued(lab, **settings):
+    file = scripted(lab, plan={"evaluator": "command@2"}, **MEASURES, **settings)
+    lab.write("quiz/score.py", VALUED)
+    lab.ok("freeze", file)
+
+
+@pytest.mark.parametrize("sealed", [[], ["score.py"]])
+def test_a_scripts_values_reach_the_criterion_and_reproduce(lab, sealed):
+    valued(lab, sealed=sealed)
+    # A column of a value's name is the candidate's own, and decides nothing.
+    answers = [{**row, "length": 99} for row in rows("A", ["q1", "q2"]) + rows("B")]
+    lab.record(answers)
+    assert lab.record(answers)["repeated"] == 8
+    if sealed:
+        assert lab.claim()["result"]["computed"] == "INCOMPLETE"
+        shown = lab.ok("show", lab.ok("append", "reveal", "quiz")["seq"])
+        assert shown["values"][0] == {"kind": "hedge", "length": 5}
+    verdict = lab.ok("verdict", "quiz")
+    assert (verdict["verdict"], verdict["values"]) == ("PASS", {"hedges": 2, "longer": 1.25})
+    assert "asserted-values" in [each["code"] for each in lab.claim()["cautions"]]
+    result = lab.ok("reproduce", "--allow-exec", "--require", "recomputed")
+    assert result["complete"]
+    assert "asserted-values" not in [each["code"] for each in result["cohorts"][0]["cautions"]]
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ({"kind": "plain", "length": 3}, []),
+        ({"kind": "plain", "length": 4}, ["wrong-score"]),
+        ({"kind": "hedge", "length": 3}, ["wrong-score"]),
+    ],
+)
+def test_a_false_value_is_caught_by_running_the_script(lab, values, codes):
+    valued(lab)
+    forger = Forger(lab.place)
+    slot = {"item": "q1", "arm": "A", "repeat": 1, "try": 1, "candidate": {"answer": "yes"}}
+    about = {"cohort": "quiz", "freeze": forger.last("freeze").id}
+    forger.append("outcome", {**about, **slot, "score": 1.0, "values": values})
+    assert lab.findings() == []
+    assert lab.cli("reproduce", "--allow-exec", "--json").codes == codes
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        ({"length": 1}, "just those of [values]: kind, length"),
+        ({"length": 1, "kind": "a", "more": 1}, "just those"),
+        ({"length": "1", "kind": "a"}, "no finite number"),
+        ({"length": 10**400, "kind": "a"}, "no finite number"),
+        ({"length": 1, "kind": 1}, "no text"),
+        ({"length": 1, "kind": f"by {TOKEN}"}, "'by [TOKEN]'"),
+    ],
+)
+def test_values_other_than_the_declared_are_an_error(lab, judge, values, said):
+    judge.replies[1] = {"values": values}
+    assert said in lab.refused("freeze", judged(lab, **MEASURES), exit_code=2)["detail"]
+
+
+@pytest.mark.parametrize(("length", "conflicts"), [(1, 0), (2, 1)])
+def test_a_branch_on_which_the_script_gave_other_values_conflicts(lab, judge, length, conflicts):
+    judge.replies = {call: {"values": {"kind": "plain", "length": 1}} for call in (1, 2, 3)}
+    judge.replies[4] = {"values": {"kind": "plain", "length": length}}
+    lab.ok("freeze", judged(lab, **MEASURES))
+    branch = Lab(lab.folder.with_name("branch"), init=False)
+    shutil.copytree(lab.place, branch.place)
+    for each in (lab, branch):
+        each.record(rows("A", items=["q1"]))
+    lab.ok("rejoin", branch.place)
+    assert lab.claim()["conflicts"] == conflicts

@@ -1,13 +1,19 @@
 """One line of a script's output, read without keeping any variable that the script was given."""
 
+import sys
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.advice.variables import hide
 from idkmesh_ledger.audit.scripts.script import Script
+from idkmesh_ledger.core.criteria.results import NUMBER
 from idkmesh_ledger.core.json_text import STRICT
-from idkmesh_ledger.store.text import shown
+from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.readers.declared_values import MAX_TEXT
+from idkmesh_ledger.store.text import shown, some
 
 MAX_NOTE_CHARACTERS = 4000
+MAX_VALUES_BYTES = 16_384  # they share an entry with the note and the candidate
 PROTOCOL = (
     'It must print one line such as {"score": 1} for each line that it reads, with a score from '
     "0 to 1, true or false. Anything else belongs on stderr."
@@ -16,11 +22,12 @@ PROTOCOL = (
 
 class Answer(NamedTuple):
     score: float
-    note: str = ""
+    note: str
+    values: dict[str, float | str]
 
     def fields(self) -> dict[str, Any]:
         """As an outcome holds it."""
-        return {"score": self.score, **({"note": self.note} if self.note else {})}
+        return {name: value for name, value in self._asdict().items() if value or name == "score"}
 
 
 def read_answer(line: bytes, script: Script) -> Answer:
@@ -34,13 +41,43 @@ def read_answer(line: bytes, script: Script) -> Answer:
     if not isinstance(score, int | float) or not 0 <= score <= 1:
         printed = shown(hide(line.decode(errors="replace"), script.variables))
         raise ValueError(f"printed {printed}. {PROTOCOL}")
-    note = answer.get("note") if script.takes_notes else None
+    score = abs(float(score))  # so that -0.0 is not a second way to write 0
+    if script.values is None:
+        return Answer(score, "", {})
+    values = _values(answer.get("values", {}), script.values, script.variables)
+    return Answer(score, _note(answer.get("note"), script.variables), values)
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
+
+
+def _note(note: object, variables: Mapping[str, str]) -> str:
     if not isinstance(note, str | None):
-        raise ValueError(
-            'printed a note that is not text. Write it as {"score": 1, "note": "why"}.'
-        )
+        raise ValueError('printed a note that is not text. Write {"score": 1, "note": "why"}.')
     # Hidden before it is cut, or the cut could leave the start of a secret.
-    note = hide(note or "", script.variables).encode(errors="replace").decode()
-    if len(note) > MAX_NOTE_CHARACTERS:
-        note = note[: MAX_NOTE_CHARACTERS - 3] + "..."
-    return Answer(abs(float(score)), note)  # abs, so that -0.0 is not a second way to write 0
+    note = _storable(hide(note or "", variables))
+    return note if len(note) <= MAX_NOTE_CHARACTERS else note[: MAX_NOTE_CHARACTERS - 3] + "..."
+
+
+def _values(
+    given: object, declared: Mapping[str, str], variables: Mapping[str, str]
+) -> dict[str, float | str]:
+    if not isinstance(given, dict) or given.keys() != declared.keys():
+        wanted = some(sorted(declared), 10) or "none"
+        raise ValueError(f'did not print, under "values", just those of [values]: {wanted}.')
+    values: dict[str, float | str] = {}
+    for name, value in sorted(given.items()):
+        if declared[name] == NUMBER:
+            if not isinstance(value, int | float) or not abs(value) <= sys.float_info.max:
+                raise ValueError(f"printed no finite number for the value {shown(name)}.")
+            values[name] = value + 0.0  # which also turns -0.0 into 0.0
+        elif not isinstance(value, str) or len(value) > MAX_TEXT:
+            raise ValueError(f"printed no text of up to {MAX_TEXT:,} characters for {shown(name)}.")
+        elif (hidden := hide(value, variables)) != value:  # the criterion would read another text
+            raise ValueError(f"printed a variable of `env` in {shown(name)}: {shown(hidden)}.")
+        else:
+            values[name] = _storable(value)
+    if len(pack(values)) > MAX_VALUES_BYTES:
+        raise ValueError(f"printed values of over {MAX_VALUES_BYTES:,} bytes together.")
+    return values

@@ -31,8 +31,9 @@ def variables_named(names: Sequence[str], named_by: str) -> dict[str, str]:
     return values_of(names)
 
 
-def script_of(plan: Mapping[str, Any], variables: Mapping[str, str], is_confined: bool) -> Script:
+def script_of(content: Content, variables: Mapping[str, str], is_confined: bool) -> Script:
     """Of `variables`, it gets only those that its plan names."""
+    plan = content.plan
     is_guarded, network = evaluator_named(plan["evaluator"]).is_guarded, plan.get("network", False)
     # A call over the network may cost money, and a failure loses only the batch that it is in.
     batch = int(plan.get("batch", 1 if network else _OFFLINE_BATCH))
@@ -43,7 +44,7 @@ def script_of(plan: Mapping[str, Any], variables: Mapping[str, str], is_confined
         is_confined=is_confined,
         network=network,
         variables={name: variables[name] for name in plan.get("env", ())},
-        takes_notes=is_guarded,
+        values=content.values if is_guarded else None,
     )
 
 

@@ -56,6 +56,8 @@ def score_all(
         raise UnavailableError(
             f"cannot run the script in a temporary folder: {error.strerror}. Check TMPDIR."
         ) from None
+    except RecursionError:
+        raise ScriptError(f"the script nested folders too deep to remove. Delete {root}") from None
 
 
 class _Scratch:

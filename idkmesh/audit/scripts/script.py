@@ -14,7 +14,7 @@ class Script:
     is_confined: bool = False
     network: bool = False  # whether the sandbox lets it out
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
-    takes_notes: bool = False
+    values: Mapping[str, str] | None = None  # those it must print; None if only scores are read
 
 
 class ScriptError(InputError):

@@ -31,7 +31,8 @@ def cautions(cohort: Cohort, claim: Claim) -> _Found:
     for label in (each[0] for each in labels if len(set(each)) == 1):
         yield "one-verdict", f"the criterion gives {label} whether or not its rules hold"
     yield from _columns_chosen(cohort, read)
-    yield from _asserted(claim, read)
+    ran_again = cohort.slots.values.keys() if claim.script and claim.rerun else set()
+    yield from _asserted(claim, read - ran_again)
     if claim.coverage.errored and labels:
         yield from _errors(cohort, claim)
     yield from _unpaired(cohort, claim, criterion)

@@ -25,7 +25,9 @@ class Evaluator(ABC):
 
     has_key = False  # the rules hold a key, and score by it
     runs_script = False
-    is_guarded = False  # its script runs confined, may give notes, and is never asked twice
+    is_guarded = (
+        False  # its script runs confined, gives the values and notes, and is not asked twice
+    )
     is_reported = False  # a score is read from the result file, so nothing can be calibrated
     gives_scores = True  # if not, an outcome has only the cohort's values
     example_field = "candidate"
@@ -69,6 +71,10 @@ class Evaluator(ABC):
         """After the reveal. None if the reveal itself must state the score."""
         return None
 
+    def as_given(self, body: Body) -> Body:
+        """An outcome less the values that a script added, which follow from the rest."""
+        return {**body, "values": {}} if self.is_guarded else body
+
     def judge(self, cohort: Cohort, slot: int, entry: Entry) -> int:
         """How an outcome counts. Refuses one that states another score than it has."""
         body = entry.body
@@ -76,7 +82,8 @@ class Evaluator(ABC):
             raise refuse("malformed", "only an IDKMesh cohort takes patches and their documents")
         score, slots, candidate = body.get("score"), cohort.slots, body.get("candidate") or {}
         if slots.values or "values" in body:
-            check_values(cohort, body)
+            has_none = "error" in body or (self.is_guarded and self.awaits_reveal(cohort))
+            check_values({} if has_none else slots.values, body.get("values", {}))
         if "error" in body:
             kind = ERRORED
         elif slots.metrics and (lacking := set(slots.metrics) - body.get("metrics", {}).keys()):
@@ -99,10 +106,8 @@ class Evaluator(ABC):
         return kind
 
 
-def check_values(cohort: Cohort, body: Body) -> None:
-    """An outcome has exactly the declared values, unless it is an error, which has none."""
-    declared = {} if "error" in body else cohort.slots.values
-    given = {n: "text" if type(v) is str else "number" for n, v in body.get("values", {}).items()}
+def check_values(declared: Mapping[str, str], values: Body) -> None:
+    given = {name: "text" if type(value) is str else "number" for name, value in values.items()}
     if given != declared:
         wanted = some([f"{name} ({kind})" for name, kind in declared.items()], 10) or "none"
         raise refuse("malformed", f"its values must be exactly: {wanted}")

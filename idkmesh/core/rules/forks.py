@@ -277,12 +277,14 @@ def _repeats(chain: Chain, cohort: Cohort | None, side: Entry, refusal: str) -> 
     if side.kind != "outcome":
         return side.kind == "burn"
     try:
-        tries = cohort.slots.tries(slot_of(cohort, body["item"], body["arm"], body["repeat"]))
+        slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
     except RefusedError:
         return False
-    return any(
+    # What a script added is no part of `is_same`, and may differ between the branches.
+    values = (cohort.slots.has_value(slot, *each) for each in body.get("values", {}).items())
+    return all(values) and any(
         is_same(cohort, recorded, body) and recorded.score == body.get("score", recorded.score)
-        for recorded in tries
+        for recorded in cohort.slots.tries(slot)
     )
 
 

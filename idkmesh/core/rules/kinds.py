@@ -49,7 +49,9 @@ KINDS = {
         attaches=("detached",),
         repeats=True,
     ),
-    "reveal": _of_cohort(AUTHOR, reveal.reveal, needs=("opening", "examples", "scores", "notes")),
+    "reveal": _of_cohort(
+        AUTHOR, reveal.reveal, needs=("opening", "examples", "scores", "notes", "values")
+    ),
     "verdict": _of_cohort(AUTHOR, conclusion.verdict),
     "burn": _of_cohort(AUTHOR, lineage.burn),
     "supersession": Kind(AUTHOR, lineage.supersession),

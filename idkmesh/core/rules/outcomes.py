@@ -64,7 +64,7 @@ def slot_of(cohort: Cohort, item: str, arm: str, repeat: int) -> int:
 
 def is_same(cohort: Cohort, recorded: Recorded, body: Body) -> bool:
     """Whether an outcome only repeats the recorded one. A computed score follows from the rest."""
-    if recorded.content != content_fingerprint(body):
+    if recorded.content != content_fingerprint(evaluator_of(cohort).as_given(body)):
         return False
     return not evaluator_of(cohort).is_reported or recorded.score == body.get("score", 0.0)
 
@@ -180,7 +180,9 @@ def outcome(chain: Chain, entry: Entry) -> None:
         tally["filled"] += not any(map(slots.tries, range(first, first + slots.repeats)))
     else:
         tally["filled"] += not earlier
-    slots.record(slot, len(earlier) + 1, kind, entry.seq, body)
+    slots.record(slot, len(earlier) + 1, kind, entry.seq, evaluator.as_given(body))
+    if "values" in body:
+        slots.set_values(slot, body["values"])
     if cohort.freeze["rules"] >= 2:
         slots.gists.set(slot, gist(cohort, evaluator, body))
     if mapped is not None and not mapped[body["source"]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from idkmesh_ledger.core.evaluators.base import check_values
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import calibration
 from idkmesh_ledger.core.rules.definitions import check_paths, hold_files
@@ -44,6 +45,8 @@ def reveal(chain: Chain, entry: Entry) -> None:
     cohort.edit()["revealed"] = entry.seq
     _open_examples(cohort, salt, chain.holdings.manifest(body["examples"], "opened-examples"))
     scores = chain.holdings.manifest(body["scores"], "scores") if "scores" in body else []
+    values = chain.holdings.manifest(body["values"], "values") if "values" in body else None
+    _give_values(cohort, scores, values)
     _score(cohort, scores)
     if "notes" in body:
         notes = chain.holdings.manifest(body["notes"], "notes")
@@ -96,6 +99,21 @@ def _open_examples(cohort: Cohort, salt: bytes, openings: list[dict[str, Any]]) 
             if calibrated is latest:
                 calibration.remember(cohort, opening)
     cohort.pages.put(f"sealed-examples/{cohort.number}", {})
+
+
+def _give_values(
+    cohort: Cohort, scores: list[float | None], values: list[dict[str, Any]] | None
+) -> None:
+    """A sealed script's values waited with its scores."""
+    declared = cohort.slots.values if evaluator_of(cohort).is_guarded else {}
+    if not declared and values is None:
+        return
+    waiting = unscored_slots(cohort)
+    if not declared or values is None or not len(values) == len(scores) == len(waiting):
+        raise refuse("malformed", "it must state values exactly for a script that gives them")
+    for slot, score, given in zip(waiting, scores, values, strict=True):
+        check_values({} if score is None else declared, given)
+        cohort.slots.set_values(slot, given)
 
 
 def _score(cohort: Cohort, stated: list[float | None]) -> None:

@@ -90,13 +90,18 @@ class Slots:
         for name in self.metrics:
             values.append(body.get("metrics", {}).get(name, nan))
         self._column(attempt).set(slot, self._layout.pack(*values))
-        if "values" in body:
-            self.set_values(slot, body["values"])
 
     def set_values(self, slot: int, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
-            kept = answer_fingerprint(value) if type(value) is str else value
-            self._values[name].set(slot, _VALUES[self.values[name]].pack(kept))
+            self._values[name].set(slot, self._packed(name, value))
+
+    def _packed(self, name: str, value: Any) -> bytes:
+        kept = answer_fingerprint(value) if type(value) is str else value
+        return _VALUES[self.values[name]].pack(kept)
+
+    def has_value(self, slot: int, name: str, value: Any) -> bool:
+        is_declared = self.values.get(name) == ("text" if type(value) is str else "number")
+        return is_declared and self._values[name].get(slot) == self._packed(name, value)
 
     def of_arm(self, arm: str, name: str, items: int) -> Iterator[tuple[int, Any]]:
         """By item and repeat: the last try's kind, and its score, a metric or a value."""

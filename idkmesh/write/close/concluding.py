@@ -131,6 +131,10 @@ def reveal(
             body["scores"] = batch.put_manifest([each.score if each else None for each in answers])
             if any(notes := [each.note if each else "" for each in answers]):
                 body["notes"] = batch.put_manifest(notes)
+            if evaluator_of(cohort).is_guarded and cohort.slots.values:
+                body["values"] = batch.put_manifest(
+                    [each.values if each else {} for each in answers]
+                )
         return naming(Receipt(cohort=cohort_id), batch.add("reveal", body))
 
     receipt = session.commit(build)

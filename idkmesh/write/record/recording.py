@@ -209,8 +209,8 @@ class Recorder:
             f"and freeze a successor with --supersedes {self._id}"
         )
         answers = scorer.answers(cases, remedy)
-        notes = "\n".join(answer.note for answer in answers).encode()
-        self._session.caution(leaks_in(Blob.of_bytes(notes), "the script's notes"))
+        printed = "\n".join(f"{answer.note} {answer.values}" for answer in answers).encode()
+        self._session.caution(leaks_in(Blob.of_bytes(printed), "what the script printed"))
         source.scored = {n: answer.fields() for n, answer in zip(numbers, answers, strict=True)}
 
     def _build(self, batch: Batch) -> OutcomeReceipt:

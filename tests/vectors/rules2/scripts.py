@@ -1,5 +1,7 @@
 """command@2: its plan, its notes, and its place in a line of succession."""
 
+import shutil
+
 from bench import vector
 from invalid import forge, forge_freeze, outcome
 from valid import BOTH_ARMS, JUDGE, command_cohort
@@ -63,3 +65,47 @@ def command_2_with_the_burned_script(lab):
     lab.ok("freeze", command_cohort(lab))
     lab.ok("append", "burn", "quiz", "--cause", "evaluator-defect", "--reason", "It is lax.")
     return forge_freeze(lab, cohort(lab, JUDGE, "next", {"supersedes": ["quiz"]}))()
+
+
+VALUING = JUDGE.replace('"maybe")}', '"maybe"), "values": {"length": len(answer)}}')
+MEASURES = {
+    "values": {"length": "number"},
+    "criterion": {"let": {"d": "mean(A.length - B.length)"}, "pass_if": "d > 1"},
+}
+
+
+def sealed_values(lab):
+    lab.ok("freeze", cohort(lab, VALUING, settings={**MEASURES, "sealed": ["judge.py"]}))
+
+
+@vector()
+def command_2_values(lab):
+    """A script's values decide the verdict: in the outcomes, and under a seal in the reveal."""
+    sealed_values(lab)
+    lab.ok("freeze", cohort(lab, VALUING + "\n# Open.\n", "open", {**MEASURES, "topic": "open"}))
+    for id in ("quiz", "open"):
+        lab.record(BOTH_ARMS, id)
+    lab.ok("append", "reveal", "quiz")
+    for id in ("quiz", "open"):
+        lab.ok("verdict", id)
+    return dict.fromkeys(("quiz", "open"), ("concluded", "chain-order", "PASS"))
+
+
+@vector("malformed")
+def values_of_a_sealed_script(lab):
+    """An outcome with values, while the script that gives them is sealed."""
+    sealed_values(lab)
+    body = outcome(lab, values={"length": 3})
+    return forge(lab, "outcome", **{name: body[name] for name in body.keys() - {"score"}})
+
+
+@vector("malformed")
+def reveal_without_the_values(lab):
+    """A reveal that has the script's scores, and leaves out its values."""
+    sealed_values(lab)
+    lab.record(BOTH_ARMS)
+    branch = lab.branch()
+    branch.ok("append", "reveal", "quiz")
+    shutil.copytree(branch.place / "objects", lab.place / "objects", dirs_exist_ok=True)
+    body = branch.forger.last("reveal").body
+    return forge(lab, "reveal", **{name: body[name] for name in body.keys() - {"values"}})
