@@ -226,6 +226,21 @@ def test_a_worker_says_that_it_is_ready_and_flushes_its_answers(tmp_path, monkey
     assert seen == [b"ready\n", b"ready\n\3"]
 
 
+def test_of_several_forged_signatures_the_first_is_named(signed, monkeypatch):
+    monkeypatch.setattr(workers, "BATCH", 1)
+    pool = signature_pool.SignaturePool(0)
+    for each in [*signed, (3, *signed[1][1:])]:
+        pool.add(*each)
+    assert pool.first_bad() == 1
+
+
+def test_a_closed_pool_leaves_no_worker_running(monkeypatch):
+    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr(workers, "Worker", started := MagicMock())
+    signature_pool.SignaturePool(workers.WORTH_WORKERS).close()
+    assert started.return_value.stop.call_count == 2
+
+
 def test_where_workers_cannot_start_the_signatures_are_checked_here(signed, monkeypatch):
     monkeypatch.setattr(workers, "cores", lambda: 2)
     monkeypatch.setattr(sys, "executable", "true")

@@ -81,3 +81,9 @@ def test_a_rollback_goes_back_to_the_start_and_the_page_can_be_changed_again():
         raise KeyError
     pages.edit("list").append(4)
     assert pages.get("list") == [1, 4]
+
+
+def test_a_range_that_ends_with_its_page_does_not_look_at_the_next():
+    column = Column(Pages(), "c", 1)
+    column.set(1024, b"x")
+    assert column.between(0, 1024) is None

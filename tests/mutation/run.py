@@ -28,6 +28,7 @@ SOURCES = ["ledger/verify", "idkmesh/core/rules", "idkmesh/core/evaluators", "id
 FILES = sorted(path for folder in SOURCES for path in (ROOT / folder).rglob("*.py"))
 TESTS = ["test_vectors.py", "rules", "ledger", "teams", "experiments", "stranger", "released"]
 QUICK = 1.0  # CPU seconds; a test that takes longer is left out
+DEADLOCK = 120  # seconds on the clock for one test: ample, since a busy machine starves it
 WARM_UP = 5  # tests run before any fork, so that no child pays for imports and schemas
 KILLED = 1  # a child's exit status
 
@@ -145,6 +146,7 @@ class Campaign:
             if self.items[test].nodeid in earlier or test in raising:
                 return 0
             rarity = self.rarity[test, file] + self.rarity[test, None] / 10
+            rarity += 10 * (self.items[test].path.name == f"test_{Path(file).name}")
             alike[case_of := test.partition("[")[0]] += 1
             return (self._cost(test) + 0.02) * alike[case_of] ** 0.5 / (rarity + (test in proven))
 
@@ -173,13 +175,15 @@ class Campaign:
             shutil.rmtree(left, ignore_errors=True)
 
     def _be_mutant(self, mutant, tests, pipe):
-        """Writes a byte for each test that passes. An endless loop dies of a limit."""
+        """Writes a byte for each test that passes. A loop or a deadlock dies of a limit."""
         try:
             signal.signal(signal.SIGPROF, signal.SIG_DFL)
             resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))
             self.switch.active = mutant
+            signal.alarm(DEADLOCK)
             for _ in self._run(tests):
                 os.write(pipe, b".")
+                signal.alarm(DEADLOCK)
         finally:
             os._exit(0)
 
