@@ -6,7 +6,10 @@ TOOLS := $(CURDIR)/.tools
 FUZZ_SECONDS ?= 120
 RELEASE_1 := 4dba5a7a16275a2af01f9ebdc4a6eb8a844bac6a
 
-.PHONY: demo test lint interop bench fuzz mutate
+VERIFIER := dist/verifier.html
+WHEELS := $(TOOLS)/wheels
+
+.PHONY: demo test lint lint-web verifier test-web bench-web interop bench fuzz mutate
 
 demo: $(VENV)/.product
 	$(BIN)/python examples/demo.py
@@ -24,6 +27,23 @@ lint: $(VENV)/.lint
 	MYPYPATH=build/lint $(BIN)/mypy -p idkmesh_ledger
 	cd build/lint && ../../$(BIN)/lint-imports --no-cache --config ../../pyproject.toml
 
+# After `lint`, whose copy of the package mypy reads.
+lint-web: lint web/node_modules
+	npm --prefix web run --silent lint
+	MYPYPATH=build/lint:web/python $(BIN)/mypy -p page -m precompile
+
+verifier: web/node_modules $(WHEELS)
+	mkdir -p $(dir $(VERIFIER))
+	node web/build.js $(WHEELS) $(VERIFIER)
+
+# The page's share of `interop`. Needs Chromium.
+test-web: verifier $(VENV)/.test $(VENV)/.browser
+	$(BIN)/pytest -m interop tests/web
+
+bench-web: verifier $(VENV)/.test $(VENV)/.browser
+	PYTHONPATH=tests $(BIN)/python benchmarks/verifier.py
+
+interop: verifier $(VENV)/.browser
 interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo
 interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect $(TOOLS)/.release-1
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/bin" $(BIN)/pytest -n 2 -m interop
@@ -44,9 +64,20 @@ $(VENV)/.product: pyproject.toml
 	$(BIN)/python $(PIP) install --editable .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.product
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.fuzz $(VENV)/.browser: $(VENV)/.%: $(VENV)/.product
 	$(BIN)/python $(PIP) install --editable '.[s3,$*]'
 	touch $@
+
+# Both installers refuse a package whose digest is not the pinned one.
+web/node_modules: web/package-lock.json
+	cd web && npm ci --silent
+	touch $@
+
+$(WHEELS): web/requirements.txt
+	rm -rf $@ $@.new
+	$(PYTHON) $(PIP) download --require-hashes --no-deps --only-binary :all: --requirement $< \
+		--platform pyemscripten_2026_0_wasm32 --python-version 3.14 --dest $@.new
+	mv $@.new $@
 
 $(TOOLS)/.programs: tests/interop/install.sh
 	sh tests/interop/install.sh $(TOOLS)

@@ -5,7 +5,6 @@ import re
 import zipfile
 from base64 import b64decode, b64encode
 from hashlib import sha256
-from pathlib import Path
 
 import msgpack
 import pytest
@@ -14,14 +13,8 @@ from nacl.signing import VerifyKey
 
 from idkmesh_ledger import reproduce, verify_chain
 from idkmesh_ledger.core.rules.kinds import KINDS
+from support.vectors import FOLDER, RELEASE_1, VECTORS, each, within
 
-FOLDER = Path(__file__).parent / "vectors"
-RELEASE_1 = json.loads((FOLDER / "index.json").read_text())
-VECTORS = RELEASE_1 + [
-    vector
-    for index in sorted(FOLDER.glob("rules2/*.json"))
-    for vector in json.loads(index.read_text())
-]
 VALID = [vector for vector in VECTORS if vector["expected"]["ok"]]
 CODES = """
 malformed bad-signature broken-link truncated bad-checkpoint missing-object corrupt-object
@@ -29,19 +22,6 @@ pin-mismatch bad-anchor unsupported-version unmet-requirement unauthorized bad-k
 already-frozen not-frozen uncalibrated stale-semantics undeclared-lineage seen-item closed
 duplicate-outcome unknown-slot bad-reveal still-sealed wrong-score wrong-verdict incomplete
 """
-
-
-def each(vectors):
-    return pytest.mark.parametrize("vector", vectors, ids=lambda vector: vector["name"])
-
-
-def within(found, expected):
-    """`found`, less the fields that `expected` does not mention."""
-    if isinstance(found, dict) and isinstance(expected, dict):
-        return {name: within(found[name], expected[name]) for name in expected}
-    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
-        return list(map(within, found, expected))
-    return found
 
 
 @each(VECTORS)

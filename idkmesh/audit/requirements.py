@@ -60,6 +60,7 @@ _SHORTFALLS: dict[str, Callable[[Claim], str | None]] = {
     "recomputed": _recomputed,
     "witnessed": _witnessed,
 }
+NAMES = (*_SHORTFALLS, "clean", f"{_VERDICT}LABEL")
 
 
 def check_names(requirements: Sequence[str], allowed: Sequence[str]) -> None:
@@ -67,8 +68,7 @@ def check_names(requirements: Sequence[str], allowed: Sequence[str]) -> None:
         if each not in (*_SHORTFALLS, "clean") and (
             each == _VERDICT or not each.startswith(_VERDICT)
         ):
-            choices = ", ".join([*_SHORTFALLS, "clean", f"{_VERDICT}LABEL"])
-            raise InputError(f"cannot require {shown(each)}; choose from {choices}")
+            raise InputError(f"cannot require {shown(each)}; choose from {', '.join(NAMES)}")
     if unknown := set(allowed) - set(CODES):
         raise InputError(f"{shown(min(unknown))} is no caution; choose from {', '.join(CODES)}")
 

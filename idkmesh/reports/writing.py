@@ -19,7 +19,7 @@ from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.reports.markdown import markdown
 from idkmesh_ledger.reports.page import page
 from idkmesh_ledger.reports.timeline import Timeline
-from idkmesh_ledger.reports.view import NO_PROOF, view_of
+from idkmesh_ledger.reports.view import NO_PROOF, View, view_of
 from idkmesh_ledger.store.errors import InputError
 
 _OPENING_BYTES = 1 << 16  # a page's style sheet comes before its first words
@@ -39,6 +39,15 @@ _PAGE = page, OutputKind("a report", _is_page)
 _FORMATS = {".html": _PAGE, ".htm": _PAGE, ".md": (markdown, OutputKind("a report", _is_markdown))}
 
 
+def viewed(request: Request) -> tuple[Verification, View | None]:
+    """Also what the reviewer's page shows. No view if no claim can be read."""
+    timeline = Timeline()
+    with opened(find_place(request.place)) as store:
+        audit = audit_of(store, request, timeline.observe)
+        result = verification_of(audit, request)
+        return result, view_of(result, audit.chain, timeline, request) if result.integrity else None
+
+
 @type_checked
 def report(
     output: StrPath = "report.html",
@@ -53,16 +62,13 @@ def report(
 ) -> Verification:
     """Write one page (.html, .htm) or Markdown (.md). RefusedError if the ledger fails."""
     request = Request(place, pins, tsa_certs, policy, cohort, console=console, trust=trust)
-    found, timeline = find_place(place), Timeline()
+    found = find_place(place)
     if (suffix := Path(output).suffix.lower()) not in _FORMATS:
         raise InputError(f"{output} must end in .html, .htm or .md")
     render, kind = _FORMATS[suffix]
     check_output(output, found, kind)
-    with opened(found) as store:
-        audit = audit_of(store, request, timeline.observe)
-        result = verification_of(audit, request)
-        if not result.ok:
-            raise RefusedError(result.findings)
-        view = view_of(result, audit.chain, timeline, request)
+    result, view = viewed(request)
+    if view is None or not result.ok:
+        raise RefusedError(result.findings)
     write_output(output, render(view).encode(), found, kind)
     return result

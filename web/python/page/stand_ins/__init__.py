@@ -1,0 +1,20 @@
+"""Stand-ins for the compiled libraries that have no WebAssembly wheel. None holds a rule.
+
+Each has only the names that a verifier uses. A call for another is an error, never an answer.
+"""
+
+import sys
+
+from page.stand_ins import ed25519, hashing, timestamps, validation
+
+
+def install() -> None:
+    sys.modules.update(
+        {
+            "blake3": hashing,
+            "idkmesh_ledger.ledger.anchors.primitives": timestamps,
+            "jsonschema_rs": validation,
+            "nacl.bindings": ed25519,
+            "nacl.exceptions": ed25519,
+        }
+    )
