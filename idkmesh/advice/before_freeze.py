@@ -7,7 +7,7 @@ from itertools import combinations
 from idkmesh_ledger.advice.unreachable_rules import unreachable
 from idkmesh_ledger.core.claims.grounds import shadowing_files
 from idkmesh_ledger.core.criteria import reads
-from idkmesh_ledger.core.criteria.results import Results
+from idkmesh_ledger.core.criteria.results import NUMBER, Results
 from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.core.rules import exposure, scoreboard
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
@@ -111,6 +111,13 @@ def coming_cautions(cohort: Cohort) -> Iterator[str]:
             f"unpaired-difference: once errors are excluded, a rule compares "
             f"{some(dict.fromkeys(arm for arm, _ in samples))} over different items. Use wins(), "
             'mcnemar_p() or a mean of differences, or errors = "incorrect"'
+        )
+    shape, read = criterion.program.shape, reads.names_read(criterion)
+    numbers = sorted(name for name in read if shape.values.get(name) == NUMBER)
+    if numbers and criterion.program.errors != "exclude":
+        yield (
+            f"an errored outcome has no {some(numbers)}, so a single error can make the verdict "
+            'UNDEFINED. errors = "exclude" under [criterion] drops it instead'
         )
     if hiding := shadowing_files(cohort):
         yield f"shadowed-module: Python may load {some(hiding)} in place of its own; rename it"

@@ -246,16 +246,19 @@ def _scores(claim: Claim) -> Line:
     notes = [*claim.flags, *_script_terms(claim)]
     if not claim.outcomes:
         return Line("scores", "none", f"{names} has had no outcome to score", "plain", notes)
+    has_only_values = claim.result is not None and not claim.result.arms
     if claim.scores == "recomputed":
-        return Line(
-            "scores", claim.scores, f"{names} ran again on every candidate", "strong", notes
-        )
+        detail = f"{names} ran again on every candidate"
+        if has_only_values:
+            detail = "the rules compare each value that they read with the key or the items"
+        return Line("scores", claim.scores, detail, "strong", notes)
     if claim.rerun:
         detail = "the frozen script ran again here, and gave every score"
         return Line("scores", "recomputed", detail, "strong", notes)
-    detail = f"scores by {names} are taken on the signer's word, not computed again here"
+    what = "values" if has_only_values else "scores"
+    detail = f"{what} by {names} are taken on the signer's word, not computed again here"
     if claim.sealed:
-        detail = f"scores by {names} are sealed, and not checkable until the reveal"
+        detail = f"{what} by {names} are sealed, and not checkable until the reveal"
     return Line("scores", claim.scores, detail, "limited", notes)
 
 

@@ -1,10 +1,12 @@
 """How much computing a ledger may ask of a verifier, beyond reading it."""
 
+import os
 from collections.abc import Hashable
 
-from idkmesh_ledger.store.errors import UnavailableError
+from idkmesh_ledger.store.errors import InputError, UnavailableError
 
 FOR_A_LEDGER = 5_000_000_000
+PATIENCE = "IDKMESH_PATIENCE"
 
 
 class Allowance:
@@ -25,6 +27,14 @@ class Allowance:
         if self._left < 0:
             raise UnavailableError(
                 "this ledger's criteria need more computing than a verifier gives unasked, so "
-                "nothing is known of its verdicts. To allow ten times as much, verify with "
-                "--patience 10"
+                "nothing is known of its verdicts. To allow ten times as much, set "
+                f"{PATIENCE}={10 * self._patience:g}"
             )
+
+
+def readers_allowance() -> Allowance:
+    """As many times the usual as the reader's environment says."""
+    given = os.environ.get(PATIENCE) or "1"
+    if not (given.isascii() and given.isdigit() and len(given) < 10 and int(given)):
+        raise InputError(f"{PATIENCE} multiplies the computing allowed. Set it to 1, 2, 3 or more")
+    return Allowance(int(given))

@@ -10,6 +10,7 @@ from idkmesh_ledger.ledger.format.entry import SIGNATURE_BYTES, Entry
 from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, Finding, RefusedError
 from idkmesh_ledger.ledger.format.note import Note
 from idkmesh_ledger.ledger.format.segments import LOG_FOLDER, SUFFIX, Walk, segment_name
+from idkmesh_ledger.ledger.verify.allowance import readers_allowance
 from idkmesh_ledger.ledger.verify.anchor_entries import Anchor, weigh_anchors
 from idkmesh_ledger.ledger.verify.chain import Chain, Kind
 from idkmesh_ledger.ledger.verify.holdings import REDACTED, StoredSource, raw_digest
@@ -94,7 +95,7 @@ def audit_store(
 ) -> Audit:
     """With any finding, the chain is only partly built and proves nothing."""
     audit = Audit(Chain(Pages(), StoredSource(store), kinds), Walk(store))
-    audit.chain.observer = observer
+    audit.chain.observer, audit.chain.allowance = observer, readers_allowance()
     watch = _Pins(pins, skip_verified)
     try:
         # The checkpoint and the listing come first, so that a commit under way is no failure.

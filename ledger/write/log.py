@@ -17,6 +17,7 @@ from idkmesh_ledger.ledger.format.merkle import EMPTY_ROOT
 from idkmesh_ledger.ledger.format.note import Note, parse_note, sign_note
 from idkmesh_ledger.ledger.format.public_keys import Signer
 from idkmesh_ledger.ledger.format.segments import Tail, Walk, frame, segment_name
+from idkmesh_ledger.ledger.verify.allowance import readers_allowance
 from idkmesh_ledger.ledger.verify.chain import Chain, Kind
 from idkmesh_ledger.ledger.verify.holdings import StoredSource
 from idkmesh_ledger.ledger.verify.replay import (
@@ -166,7 +167,7 @@ class Log:
 
     def _catch_up(self, chain: Chain, expected: int) -> None:
         walk = Walk(self.store, chain.size)
-        chain.is_catching_up = True
+        chain.is_catching_up, chain.allowance = True, readers_allowance()
         replay(chain, walk, expected, self._progress)
         chain.is_catching_up = False
         self._tail = walk.tail or self._tail

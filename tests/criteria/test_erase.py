@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.corpus import corpus
+from support.corpus import corpus
 
 LAYERS = (25, 26, 28, 30)
 KINDS = ("erase_only", "pos_erase", "neg_erase", "random_a_erase", "random_b_erase")

@@ -25,6 +25,7 @@ CODES = (
     "column-chosen-later",
     "errors-decide",
     "unpaired-difference",
+    "resampling-noise",
     "sibling-cohorts",
     "shadowed-module",
     "redacted-evidence",

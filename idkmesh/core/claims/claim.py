@@ -15,11 +15,12 @@ from idkmesh_ledger.core.claims.fields import (
     Exposure,
     Result,
 )
+from idkmesh_ledger.core.criteria import reads
 from idkmesh_ledger.core.criteria.summary import summarize, summarize_values
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import calibration, exposure, forks, scoreboard
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
-from idkmesh_ledger.core.rules.deciding import decision_of
+from idkmesh_ledger.core.rules.deciding import criterion_of, decision_of, reads_sealed
 from idkmesh_ledger.core.rules.definitions import declared_seen
 from idkmesh_ledger.core.state.cohort import CLOCK_SKEW, Cohort, all_cohorts
 from idkmesh_ledger.ledger.format.times import iso_time, moment
@@ -234,6 +235,10 @@ def _coverage(cohort: Cohort) -> Coverage:
 
 
 def _scores(cohort: Cohort) -> str:
+    if not evaluator_of(cohort).gives_scores:  # then the criterion is what scores, if anything does
+        criterion = criterion_of(cohort)
+        compares_all = reads.names_read(criterion) and not reads.names_trusted(criterion)
+        return "recomputed" if compares_all and not reads_sealed(cohort) else "asserted"
     built_in = evaluator_of(cohort).is_built_in(cohort)
     return "recomputed" if built_in and not cohort.tally["asserted"] else "asserted"
 

@@ -32,7 +32,13 @@ def cautions(cohort: Cohort, claim: Claim) -> _Found:
         yield "one-verdict", f"the criterion gives {label} whether or not its rules hold"
     yield from _columns_chosen(cohort, read)
     ran_again = cohort.slots.values.keys() if claim.script and claim.rerun else set()
-    yield from _asserted(claim, read - ran_again)
+    yield from _asserted(cohort, claim, reads.names_trusted(criterion) - ran_again)
+    if claim.result and (names := claim.result.within_noise):
+        which = some(name or "the verdict" for name in names)
+        yield (
+            "resampling-noise",
+            f"{which} lies so near a cut-off that other resamples might differ",
+        )
     if claim.coverage.errored and labels:
         yield from _errors(cohort, claim)
     yield from _unpaired(cohort, claim, criterion)
@@ -44,14 +50,14 @@ def errors_by_arm(claim: Claim) -> str:
     return some((f"{arm}: {n:,}" for arm, n in claim.coverage.errored_by_arm.items()), 10)
 
 
-def _asserted(claim: Claim, read: set[str]) -> _Found:
+def _asserted(cohort: Cohort, claim: Claim, read: set[str]) -> _Found:
     if not claim.outcomes:
         return
     if claim.scores == "recomputed" or claim.rerun:
         read = read - {reads.SCORE}
     elif claim.sealed:
         yield "still-sealed", "scores still sealed"
-    elif reads.SCORE not in read:
+    elif reads.SCORE not in read and evaluator_of(cohort).gives_scores:
         yield "asserted-scores", "scores asserted, not recomputed"
     if read:
         detail = f"the verdict reads {some(sorted(read), 10)}, taken on the signer's word"

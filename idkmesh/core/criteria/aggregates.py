@@ -95,7 +95,7 @@ def _of_sums(
 
 def _adder(
     terms: list[list[int]], most: int, allowance: Allowance
-) -> Callable[[Weights], Iterator[list[int]]]:
+) -> Callable[[Weights], Iterator[tuple[int, ...]]]:
     """Weighted sums of integers of any length, each cut into pieces short enough to sum."""
     width = 62 - most.bit_length()
     mask, lengths = (1 << width) - 1, [max(map(abs, term)).bit_length() for term in terms]
@@ -103,17 +103,15 @@ def _adder(
     ends = list(accumulate(map(len, shifts), initial=0))
     allowance.spend(work.CELL * ends[-1] * len(terms[0]))
     pieces = np.empty((ends[-1], len(terms[0])), np.int64)
+    places = np.array([[shift] for own in shifts for shift in own], object)
     for term, own, start in zip(terms, shifts, ends, strict=False):
         for at, shift in enumerate(own, start):
             pieces[at] = [n >> shift & mask if n >= 0 else -(-n >> shift & mask) for n in term]
 
-    def totals(weights: Weights) -> Iterator[list[int]]:
+    def totals(weights: Weights) -> Iterator[tuple[int, ...]]:
         allowance.spend(len(weights) * (pieces.size // 16 + work.of_length(2 * sum(lengths))))
-        for line in np.einsum("lr,pr->lp", weights, pieces).tolist():
-            yield [
-                sum(line[at] << shift for at, shift in enumerate(own, start))
-                for own, start in zip(shifts, ends, strict=False)
-            ]
+        sums = np.einsum("pr,lr->pl", pieces, weights).astype(object) << places
+        return zip(*np.add.reduceat(sums, ends[:-1]).tolist(), strict=True)
 
     return totals
 
@@ -195,7 +193,7 @@ def _of_labels(
     labels = [label for label in {*truth, *said} if label]  # no answer is not a class
 
     def weigh(weights: Weights) -> Found:
-        allowance.spend(len(weights) * len(labels) * work.OPERATION)
+        allowance.spend(len(weights) * len(labels) * work.OPERATION // 2)
         sizes = truths.sizes(weights), sayings.sizes(weights), truths.sizes(weights * agrees)
         for line in zip(*(each.tolist() for each in sizes), strict=True):
             true, named, right = (

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from hashlib import shake_128
 from itertools import groupby
 from typing import Any
 
 import numpy as np
+from blake3 import blake3
 
 from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.aggregates import Weights, weigher
@@ -86,7 +86,7 @@ def _draws(layers: list[int], runs: list[int], batch: int) -> Iterator[Weights]:
     starts = np.cumsum([0, *runs[:-1]], dtype=np.intp)
     for first in range(0, work.RESAMPLES, batch):
         numbers = range(first, min(first + batch, work.RESAMPLES))
-        stream = b"".join([shake_128(n.to_bytes(4, "little")).digest(4 * count) for n in numbers])
+        stream = b"".join([blake3(n.to_bytes(4, "little")).digest(4 * count) for n in numbers])
         drawn = np.frombuffer(stream, "<u4").reshape(len(numbers), count) * choices
         drawn >>= 32
         drawn += offsets[: len(numbers)]

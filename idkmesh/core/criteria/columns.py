@@ -92,6 +92,8 @@ def read(step: Step, cell: Any, errors: str, *, fill_gaps: bool) -> Read | None:
             return Read(answer_fingerprint(cell))
         number = cell_number(cell)  # a sealed cell could not be checked at the freeze
         return Read(Unbounded.UNDEFINED if number is None else point(_exact(number)))
+    if step.operation == "outcome" and len(cell) == 1 and type(cell[0]) is float:
+        return Read(point(_exact(cell[0])))  # the usual case, quickly
     excludes = errors == "exclude"
     counted = [each for each in cell if each != MISSING and not (excludes and each == ERROR)]
     gaps = cell.count(MISSING) if fill_gaps else 0
@@ -120,8 +122,6 @@ def _of_repeats(step: Step, counted: list[Any], gaps: int, excludes: bool) -> Va
             return Unbounded.UNDEFINED
         if gaps:
             return Span(-_LARGEST, _LARGEST, not excludes)
-    if size == 1 and not gaps:
-        return point(0 if ERROR in counted else _exact(counted[0]))
     total = sum((_exact(each) for each in counted if each != ERROR), Fraction(0))
     return Span(total / size, (total + gaps) / size) if gaps else point(total / size)
 

@@ -19,6 +19,7 @@ from idkmesh_ledger.core.criteria.syntax import RESAMPLED, STATISTICS
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
 _UNCOUNTED = float("inf")
+_ITEMS_KEPT = 200_000
 
 
 class Evaluation:
@@ -42,6 +43,7 @@ class Evaluation:
         self._allowance = allowance or Allowance(_UNCOUNTED)
         self._fill_gaps, self._resamples, self._noise = fill_gaps, resamples, False
         self._values: dict[int, Any] = {}
+        self._kept: dict[int, Members | Unbounded] = {}  # the latest, for resampling them
 
     def values(self, numbers: Iterable[int]) -> list[Any]:
         """A Number or a Truth for each of these steps, none of which has a value for each item."""
@@ -100,9 +102,13 @@ class Evaluation:
     def _members(self, aggregate: int) -> Members | Unbounded:
         if self._columns is None:
             return Unbounded.ANYTHING
-        return members_of(
+        found = self._kept.pop(aggregate, None) or members_of(
             self.program, aggregate, self._columns, self._allowance, fill_gaps=self._fill_gaps
         )
+        self._kept[aggregate] = found
+        if len(self._kept) * self._columns.count > _ITEMS_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return found
 
     def _aggregate(self, number: int, function: str, q: Fraction | None) -> Number:
         members = self._members(number)
@@ -143,8 +149,11 @@ class Evaluation:
 
         calculate = calculator(self.program, [of], given, self._allowance)
         lines = resampled(aggregates, labels.get("cluster"), labels.get("strata"), self._allowance)
-        values = (calculate(list(map(_number, line)))[0] for line in lines)
-        defined = [value.low for value in values if isinstance(value, Span)]
+        if given == [of]:  # the usual case, with nothing more to calculate
+            defined = [value for (value,) in lines if value is not None]
+        else:
+            values = (calculate(list(map(_number, line)))[0] for line in lines)
+            defined = [value.low for value in values if isinstance(value, Span)]
         return intervals.in_order(defined) if defined else Unbounded.UNDEFINED
 
 

@@ -56,5 +56,10 @@ class Program:
         return sorted(found)
 
     def find(self, operation: str, roots: Iterable[int]) -> list[int]:
-        """The steps of one operation among those that `roots` need."""
-        return [at for at in self.needed(roots) if self.steps[at].operation == operation]
+        """The steps of one operation that `roots` need, in the order in which they are written."""
+        found, waiting = dict[int, None](), list(roots)[::-1]
+        while waiting:
+            if (number := waiting.pop()) not in found:
+                found[number] = None
+                waiting += reversed(self.steps[number].inputs)
+        return [number for number in found if self.steps[number].operation == operation]

@@ -1,6 +1,5 @@
 """The verdict that a criterion gives on a cohort's results."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.core.criteria.columns import Columns
@@ -35,40 +34,39 @@ def decide(
     columns: Columns | None = None,
     allowance: Allowance | None = None,
     *,
-    resamples: bool = True,
+    only_labels: bool = False,
 ) -> Decision:
-    program, missing = criterion.program, results.missing()
-    evaluation = partial(
-        Evaluation, program, columns, allowance, results=results, resamples=resamples
-    )
-    recorded = evaluation()
-    values = dict(zip(criterion.lets, reported(recorded, *criterion.lets.values()), strict=True))
-    filled = evaluation(fill_gaps=True) if missing else recorded
-    rulings, has_score = {"": criterion.ruling, **criterion.hypotheses}, results.has_score()
+    """`only_labels` leaves out the figures, and so computes no more than the rules need."""
+    program, missing, has_score = criterion.program, results.missing(), results.has_score()
+    rulings = {"": criterion.ruling, **criterion.hypotheses}
 
-    def conclude(ruling: Ruling, values: Evaluation) -> tuple[str, str | None]:
+    def conclude(ruling: Ruling, evaluation: Evaluation) -> tuple[str, str | None]:
         if ruling.rules and not has_score:
             return INCOMPLETE if missing else UNDEFINED, None
-        return verdict_of(ruling, values)
+        return verdict_of(ruling, evaluation)
 
+    filled = Evaluation(program, columns, allowance, results=results, fill_gaps=missing > 0)
     ended = {name: conclude(ruling, filled) for name, ruling in rulings.items()}
-    noisy = filled.with_noise()
-    shaky = [name for name in rulings if conclude(rulings[name], noisy)[0] != ended[name][0]]
-    verdict, when = ended.pop("")
+    (verdict, when), labels = ended[""], {name: ended[name][0] for name in criterion.hypotheses}
+    if only_labels:
+        return Decision(verdict, {}, when, missing, labels, {}, [], [])
+
+    recorded = Evaluation(program, columns, allowance, results=results) if missing else filled
     used = [
         number
         for number in program.needed(criterion.conditions, stop_at="resample")
         if number in program.written and program.steps[number].operation != "resample"
     ]
+    noisy = filled.with_noise()
     return Decision(
         verdict,
-        values,
+        dict(zip(criterion.lets, reported(recorded, *criterion.lets.values()), strict=True)),
         when,
         missing,
-        {name: label for name, (label, _) in ended.items()},
+        labels,
         dict(zip(map(program.written.__getitem__, used), reported(recorded, *used), strict=True)),
         intervals_of(recorded, [*criterion.lets.values(), *criterion.conditions]),
-        shaky,
+        [name for name in rulings if conclude(rulings[name], noisy)[0] != ended[name][0]],
     )
 
 

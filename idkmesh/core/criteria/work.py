@@ -6,7 +6,7 @@ from idkmesh_ledger.core.criteria.program import COHORT, Program
 from idkmesh_ledger.store.errors import InputError
 
 RESAMPLES = 10_000
-OPERATION = 200  # one step on exact fractions
+OPERATION = 500  # one step on exact fractions
 CELL = 50  # reading one cell
 SHORT_BITS = 1024
 

@@ -87,15 +87,22 @@ def reads_sealed(cohort: Cohort) -> bool:
 def decision_of(
     cohort: Cohort, without: Set[int] | None = None, errors_as_gaps: bool = False
 ) -> Decision:
-    """Without the items at these positions; by default, the voided ones."""
+    """Without the items at these positions; by default, the voided ones.
+
+    Only the default has figures. It is computed once, for the verdict's rule and the claim.
+    """
+    only_labels = without is not None or errors_as_gaps
     without = frozenset(disclosed(cohort, void=True) if without is None else without)
     state = cohort.definition["digest"], cohort.tally["outcomes"], cohort.record["revealed"]
-    memo, key = cohort.pages.memo, ("decision", cohort.id, state, without, errors_as_gaps)
+    memo = cohort.pages.memo
+    key = "decision", cohort.id, state, without, errors_as_gaps, only_labels
     if key not in memo:
         allowance = cohort.chain.allowance
         allowance.grant(cohort.id, 2 * work.FOR_AN_OUTCOME * cohort.tally["outcomes"])
         columns = CohortColumns(cohort, without, errors_as_gaps)
-        memo[key] = decide(criterion_of(cohort), columns.results(()), columns, allowance)
+        memo[key] = decide(
+            criterion_of(cohort), columns.results(()), columns, allowance, only_labels=only_labels
+        )
     decision: Decision = memo[key]
     # An IDKMesh task need not declare every arm, and those gaps are not missing outcomes.
     return decision._replace(missing=cohort.missing) if cohort.is_mesh else decision

@@ -4,9 +4,11 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta, timezone
+from types import MappingProxyType
 from typing import Any, TypeVar
 
 from idkmesh_ledger.core.json_text import parse_json_text
+from idkmesh_ledger.readers.harnesses.scorers import values_from, with_parts
 from idkmesh_ledger.readers.rows import MismatchError, Row, Source, answer_field, is_reported
 from idkmesh_ledger.readers.tables.names import clipped, listed
 from idkmesh_ledger.readers.tables.numbers import Number, simplest
@@ -171,6 +173,7 @@ def make_row(
     score: float | None = None,
     error: str | None = None,
     offered: Mapping[str, Number | None],
+    scorers: Mapping[str, Any] = MappingProxyType({}),
 ) -> Row:
     """An outcome of the item, arm and repeat in `slot`, with the frozen metrics among `offered`."""
     where = f"{source.name}, {place}"
@@ -187,6 +190,12 @@ def make_row(
                 f"{where}: the cohort froze the metric {shown(metric)}, and the result has {has}. "
                 f"Name the one to use with --map {metric}=NAME."
             )
+    values = None
+    if source.frozen.values and error is None:
+        said = {"answer": _whole_characters(answer or "").strip()}
+        given = {name: number for name, number in offered.items() if number is not None}
+        values = values_from(source, where, {**given, **said, **with_parts(scorers)})
+        error = "not scored" if values is None else None
     if error is not None:
         note = clipped(_whole_characters(error).strip().partition("\n")[0]) or "error"
         return Row(place, *slot, {}, None, note, metrics)
@@ -195,7 +204,7 @@ def make_row(
         # An evaluator needs the whole answer. Beside a reported score it is only a note.
         text = clipped(answer) if is_reported(source.frozen) else answer.strip()
         candidate[answer_field(source.frozen) or "answer"] = _whole_characters(text)
-    return Row(place, *slot, candidate, score, None, metrics)
+    return Row(place, *slot, candidate, score, None, metrics, values or {})
 
 
 def _whole_characters(text: str) -> str:

@@ -1,7 +1,6 @@
 """Inspect's logs: a .eval archive, or the same as one JSON file."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.readers.archive import Archive, is_zip
@@ -25,14 +24,12 @@ from idkmesh_ledger.readers.harnesses.inspect_items import (
 )
 from idkmesh_ledger.readers.harnesses.inspect_settings import compare_settings
 from idkmesh_ledger.readers.harnesses.other_items import other_items
+from idkmesh_ledger.readers.harnesses.scorers import graded
 from idkmesh_ledger.readers.rows import MismatchError, Results, Row, Source, is_reported
 from idkmesh_ledger.readers.tables.names import listed
 from idkmesh_ledger.readers.tables.numbers import Number
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
-
-_GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0}
-_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 
 
 class _Sample(NamedTuple):
@@ -69,7 +66,7 @@ def read(source: Source) -> Results:
     if reducers and "mean" not in reducers:
         warnings.append(
             f"{source.name} reduces epochs by {listed(reducers)}. The ledger takes their mean, "
-            "so its accuracy will differ from Inspect's."
+            "so its accuracy will differ from Inspect's. A criterion has pass_at() and pass_all()."
         )
     dates = map(latest_moment, (spec.get("created", str), stats.get("started_at", str)))
     started = earliest([*dates, *(sample.started for sample in samples)])
@@ -209,7 +206,14 @@ def _rows(
         slot = items[sample.question.id], arm, repeat_of(source, sample.epoch, epochs)
         rows.append(
             make_row(
-                source, place, slot, answer=answer, score=value, error=error, offered=sample.offered
+                source,
+                place,
+                slot,
+                answer=answer,
+                score=value,
+                error=error,
+                offered=sample.offered,
+                scorers={name: each.fields.get("value") for name, each in sample.scores.items()},
             )
         )
     return rows
@@ -230,7 +234,5 @@ def _value(source: Source, value: Any, where: str) -> float | None:
     """None for NaN, Inspect's mark for a sample that its scorer could not judge."""
     if isinstance(value, dict):
         value = value[choose(where, "metric", source.frozen.plan.get("metric"), value)]
-    if isinstance(value, str):
-        with suppress(ValueError):
-            value = float(_GRADES.get(value, _WORDS.get(value.lower(), value)))
+    value = graded(value)
     return None if value is None or value != value else unit_score(value, where)

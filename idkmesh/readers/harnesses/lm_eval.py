@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Collection
+from typing import Any
 
 from idkmesh_ledger.readers.harnesses.common import (
     Part,
@@ -60,6 +61,7 @@ def read(source: Source) -> Results:
             if metric is not None
             else None,
             offered={},
+            scorers=_scorers(sample) if source.frozen.values else {},
         )
         for item, (place, sample) in zip(ids, samples.items(), strict=True)
     ]
@@ -116,6 +118,10 @@ def _metrics(sample: Part) -> list[str]:
     if "metrics" in sample.fields:
         return list(map(str, sample.get("metrics", list)))
     return [key for key in sample.fields if key not in _NOT_METRICS and not key.endswith("_hash")]
+
+
+def _scorers(sample: Part) -> dict[str, Any]:
+    return {name: sample.fields.get(name) for name in _metrics(sample)}
 
 
 def _case(source: Source, catalogue: Catalogue, place: str, sample: Part) -> Case:

@@ -226,8 +226,17 @@ def _row(source: Source, result: _Result, slot: tuple[str, str, int]) -> Row:
         "cost": part.number("cost"),
     }
     error = part.get("error", str) if errored else None
+    scorers = {name: part.fields.get(name) for name in ("success", "score")}
+    scorers.update(part.get("namedScores", dict) if source.frozen.values else {})
     return make_row(
-        source, result.place, slot, answer=output, score=score, error=error, offered=offered
+        source,
+        result.place,
+        slot,
+        answer=output,
+        score=score,
+        error=error,
+        offered=offered,
+        scorers=scorers,
     )
 
 

@@ -1,0 +1,73 @@
+"""The criterion that `new` writes, and those that it offers in comments."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from idkmesh_ledger.advice.detectable import FEW_UNITS
+from idkmesh_ledger.core.criteria.columns import cell_number, cell_text
+from idkmesh_ledger.core.criteria.syntax import KEYWORDS, NAME
+
+_MAX_CLASSES = 20
+
+
+def _toml(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _quoted(arm: str) -> str:
+    return f'"{arm}"' if "'" in arm else f"'{arm}'"
+
+
+def _reading(arm: str, name: str) -> str:
+    is_plain = NAME.fullmatch(arm) and arm not in (*KEYWORDS, "item")
+    return f"{arm}.{name}" if is_plain else f"arm({_quoted(arm)}).{name}"
+
+
+def _lets(**texts: str) -> str:
+    return "let = { " + ", ".join(f"{name} = {_toml(text)}" for name, text in texts.items()) + " }"
+
+
+def criterion_lines(arms: Sequence[str], pass_if: str | None, items: int, rules: int) -> str:
+    if pass_if:
+        return f"pass_if = {_toml(pass_if)}"
+    if len(arms) != 2:
+        example = _toml(f"accuracy({_quoted(arms[0])}) >= 0.8")
+        return f"# With no rule the verdict is DESCRIPTIVE.\n# pass_if = {example}"
+    a, b = map(_quoted, arms)
+    counts = {"b": f"wins({b}, {a})", "c": f"wins({a}, {b})", "p": f"mcnemar_p({a}, {b})"}
+    if rules < 2 or items < FEW_UNITS:  # the exact test holds its level at any size
+        return f'{_lets(**counts)}\npass_if = "b > c and p < 0.05"  # the second arm is better'
+    difference = f"mean({_reading(arms[1], 'score')} - {_reading(arms[0], 'score')})"
+    return (
+        f"{_lets(d=difference, **counts)}\n"
+        'pass_if = "low(d) > 0"  # the second arm is better: by a 95% paired bootstrap\n'
+        '# resample = { cluster = "COLUMN" }  # if items share a passage, a task or a prompt'
+    )
+
+
+def offered_lines(arms: Sequence[str], answers: Sequence[Any], rules: int) -> str:
+    """Rules that suit a key of a few classes, or of many numbers. Empty if neither does."""
+    if rules < 2 or not answers or any(isinstance(each, list | dict) for each in answers):
+        return ""
+    classes = Counter(map(cell_text, answers))
+    if 2 <= len(classes) <= min(_MAX_CLASSES, len(answers) // 2):
+        why = f"The key has {len(classes)} classes. To judge by macro F1, which weighs them alike,"
+        changes, kind, function, alone = "", "text", "macro_f1", "low(m) >= 0.8"
+    elif len(classes) > 2 and all(cell_number(text) is not None for text in classes):
+        why = "The key holds numbers. To judge by how far off the answers are,"
+        changes = '\n# set evaluator = "measured@1", keep only key and key_field beside it, and'
+        kind, function, alone = "number", "rmse", "high(m) < 1"
+    else:
+        return ""
+    first, *others = (f"{function}(key, {_reading(arm, 'answer')})" for arm in arms)
+    if len(others) == 1:
+        better, worse = (others[0], first) if kind == "text" else (first, others[0])
+        rule = _lets(gain=f"{better} - {worse}"), 'pass_if = "low(gain) > 0"'
+    else:
+        rule = _lets(m=first), f"pass_if = {_toml(alone)}"
+    excluded = ['errors = "exclude"'] if kind == "number" else []
+    lines = [*rule, *excluded, "[values]", f'answer = "{kind}"']
+    listed = "".join(f"\n#   {line}" for line in lines)
+    return f"\n# {why}{changes}\n# put these in place of the lines under [criterion]:{listed}\n"

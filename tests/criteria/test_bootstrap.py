@@ -1,0 +1,144 @@
+"""The bootstrap: as the reference page spells it out, and with nothing for an author to steer."""
+
+import random
+import struct
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from blake3 import blake3
+from scipy import stats
+
+from idkmesh_ledger.core.criteria import work
+from idkmesh_ledger.core.criteria.evaluation import Evaluation
+from idkmesh_ledger.core.criteria.results import MISSING
+from support.columns import Listed, numbers
+
+
+def draws(strata, number):
+    """One resample, as docs/criteria.md describes it."""
+    places = [stratum for stratum in sorted(map(sorted, strata)) for _ in stratum]
+    stream = blake3(struct.pack("<I", number)).digest(4 * len(places))
+    words = struct.unpack(f"<{len(places)}I", stream)
+    return [stratum[word * len(stratum) >> 32] for word, stratum in zip(words, places, strict=True)]
+
+
+def sample(size, seed=1):
+    choose = random.Random(seed)
+    return [
+        {
+            "x": round(choose.gauss(0.3, 1), choose.choice([0, 15])),
+            "y": choose.randrange(5),
+            "score": choose.choice([0, 1, 1]),
+            "said": choose.choice("abc"),
+            "key": choose.choice("abc"),
+            "passage": f"p{at // choose.choice([2, 3])}",
+            "kind": f"k{at * 2 // size}",
+        }
+        for at in range(size)
+    ]
+
+
+@pytest.mark.parametrize("resample", [{}, {"cluster": "passage", "strata": "kind"}])
+def test_a_plain_reading_of_the_reference_gives_the_same_digits(resample):
+    rows, units, strata = sample(14), {}, {}
+    for at, row in enumerate(rows):
+        units.setdefault(row["passage"] if resample else at, []).append(row)
+    for unit in units.values():
+        name = frozenset(row["kind"] for row in unit) if resample else None
+        scaled = sorted(int(Fraction(repr(row["x"])) * 10**15) for row in unit)
+        strata.setdefault(name, []).append(scaled)
+    drawn = ([x for unit in draws(strata.values(), n) for x in unit] for n in range(10_000))
+    means = sorted(Fraction(sum(xs), len(xs) * 10**15) for xs in drawn)
+    tail = min(sum(mean <= 0 for mean in means), sum(mean >= 0 for mean in means))
+    let = {"a": "low(m)", "b": "high(m)", "c": "low(m, 0.9)", "p": "boot_p(m)", "m": "mean(A.x)"}
+    values = Listed({"A": rows}, rows).decided(let=let, resample=resample).values
+    wanted = means[249], means[-250], means[499], Fraction(2 * (tail + 1), 10_001)
+    assert [values[name] for name in "abcp"] == list(map(float, wanted))
+
+
+EXPRESSIONS = [
+    "sd(A.x) - se(A.x) + quantile(A.x, 0.3) + sum(A.x, where=item.y > 1)",
+    "auc(key == 'a', A.x) + spearman(item.y, A.x) + pearson(item.y, A.x) + rmse(item.y, A.x)",
+    "macro_f1(key, A.said) + kappa(key, A.said) + f1(key == 'a', A.said == 'a') + mae(item.y, A.x)",
+    "accuracy('A') + stderr('A') + wilson_low('A') + correct('A') / n()",
+    "wins('A', 'B') + mcnemar_p('A', 'B') + paired_stderr('A', 'B')",
+]
+
+
+def resampled(rows, text, **table):
+    listed = Listed({"A": rows, "B": [{"score": row["y"] / 4} for row in rows]}, rows)
+    criterion = listed.compiled(let={"value": f"low({text})"}, **table)
+    (step,) = criterion.program.find("resample", criterion.lets.values())
+    return Evaluation(criterion.program, listed).values([step])[0]
+
+
+@pytest.mark.parametrize("text", EXPRESSIONS)
+def test_a_resample_has_the_value_of_the_items_that_it_drew(text, monkeypatch):
+    monkeypatch.setattr(work, "RESAMPLES", 20)
+    rows = sorted(sample(30), key=lambda row: row["x"] + row["y"] / 1e6)
+    rows = [{**row, "at": at} for at, row in enumerate(rows)]
+    text = f"0 * sum(item.at) + {text}"  # which puts the units in a known order
+    wanted = []
+    for number in range(20):
+        drawn = [rows[at] for at in draws([range(30)], number)]
+        arms = {"A": drawn, "B": [{"score": row["y"] / 4} for row in drawn]}
+        wanted.append(Listed(arms, drawn).value(text))
+    assert list(map(float, resampled(rows, text))) == sorted(wanted)
+
+
+@pytest.mark.parametrize("text", EXPRESSIONS)
+@pytest.mark.parametrize("resample", [{}, {"cluster": "passage", "strata": "kind"}])
+def test_order_and_the_names_of_clusters_and_strata_change_nothing(text, resample, monkeypatch):
+    monkeypatch.setattr(work, "RESAMPLES", 50)
+    rows = sample(40)
+    renamed = [
+        {**r, "passage": r["passage"][::-1], "kind": str(9 - int(r["kind"][1]))} for r in rows
+    ]
+    random.Random(2).shuffle(renamed)
+    assert resampled(renamed, text, resample=resample) == resampled(rows, text, resample=resample)
+
+
+def test_the_order_of_units_depends_on_the_expression_alone(monkeypatch):
+    monkeypatch.setattr(work, "RESAMPLES", 50)
+    rows, text = sample(20), "mean(A.x) - mean(item.y)"
+    alone = Listed({"A": rows}, rows).compiled(let={"value": f"low({text})"})
+    beside = Listed({"A": rows}, rows).compiled(let={"a": "mean(item.y)", "value": f"low({text})"})
+    found = [
+        Evaluation(each.program, Listed({"A": rows}, rows)).values(
+            each.program.find("resample", each.lets.values())
+        )
+        for each in (alone, beside)
+    ]
+    assert found[0] == found[1]
+
+
+def test_an_interval_agrees_with_scipy_to_within_resampling_noise():
+    rows = sample(200)
+    xs = np.array([row["x"] for row in rows])
+    wanted = stats.bootstrap((xs,), np.mean, method="percentile", rng=1).confidence_interval
+    (found,) = Listed({"A": rows}).decided(pass_if="low(mean(A.x)) > 0").intervals
+    assert [found["low"], found["high"]] == pytest.approx(list(wanted), abs=0.15 * stats.sem(xs))
+
+
+@pytest.mark.parametrize(
+    ("xs", "text", "verdict"),
+    [
+        ((1, 2, 3, 4), "mean(A.x)", "PASS"),
+        ((1,), "mean(A.x)", "UNDEFINED"),  # every resample would be the sample
+        ((1, 2, *[0] * 8), "mean(A.x, where=A.x > 0)", "UNDEFINED"),  # one in ten is empty
+        ((1, 2, 3, 0), "mean(1 / A.x)", "UNDEFINED"),
+        ((1, 2, 3, MISSING), "mean(A.x)", "INCOMPLETE"),
+    ],
+)
+def test_too_little_to_resample_gives_no_pass(xs, text, verdict):
+    assert Listed({"A": numbers(*xs)}).decided(pass_if=f"low({text}) > 0").verdict == verdict
+
+
+def test_an_end_that_lies_within_noise_of_its_cut_off_is_named():
+    listed = Listed({"A": sample(40)})
+    low = listed.value("low(mean(A.x))")
+    near, far = ({"pass_if": f"low(mean(A.x)) > {low - by}"} for by in (1e-6, 0.1))
+    found = listed.decided(**far, hypotheses={"near": near, "far": far})
+    assert (found.verdict, found.hypotheses) == ("PASS", {"far": "PASS", "near": "PASS"})
+    assert found.within_noise == ["near"]
