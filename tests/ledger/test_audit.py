@@ -267,3 +267,15 @@ def test_cores_are_counted_where_there_is_no_affinity(monkeypatch, counted, core
     monkeypatch.delattr("os.sched_getaffinity", raising=False)
     monkeypatch.setattr("os.cpu_count", lambda: counted)
     assert workers.cores() == cores
+
+
+def test_cores_are_those_that_the_process_may_use(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(999), raising=False)
+    assert workers.cores() == 999
+
+
+def test_an_observer_sees_each_entry_and_progress_is_optional(lab, monkeypatch):
+    monkeypatch.setattr(replay, "PROGRESS_STEP", 1)
+    seen = []
+    assert findings(lab, observer=seen.append) == []
+    assert seen == Forger(lab.place).entries()

@@ -2,6 +2,7 @@ import pytest
 
 from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.ledger.format.checkpoint import Checkpoint
+from idkmesh_ledger.ledger.format.note import sign_note
 from idkmesh_ledger.ledger.verify import holdings
 from idkmesh_ledger.ledger.verify.shapes import require_shape
 from support.sketch import Sketch, refused
@@ -117,3 +118,11 @@ def test_an_entry_lists_its_objects_once_and_in_order():
     listed = KINDS["outcome"].objects
     assert listed({"source": high, "patch": low, "logs": high}) == [bytes(32), b"\x11" * 32]
     assert listed({"source": high, "patch": low}) == [bytes(32), b"\x11" * 32]
+
+
+def test_an_anchor_is_refused_unless_its_token_is_over_its_checkpoint(sketch):
+    note = sign_note(sketch.chain.checkpoint(1).text, sketch.chain.origin, sketch.signers["author"])
+    body = {"size": 1, "checkpoint": sketch.put(note.encode())}
+    with refused("bad-anchor"):
+        sketch.add("anchor", **body, timestamp=sketch.put(b"no token"))
+    sketch.add("anchor", **body)

@@ -225,3 +225,9 @@ def test_one_attempt_in_the_document_makes_a_cohort_retrospective(sketch):
 def test_no_tasks_plan_stands_for_the_cohorts(sketch):
     draft(sketch)
     assert sketch.cohort(ID).plan == {}
+
+
+def test_a_misshapen_manifest_is_refused_before_it_is_read(sketch):
+    frozen(sketch)
+    with refused("malformed", "schema_version"):
+        attempt(sketch, **with_manifest(sketch, {}))

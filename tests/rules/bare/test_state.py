@@ -1,6 +1,6 @@
 import pytest
 
-from idkmesh_ledger.core.state.answers import answer_fingerprint
+from idkmesh_ledger.core.state.answers import answer_fingerprint, answer_text
 from idkmesh_ledger.core.state.slots import content_fingerprint
 from support.sketch import NOTHING, refused
 
@@ -55,3 +55,15 @@ def test_an_unknown_cohort_is_answered_with_the_known_ones(sketch):
     sketch.draft()
     with refused("not-frozen", "known: quiz"):
         sketch.cohort("quizz")
+
+
+def test_a_spreadsheets_truth_reads_as_json():
+    assert answer_text("FALSE") == "false"
+
+
+def test_a_cohort_has_one_view_so_that_none_goes_stale(sketch):
+    sketch.draft()
+    cohort = sketch.cohort()
+    assert cohort.items.count == 2
+    sketch.draft(ids=["q1"])
+    assert cohort.items.count == 1
