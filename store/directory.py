@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from idkmesh_ledger.store import durable
+from idkmesh_ledger.store.errors import UnavailableError
 from idkmesh_ledger.store.folder import FolderReader
 from idkmesh_ledger.store.lock import FolderLock
 from idkmesh_ledger.store.reading import MAX_UPDATED_SIZE, read_file
@@ -26,7 +27,7 @@ class DirectoryStore(FolderReader):
         with ExitStack() as stack:
             try:
                 durable.make_folders(self._root)
-                stack.enter_context(self._lock.hold())
+                self._take_lock(stack)
             except OSError as error:
                 raise self.failure("lock", name, error) from error
             content = change(read_file(self, name, MAX_UPDATED_SIZE))
@@ -51,9 +52,17 @@ class DirectoryStore(FolderReader):
         except OSError as error:
             raise self.failure("sync", name, error) from error
 
+    def _take_lock(self, stack: ExitStack) -> None:
+        try:
+            stack.enter_context(self._lock.hold())
+        except TimeoutError as error:
+            raise UnavailableError(
+                f"{error}. If it is suspended (as by Ctrl-Z), resume or end it; then try again."
+            ) from None
+
     @contextmanager
     def turn(self) -> Iterator[None]:
         with ExitStack() as stack:
             with suppress(OSError):  # no folder yet, or no locks here: race instead of queueing
-                stack.enter_context(self._lock.hold())
+                self._take_lock(stack)
             yield

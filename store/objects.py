@@ -3,10 +3,12 @@
 import mmap
 import os
 import re
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from io import FileIO
 from pathlib import Path
 from typing import Self, TypeVar
@@ -14,12 +16,13 @@ from typing import Self, TypeVar
 from blake3 import blake3
 
 from idkmesh_ledger.store.base import Store
-from idkmesh_ledger.store.errors import DamagedError, InputError
+from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
 from idkmesh_ledger.store.folder import FolderReader
 from idkmesh_ledger.store.lfs import PointerError, doubt_damage
 from idkmesh_ledger.store.names import OBJECTS
 from idkmesh_ledger.store.reading import CHUNK_SIZE
 from idkmesh_ledger.store.text import shown
+from idkmesh_ledger.store.waiting import Background
 
 _DIGEST = re.compile("b3:[0-9a-f]{64}")
 MAX_BUFFERED_SIZE = 8 << 20
@@ -181,19 +184,30 @@ def in_parallel(
     if width == 1:
         yield from map(work, jobs)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
+    slots, unwanted = threading.Semaphore(width), threading.Event()
 
-    pool = ThreadPoolExecutor(width)
-    started: deque[Future[_Result]] = deque()
+    def when_free(job: _Job) -> _Result:
+        with slots:
+            if unwanted.is_set():
+                raise UnavailableError("nobody waits for this request any more")
+            return work(job)
+
+    # Not a thread pool, whose requests Ctrl-C and even exit would wait for.
+    started: deque[Background[_Result]] = deque()
     try:
         for job in jobs:
-            started.append(pool.submit(work, job))
+            started.append(Background(partial(when_free, job)))
             if len(started) > 4 * width:
                 yield started.popleft().result()
         while started:
             yield started.popleft().result()
+    except Exception:
+        unwanted.set()
+        for each in started:  # so that no write lands after its failure was reported
+            each.ends_within()
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        unwanted.set()
 
 
 def final_digest(hasher: blake3) -> str:

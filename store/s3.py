@@ -1,5 +1,7 @@
 """A ledger in an S3 bucket. Conditional writes stand in for hard links and locks.
 
+Every request is made in the background, since obstore is deaf to Ctrl-C, and has a time limit.
+
 Retries are made here and not by obstore: only a caller who knows that an earlier try may have
 landed can tell its own write from a rival's. Each request is retried by itself, since MinIO drops
 the connection after refusing a write, which fails the request that follows.
@@ -9,6 +11,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,8 +25,16 @@ from idkmesh_ledger.store.names import (
     split_name,
 )
 from idkmesh_ledger.store.reading import CHUNK_SIZE, MAX_UPDATED_SIZE, join_within
-from idkmesh_ledger.store.s3_failures import explain, lacks_bucket, pause, retry
+from idkmesh_ledger.store.s3_failures import (
+    TIDY_SECONDS,
+    explain,
+    lacks_bucket,
+    pause,
+    retry,
+    seconds_for,
+)
 from idkmesh_ledger.store.s3_settings import s3_settings
+from idkmesh_ledger.store.waiting import Background
 
 try:
     import obstore
@@ -39,14 +50,9 @@ except ImportError as error:
 MAX_UPDATE_ROUNDS = 200
 _PART_SIZE = 8 << 20
 _MAX_PARTS = 10_000
-_PATIENT_SIZE = 256 << 10
-
-# obstore's read timeout also runs while a request is being sent, so uploads have their own clients.
-_CLIENTS: dict[str, tuple[dict[str, Any], int]] = {  # timeouts, and retries inside obstore
-    "plain": ({"read_timeout": "15s", "timeout": "24h"}, 0),
-    "upload": ({"timeout": "15min"}, 0),
-    "parts": ({"timeout": "15min"}, 5),
-}
+_PART_RETRIES = 5
+_LISTED_SIZE = 256 << 10  # about a page of 1,000 names
+_FIRST_USER = os.getpid()  # obstore's threads do not survive a fork
 _FAILURES = (exceptions.BaseError, OSError)
 _CLASHES = (exceptions.AlreadyExistsError, exceptions.PreconditionError)
 
@@ -59,8 +65,13 @@ class S3Store:
     parallel_requests = 8
 
     def __init__(self, url: str) -> None:
+        if os.getpid() != _FIRST_USER:
+            raise UnavailableError(
+                "a process that was forked after its parent used S3 cannot use S3. "
+                'Use threads, or multiprocessing\'s "spawn" method.'
+            )
         self._settings = s3_settings(url, os.environ)
-        self._clients: dict[str, Client] = {}
+        self._clients: dict[tuple[float, int], Client] = {}
         self._threads = threading.RLock()
         self._queued = False
         self._may_delete = False
@@ -85,7 +96,9 @@ class S3Store:
         prefix = folder_prefix(folder)
 
         def list_sizes() -> dict[str, int]:
-            pages = obstore.list(self._client(), prefix or None, chunk_size=1000)
+            listing = obstore.list(self._client(), prefix or None, chunk_size=1000)
+            next_page, seconds = partial(next, listing, []), seconds_for(_LISTED_SIZE)
+            pages = iter(lambda: self._request("a list of files", next_page, seconds), [])
             return {file["path"]: file["size"] for page in pages for file in page}
 
         sizes = self._retrying("list", prefix or "the files", list_sizes)
@@ -107,7 +120,7 @@ class S3Store:
             nonlocal tries
             tries += 1
             try:
-                if self._put_new(name, content):
+                if self._put_new(name, content, tries == 1):
                     return True
             except _CLASHES:
                 # S3 also answers 409 while a rival's upload is under way, which may yet fail.
@@ -134,7 +147,7 @@ class S3Store:
 
     def delete(self, name: str) -> None:
         split_name(name)
-        self._retrying("delete", name, lambda: _or_none(obstore.delete, self._client(), name))
+        self._retrying("delete", name, lambda: self._or_none(obstore.delete, name))
 
     def settle(self, name: str) -> None:
         """What S3 shows is durable already."""
@@ -145,7 +158,7 @@ class S3Store:
             self._probe()
             # Tickets that nobody can delete would pile up, so such a key races instead.
             if self._may_delete and not self._queued:
-                stack.enter_context(queue(self._client()))
+                stack.enter_context(queue(self._client(), self.place))
                 self._queued = True
                 stack.callback(setattr, self, "_queued", False)
             yield
@@ -153,9 +166,11 @@ class S3Store:
     def close(self) -> None:
         self._clients.clear()
 
-    def _client(self, kind: str = "plain") -> Client:
+    def _client(self, seconds: float = 0, retries: int = 0) -> Client:
+        """One that drops a request after so long a silence. Sending counts as silence."""
+        kind = (seconds or seconds_for(0), retries)
         if kind not in self._clients:
-            timeouts, retries = _CLIENTS[kind]
+            timeouts = {"read_timeout": f"{kind[0] * 1000:.0f}ms", "timeout": "24h"}
             settings: Any = self._settings
             try:
                 self._clients[kind] = Client(
@@ -170,19 +185,40 @@ class S3Store:
                 raise InputError(f"the AWS_* variables are not usable: {cause}") from error
         return self._clients[kind]
 
+    def _request(self, what: str, send: Callable[[], _Result], seconds: float = 0) -> _Result:
+        return Background(send).result_within(seconds or seconds_for(0), f"{self.place}: {what}")
+
+    def _or_none(self, send: Callable[..., _Result], name: str, **options: Any) -> _Result | None:
+        try:
+            return self._request(name, partial(send, self._client(), name, **options))
+        except FileNotFoundError as error:
+            if lacks_bucket(error):
+                raise
+            return None
+
+    def _pieces(self, name: str, result: "obstore.GetResult") -> Iterator[bytes]:
+        next_piece = partial(next, iter(result.stream(CHUNK_SIZE)), b"")
+        left = result.range[1] - result.range[0]
+        while left > 0:
+            piece = bytes(self._request(name, next_piece, seconds_for(min(left, CHUNK_SIZE))))
+            if not piece:
+                raise ConnectionError("the answer was cut short")
+            left -= len(piece)
+            yield piece
+
     def _size(self, name: str) -> int | None:
-        found = self._retrying("read", name, lambda: _or_none(obstore.head, self._client(), name))
+        found = self._retrying("read", name, lambda: self._or_none(obstore.head, name))
         return None if found is None else found["size"]
 
     def _get(self, name: str, start: int = 0, tag: str | None = None) -> "obstore.GetResult | None":
         options: Any = {"range": {"offset": start}} if start else {}
         if tag:
             options["if_match"] = tag
-        return _or_none(obstore.get, self._client(), name, options=options)
+        return self._or_none(obstore.get, name, options=options)
 
     def _chunks(self, name: str, result: "obstore.GetResult", position: int) -> Iterator[bytes]:
         tag, size = result.meta["e_tag"], result.meta["size"]
-        chunks: Iterator[Any] | None = iter(result.stream(CHUNK_SIZE))
+        chunks: Iterator[bytes] | None = self._pieces(name, result)
 
         def read() -> bytes:
             nonlocal chunks
@@ -193,8 +229,8 @@ class S3Store:
                     resumed = self._get(name, position, tag)
                 if resumed is None:
                     raise UnavailableError(f"{name} in {self.place} changed while being read.")
-                source = iter(resumed.stream(CHUNK_SIZE))
-            chunk = bytes(next(source, b""))
+                source = self._pieces(name, resumed)
+            chunk = next(source, b"")
             if not chunk:
                 raise ConnectionError("the answer was cut short")
             chunks = source
@@ -210,24 +246,29 @@ class S3Store:
         if result is None:
             return None, None
         tag = result.meta["e_tag"]
-        content = join_within(map(bytes, result.stream(CHUNK_SIZE)), MAX_UPDATED_SIZE)
+        content = join_within(self._pieces(name, result), MAX_UPDATED_SIZE)
         if content is None:
             raise DamagedError(f"{name} in {self.place} is over {MAX_UPDATED_SIZE:,} bytes long.")
         return content, tag
 
-    def _put_new(self, name: str, content: bytes | Path) -> bool:
+    def _put_new(self, name: str, content: bytes | Path, first_try: bool) -> bool:
         size = len(content) if isinstance(content, bytes) else content.stat().st_size
         if size <= _PART_SIZE or not name.startswith(OBJECTS):
-            client = self._client("upload" if size > _PATIENT_SIZE else "plain")
-            obstore.put(client, name, content, mode="create")
+            self._put(name, content, "create", seconds_for(size, first_try))
             return True
         # obstore cannot make an upload in parts conditional. An object can do without, since
         # whoever else writes that name writes the same bytes.
         if self._size(name) is not None:
             return False
         part = max(_PART_SIZE, size // _MAX_PARTS + 1)
-        obstore.put(self._client("parts"), name, content, chunk_size=part, max_concurrency=4)
+        client = self._client(seconds_for(part, first_try), _PART_RETRIES)
+        send = partial(obstore.put, client, name, content, chunk_size=part, max_concurrency=4)
+        self._request(name, send, seconds_for(size))
         return True
+
+    def _put(self, name: str, content: bytes | Path, mode: Any, seconds: float) -> None:
+        send = partial(obstore.put, self._client(seconds), name, content, mode=mode)
+        self._request(name, send, seconds)
 
     def _holds(self, name: str, content: bytes | Path) -> bool:
         with BytesIO(content) if isinstance(content, bytes) else content.open("rb") as ours:
@@ -244,7 +285,7 @@ class S3Store:
             nonlocal tries
             tries += 1
             try:
-                obstore.put(self._client(), name, content, mode=mode)
+                self._put(name, content, mode, seconds_for(len(content), tries == 1))
             except _CLASHES:
                 return tries > 1 and self._holds(name, content)
             return True
@@ -257,12 +298,15 @@ class S3Store:
             if self._probed:
                 return
             name = f"{TEMPORARY_PREFIX}probe-{os.urandom(8).hex()}"
+            tidy = partial(obstore.delete, self._client(), name)
             try:
                 flaw = self._find_flaw(name)
-            finally:
-                with suppress(*_FAILURES):  # a key that may only add files cannot tidy up
-                    obstore.delete(self._client(), name)
-                    self._may_delete = True
+            except BaseException:
+                Background(tidy).ends_within(TIDY_SECONDS)
+                raise
+            with suppress(*_FAILURES):  # a key that may only add files cannot tidy up
+                self._request(name, tidy)
+                self._may_delete = True
             if flaw:
                 raise UnavailableError(
                     f"{self.place} does not honour {flaw} on writes, so writers could overwrite "
@@ -281,16 +325,7 @@ class S3Store:
 
     def _retrying(self, verb: str, name: str, attempt: Callable[[], _Result]) -> _Result:
         try:
-            return retry(attempt, _FAILURES)
+            return retry(attempt, _FAILURES, self.place)
         except _FAILURES as error:
             cause = explain(error, self._settings.anonymous)
             raise UnavailableError(f"cannot {verb} {name} in {self.place}: {cause}") from error
-
-
-def _or_none(request: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result | None:
-    try:
-        return request(*args, **kwargs)
-    except FileNotFoundError as error:
-        if lacks_bucket(error):
-            raise
-        return None

@@ -9,15 +9,30 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from idkmesh_ledger.store import waiting
+
 RETRY_SECONDS = 20.0  # from the first failure; long enough for a server to restart
 MAX_PAUSE_SECONDS = 1.0
+MAX_STALL_SECONDS = 10
+TIDY_SECONDS = 1  # for a request whose failure only leaves litter
+# An upload shows no progress, so a stall looks like a slow line. A first try gives up early.
+FIRST_BYTES_PER_SECOND = 256 << 10
+MIN_BYTES_PER_SECOND = 16 << 10
 
 _Result = TypeVar("_Result")
 
 
-def retry(attempt: Callable[[], _Result], failures: tuple[type[Exception], ...]) -> _Result:
+def seconds_for(size: int, first_upload: bool = False) -> float:
+    """How long one request that moves so many bytes may take."""
+    rate = FIRST_BYTES_PER_SECOND if first_upload else MIN_BYTES_PER_SECOND
+    return MAX_STALL_SECONDS + size // rate
+
+
+def retry(
+    attempt: Callable[[], _Result], failures: tuple[type[Exception], ...], what: str
+) -> _Result:
     """Repeat `attempt` while it fails in a way that may pass."""
-    failed, deadline = 0, 0.0
+    failed, deadline, notice = 0, 0.0, time.monotonic() + waiting.NOTICE_SECONDS
     while True:
         try:
             return attempt()
@@ -25,6 +40,9 @@ def retry(attempt: Callable[[], _Result], failures: tuple[type[Exception], ...])
             deadline = deadline or time.monotonic() + RETRY_SECONDS
             if not _may_pass(error) or time.monotonic() >= deadline:
                 raise
+        if time.monotonic() >= notice:
+            waiting.announce(f"{what} to recover", deadline - time.monotonic())
+            notice = float("inf")
         pause(failed)
         failed += 1
 

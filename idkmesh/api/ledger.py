@@ -46,10 +46,9 @@ def init(
         session.log.close()
 
 
-def _close_quietly(session: Session, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child shares our index connection, and must leave it
-        with suppress(LedgerError):
-            session.log.close()
+def _close_quietly(session: Session) -> None:
+    with suppress(LedgerError):
+        session.close()
 
 
 class Ledger:
@@ -69,11 +68,11 @@ class Ledger:
     ) -> None:
         self.place = find_place(place)
         self._session = Session(self.place, key, dry_run, console or Console())
-        self._closer = weakref.finalize(self, _close_quietly, self._session, os.getpid())
+        self._closer = weakref.finalize(self, _close_quietly, self._session)
 
     def close(self) -> None:
         if self._closer.detach():
-            self._session.log.close()
+            self._session.close()
 
     def __enter__(self) -> Self:
         return self

@@ -7,6 +7,7 @@ from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, get_args, get_origin
 
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.forks import delaying_forks
 
 T = TypeVar("T", bound="str | os.PathLike[str]")
 P = ParamSpec("P")
@@ -14,7 +15,7 @@ R = TypeVar("R")
 
 _WORDS = {
     str: "text",
-    int: "a whole number",
+    int: "a whole number below 2**63",
     bool: "True or False",
     NoneType: "None",
     os.PathLike: "a path",
@@ -32,10 +33,12 @@ def several(given: Sequence[T] | T) -> list[T]:
 
 
 def _fits(value: Any, wanted: Any) -> bool:
+    if wanted is int:  # numpy's too
+        return (
+            hasattr(value, "__index__") and not isinstance(value, bool) and abs(int(value)) < 2**63
+        )
     if type(value) is wanted:
         return True
-    if wanted is int:  # numpy's too
-        return hasattr(value, "__index__") and not isinstance(value, bool)
     if (origin := get_origin(wanted)) is None:
         return wanted is Any or isinstance(value, wanted)
     inner = get_args(wanted)
@@ -79,6 +82,7 @@ def type_checked(function: Callable[P, R]) -> Callable[P, R]:
                     f"{verb}: `{name}` must be {_described(annotations[name])}; "
                     f"this {type(value).__name__} is not"
                 )
-        return function(*arguments, **options)
+        with delaying_forks():  # here, since every public call comes by
+            return function(*arguments, **options)
 
     return checking

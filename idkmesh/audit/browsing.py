@@ -24,8 +24,9 @@ from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.objects import check_object, stream_object
-from idkmesh_ledger.store.text import some
+from idkmesh_ledger.store.text import shown, some
 
+_NUMBER = re.compile("0*([0-9]{1,18})")
 _ID_PREFIX = re.compile(r"(?:b3:)?([0-9a-f]{6,64})")
 _LISTED_COHORTS = 20
 
@@ -74,8 +75,9 @@ def find_entry(store: Store, chain: Chain, name: str | int) -> Entry:
         found = (entry for entry, _ in _with_kept(chain, stored_entries(store, chain)))
         return deque((e for e in found if e.kind == "cohort" and e.body["id"] == name), 1)[0]
     prefix = _ID_PREFIX.fullmatch(name)
-    if name.isascii() and name.isdigit() and (not prefix or int(name[:19]) < chain.size):
-        return entry_at(store, chain, int(name))
+    number = _NUMBER.fullmatch(name)
+    if number and (not prefix or int(number[1]) < chain.size):
+        return entry_at(store, chain, int(number[1]))
     if prefix:
         entries = stored_entries(store, chain)
         matches = [
@@ -89,7 +91,7 @@ def find_entry(store: Store, chain: Chain, name: str | int) -> Entry:
             if len(kept) == 1:
                 return kept[0]
     raise InputError(
-        f"{name!r} names no one entry; give a number or an id from `log`, or a cohort "
+        f"{shown(name, 80)} names no one entry; give a number or an id from `log`, or a cohort "
         f"({_known(chain)})"
     )
 

@@ -22,6 +22,10 @@ class Console:
         """Asked after a warning about something that cannot be undone."""
         return True
 
+    def _asks(self) -> bool:
+        """False if `confirm` waits for nobody, so that no commit need let go of its locks."""
+        return getattr(self.confirm, "__func__", None) is not Console.confirm
+
     def progress(self, activity: str, done: int, total: int) -> None:
         """Called now and then during long work."""
 

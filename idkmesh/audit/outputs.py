@@ -1,6 +1,5 @@
 """Files that a command writes for its user."""
 
-import errno
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -8,8 +7,6 @@ from typing import BinaryIO, NamedTuple
 from idkmesh_ledger.audit.places import StrPath, require_outside
 from idkmesh_ledger.store.durable import replace_file
 from idkmesh_ledger.store.errors import InputError, UnavailableError
-
-DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)  # no other file name would help
 
 
 class OutputKind(NamedTuple):
@@ -41,5 +38,4 @@ def write_output(file: StrPath, data: bytes, place: str, kind: OutputKind) -> No
     try:
         replace_file(check_output(file, place, kind), data)
     except OSError as error:
-        failure = UnavailableError if error.errno in DISK_FAULTS else InputError
-        raise failure(f"cannot write {file}: {error.strerror}") from None
+        raise UnavailableError(f"cannot write {file}: {error.strerror}") from None

@@ -32,8 +32,11 @@ class Terminal(Console):
     def _is_interactive(self) -> bool:
         return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
 
+    def _asks(self) -> bool:
+        return not self.as_json and self._is_interactive()
+
     def confirm(self, question: str) -> bool:
-        if self.as_json or not self._is_interactive():
+        if not self._asks():
             return True
         print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -15,6 +15,9 @@ _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\
 _BACKSLASH = "a backslash starts an escape in double quotes. Write paths with /."
 # "data\tests.csv" is valid, and holds a tab.
 _MANGLED_PATH = re.compile(r"[\w.-]+(?:[\b\t\n\f\r][\w.-]+)+\.[A-Za-z]{2,5}")
+MAX_KEY_PARTS = 64  # tomllib takes memory by the square of their number
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{MAX_KEY_PARTS}}}", re.MULTILINE)
 
 
 def parse_settings(data: bytes, name: str) -> dict[str, Any]:
@@ -32,6 +35,11 @@ def parse_settings(data: bytes, name: str) -> dict[str, Any]:
 
 
 def _parse_toml(text: str, name: str) -> dict[str, Any]:
+    if long_key := _LONG_KEY.search(text):
+        line = text.count("\n", 0, long_key.start()) + 1
+        raise InputError(
+            f"{name}, line {line}: a name has over {MAX_KEY_PARTS} parts between dots. Shorten it."
+        )
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -1,5 +1,6 @@
 """Starting a ledger, and managing its keys."""
 
+import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from idkmesh_ledger.audit.arguments import type_checked
-from idkmesh_ledger.audit.outputs import DISK_FAULTS
 from idkmesh_ledger.audit.places import StrPath, require_outside, require_unused
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.note import ED25519, VerifierKey, check_name
@@ -25,6 +25,8 @@ from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.text import decode
 from idkmesh_ledger.write.receipts import Receipt
 from idkmesh_ledger.write.session import Session, default_key, named_key, naming
+
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 
 
 @type_checked
@@ -69,7 +71,7 @@ def _settle_key(path: Path) -> None:
         try:
             settle_file(os.path.realpath(path))
         except OSError as error:
-            if error.errno in DISK_FAULTS:  # else it is read-only, as a mounted secret is
+            if error.errno in _DISK_FAULTS:  # else it is read-only, as a mounted secret is
                 raise
 
 

@@ -18,6 +18,7 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.ledger.write.index import Index
 from idkmesh_ledger.ledger.write.log import Log
+from idkmesh_ledger.ledger.write.questions import ask
 from idkmesh_ledger.ledger.write.signers import load_signer
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.places import open_store
@@ -59,6 +60,7 @@ class _Shared:
     key: StrPath | None
     signer: Signer | None = None
     thread: threading.local = field(default_factory=threading.local)  # its latest verb
+    logs: dict[int, Log] = field(default_factory=dict)  # by process
 
 
 class Session:
@@ -72,13 +74,26 @@ class Session:
         self._shared = shared
         self._warnings: list[str] = []
         self._accepted: set[str] = set()
+        shared.logs[os.getpid()] = self._open_log(place)
+        self._address = place if "://" in place else os.path.abspath(place)
+        self.folder = folder_of(place)
 
+    def _open_log(self, place: str) -> Log:
         def warn(message: str) -> None:
-            getattr(shared.thread, "verb", self).warn(message)
+            getattr(self._shared.thread, "verb", self).warn(message)
 
         index = Index(home.index_path(place), f"{__version__}/{_INDEX_LAYOUT}")
-        self.log = Log(open_store(place), KINDS, index, warn, console.progress)
-        self.folder = folder_of(place)
+        return Log(open_store(place), KINDS, index, warn, self.console.progress)
+
+    @property
+    def log(self) -> Log:
+        """A forked child opens its own: it can share no lock, connection or half-made commit."""
+        logs, process = self._shared.logs, os.getpid()
+        return logs.get(process) or logs.setdefault(process, self._open_log(self._address))
+
+    def close(self) -> None:
+        if log := self._shared.logs.get(os.getpid()):
+            log.close()
 
     @property
     def key(self) -> StrPath | None:
@@ -119,9 +134,18 @@ class Session:
         new = [message for message in messages if message not in self._accepted]
         for message in new:
             self.warn(message)
-        if new and not self.dry_run and not self.console.confirm("Record it anyway?"):
-            raise StoppedError("stopped; nothing was written")
-        self._accepted.update(new)
+
+        def confirm() -> None:
+            if not self.console.confirm("Record it anyway?"):
+                raise StoppedError("stopped; nothing was written")
+            self._accepted.update(new)
+
+        if not new or self.dry_run:
+            return
+        if self.console._asks():
+            ask(tuple(new), confirm)
+        else:
+            confirm()
 
     def read(self, look: Callable[[Chain], T]) -> T:
         return self.log.read(look)

@@ -1,7 +1,7 @@
 """Child processes that take signature work off the process that runs the rules.
 
 Threads would do, as PyNaCl releases the GIL, but each must win it back after every signature and
-starves while the rules hold it. A worker reads msgpack values until its input ends, then answers.
+starves while the rules hold it. A worker reads msgpack values up to a nil, then answers.
 """
 
 import gc
@@ -57,6 +57,8 @@ class Worker:
             self._input.write(msgpack.packb(value))
 
     def end_input(self) -> None:
+        if not self._input.closed:
+            self.send(None)  # closing is not enough: a forked child may hold the pipe open
         with suppress(OSError):
             self._input.close()
 
@@ -84,6 +86,7 @@ def serve(work: Callable[[Iterator[Any]], list[Any]]) -> None:
     output.write(_READY)
     output.flush()
     with open(sys.stdin.fileno(), "rb", buffering=0) as pipe:
-        output.writelines(map(msgpack.packb, work(msgpack.Unpacker(pipe, read_size=2**17))))
+        values = iter(msgpack.Unpacker(pipe, read_size=2**17).__next__, None)
+        output.writelines(map(msgpack.packb, work(values)))
     output.flush()
     os._exit(0)  # the parent is waiting, and there is nothing to tidy

@@ -31,6 +31,7 @@ from idkmesh_ledger.ledger.verify.replay import (
 from idkmesh_ledger.ledger.verify.strays import GIT_FILES, lacking_git_files
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.ledger.write.index import Index, StaleIndexError
+from idkmesh_ledger.ledger.write.questions import takes_locks
 from idkmesh_ledger.store.base import Store, WritableStore
 from idkmesh_ledger.store.errors import DamagedError, InputError, UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT
@@ -41,6 +42,10 @@ T = TypeVar("T")
 
 CHECKPOINT_SECONDS = 1.0
 _GIVE_UP_SECONDS = 600
+_IN_DOUBT = (
+    "The entries were recorded whole or not at all; `log` shows which. "
+    "Importing the same outcomes again is safe."
+)
 
 
 class _NotCommittedError(Exception):
@@ -115,6 +120,7 @@ class Log:
     def _writable(self) -> WritableStore:
         return writable(self.store)
 
+    @takes_locks
     def read(self, look: Callable[[Chain], T]) -> T:
         """Call `look` on the current chain. It may be called again, so it must not write."""
         with self._lock:
@@ -127,6 +133,7 @@ class Log:
                     raise RefusedError([object_finding(error, None)]) from None
             raise AssertionError("pages built afresh cannot be stale")
 
+    @takes_locks
     def recall(self, look: Callable[[Chain], T]) -> T:
         """As `read`, for facts that never change once true: the store is asked only if need be."""
         with self._lock:
@@ -189,6 +196,7 @@ class Log:
         finally:
             self._may_be_empty = False
 
+    @takes_locks
     def commit(self, signer: Signer, build: Callable[[Batch], T], dry_run: bool = False) -> T:
         """Append what `build` adds, all or nothing. After a lost race it is built again."""
         if dry_run:
@@ -260,13 +268,14 @@ class Log:
             if not store.create(segment_name(first), segment):
                 return False
         except UnavailableError as error:
-            raise UnavailableError(
-                f"{error} The entries were recorded whole or not at all; `log` shows which. "
-                "Importing the same outcomes again is safe."
-            ) from None
+            raise UnavailableError(f"{error} {_IN_DOUBT}") from None
+        except KeyboardInterrupt:
+            self._warn(f"interrupted. {_IN_DOUBT}")
+            raise
         self._tail = self._settled = Tail(first, len(segment) - len(batch.last) - 2)
         return True
 
+    @takes_locks
     def flush(self) -> None:
         """Move the checkpoint up to our last commit, and save the index."""
         with self._lock:
@@ -279,6 +288,9 @@ class Log:
                     f"the entries are recorded, but the checkpoint could not be moved: {error}. "
                     "The next append moves it"
                 )
+            except KeyboardInterrupt:
+                self._unpublished = None  # or closing would wait for the same thing again
+                raise
             if self._chain and self._tail and self._chain.size != self._indexed:
                 self._indexed = self._chain.size
                 self._index.save(self._chain.pages, self._indexed, self._tail)
@@ -297,6 +309,7 @@ class Log:
             )
         self._unpublished = None
 
+    @takes_locks
     def close(self) -> None:
         try:
             self.flush()

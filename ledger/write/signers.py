@@ -11,8 +11,9 @@ from idkmesh_ledger.ledger.format.public_keys import Signer, fingerprint, parse_
 from idkmesh_ledger.ledger.format.signatures import SIGNATURE_BYTES
 from idkmesh_ledger.ledger.format.sshwire import take_string, unpack_ed25519
 from idkmesh_ledger.ledger.format.textfields import from_base64, to_base64
+from idkmesh_ledger.ledger.write.questions import ask
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.store.text import to_text
+from idkmesh_ledger.store.text import shown, to_text
 
 MAX_KEY_FILE_BYTES = 64 * 1024
 PASSPHRASE_VARIABLE = "IDKMESH_KEY_PASSPHRASE"
@@ -20,6 +21,7 @@ PASSPHRASE_VARIABLE = "IDKMESH_KEY_PASSPHRASE"
 _BEGIN = "-----BEGIN OPENSSH PRIVATE KEY-----"
 _END = "-----END OPENSSH PRIVATE KEY-----"
 _MAGIC = b"openssh-key-v1\0"
+_CIPHERS = (b"aes256-ctr", b"aes256-cbc", b"aes256-gcm@openssh.com")  # those of cryptography
 _MAKE_ONE = "Make an Ed25519 key with `ssh-keygen -t ed25519`."
 # Armour, a line break, the start of an OpenSSH key's body, or other base64.
 _KEY_MATERIAL = re.compile(r"-----|PRIVATE KEY|\n|b3BlbnNzaC1rZXk|[A-Za-z0-9+]{40}|=$")
@@ -75,9 +77,9 @@ def _read_key_file(name: str) -> str:
             data = file.read(MAX_KEY_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else "not a file name"
-        shown = "(name withheld: it looks like a key)" if _KEY_MATERIAL.search(name) else name
+        named = "(name withheld: it looks like a key)" if _KEY_MATERIAL.search(name) else name
         raise InputError(
-            f"cannot read the key file {shown}: {cause}. Name an OpenSSH key file, "
+            f"cannot read the key file {named}: {cause}. Name an OpenSSH key file, "
             "or give its whole text with the BEGIN and END lines."
         ) from None
     if len(data) > MAX_KEY_FILE_BYTES:
@@ -97,12 +99,20 @@ def _unarmour(text: str) -> bytes:
 
 
 def _from_private(data: bytes, label: str, ask_passphrase: Callable[[], str] | None) -> Signer:
-    encrypted, public, private = _read_header(data)
-    if not encrypted:
+    cipher, public, private = _read_header(data)
+    if cipher == b"none":
         return _matching(_plain_seed(private), public)
     if signer := _from_agent(public):
         return signer
-    passphrase = os.environ.get(PASSPHRASE_VARIABLE) or (ask_passphrase and ask_passphrase())
+    if cipher not in _CIPHERS:
+        raise InputError(
+            f"{label} is encrypted with {shown(cipher.decode('latin-1'))}, which cannot be opened "
+            "here. Load it with `ssh-add`, or encrypt it anew with "
+            "`ssh-keygen -p -Z aes256-ctr -f FILE`."
+        )
+    passphrase = os.environ.get(PASSPHRASE_VARIABLE) or (
+        ask_passphrase and ask(public, ask_passphrase)
+    )
     if not passphrase:
         raise InputError(
             f"{label} needs a passphrase. Load it with `ssh-add`, or set {PASSPHRASE_VARIABLE}."
@@ -111,20 +121,20 @@ def _from_private(data: bytes, label: str, ask_passphrase: Callable[[], str] | N
         return _decrypt(data, passphrase.encode(errors="surrogateescape"), public)
     except ValueError:
         raise InputError(
-            f"cannot open {label}: the passphrase is wrong, or the key is damaged or has an "
-            f"unusual cipher. Check {PASSPHRASE_VARIABLE} if it is set, or use `ssh-add`."
+            f"cannot open {label}: the passphrase is wrong, or the key is damaged. "
+            f"Check {PASSPHRASE_VARIABLE} if it is set, or use `ssh-add`."
         ) from None
 
 
-def _read_header(data: bytes) -> tuple[bool, bytes, bytes]:
-    """Whether it is encrypted, its public half, and its private part (OpenSSH PROTOCOL.key)."""
+def _read_header(data: bytes) -> tuple[bytes, bytes, bytes]:
+    """Its cipher, its public half, and its private part (OpenSSH PROTOCOL.key)."""
     if not data.startswith(_MAGIC):
         raise ValueError("it is damaged")
     cipher, rest = take_string(data[len(_MAGIC) :])
     _kdf, rest = take_string(rest)
     _kdf_options, rest = take_string(rest)
     blob, rest = take_string(rest[4:])  # after the count of keys
-    return cipher != b"none", unpack_ed25519(blob), take_string(rest)[0]
+    return cipher, unpack_ed25519(blob), take_string(rest)[0]
 
 
 def _plain_seed(private: bytes) -> bytes:

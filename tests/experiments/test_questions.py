@@ -1,11 +1,17 @@
 """A warning and its answer belong to one verb, and a "no" says truly what was written."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from contextlib import nullcontext
+from threading import Barrier, Thread
 
 import pytest
+from cryptography.hazmat.primitives import serialization as forms
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from idkmesh_ledger import Console, InputError
+from idkmesh_ledger import Console, InputError, Receipt, new_key
+from idkmesh_ledger.ledger.write.signers import load_signer
+from support.corpus import REPOSITORY
 from support.lab import files_of, rows
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -71,3 +77,56 @@ def test_threads_hear_only_their_own_warnings(lab):
         leaks = [pool.submit(ledger.record, "quiz", leaking(item)) for item in ("q1", "q2")]
         clean = pool.submit(ledger.record, "quiz", rows("B"))
         assert [len(each.result().warnings) for each in (*leaks, clean)] == [1, 1, 0]
+
+
+class Meddling(Console):
+    """Before it answers, another thread must get a commit through the same open ledger."""
+
+    asked = 0
+
+    def meddle(self):
+        self.asked += 1
+        thread = Thread(target=self.ledger.add_key, args=(self.key, "runner"), daemon=True)
+        thread.start()
+        thread.join(30)
+        assert not thread.is_alive()
+
+    def confirm(self, question):
+        self.meddle()
+        return self.answer
+
+    def passphrase(self):
+        self.meddle()
+        return "sesame"
+
+
+@pytest.mark.parametrize("answer", [True, False])
+def test_a_question_that_comes_up_in_a_commit_is_asked_with_no_lock_held(lab, answer):
+    secret = Ed25519PrivateKey.generate().private_bytes(
+        forms.Encoding.PEM,
+        forms.PrivateFormat.OpenSSH,
+        forms.PrivateFormat.OpenSSH.encryption_builder().kdf_rounds(1).build(b"sesame"),
+    )
+    lab.freeze()
+    console = Meddling()
+    console.answer, console.key = answer, new_key(lab.folder / "other.key")
+    with lab.open(console=console) as console.ledger:
+        session = console.ledger._begin()
+
+        def build(batch):
+            batch.add("disclosure", {"cohort": "quiz", "text": "a verb that asks late"})
+            load_signer(secret.decode(), console.passphrase)
+            session.caution(["one thing"])
+            session.caution(["another"])
+            return Receipt()
+
+        with nullcontext() if answer else pytest.raises(InputError, match="stopped"):
+            assert session.commit(build).warnings == ["one thing", "another"]
+        assert len(list(console.ledger.log(kind="disclosure"))) == answer
+    assert console.asked == (3 if answer else 2)
+
+
+def test_every_question_goes_through_the_one_place_that_waits_for_the_locks():
+    sources = [path for name in ("idkmesh", "ledger") for path in (REPOSITORY / name).rglob("*.py")]
+    asking = re.compile(r"\.(confirm|passphrase)\(")
+    assert [p.name for p in sources if asking.search(p.read_text("utf-8"))] == ["session.py"]

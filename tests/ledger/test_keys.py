@@ -149,3 +149,17 @@ def test_we_read_the_keys_of_ssh_keygen(tmp_path, cipher):
     assert load_signer(file, lambda: "sesame").public == public
     with pytest.raises(InputError, match="passphrase is wrong"):
         load_signer(file, lambda: "other")
+
+
+@pytest.mark.interop
+@pytest.mark.parametrize("cipher", ["aes128-ctr", "3des-cbc", "chacha20-poly1305@openssh.com"])
+def test_a_cipher_that_cannot_be_opened_names_a_remedy_that_works(tmp_path, cipher):
+    file = tmp_path / "key"
+    keygen = ["ssh-keygen", "-q", "-a", "1", "-N", "sesame", "-f", file]
+    subprocess.run([*keygen, "-t", "ed25519", "-Z", cipher], check=True)
+    with pytest.raises(InputError, match=f"{cipher}.*ssh-keygen -p -Z aes256-ctr"):
+        load_signer(file, lambda: pytest.fail("no passphrase would help"))
+    for usable in ("aes256-ctr", "aes256-cbc", "aes256-gcm@openssh.com"):
+        subprocess.run([*keygen, "-p", "-P", "sesame", "-Z", usable], check=True)
+        public = parse_public((tmp_path / "key.pub").read_text())
+        assert load_signer(file, lambda: "sesame").public == public

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from idkmesh_ledger.audit.arguments import several, type_checked
-from idkmesh_ledger.audit.outputs import DISK_FAULTS
 from idkmesh_ledger.audit.places import StrPath, folder_of
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.ledger.format.segments import segment_name
@@ -145,6 +144,5 @@ def new_cohort_file(
         if target.exists() or not (dry_run or create_file(target, text)):
             raise InputError(f"{target} exists; edit it, or name another file with --output")
     except OSError as error:
-        failure = UnavailableError if error.errno in DISK_FAULTS else InputError
-        raise failure(f"cannot write {target}: {error.strerror}") from None
+        raise UnavailableError(f"cannot write {target}: {error.strerror}") from None
     return cohort_id

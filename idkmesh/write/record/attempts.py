@@ -217,14 +217,15 @@ def append_attempts(
 ) -> OutcomeReceipt:
     def build(batch: Batch) -> OutcomeReceipt:
         cohort, receipt = get_cohort(batch.chain, cohort_id), OutcomeReceipt(cohort=cohort_id)
+        cautions = []
         for path, body, source in _bodies(session, batch, cohort, files, options):
             early = early_warning(cohort, str(path), source, run)
             before = receipt.recorded
             with located(str(path)):
                 _record(session, batch, cohort, {**body, "run": run} if run else body, receipt)
-            session.caution(early if receipt.recorded > before else [])
+            cautions += early if receipt.recorded > before else []
+        session.caution(cautions)
         receipt.missing, receipt.order = cohort.missing, cohort.order
         return receipt
 
-    session.rehearse(build)  # so that no question is asked while other writers wait
     return session.commit(build)
