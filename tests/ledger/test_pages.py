@@ -87,3 +87,9 @@ def test_a_range_that_ends_with_its_page_does_not_look_at_the_next():
     column = Column(Pages(), "c", 1)
     column.set(1024, b"x")
     assert column.between(0, 1024) is None
+
+
+def test_leaves_added_at_once_fill_one_tile_after_another():
+    leaves, tree = [b"%d" % number for number in range(512)], Tree(Pages())
+    tree.extend(0, b"".join(sha256(b"\0" + leaf).digest() for leaf in leaves))
+    assert tree.root(512) == reference_root(leaves)

@@ -16,6 +16,7 @@ from collections import Counter, defaultdict
 from hashlib import sha256
 from importlib.machinery import SourceFileLoader
 from itertools import product
+from os import _exit  # bound now, since a test may replace it
 from pathlib import Path
 
 import pytest
@@ -81,7 +82,7 @@ class Campaign:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call):
         if self.switch.active and call.excinfo:
-            os._exit(KILLED)  # wording the failure would cost more than the test
+            _exit(KILLED)  # wording the failure would cost more than the test
 
     def pytest_runtestloop(self, session):
         if session.testsfailed:
@@ -185,7 +186,7 @@ class Campaign:
                 os.write(pipe, b".")
                 signal.alarm(DEADLOCK)
         finally:
-            os._exit(0)
+            _exit(0)
 
 
 def _digest(paths):
