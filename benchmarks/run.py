@@ -14,18 +14,13 @@ from unittest import mock
 import peers
 import siblings
 import workload
-from workload import PROGRAM, measure
+from workload import PROGRAM, measure, show
 
 import idkmesh_ledger
 
 OUTCOMES, MILLION, SINGLES, GIT_COMMITS = 100_000, 1_000_000, 2000, 200
 ROUNDS = 3  # of which the median counts
 _EMPTY_TYPER = "import typer\ntyper.run(lambda: None)"
-
-
-def show(what: str, value: float, unit: str = "", target: str = "") -> None:
-    figure = f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
-    print(f"  {what:58}{figure:>10} {unit:4}{target and '  target ' + target}", flush=True)
 
 
 def median(rates: list[peers.Rates]) -> peers.Rates:

@@ -10,12 +10,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from run import ROUNDS, show
-from workload import PROGRAM
+from workload import PROGRAM, show
 
 from support.corpus import corpus
 from support.verifier_page import BUILT, VerifierPage, chromium
 
+ROUNDS = 3
 ARMS = ("6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification")
 PUBLISHED = (286, 515, 458, 742)
 _COHORT = """\

@@ -30,6 +30,11 @@ class Measured(NamedTuple):
     megabytes: float  # peak resident memory of the largest process
 
 
+def show(what: str, value: float, unit: str = "", target: str = "") -> None:
+    figure = f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
+    print(f"  {what:58}{figure:>10} {unit:4}{target and '  target ' + target}", flush=True)
+
+
 def measure(*command: object, cwd: Path | None = None) -> Measured:
     """One whole command, from start to exit."""
     os.sync()  # so that it does not pay for what was written before it

@@ -32,9 +32,10 @@ def test_a_claim_is_the_reports_own_and_scripts_are_said_not_to_have_run(page, l
     assert "scripts were not run again" in answer.text
     assert HOSTILE in answer.claim
     assert page.tab.locator("#claim :is(img, script)").count() == 0
-    main = re.search("<main>.*</main>", (lab.folder / "report.html").read_text(), re.S)[0]
-    parse = "html => new DOMParser().parseFromString(html, 'text/html').body.firstChild.innerHTML"
-    assert page.tab.inner_html("#claim") == page.tab.evaluate(parse, main)
+    report = (lab.folder / "report.html").read_text()
+    shown = "".join(re.search("<main>(.*)</main>(.*</footer>)", report, re.S).groups())
+    parse = "html => new DOMParser().parseFromString(html, 'text/html').body.innerHTML"
+    assert page.tab.inner_html("#claim") == page.tab.evaluate(parse, shown)
 
 
 def test_a_folder_or_its_project_gives_the_command_lines_result(page, lab):

@@ -1,5 +1,7 @@
 """The page answers as the command line does."""
 
+import random
+
 import pytest
 
 from idkmesh_ledger import verify_chain
@@ -22,3 +24,33 @@ def test_a_vector_gives_its_finding_or_its_claims(page, vector, monkeypatch):
     assert all(claim["id"] in answer.claim for claim in result["cohorts"])
     if result["integrity"]:
         assert result == verify_chain(vector["ledger"], **reader).to_json()
+
+
+def test_every_kind_of_bootstrap_gives_the_same_digits_on_32_bit_webassembly(page, lab):
+    measures = [
+        "mean(B.x - A.x)",
+        "sd(A.x)",
+        "median(A.x)",
+        "rmse(A.x, B.x)",
+        "spearman(A.x, B.x)",
+        "auc(A.x > 0, B.x)",
+        "kappa(A.label, B.label)",
+    ]
+    lets = {f"v{number}": f"low({each})" for number, each in enumerate(measures)}
+    chance, items = random.Random(1), [f"q{number}" for number in range(20)]
+    lab.freeze(
+        answers=dict.fromkeys(items, ""),
+        plan={"evaluator": "measured@1"},
+        values={"x": "number", "label": "text"},
+        criterion={"let": lets, "pass_if": " and ".join(f"{name} < 1e30" for name in lets)},
+    )
+    lab.record(
+        [
+            {"item": item, "arm": arm, "x": chance.gauss(0, 1e9), "label": chance.choice("abc")}
+            for item in items
+            for arm in "AB"
+        ]
+    )
+    lab.ok("verdict", "quiz")
+    assert page.check(lab.place).status == "verified"
+    assert page.downloaded() == lab.ok("verify-chain", "--trust", "public")

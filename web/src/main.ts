@@ -7,9 +7,13 @@ import { Verifier } from "./verifier";
 const HEADLINES: Record<Answer["status"], [title: string, gloss: string]> = {
   verified: [
     "The ledger is intact. Its claim follows.",
-    "Every signature, file and rule was checked here. The author's scripts were not run again.",
+    "Every signature, file and rule was checked here. The author's scripts were not run again. " +
+      "You are the maker of the report below: it trusts only what you chose above.",
   ],
-  failed: ["Verification failed", "Do not rely on this file. Send its author the cause below."],
+  failed: [
+    "Verification failed",
+    "No claim can be read. If this is the file that you were sent, ask its author about the cause.",
+  ],
   unusable: ["Nothing was checked", "Correct this, and check again."],
   unknown: ["Could not tell", "This is neither a pass nor a failure."],
 };
@@ -82,8 +86,8 @@ function showAnswer({ status, causes, json, report }: Answer): void {
   if (json) download.href = URL.createObjectURL(new Blob([json], { type: "application/json" }));
   // The report escapes a ledger's text, and this page's policy runs no script but its own.
   const body = report?.slice(report.indexOf("<body")) ?? "";
-  const claim = new DOMParser().parseFromString(body, "text/html").querySelector("main");
-  element("claim").replaceChildren(...(claim?.childNodes ?? []));
+  const parsed = new DOMParser().parseFromString(body, "text/html");
+  element("claim").replaceChildren(...parsed.querySelectorAll("main > *, body > footer"));
   const answer = element("answer");
   answer.dataset.status = status;
   answer.hidden = false;
