@@ -63,8 +63,8 @@ def key_flaws(cohort: Cohort, content: Content) -> Iterator[str]:
     answers = content.answers
     if answers is None:
         return
-    classes = Counter(answers.values())
-    if len(classes) == 1:
+    classes = Counter(answer for accepted in answers.values() for answer in accepted)
+    if len(answers) in classes.values():
         yield "the key has one class: the same answer is right for every item"
     criterion = criterion_of(cohort)
     rules, otherwise = criterion.ruling
@@ -73,7 +73,7 @@ def key_flaws(cohort: Cohort, content: Content) -> Iterator[str]:
     shape = criterion.program.shape
     for answer, _ in classes.most_common(_ANSWERS_TRIED) if rules else ():
         results = Results(shape)
-        scores = Counter((item.group, answers[item.id] == answer) for item in content.items)
+        scores = Counter((item.group, answer in answers[item.id]) for item in content.items)
         for (group, right), count in scores.items():
             results.add(group, ((float(right),) * shape.repeats,) * len(shape.arms), count)
         if decide(criterion, results).verdict == passing:

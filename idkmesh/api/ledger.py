@@ -2,11 +2,11 @@
 
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from idkmesh_ledger.audit.arguments import several, type_checked
+from idkmesh_ledger.audit.arguments import Rows, several, type_checked
 from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.audit.places import FOLDER, StrPath, find_place, named_place
 from idkmesh_ledger.core.state.cohort import cohort_ids
@@ -105,7 +105,9 @@ class Ledger:
                 )
 
     @type_checked
-    def append_cohort(self, file: StrPath, *, root: StrPath | None = None) -> CohortReceipt:
+    def append_cohort(
+        self, file: StrPath | Mapping[str, Any], *, root: StrPath | None = None
+    ) -> CohortReceipt:
         """Record a draft from a cohort file, or import an IDKMesh cohort.json with its history."""
         from idkmesh_ledger.write.define import freezing
 
@@ -135,7 +137,7 @@ class Ledger:
     @type_checked
     def freeze(
         self,
-        cohort: StrPath,
+        cohort: StrPath | Mapping[str, Any],
         *,
         root: StrPath | None = None,
         supersedes: Sequence[str] | str = (),
@@ -143,7 +145,7 @@ class Ledger:
         uncalibrated: str | None = None,
         retrospective: bool = False,
     ) -> CohortReceipt:
-        """Freeze a draft by its id, or append, calibrate and freeze a file in one commit."""
+        """Freeze a draft by its id; or append, calibrate and freeze a file or a dict at once."""
         from idkmesh_ledger.write.define import freezing
 
         terms = freezing.Terms(several(supersedes), several(seen), uncalibrated, retrospective)
@@ -165,6 +167,7 @@ class Ledger:
         detach: bool = False,
         clock_skew: str | None = None,
         only_missing: bool = False,
+        as_is: bool = False,
     ) -> OutcomeReceipt:
         """Record every outcome in these result files, or none.
 
@@ -178,24 +181,28 @@ class Ledger:
         read = [sources.read_result_file(path, clock_skew) for path in paths]
         if not read:
             raise InputError("name at least one result file")
-        options = Options(format, arm, item, repeat, columns or {}, only_missing=only_missing)
+        options = Options(
+            format, arm, item, repeat, columns or {}, only_missing=only_missing, as_is=as_is
+        )
         return recording.append_files(self._begin(), cohort, read, options, detach=detach)
 
     @type_checked
     def record(
         self,
         cohort: str,
-        rows: Iterable[Mapping[str, Any]] | Mapping[str, Any],
+        rows: Rows,
         *,
         arm: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        as_is: bool = False,
         detach: bool = False,
         only_missing: bool = False,
     ) -> OutcomeReceipt:
-        """As `append_outcome`, for one row or many in memory."""
+        """As `append_outcome`, for a row, rows or a data frame in memory."""
         from idkmesh_ledger.readers.rows import Options
         from idkmesh_ledger.write.record import recording
 
-        options = Options(arm=arm, only_missing=only_missing)
+        options = Options(arm=arm, columns=columns or {}, only_missing=only_missing, as_is=as_is)
         return recording.append_rows(self._begin(), cohort, rows, options, detach=detach)
 
     @type_checked
@@ -215,6 +222,7 @@ class Ledger:
         clock_skew: str | None = None,
         only_missing: bool = False,
         any_line_endings: bool = False,
+        as_is: bool = False,
     ) -> AbstractContextManager["Run"]:
         """Announce a run; on leaving, collect its files and record how it ended.
 
@@ -229,7 +237,9 @@ class Ledger:
             command=several(command),
             collect=[os.fspath(each) for each in several(collect)],
             root=root,
-            options=Options(format, arm, item, repeat, columns or {}, only_missing=only_missing),
+            options=Options(
+                format, arm, item, repeat, columns or {}, only_missing=only_missing, as_is=as_is
+            ),
             detach=detach,
             clock_skew=clock_skew,
             any_line_endings=any_line_endings,

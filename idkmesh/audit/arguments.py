@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import wraps
 from types import NoneType, UnionType
-from typing import Any, ParamSpec, TypeVar, get_args, get_origin
+from typing import Any, ParamSpec, Protocol, TypeVar, get_args, get_origin, runtime_checkable
 
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.forks import delaying_forks
@@ -13,7 +13,18 @@ T = TypeVar("T", bound="str | os.PathLike[str]")
 P = ParamSpec("P")
 R = TypeVar("R")
 
+
+@runtime_checkable
+class ArrowTable(Protocol):
+    """Other tables in memory can be iterated."""
+
+    def to_pylist(self) -> Any: ...
+
+
+Rows = Iterable[Mapping[str, Any]] | Mapping[str, Any] | ArrowTable
+
 _WORDS = {
+    ArrowTable: "a table",
     str: "text",
     int: "a whole number below 2**63",
     bool: "True or False",

@@ -19,6 +19,7 @@ from idkmesh_ledger.readers.content import (
     key_manifest,
 )
 from idkmesh_ledger.readers.examples import read_examples
+from idkmesh_ledger.readers.reading_settings import read_inputs
 from idkmesh_ledger.readers.settings import parse_settings
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import digest_of
@@ -51,8 +52,9 @@ def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
     paths = {k: settings["plan"][k] for k in ("key", "examples") if k in settings["plan"]}
     groups = sorted(settings["items"].items())
     asked = {
-        "values": None,
+        **dict.fromkeys(("values", "results", "read", "read_key")),
         **terms_of(settings, _NAME),
+        **read_inputs(settings, _NAME),
         **dict.fromkeys(("key", "examples")),
         **{name: posixpath.normpath(path) for name, path in paths.items()},
         "plan": plan,
@@ -67,13 +69,12 @@ def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
 
 
 def _items_and_key(cohort: Cohort, content: Content) -> Iterator[str]:
-    items = derive_items(content.inputs, content.read)
+    rules = cohort.definition["rules"]
+    items = derive_items(content.inputs, content.read, rules)
     if digest_of(items_manifest(items)) != cohort.items.record["source"]:
         yield "its items are not those of its frozen files"
     elif cohort.key is not None:
-        answers = derive_key(
-            content.inputs, content.read, items, cohort.plan.get("field", "answer")
-        )
+        answers = derive_key(content.inputs, content.read, items, cohort.plan, rules)
         if digest_of(key_manifest(answers)) != cohort.definition["key"]:
             yield "its key is not that of its frozen files"
 
@@ -90,7 +91,7 @@ def _examples(cohort: Cohort, content: Content) -> Iterator[str]:
         example_id(cohort, opened[e["sealed"]]) for e in used.values() if e.get("sealed") in opened
     )
     places, read = {}, partial(beside_examples, content)
-    for row in read_examples(content.read(path), path):
+    for row in read_examples(content.read(path), path, cohort.definition["rules"]):
         candidate = candidate_of(cohort, row, read)
         key = example_id(cohort, {"item": row.item, "expect": row.expect, "candidate": candidate})
         places[key] = row.place

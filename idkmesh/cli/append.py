@@ -77,6 +77,7 @@ def append_outcome(
     detach: o.Detach = False,
     clock_skew: o.ClockSkew = None,
     only_missing: o.OnlyMissing = False,
+    as_is: o.AsIs = False,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,
@@ -98,6 +99,7 @@ def append_outcome(
             detach=detach,
             clock_skew=clock_skew,
             only_missing=only_missing,
+            as_is=as_is,
         )
         then = after_outcomes(ledger, receipt)
     headline, *details = outcome_lines(receipt)

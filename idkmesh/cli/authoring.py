@@ -41,7 +41,8 @@ def init(
 
 def new(
     items: Annotated[
-        str, Argument(metavar="ITEMS", help="CSV, JSON, JSON Lines or one id a line.")
+        str,
+        Argument(metavar="ITEMS", help="CSV, JSON, JSON Lines, Parquet, xlsx or one id a line."),
     ],
     arm: Annotated[
         list[str] | None, Option(metavar="NAME", help="An arm; the first is the control.")
@@ -66,29 +67,27 @@ def new(
 
     Example: idkmesh-ledger new items.csv --arm A --arm B
     """
-    from idkmesh_ledger.write.define.starter import has_ledger, new_cohort_file, require_signing_key
-
-    def write(dry_run: bool) -> str:
-        return new_cohort_file(
-            items,
-            output,
-            id=cohort,
-            arms=arm or (),
-            answers=answers,
-            pass_if=pass_if,
-            dry_run=dry_run,
-        )
+    from idkmesh_ledger.write.define import starter
 
     if key is not None:
-        require_signing_key(key)
-    write(dry_run=True)  # bad input must not leave a ledger behind
-    lines, genesis = [], None
+        starter.require_signing_key(key)
     found = named_place(place) or nearest_place() or FOLDER
-    if not has_ledger(found):
+    draft = starter.draft_starter(
+        items, output, cohort, arm or (), answers, pass_if, starter.rules_at(found)
+    )
+    starter.write_starter(draft, dry_run=True)  # bad input must not leave a ledger behind
+    lines, genesis, cohort_id = [], None, draft.id
+    if not starter.has_ledger(found):
         receipt = api.init(found, key=key, dry_run=dry_run, console=console)
         lines, genesis = _started(found, key, dry_run), receipt.entry
-    cohort_id = write(dry_run)
-    if not emit({"file": output, "cohort": cohort_id, "genesis": genesis, "dry_run": dry_run}):
+    starter.write_starter(draft, dry_run)
+    for warning in draft.warnings:
+        console.warn(warning)
+    said = {"understood": draft.understood, "warnings": draft.warnings}
+    if not emit(
+        {"file": output, "cohort": cohort_id, "genesis": genesis, "dry_run": dry_run, **said}
+    ):
+        lines += [draft.understood[0], *(f"  {line}" for line in draft.understood[1:])]
         if dry_run:
             lines = ["dry run, nothing written:", *lines, f"would write {output} for {cohort_id}"]
         else:

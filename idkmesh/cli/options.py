@@ -54,13 +54,20 @@ Format = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="csv, tsv, json, jsonl, inspect, lm-eval, swe-bench, promptfoo or junit. "
-        "Default: told from the content.",
+        help="csv, tsv, json, jsonl, parquet, xlsx, inspect, lm-eval, swe-bench, promptfoo or "
+        "junit. Default: told from the content.",
     ),
 ]
 Columns = Annotated[
     list[str] | None,
-    Option("--map", metavar="NAME=COLUMN", help="Read a field from another column: item=claim."),
+    Option(
+        "--map",
+        metavar="NAME=COLUMN",
+        help="Read a field from another column, or a JMESPath: item=claim.",
+    ),
+]
+AsIs = Annotated[
+    bool, Option("--as-is", help="Record answers even if none resembles any in the key.")
 ]
 OnlyMissing = Annotated[
     bool,

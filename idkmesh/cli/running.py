@@ -68,6 +68,7 @@ def run(
         bool,
         Option("--any-line-endings", help="Run on files whose line ends differ, on the record."),
     ] = False,
+    as_is: o.AsIs = False,
     root: o.Root = None,
     place: o.Place = None,
     key: o.Key = None,
@@ -100,6 +101,7 @@ def run(
             clock_skew=clock_skew,
             only_missing=only_missing,
             any_line_endings=any_line_endings,
+            as_is=as_is,
         ) as active,
     ):
         if not dry_run:

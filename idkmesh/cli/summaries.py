@@ -17,6 +17,7 @@ def cohort_done(receipt: CohortReceipt, then: list[str]) -> None:
     name = str(receipt.cohort)
     details = [
         f"{count(receipt.items, 'item')}; arms: {', '.join(receipt.arms)}",
+        *receipt.understood,
         f"definition: {receipt.definition_digest}",
     ]
     if receipt.supersedes:
@@ -47,6 +48,7 @@ def outcome_lines(receipt: OutcomeReceipt) -> Iterator[str]:
     yield headline + (f"; {receipt.repeated:,} were there already" if receipt.repeated else "")
     if receipt.left_out:
         yield f"left out: {count(receipt.left_out, 'row')} whose slot has another outcome"
+    yield from receipt.understood
     for each in receipt.judgements:
         word = {1.0: "accepted", 0.0: "rejected"}.get(each["score"], "undecided")
         basis = {"bare-patch": "a bare patch, judged on content and scope alone"}

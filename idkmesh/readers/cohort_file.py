@@ -16,6 +16,7 @@ from idkmesh_ledger.core.paths import is_safe_relative
 from idkmesh_ledger.core.rules.deciding import affordable, declared_shape
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.readers.paths import resolve_inside
+from idkmesh_ledger.readers.reading_settings import results_field
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
@@ -93,6 +94,9 @@ def plan_of(settings: dict[str, Any], name: str) -> dict[str, Any]:
     needed = evaluator.required | ({"key"} if evaluator.has_key else set())
     if lacking := [setting for setting in sorted(needed) if not plan.get(setting)]:
         raise InputError(f"{name}: [plan] {named} needs {lacking[0]!r}; add it")
+    for setting, match in (("tolerance", "number"), ("first_choice", "choice")):
+        if plan.get(setting) and plan["match"] != match:
+            raise InputError(f'{name}: [plan] {setting} needs match = "{match}"; add or remove it')
     return {k: value for k, value in plan.items() if k not in evaluator.inputs}
 
 
@@ -110,6 +114,7 @@ def terms_of(
         "repeats": repeats,
         "retries": int(settings["retries"]),
         **({"values": settings["values"]} if settings.get("values") else {}),
+        **results_field(settings, name),
     }
     try:
         terms["criterion"] = criterion = normalize(settings["criterion"])

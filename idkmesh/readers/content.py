@@ -1,12 +1,15 @@
 """A cohort's items, key and files: from the ledger, or from the secret while they are sealed."""
 
+import json
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, Protocol
 
-from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.state.answers import answer_text
+from idkmesh_ledger.core.evaluators.answer_key_2 import MAX_ACCEPTED
+from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.ledger.format.encoding import decode_records, encode, pack
@@ -14,10 +17,11 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.readers.examples import Example
 from idkmesh_ledger.readers.items import read_items, read_key
-from idkmesh_ledger.readers.rows import Frozen
+from idkmesh_ledger.readers.reading_settings import items_reading, key_reading
+from idkmesh_ledger.readers.rows import SAMPLE_ITEMS, Frozen
 from idkmesh_ledger.readers.tables.names import normal_name
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.store.text import decode, some
+from idkmesh_ledger.store.text import decode, shown, some
 
 
 class Sealed(Protocol):
@@ -28,22 +32,67 @@ class Sealed(Protocol):
     def open(self, sealed: str) -> dict[str, Any]: ...
 
 
-def derive_items(inputs: dict[str, Any], read: Callable[[str], bytes]) -> list[Item]:
+def derive_items(inputs: dict[str, Any], read: Callable[[str], bytes], rules: int) -> list[Item]:
+    reading = items_reading(inputs, rules)
     return [
         item
         for each in inputs["items"]
-        for item in read_items(read(each["path"]), each["path"], inputs["id_field"], each["group"])
+        for item in read_items(
+            read(each["path"]), each["path"], inputs["id_field"], each["group"], reading
+        )
     ]
 
 
 def derive_key(
-    inputs: dict[str, Any], read: Callable[[str], bytes], items: Sequence[Item], field: str
-) -> list[str]:
+    inputs: dict[str, Any],
+    read: Callable[[str], bytes],
+    items: Sequence[Item],
+    plan: dict[str, Any],
+    rules: int,
+) -> list[list[str]]:
+    """Each item's accepted answers."""
+    evaluator, values = (
+        evaluator_named(plan["evaluator"]),
+        key_values(inputs, read, items, plan.get("field", "answer"), rules),
+    )
+    values = list(map(_listed, values)) if "key_extract" in plan else values
+    answers = [evaluator.key_answers(plan, value) for value in values]
+    for item, value, accepted in zip(items, values, answers, strict=True):
+        if not 0 < len(accepted) <= MAX_ACCEPTED:
+            raise InputError(
+                f"{inputs['key']}, item {shown(item.id)}: the plan's key_extract and match find "
+                f"{len(accepted):,} answers in {shown(value)}. Correct the key or those "
+                f"settings, so that each item has 1 to {MAX_ACCEPTED:,}"
+            )
+    return answers
+
+
+def key_values(
+    inputs: dict[str, Any],
+    read: Callable[[str], bytes],
+    items: Sequence[Item],
+    field: str,
+    rules: int,
+) -> list[Any]:
+    """What the key file has for each item."""
     path = inputs["key"]
-    key = read_key(read(path), path, inputs["id_field"], inputs.get("key_field", field))
+    ids, positions = [item.id for item in items], list(map(str, range(len(items))))
+    shuffled = rules > 1 and ids != positions and set(ids) == set(positions)
+    field, reading = inputs.get("key_field", field), key_reading(inputs, rules)
+    key = read_key(read(path), path, inputs["id_field"], field, reading, needs_ids=shuffled)
     if lacking := [item.id for item in items if key.get(item.id) is None]:
         raise InputError(f"{path} has no answer for {some(lacking)}. Give every item one")
-    return [answer_text(key[item.id]) for item in items]
+    return [key[each] for each in ids]
+
+
+def _listed(value: Any) -> Any:
+    """A cell of a table equals the list of texts that it spells."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value, str) and value.startswith('["'):
+            members = json.loads(value)
+            if all(isinstance(each, str) and each.encode() for each in members):
+                return members
+    return value
 
 
 def items_manifest(items: Sequence[Item], *, rows: bool = True) -> bytes:
@@ -51,8 +100,8 @@ def items_manifest(items: Sequence[Item], *, rows: bool = True) -> bytes:
     return pack(len(items)) + b"".join(records)
 
 
-def key_manifest(answers: Iterable[str]) -> bytes:
-    return b"".join(map(pack, answers))
+def key_manifest(answers: Iterable[list[str]]) -> bytes:
+    return b"".join(pack(each if len(each) > 1 else each[0]) for each in answers)
 
 
 def full_candidate(chain: Chain, body: dict[str, Any]) -> dict[str, Any] | None:
@@ -96,11 +145,20 @@ class Content:
         return list(map(Item._make, records))
 
     @cached_property
-    def answers(self) -> dict[str, str] | None:
+    def sample(self) -> list[Item]:
+        records = decode_records(self.stream(self._items))
+        return list(map(Item._make, islice(records, 1, SAMPLE_ITEMS + 1)))
+
+    def key_records(self) -> Iterator[list[str]]:
+        """Each item's accepted answers, in order. Nothing if there is no key to read."""
+        for record in decode_records(self.stream(self._key)) if self._key else ():
+            yield record if isinstance(record, list) else [record]
+
+    @cached_property
+    def answers(self) -> dict[str, list[str]] | None:
         if self._key is None:
             return None
-        ids = (item.id for item in self.items)
-        return dict(zip(ids, decode_records(self.stream(self._key)), strict=True))
+        return dict(zip((item.id for item in self.items), self.key_records(), strict=True))
 
 
 def frozen_view(cohort: Cohort, content: Content) -> Frozen:
@@ -116,6 +174,9 @@ def frozen_view(cohort: Cohort, content: Content) -> Frozen:
         values={} if evaluator_of(cohort).is_guarded else cohort.slots.values,
         rules=cohort.rules,
         files={path: partial(content.read, path) for path in content.files},
+        sample=lambda: content.sample,
+        results=body.get("results", {}),
+        key_field=body["inputs"].get("key_field", ""),
     )
 
 

@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from idkmesh_ledger.readers.tables.names import listed
 from idkmesh_ledger.readers.tables.numbers import ABSENT, TRUTH
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.table import read_table
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
@@ -28,9 +29,10 @@ class Example(NamedTuple):
     retract: str | None  # why an earlier example no longer holds
 
 
-def read_examples(data: bytes, name: str) -> list[Example]:
+def read_examples(data: bytes, name: str, rules: int = 1) -> list[Example]:
     """Rows of `item`, `expect`, and `file` or a candidate; optionally `class` and `retract`."""
-    table = read_table(data, name, ("item", "expect"))
+    table = read_table(data, name, ("item", "expect"), reading=Reading(rules))
+    table.drop_gaps()
     if not table.rows:
         raise InputError(f"{name} holds no examples. Give rows of item, expect and a candidate.")
     item, expect = table.column("item", "id"), table.column("expect")

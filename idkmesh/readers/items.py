@@ -8,8 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from idkmesh_ledger.core.state.items import Item
-from idkmesh_ledger.readers.tables.names import id_text, listed, loose_name
+from idkmesh_ledger.readers.tables.names import id_text, listed, loose_name, normal_name
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.text import table_text
+from idkmesh_ledger.readers.tables.unpacking import unpack
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
@@ -17,15 +19,20 @@ if TYPE_CHECKING:
     from idkmesh_ledger.readers.tables.table import Table
 
 
-def read_items(data: bytes, name: str, id_field: str = "id", group: str = "") -> list[Item]:
+def read_items(
+    data: bytes, name: str, id_field: str = "id", group: str = "", reading: Reading = Reading()
+) -> list[Item]:
     """The items of a table, of a JSON array of ids, or of a text file with one id a line."""
     from idkmesh_ledger.readers.tables.table import read_table
 
-    ids = _bare_ids(table_text(data, name), name, id_field)
+    data, reading = unpack(data, name, reading)
+    is_table = reading.rows or reading.columns or reading.origin
+    ids = None if is_table else _bare_ids(table_text(data, name, reading), name, id_field, reading)
     if ids is None:
-        table = read_table(data, name, [id_field])
+        table = read_table(data, name, [id_field], reading=reading, keyed=(id_field, None))
+        table.drop_gaps()
         column = table.column(id_field)
-        if column is None:
+        if column is None and not reading.columns and not table.index:
             _refuse_headerless_ids(table, id_field)
         ids, rows = _row_ids(table, column), table.rows
         if column is not None:
@@ -40,23 +47,44 @@ def read_items(data: bytes, name: str, id_field: str = "id", group: str = "") ->
 
 
 def read_key(
-    data: bytes, name: str, id_field: str = "id", answer_field: str | None = None
+    data: bytes,
+    name: str,
+    id_field: str = "id",
+    answer_field: str | None = None,
+    reading: Reading = Reading(),
+    *,
+    needs_ids: bool = False,
 ) -> dict[str, Any]:
     """Each id's answer, from {id: answer} or from a table. Rows with no id go by position."""
+    from idkmesh_ledger.readers.tables.json_rows import NoRowsError
     from idkmesh_ledger.readers.tables.table import read_table
 
+    data, reading = unpack(data, name, reading)
     answer_names = [answer_field, "answer"] if answer_field else ["answer"]
     expect = [id_field, "item", "id", *answer_names]
-    key = _key_from_json(table_text(data, name), name, expect, answer_field)
+    key = _key_from_json(table_text(data, name, reading), name, expect, answer_field, reading)
     if key is None:
-        table = read_table(data, name, expect)
+        try:
+            table = read_table(data, name, expect, reading=reading, keyed=(id_field, "answer"))
+        except NoRowsError:  # the path is that of the items, and this is a plain key beside them
+            plain = reading._replace(rows=None)
+            return read_key(data, name, id_field, answer_field, plain, needs_ids=needs_ids)
+        table.drop_gaps()
         id_column = table.column(id_field, "item")
+        if needs_ids and id_column is None and not table.index:
+            raise InputError(
+                f"{name} has no ids, and the items are not in the order of theirs. Add a column "
+                f"{shown(id_field)} to it."
+            )
         others = [column for column in table.columns if column != id_column]
-        column = table.column(*answer_names) or (others[0] if len(others) == 1 else None)
+        column = table.column_or_path(answer_names[0]) if reading.rules > 1 else None
+        if reading.rules < 2 or normal_name(answer_names[0]).isidentifier():
+            column = table.column(*answer_names) or (others[0] if len(others) == 1 else None)
         if column is None and table.rows:
             raise InputError(
                 f"{name} has no column {shown(answer_names[0])}; its columns are "
-                f'{listed(table.columns)}. Name the one with the answers "answer".'
+                f'{listed(table.columns)}. Name the one with the answers "answer", or set '
+                "key_field under [plan]."
             )
         answers = table.values(column)
         if None in answers:
@@ -70,18 +98,19 @@ def read_key(
     return key
 
 
-def _bare_ids(text: str, name: str, id_field: str) -> list[str] | None:
+def _bare_ids(text: str, name: str, id_field: str, reading: Reading) -> list[str] | None:
     """None if the file is a table."""
     from idkmesh_ledger.core.json_text import parse_json_text
     from idkmesh_ledger.readers.tables.json_rows import json_format
     from idkmesh_ledger.readers.tables.values import storable
 
-    if format := json_format(text, name):
+    inner_name = reading.inner_name or name
+    if format := json_format(text, inner_name):
         if format == "jsonl" or not re.match(r"\s*\[\s*[^\s{]", text):
             return None
         ids = [id_text(each) for each in storable(parse_json_text(text, name), name)]
         return _checked(ids, name, lambda index: f"element {index + 1}")
-    if name.lower().endswith((".csv", ".tsv")):
+    if inner_name.lower().endswith((".csv", ".tsv")):
         return None
     numbered = [(at, line.strip()) for at, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
     lines = [(at, line) for at, line in numbered if line and not re.match(r"#(\s|$)", line)]
@@ -106,7 +135,7 @@ def _refuse_headerless_ids(table: "Table", id_field: str) -> None:
 
 def _row_ids(table: "Table", column: str | None) -> list[str]:
     if column is None:
-        return [str(position) for position in range(len(table.rows))]
+        return table.index or [str(position) for position in range(len(table.rows))]
     return _checked(table.ids(column), table.name, lambda index: table.places()[index])
 
 
@@ -127,20 +156,24 @@ def _checked(ids: Sequence[str | None], name: str, place: Callable[[int], str]) 
 
 
 def _key_from_json(
-    text: str, name: str, expect: list[str], answer_field: str | None
+    text: str, name: str, expect: list[str], answer_field: str | None, reading: Reading
 ) -> dict[str, Any] | None:
     """{id: answer}, or an array of bare answers. None if the file is a table."""
     from idkmesh_ledger.core.json_text import parse_json_text
-    from idkmesh_ledger.readers.tables.json_rows import arrays_of_rows, json_format
+    from idkmesh_ledger.readers.tables.json_rows import arrays_of_rows, json_format, may_have_gaps
     from idkmesh_ledger.readers.tables.values import storable
 
-    if json_format(text, name) != "json":
+    if reading.rows or reading.origin or json_format(text, reading.inner_name or name) != "json":
         return None
-    value = parse_json_text(text, name)
+    value = parse_json_text(text, name, lax=may_have_gaps(text, reading))
     if isinstance(value, list) and not any(isinstance(each, dict) for each in value):
         value = {str(position): answer for position, answer in enumerate(value)}
     if not isinstance(value, dict) or arrays_of_rows(value, set(map(loose_name, expect))):
         return None
+    if reading.rules > 1 and value and all(isinstance(each, dict) for each in value.values()):
+        field, first = answer_field or "answer", next(iter(value.values()))
+        if loose_name(field) in map(loose_name, first) or not field.isidentifier():
+            return None  # rows, keyed by id
     ids = _checked(list(map(id_text, value)), name, lambda index: f"key {index + 1}")
     key = {}
     for each, answer in zip(ids, value.values(), strict=True):

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, cast
 
+from idkmesh_ledger.readers import row_items
 from idkmesh_ledger.readers.declared_values import values_in
 from idkmesh_ledger.readers.rows import Frozen, Options, Results, Row, answer_field, is_reported
 from idkmesh_ledger.readers.tables.names import clipped, listed, loose_name
 from idkmesh_ledger.readers.tables.numbers import ABSENT, Number
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.table import Table, read_table
+from idkmesh_ledger.readers.tables.values import is_gap
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
@@ -20,10 +23,21 @@ _FRACTION = re.compile(r"-?[0-9]*[.,][0-9]+(?:[eE][+-]?[0-9]+)?")
 _NO_ERROR = ABSENT | {"false", "no", "0", "0.0", "ok", "[]", "{}"}
 
 
-def read(data: bytes, name: str, frozen: Frozen, options: Options) -> Results:
+def read(data: bytes, name: str, frozen: Frozen, options: Options, reading: Reading) -> Results:
     expect = [*options.columns.values(), "item", frozen.id_field, "id"]
-    table = read_table(data, name, expect, format=options.format, lone_row=bool(options.item))
-    return Results(table.format, outcomes(table, frozen, options))
+    value = "score" if is_reported(frozen) else answer_field(frozen) or "answer"
+    table = read_table(
+        data,
+        name,
+        expect,
+        format=options.format,
+        lone_row=bool(options.item),
+        reading=reading,
+        keyed=("id", value),
+    )
+    rows = outcomes(table, frozen, options)
+    cautions = row_items.compare(name, rows, frozen) if frozen.rules > 1 else ()
+    return Results(table.format, rows, cautions=cautions)
 
 
 def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
@@ -31,11 +45,18 @@ def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
     if not table.rows:
         raise InputError(f"{table.name} holds no rows, so there is nothing to record.")
     columns = _find_columns(table, frozen, options)
-    items = _filled(table, columns, "item", options.item, None)
+    lost = table.values(columns.get("score") if is_reported(frozen) and table.has_gaps else None)
+    table.drop_gaps()
     only_arm = next(iter(frozen.arms)) if len(frozen.arms) == 1 else None
     arms = _filled(table, columns, "arm", options.arm, only_arm)
+    items = _items(table, columns, frozen, options, arms)
     repeats = _repeats(table, columns["repeat"], frozen, options, items, arms)
     errors = _errors(table, columns["error"])
+    if table.has_gaps:
+        errors = [
+            e or (f"the score is {s}" if is_gap(s) else None)
+            for e, s in zip(errors, lost, strict=True)
+        ]
     scores = _scores(table, columns["score"], errors) if is_reported(frozen) else table.values(None)
     metrics: list[dict[str, Number]] = [{} for _ in table.rows]
     for metric in frozen.metrics:
@@ -61,9 +82,21 @@ def _find_columns(table: Table, frozen: Frozen, options: Options) -> dict[str, s
     for name, wanted in options.columns.items():
         if loose_name(name) not in by_loose_name:
             raise InputError(f"--map names {shown(name)}, but this cohort reads {listed(ours)}.")
-        if (column := table.column(wanted)) is None:
+        column = table.column_or_path(wanted) if frozen.rules > 1 else table.column(wanted)
+        is_frozen = name in frozen.results.get("map", ())
+        # A run with no failure may have no column for errors, and --arm may stand for the arm's.
+        optional = {
+            "error": True,
+            "arm": options.arm,
+            "item": options.item,
+            "repeat": options.repeat,
+        }
+        if column is None and not (
+            is_frozen and (optional.get(name) or _all_failed(table, options))
+        ):
             raise InputError(
-                f"{table.name} has no column {shown(wanted)}, which --map names; its columns are "
+                f"{table.name} has no column {shown(wanted)}, which "
+                f"{'the frozen [results]' if is_frozen else '--map'} names; its columns are "
                 f"{listed(table.columns)}."
             )
         mapped[by_loose_name[loose_name(name)]] = column
@@ -71,9 +104,32 @@ def _find_columns(table: Table, frozen: Frozen, options: Options) -> dict[str, s
     for name in ours:
         if name not in mapped:
             others = (frozen.id_field, "id") if name == "item" else ()
-            column = table.column(name, *others)
+            metric = frozen.plan.get("metric") if name == "score" and frozen.rules > 1 else None
+            column = table.column(*filter(None, [metric]), name, *others)
             columns[name] = None if column in mapped.values() else column
     return columns
+
+
+def _all_failed(table: Table, options: Options) -> bool:
+    return all(_errors(table, table.column_or_path(options.columns.get("error", "error"))))
+
+
+def _items(
+    table: Table, columns: dict[str, str | None], frozen: Frozen, options: Options, arms: list[str]
+) -> list[str]:
+    """Each row's item, by its id or, from rules 2 on, by what else tells it."""
+    column = columns["item"]
+    if frozen.rules > 1 and not options.item:
+        by_text = (
+            column is not None
+            and "item" in map(loose_name, options.columns)
+            and row_items.carried(frozen, [column])
+        )
+        if column is None or by_text:
+            turns = list(zip(arms, table.numbers(columns["repeat"]), strict=True))
+            if tied := row_items.tie(table, frozen, turns, column):
+                return tied
+    return _filled(table, columns, "item", options.item, None)
 
 
 def _no_column(table: Table, name: str, remedy: str = "") -> InputError:

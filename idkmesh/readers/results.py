@@ -2,15 +2,27 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
 from idkmesh_ledger.readers import outcome_table
-from idkmesh_ledger.readers.rows import Frozen, Options, Results, Row, Source
+from idkmesh_ledger.readers.rows import (
+    Frozen,
+    Options,
+    Results,
+    Row,
+    Source,
+    answer_field,
+    is_reported,
+)
 from idkmesh_ledger.readers.tables.json_rows import first_value
+from idkmesh_ledger.readers.tables.names import loose_name
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.table import TABLE_FORMATS, table_of
 from idkmesh_ledger.readers.tables.text import table_text
+from idkmesh_ledger.readers.tables.unpacking import unpack
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
@@ -23,6 +35,7 @@ _HARNESSES = {
     "junit": "junit",
 }
 FORMATS = (*TABLE_FORMATS, *_HARNESSES)
+MAX_ANSWER_CHARACTERS = 12_000  # so that an answer always fits in its entry
 
 
 def read_results(
@@ -33,13 +46,52 @@ def read_results(
     companions: Mapping[str, bytes] = MappingProxyType({}),
 ) -> Results:
     """The outcomes in a result file whose base name is `name`. Depends on its arguments alone."""
-    format = options.format or _harness_of(data, name)
+    data, reading = unpack(data, name, frozen.reading)
+    options = _with_frozen_columns(frozen, options)
+    format = reading.origin or options.format or _harness_of(data, name, reading)
     if format is None or format in TABLE_FORMATS:
-        return outcome_table.read(data, name, frozen, options)
-    require_format(format)
-    importer = import_module(f"idkmesh_ledger.readers.harnesses.{_HARNESSES[format]}")
-    results: Results = importer.read(Source(data, name, frozen, options, companions))
+        results = outcome_table.read(data, name, frozen, options, reading)
+    else:
+        require_format(format)
+        importer = import_module(f"idkmesh_ledger.readers.harnesses.{_HARNESSES[format]}")
+        results = importer.read(Source(data, name, frozen, options, companions))
+    _shorten_answers(results.rows, frozen)
     return results
+
+
+def chosen_columns(frozen: Frozen, columns: Mapping[str, str]) -> dict[str, str]:
+    """Those of --map that the freeze left open. Refuses one that contradicts it."""
+    fixed = {loose_name(k): (v, "[results]") for k, v in frozen.results.get("map", {}).items()}
+    if is_reported(frozen) and "metric" in frozen.plan:
+        fixed.setdefault("score", (frozen.plan["metric"], "the plan's metric"))
+    chosen = {}
+    for name, column in columns.items():
+        wanted, where = fixed.get(loose_name(name), (column, ""))
+        if loose_name(wanted) != loose_name(column):
+            raise InputError(
+                f"--map gives {name} the column {shown(column)}, but {where} froze "
+                f"{shown(wanted)}. Leave the option out, or freeze a successor that reads it."
+            )
+        if not where or frozen.rules < 2:
+            chosen[name] = column
+    return chosen
+
+
+def _with_frozen_columns(frozen: Frozen, options: Options) -> Options:
+    if frozen.rules < 2 or not (options.columns or frozen.results):
+        return options
+    chosen = chosen_columns(frozen, options.columns)
+    return replace(options, columns={**chosen, **frozen.results.get("map", {})})
+
+
+def _shorten_answers(rows: list[Row], frozen: Frozen) -> None:
+    """A long answer is scored by its end. The whole of it stays beside that, as another field."""
+    if frozen.plan.get("extract", "whole") != "whole" and (field := answer_field(frozen)):
+        for row in rows:
+            answer = row.candidate.get(field)
+            if isinstance(answer, str) and len(answer) > MAX_ANSWER_CHARACTERS:
+                row.candidate[f"{field} (whole)"] = answer
+                row.candidate[field] = answer[-MAX_ANSWER_CHARACTERS:]
 
 
 def require_format(format: str | None) -> None:
@@ -49,16 +101,21 @@ def require_format(format: str | None) -> None:
 
 def read_rows(rows: Iterable[Mapping[str, Any]], frozen: Frozen, options: Options) -> list[Row]:
     """The outcomes in rows that are already in memory, which are left as they are."""
-    return outcome_table.outcomes(table_of(rows, "the input"), frozen, options)
+    table = table_of(rows, "the input", frozen.rules)
+    found = outcome_table.outcomes(table, frozen, _with_frozen_columns(frozen, options))
+    _shorten_answers(found, frozen)
+    return found
 
 
-def _harness_of(data: bytes, name: str) -> str | None:
+def _harness_of(data: bytes, name: str, reading: Reading) -> str | None:
+    if reading.rows or reading.columns:
+        return None
     if data.startswith(b"PK\x03\x04") and not name.lower().endswith((".xlsx", ".ods")):
         return "inspect"
     # XML names its own encoding, so it is told apart before any decoding.
     if re.match(rb"[\0\s\xef\xbb\xbf\xfe\xff]*<\0*[?!A-Za-z]", data[:1024]):
         return "junit"
-    first, _ = first_value(table_text(data, name))
+    first, _ = first_value(table_text(data, name, reading))
     if not isinstance(first, dict):
         return None
     results = first.get("results")

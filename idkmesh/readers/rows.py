@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.store.errors import InputError
 
 MAX_ERROR_CHARACTERS = 1000
 IN_MEMORY = "rows"  # the format of a source that was never a file
+SAMPLE_ITEMS = 200
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,16 @@ class Frozen:
     values: Mapping[str, str] = field(default_factory=dict)  # each is "number" or "text"
     rules: int = 2  # those of its freeze. A cohort of rules 1 reads its files as it always did
     files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # frozen, by path
+    results: Mapping[str, Any] = field(default_factory=dict)  # `[results]`: its `read` and `map`
+    key_field: str = ""
+    sample: Callable[[], Sequence[Item]] | None = None  # the first SAMPLE_ITEMS, at less cost
+
+    def some_items(self) -> Sequence[Item]:
+        return self.sample() if self.sample else self.items()[:SAMPLE_ITEMS]
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.rules, **self.results.get("read", {}), section="[results]")
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,7 @@ class Options:
     repeat: int | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's column
     only_missing: bool = False  # leave out rows for slots that hold another outcome
+    as_is: bool = False  # record answers that resemble nothing in the key
 
 
 class Source(NamedTuple):

@@ -246,6 +246,8 @@ def _scores(claim: Claim) -> Line:
     notes = [*claim.flags, *_script_terms(claim)]
     if not claim.outcomes:
         return Line("scores", "none", f"{names} has had no outcome to score", "plain", notes)
+    if lost := [f"{number:,} of {arm}" for arm, number in claim.unextracted.items()]:
+        notes.append(f"answers that could not be extracted, and score 0: {', '.join(lost)}")
     has_only_values = claim.result is not None and not claim.result.arms
     if claim.scores == "recomputed":
         detail = f"{names} ran again on every candidate"

@@ -27,6 +27,7 @@ class CohortReceipt(Receipt):
     supersedes: list[str]
     secret: str | None = None  # the file that must be backed up
     anchor: str | None = None  # the anchor entry that followed
+    understood: list[str] = field(default_factory=list)  # what was read, in words
 
 
 @dataclass(kw_only=True)
@@ -45,6 +46,7 @@ class OutcomeReceipt(Receipt):
     missing: int = 0
     order: str = ""
     judgements: list[dict[str, Any]] = field(default_factory=list)  # of IDKMesh attempts
+    understood: list[str] = field(default_factory=list)  # what was read, in words
 
 
 @dataclass(kw_only=True)

@@ -101,7 +101,7 @@ def _compare(session: Session, chain: Chain, cohort_id: str, given: StrPath | No
     same, differences = 0, []
     unchecked = [path for path in sealed if path not in files or not os.path.lexists(root / path)]
     for path, digest in sorted(files.items()):
-        if path in unchecked:
+        if path in unchecked or path in body.get("inputs", {}).get("in_memory", ()):
             continue
         if not os.path.isfile(root / path):
             differences.append(Difference(path, "missing", []))

@@ -14,8 +14,8 @@ KEYED = frozen(arms=ARMS, evaluator="answer-key@1", field="Verdict", metrics=["t
 
 
 def read(text, cohort=None, **options):
-    # With no way to list the items, asking for them would fail.
-    cohort = replace(cohort or frozen(), items=None)
+    # With no way to list the items, asking for more than a sample of them would fail.
+    cohort = replace(cohort or frozen(), items=None, sample=list)
     return read_results(text.encode(), "r", cohort, Options(**options)).rows
 
 
@@ -104,7 +104,7 @@ def test_rows_in_memory_give_what_their_file_gives_and_are_left_alone():
 def test_a_value_that_no_entry_can_hold_is_refused_with_its_row(bad):
     good = {"item": "a", "score": 1}
     with pytest.raises(InputError, match="row 2"):
-        read_rows([good, good | bad], frozen(), Options())
+        read_rows([good, good | bad], replace(frozen(), rules=1), Options())
 
 
 @pytest.mark.parametrize(

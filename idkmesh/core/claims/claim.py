@@ -80,6 +80,7 @@ def _claim(
         evaluators=cohort.evaluators,
         scores=_scores(cohort),
         script=_script(cohort),
+        unextracted=evaluator_of(cohort).unextracted(cohort),
         sealed=cohort.is_sealed,
         verdict=cohort.verdict,
         hypotheses=cohort.hypotheses,

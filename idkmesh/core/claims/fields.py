@@ -97,6 +97,7 @@ class Claim:
     flags: list[str]
     freeze_warnings: list[str]
     rules: int  # the version that judges it
+    unextracted: dict[str, int]  # by arm, the outcomes in which no answer was found
     witnessed: bool  # the reader's witnesses cosigned the freeze in time, and the verdict
     rerun: bool  # `reproduce` got every one of its script's scores again
     cautions: list[dict[str, str]]  # code and detail

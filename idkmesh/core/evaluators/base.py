@@ -1,13 +1,16 @@
 """What the rules, the claims and the writer ask of an evaluator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, ClassVar
 
+from idkmesh_ledger.core.state.answers import answer_text
 from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.items import add_key
 from idkmesh_ledger.core.state.slots import ASSERTED, ERRORED, RECOMPUTED, UNSCORED
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.store.text import some
 
 Body = dict[str, Any]
@@ -48,6 +51,26 @@ class Evaluator(ABC):
     def read_fields(self, plan: Mapping[str, Any]) -> list[str]:
         """The fields of a candidate that the rules read, and that must stay in its entry."""
         return []
+
+    def take_key(self, chain: Chain, digest: str, count: int) -> None:
+        """Check a key manifest, and keep what scoring will need of it."""
+        add_key(chain, digest, count)
+
+    def key_answers(self, plan: Mapping[str, Any], value: object) -> list[str]:
+        """The answers that an item's value in a key file stands for."""
+        return [answer_text(value)]
+
+    def extracted(self, plan: Mapping[str, Any], value: object) -> str | None:
+        """The answer that it finds in a candidate's value."""
+        return None if value is None else answer_text(value)
+
+    def accepts(self, plan: Mapping[str, Any], accepted: Sequence[str], value: object) -> bool:
+        """Whether a candidate's value is right, for one who holds the key."""
+        return self.extracted(plan, value) in accepted
+
+    def unextracted(self, cohort: Cohort) -> dict[str, int]:
+        """By arm, the outcomes in which it found no answer."""
+        return {}
 
     def is_built_in(self, cohort: Cohort) -> bool:
         """Whether the rules can compute this cohort's scores now."""

@@ -12,6 +12,7 @@ _PATCH = "patch:PatchVerifier"
 # The module and class of each. One is loaded only for a ledger that uses it.
 _EVALUATORS = {
     "answer-key@1": "answer_key:AnswerKey",
+    "answer-key@2": "answer_key_2:ExtractingAnswerKey",
     "command@1": "command:Command",
     "command@2": "command:GuardedCommand",
     "measured@1": "measured:Measured",

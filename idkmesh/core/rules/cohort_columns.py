@@ -8,7 +8,7 @@ from idkmesh_ledger.core.criteria.columns import Recorded, cell_text
 from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Results
 from idkmesh_ledger.core.rules.scoreboard import results_of
 from idkmesh_ledger.core.state.cohort import Cohort
-from idkmesh_ledger.core.state.items import listed_items
+from idkmesh_ledger.core.state.items import first_answers, listed_items
 from idkmesh_ledger.core.state.slots import EMPTY, ERRORED, UNSCORED
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class CohortColumns:
     def key(self) -> Sequence[str] | None:
         if (digest := self._cohort.definition["key"]) is None:
             return None
-        return self._column(("key",), map(cell_text, self._cohort.chain.holdings.records(digest)))
+        return self._column(("key",), map(cell_text, first_answers(self._cohort.chain, digest)))
 
     def outcomes(self, arm: str, name: str) -> Sequence[Recorded]:
         return self._column(("outcomes", arm, name), self._by_item(arm, name))

@@ -12,7 +12,7 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
 from idkmesh_ledger.core.rules.scoreboard import disclosed, shape_of
 from idkmesh_ledger.core.state.cohort import Cohort
-from idkmesh_ledger.core.state.items import ItemSet, listed_items
+from idkmesh_ledger.core.state.items import ItemSet, first_answers, listed_items
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
@@ -62,7 +62,7 @@ def check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: I
             shape = shape._replace(columns=pages.get(name))
         if "key" in body:
             if pages.get(name := f"key-type/{body['key']}") is None:
-                pages.put(name, key_type(chain.holdings.records(body["key"])))
+                pages.put(name, key_type(first_answers(chain, body["key"])))
             shape = shape._replace(key=pages.get(name))
     affordable(body["criterion"], shape, items.count)
 

@@ -6,7 +6,7 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.paths import is_safe_relative
 from idkmesh_ledger.core.rules.exposure import has_open_key, note_open_key
 from idkmesh_ledger.core.state.cohort import Definition, find_cohort, new_cohort
-from idkmesh_ledger.core.state.items import ItemSet, add_key, table_items
+from idkmesh_ledger.core.state.items import ItemSet, table_items
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import (
@@ -165,7 +165,7 @@ def _check_content(
             "malformed", "a key is listed exactly when its evaluator scores by an open one"
         )
     if "key" in body:
-        add_key(chain, body["key"], items.count)
+        evaluator_named(evaluator).take_key(chain, body["key"], items.count)
 
 
 def _check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: ItemSet) -> None:

@@ -8,7 +8,7 @@ from idkmesh_ledger.core.rules import calibration
 from idkmesh_ledger.core.rules.definitions import check_paths, hold_files
 from idkmesh_ledger.core.rules.exposure import has_open_key, note_item_files, note_open_key
 from idkmesh_ledger.core.state.cohort import Cohort, frozen_cohort
-from idkmesh_ledger.core.state.items import add_key, table_items
+from idkmesh_ledger.core.state.items import table_items
 from idkmesh_ledger.core.state.slots import ASSERTED, RECOMPUTED, UNSCORED
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
@@ -74,7 +74,7 @@ def _complete_definition(cohort: Cohort, opening: dict[str, Any], seq: int) -> N
         opened.edit()["cohorts"].append(cohort.id)
     if "key" in opening:
         chain.holdings.hold(opening["key"], NEEDED, seq)
-        add_key(chain, opening["key"], items.count)
+        evaluator_of(cohort).take_key(chain, opening["key"], items.count)
         definition["key"] = opening["key"]
     cohort.define(definition)
     if "items" in opening:

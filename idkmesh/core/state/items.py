@@ -182,6 +182,11 @@ def key_column(pages: Pages, digest: str) -> Column:
     return Column(pages, f"key/{digest}", _WIDTH)
 
 
+def first_answers(chain: Chain, digest: str) -> Iterator[Any]:
+    """Of an item with several accepted answers, a criterion reads the first."""
+    return (each[0] if type(each) is list else each for each in chain.holdings.records(digest))
+
+
 def _key_record(answer: object) -> bytes:
     if type(answer) is not str:
         raise refuse("malformed", "an answer in its key manifest is not text")

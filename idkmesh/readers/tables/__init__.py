@@ -1,1 +1,1 @@
-"""CSV, TSV, JSON and JSON Lines, as rows and columns."""
+"""Text tables, Parquet, workbooks and data frames, as rows and columns."""

@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from idkmesh_ledger.readers.tables.names import loose_name, normal_name
+from idkmesh_ledger.readers.tables.names import INDEX_COLUMN, loose_name, normal_name
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
 MAX_TITLE_ROWS = 20
+MAX_WIDE_TITLE_ROWS = 2
 SAMPLE_ROWS = 60
 SAMPLE_CHARACTERS = 1 << 20
 
@@ -26,24 +28,51 @@ class Cells(NamedTuple):
     lines: list[int]
 
 
-def read_delimited(text: str, name: str, expect: Collection[str], likely: str) -> Cells:
+def read_delimited(
+    text: str, name: str, expect: Collection[str], likely: str, reading: Reading
+) -> Cells:
     """The rows under the header. `expect` has loose names that mark a row as the header."""
+    text, layout = _lay_out(text, expect, likely, reading)
+    if layout.doubt:
+        raise InputError(
+            f"{name}: the header may be the first row, or the row {shown(layout.doubt)}, which "
+            "follows an empty one. Remove the rows above the header, or that empty row."
+        )
+    return _read_rows(text, name, layout, reading)
+
+
+def first_records(text: str, expect: Collection[str], reading: Reading) -> list[list[str]]:
+    """What would be taken for the header, and the next rows, as they are written."""
+    text, layout = _lay_out(text, expect, ",", reading)
+    records = _reader(text[:SAMPLE_CHARACTERS], layout.delimiter, strict=False)
+    sample = islice(records, layout.header_at, layout.header_at + SAMPLE_ROWS)
+    return [[cell.strip() for cell in cells] for cells in sample if _extent(cells)]
+
+
+def _lay_out(
+    text: str, expect: Collection[str], likely: str, reading: Reading
+) -> tuple[str, "_Layout"]:
     if "\r" in text:
+        if reading.rules > 1:  # as Python's csv module writes on Windows, unless told otherwise
+            text = text.replace("\r\r\n", "\n")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > csv.field_size_limit():
         csv.field_size_limit(min(len(text), 2**31 - 1))
     delimiters = likely + ",;\t|".replace(likely, "")
-    if declared := _SEP_LINE.match(text):
+    if reading.origin:
+        delimiters = ","
+    elif declared := _SEP_LINE.match(text):
         delimiters, text = declared[1], text[declared.end() - 1 :]
-    layouts = [_try_delimiter(text[:SAMPLE_CHARACTERS], each, expect) for each in delimiters]
-    layout = max(layouts, key=lambda each: each.merit)
-    return _read_rows(text, name, layout)
+    sample = text[:SAMPLE_CHARACTERS]
+    layouts = [_try_delimiter(sample, each, expect, reading) for each in delimiters]
+    return text, max(layouts, key=lambda each: each.merit)
 
 
 class _Layout(NamedTuple):
     delimiter: str
     header_at: int  # among records, which may span lines
     merit: tuple[bool, bool, float]
+    doubt: str = ""  # a row of data that reads like the header
 
 
 def _reader(text: str, delimiter: str, *, strict: bool) -> Any:
@@ -55,24 +84,39 @@ def _extent(cells: list[str]) -> int:
     return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
 
 
-def _try_delimiter(sample: str, delimiter: str, expect: Collection[str]) -> _Layout:
+def _try_delimiter(
+    sample: str, delimiter: str, expect: Collection[str], reading: Reading
+) -> _Layout:
     records = list(islice(_reader(sample, delimiter, strict=False), SAMPLE_ROWS))
     filled = [at for at, cells in enumerate(records) if _extent(cells)]
     if not filled:
         return _Layout(delimiter, 0, (False, False, 0))
-    at = _find_header(records, filled, expect)
+    if reading.columns:
+        fitting = sum(len(records[each]) == len(reading.columns) for each in filled)
+        return _Layout(delimiter, -1, (False, False, fitting))
+    if reading.rules > 1 and all(b - a > 1 for a, b in pairwise(filled)):
+        # Where an empty row follows every row, none sets the header apart.
+        at = filled[_find_header([records[n] for n in filled], range(len(filled)), expect)]
+    else:
+        at = _find_header(records, filled, expect)
     header, body = records[at], [records[each] for each in filled if each > at]
     even = sum(len(cells) == len(header) for cells in body) / len(body) if body else 1
     # With one column, a delimiter that splits nothing must not win: a ragged row is an error.
     merit = (_names_any(header, expect), len(header) > 1, even if len(header) > 1 else 0)
-    return _Layout(delimiter, at, merit)
+    wide = sum(_extent(cells) >= _extent(header) > 1 for cells in records[:at] if _is_row(cells))
+    in_doubt = reading.rules > 1 and wide > MAX_WIDE_TITLE_ROWS
+    return _Layout(delimiter, at, merit, delimiter.join(header) if in_doubt else "")
+
+
+def _is_row(cells: list[str]) -> bool:
+    return bool(cells) and not cells[0].startswith("#")
 
 
 def _names_any(cells: list[str], expect: Collection[str]) -> bool:
     return any(loose_name(cell) in expect for cell in cells)
 
 
-def _find_header(records: list[list[str]], filled: list[int], expect: Collection[str]) -> int:
+def _find_header(records: list[list[str]], filled: Sequence[int], expect: Collection[str]) -> int:
     """Skips rows only on evidence, since a header taken for a title would cost a row of data."""
     widest_above = 0
     for at in filled[:MAX_TITLE_ROWS]:
@@ -96,25 +140,25 @@ def _find_header(records: list[list[str]], filled: list[int], expect: Collection
     return filled[0]
 
 
-def _read_rows(text: str, name: str, layout: _Layout) -> Cells:
+def _read_rows(text: str, name: str, layout: _Layout, reading: Reading) -> Cells:
     reader = _reader(text, layout.delimiter, strict=True)
     rows: list[dict[str, Any]] = []
     lines: list[int] = []
-    end = 0
+    end, in_sheet = 0, reading.origin is not None  # where a row of several lines counts once
     unended_line = text.count("\n") + 1
     try:
-        header: list[str] = []
+        header = list(reading.columns or ())
         for cells in islice(reader, layout.header_at + 1):
-            header, end = cells, reader.line_num
+            header, end = cells, end + 1 if in_sheet else reader.line_num
         columns = _name_columns(header, f"{name}, line {end}")
         width, trim = len(columns), str.strip
         for cells in reader:
-            line, end = end + 1, reader.line_num
+            line, end = end + 1, end + 1 if in_sheet else reader.line_num
             if cells == header:  # files joined end to end
                 continue
             if len(cells) != width:
                 _check_width(cells, width, end == unended_line, f"{name}, line {line}")
-            values = map(trim, cells) if line == end else _trim_single_lines(cells)
+            values = map(trim, cells) if line == end and not in_sheet else _trim_single_lines(cells)
             row = {column: value for column, value in zip(columns, values) if value}  # noqa: B905
             if row:
                 rows.append(row)
@@ -124,7 +168,7 @@ def _read_rows(text: str, name: str, layout: _Layout) -> Cells:
             f"{name}, line {end + 1}: a quoted cell is not closed, or text follows its closing "
             'quote. Put the whole cell in quotes, and write a quote inside it as "".'
         ) from None
-    _drop_unnamed(header, columns, rows)
+    _drop_unnamed(header, columns, rows, keep_index=reading.rules > 1)
     if not all(rows):
         lines = [line for line, row in zip(lines, rows, strict=True) if row]
         rows = [row for row in rows if row]
@@ -164,8 +208,13 @@ def _check_width(cells: list[str], width: int, unended: bool, where: str) -> Non
         )
 
 
-def _drop_unnamed(header: list[str], columns: list[str], rows: list[dict[str, Any]]) -> None:
-    """Removes columns with no header that are empty, or that lead the table and count its rows."""
+def _drop_unnamed(
+    header: list[str], columns: list[str], rows: list[dict[str, Any]], keep_index: bool
+) -> None:
+    """Removes columns with no header that are empty, or that lead the table and number its rows.
+
+    `keep_index` keeps the last such numbers, which are the oldest, as INDEX_COLUMN.
+    """
     leading = True
     for cell, column in list(zip(header, columns, strict=True)):
         if not _UNNAMED.fullmatch(normal_name(cell)):
@@ -173,4 +222,5 @@ def _drop_unnamed(header: list[str], columns: list[str], rows: list[dict[str, An
         elif all(column not in row or (leading and row[column].isdecimal()) for row in rows):
             columns.remove(column)
             for row in rows:
-                row.pop(column, None)
+                if (number := row.pop(column, None)) and keep_index and row:
+                    row[INDEX_COLUMN] = number

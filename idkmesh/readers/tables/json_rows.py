@@ -9,16 +9,26 @@ from typing import Any
 
 from idkmesh_ledger.core.json_text import parse_json_text
 from idkmesh_ledger.readers.tables.names import listed, loose_name, refuse_code_fence
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.values import INTEGERS, storable
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import shown
 
-Rows = tuple[list[dict[str, Any]], Sequence[int]]
+Rows = tuple[list[dict[str, Any]], Sequence[int] | None]
 
 _PLAIN = json.JSONDecoder()
 _START = re.compile(r'\s*(?:\{\s*(?:["\'}\u201c]|$)|\[\s*(?:[]["{\d-]|$))')
 _SPACE = re.compile(r"\s*")
 _BETWEEN = re.compile(r"[\s,:]*")
 _SPACED_COLON = re.compile(r":(?<=\s:)")
+
+
+class NoRowsError(InputError):
+    """The path given as `rows` picks nothing in this file."""
+
+
+def may_have_gaps(text: str, reading: Reading) -> bool:
+    return reading.rules > 1 and ("NaN" in text or "Infinity" in text)
 
 
 def json_format(text: str, name: str) -> str | None:
@@ -54,24 +64,75 @@ def json_lines(text: str, name: str, *, lax: bool = False) -> Iterator[tuple[int
             yield number, row
 
 
-def read_json_lines(text: str, name: str) -> Rows:
+def read_json_lines(text: str, name: str, gaps: bool = False) -> Rows:
     lines = _split(text.rstrip())
     if (rows := _flat_rows(lines)) is not None:
         return rows, range(1, len(rows) + 1)
-    numbered = list(json_lines(text, name))
-    rows = [storable(row, f"{name}, line {number}") for number, row in numbered]
-    return rows, [number for number, _ in numbered]
+    rows, numbers = [], []
+    for number, row in json_lines(text, name, lax=gaps):
+        rows.append(storable(row, f"{name}, line {number}", gaps=gaps))
+        numbers.append(number)
+    return rows, numbers
 
 
-def read_json_array(text: str, name: str, expect: Collection[str], lone_row: bool) -> Rows:
-    """The rows of an array, of the one array in an object, or an object that is itself a row."""
-    value = parse_json_text(text, name)
+def picked_rows(value: Any, name: str, reading: Reading, keyed: tuple[str, str | None]) -> Rows:
+    """The rows that `reading.rows` picks in a file's value."""
+    from idkmesh_ledger.readers.tables.selecting import select
+
+    path = str(reading.rows)
+    (picked,) = select(path, [value], name)
+    rows = _keyed_rows(picked, *keyed) if isinstance(picked, dict) else picked
+    if not rows or not isinstance(rows, list) or not all(isinstance(r, dict) for r in rows):
+        raise (InputError if picked else NoRowsError)(
+            f"{name}: rows = {shown(path)} picks {shown(picked)}, not a list of objects. Correct "
+            f"it under {reading.section}; [] after a name flattens nested lists."
+        )
+    return _stored(rows, name, True), None
+
+
+def _stored(rows: list[dict[str, Any]], name: str, gaps: bool) -> list[dict[str, Any]]:
+    return [storable(row, f"{name}, row {at}", gaps=gaps) for at, row in enumerate(rows, 1)]
+
+
+def _keyed_rows(
+    holder: dict[str, Any], id_name: str, value_name: str | None
+) -> list[dict[str, Any]] | None:
+    """The rows of {id: row} or, given a name for the values, of {id: value}."""
+    nested = [value for value in holder.values() if isinstance(value, dict)]
+    if not nested and value_name and any(value != [] for value in holder.values()):
+        return [{id_name: key, value_name: value} for key, value in holder.items()]
+    # pandas writes {column: {position: cell}} unless it is told otherwise.
+    if not nested or len(nested) < len(holder) or all(map(str.isdecimal, nested[0])):
+        return None
+    has_ids = _names_any(nested[0], [loose_name(id_name)])
+    return nested if has_ids else [{id_name: key, **row} for key, row in holder.items()]
+
+
+def read_json_array(
+    text: str,
+    name: str,
+    expect: Collection[str],
+    lone_row: bool,
+    reading: Reading,
+    keyed: tuple[str, str | None],
+) -> Rows:
+    """The rows of an array, of the one array in an object, or an object that is itself a row.
+
+    From rules 2 on, also of an object keyed by id. `keyed` names its two columns.
+    """
+    gaps = may_have_gaps(text, reading)
+    value = parse_json_text(text, name, lax=gaps)
+    if reading.rows:
+        return picked_rows(value, name, reading, keyed)
     start = _skip(_SPACE, text, 0)
     if isinstance(value, dict):
-        key = None if lone_row else _array_key(value, name, expect)
+        is_other = lone_row or arrays_of_rows(value) or _names_any(value, expect)
+        if reading.rules > 1 and not is_other and (by_id := _keyed_rows(value, *keyed)):
+            return _stored(by_id, name, gaps), None
+        key = None if lone_row else _array_key(value, name, expect, reading)
         if key is None:
             line = text.count("\n", 0, start) + 1
-            return [storable(value, f"{name}, line {line}")], [line]
+            return [storable(value, f"{name}, line {line}", gaps=gaps)], [line]
         start = list(_offsets(text, start))[2 * list(value).index(key) + 1]
         value = value[key]
     if not isinstance(value, list):
@@ -86,7 +147,7 @@ def read_json_array(text: str, name: str, expect: Collection[str], lone_row: boo
                 f"{name}, line {line}: row {len(rows) + 1} is not an object. "
                 "Write each row as {...}, with named fields."
             )
-        rows.append(storable(row, f"{name}, line {line}"))
+        rows.append(storable(row, f"{name}, line {line}", gaps=gaps))
         lines.append(line)
     return rows, lines
 
@@ -105,17 +166,20 @@ def _names_any(row: dict[str, Any], expect: Collection[str]) -> bool:
     return any(loose_name(key) in expect and not isinstance(row[key], dict | list) for key in row)
 
 
-def _array_key(holder: dict[str, Any], name: str, expect: Collection[str]) -> str | None:
+def _array_key(
+    holder: dict[str, Any], name: str, expect: Collection[str], reading: Reading
+) -> str | None:
     keys = arrays_of_rows(holder, expect)
     if not keys and _names_any(holder, expect):
         return None
     keys = keys or arrays_of_rows(holder) or [key for key in holder if holder[key] == []]
+    by_path = f', or give their path as rows = "..." under {reading.section}' * (reading.rules > 1)
     if len(keys) > 1:
-        raise InputError(f"{name} holds several arrays of rows: {listed(keys)}. Keep one.")
+        raise InputError(f"{name} holds several arrays of rows: {listed(keys)}. Keep one{by_path}.")
     if not keys:
         raise InputError(
             f"{name} is an object that holds no array of rows; its keys are {listed(holder)}. "
-            'Write an array of objects, one a row (in pandas, orient="records").'
+            f'Write an array of objects, one a row (in pandas, orient="records"){by_path}.'
         )
     return keys[0]
 

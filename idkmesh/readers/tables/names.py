@@ -12,6 +12,13 @@ MAX_CLIPPED = 200
 
 MAX_LISTED = 12
 
+INDEX_COLUMN = "__index_level_0__"  # pandas' name for an unnamed index
+# Where benchmarks keep their answers, the likeliest first.
+ANSWER_NAMES = (
+    *("answer", "answers", "target", "label", "expected", "gold", "answer_key", "final_answer"),
+    *("correct_answer", "gold_label", "ground_truth", "final_decision", "targets", "solution"),
+)
+
 _GAP = re.compile(r"[\s-]+")
 _INVISIBLE = re.compile("[\u200b\ufeff]")
 _INNER_UNDERSCORES = re.compile(r"(?<=[^_])_+")

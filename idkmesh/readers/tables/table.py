@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV, TSV, JSON and JSON Lines."""
+"""The one reader of users' tables: CSV, TSV, JSON, JSON Lines, Parquet and xlsx."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -7,17 +7,31 @@ from itertools import chain, repeat
 from typing import Any
 
 from idkmesh_ledger.readers.tables.delimited import read_delimited
-from idkmesh_ledger.readers.tables.json_rows import json_format, read_json_array, read_json_lines
-from idkmesh_ledger.readers.tables.names import id_text, listed, loose_name, normal_name
+from idkmesh_ledger.readers.tables.json_rows import (
+    json_format,
+    may_have_gaps,
+    picked_rows,
+    read_json_array,
+    read_json_lines,
+)
+from idkmesh_ledger.readers.tables.names import (
+    INDEX_COLUMN,
+    id_text,
+    listed,
+    loose_name,
+    normal_name,
+)
 from idkmesh_ledger.readers.tables.numbers import Number, read_numbers
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.text import table_text
-from idkmesh_ledger.readers.tables.values import storable
+from idkmesh_ledger.readers.tables.unpacking import unpack
+from idkmesh_ledger.readers.tables.values import storable, without_gaps
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
 __all__ = ["TABLE_FORMATS", "Table", "normal_name", "read_table", "table_of"]
 
-TABLE_FORMATS = ("csv", "tsv", "json", "jsonl")
+TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 
 
 @dataclass(frozen=True)
@@ -30,11 +44,15 @@ class Table:
     rows: list[dict[str, Any]]
     lines: Sequence[int] | None  # where each row starts; None for rows that were never in a file
     delimiter: str = ""
+    index: list[str] | None = None  # the rows' unnamed labels, as pandas and R write them
+    has_gaps: bool = False  # its rows may hold NaN or an infinity, until `drop_gaps`
 
     def places(self) -> list[str]:
         """Where each row is, for messages: "line 7"."""
         if self.lines is None:
             return [f"row {number}" for number in range(1, len(self.rows) + 1)]
+        if self.format in ("parquet", "xlsx"):
+            return [f"row {line}" for line in self.lines]
         if len(self.lines) > 1 and self.lines[0] == self.lines[1]:
             return [f"line {line}, row {number}" for number, line in enumerate(self.lines, 1)]
         return [f"line {line}" for line in self.lines]
@@ -58,6 +76,25 @@ class Table:
                     f"{self.name} spells {shown(name)} in several ways: {listed(found)}. Keep one."
                 )
         return None
+
+    def column_or_path(self, wanted: str) -> str | None:
+        """The column of that name or, if there is none, a new one of what that JMESPath picks."""
+        if (column := self.column(wanted)) is not None or wanted.isidentifier():
+            return column
+        from idkmesh_ledger.readers.tables.selecting import select
+
+        picked = select(wanted, self.rows, self.name)
+        if picked.count(None) == len(picked):
+            return None
+        for row, value in zip(self.rows, picked, strict=True):
+            if value is not None:
+                row[wanted] = storable(value, self.name, gaps=self.has_gaps)
+        self.columns.append(wanted)
+        return wanted
+
+    def drop_gaps(self) -> None:
+        for at, row in enumerate(self.rows if self.has_gaps else ()):
+            self.rows[at] = without_gaps(row)
 
     def values(self, column: str | None) -> list[Any]:
         """The column's value in each row, None where absent."""
@@ -100,39 +137,59 @@ def read_table(
     *,
     format: str | None = None,
     lone_row: bool = False,
+    reading: Reading = Reading(),
+    keyed: tuple[str, str | None] = ("id", None),
 ) -> Table:
     """Reads a table, telling its format from its content unless `format` is given.
 
     `expect` names columns that tell the header from a title, and a row from an object that holds
     the rows. With `lone_row`, a file of one JSON object is one row, whatever it holds.
+    `keyed` names the columns for the keys and the bare values of an object keyed by id.
     """
-    text = table_text(data, name)
+    data, reading = unpack(data, name, reading)
+    text = table_text(data, name, reading)
     if not text or text.isspace():
         return Table(name, format or "csv", [], [], [])
     marks = {loose_name(each) for each in expect}
-    format = format or json_format(text, name)
-    if format == "jsonl":
-        rows, lines = read_json_lines(text, name)
+    inner_name, gaps = reading.inner_name or name, may_have_gaps(text, reading)
+    format = reading.origin or format or json_format(text, inner_name)
+    if format in ("jsonl", "parquet"):
+        rows, lines = read_json_lines(text, name, gaps)
+        if reading.rows:  # a path that starts with [ is about the list of lines
+            lone = len(rows) == 1 and not reading.rows.startswith("[")
+            rows, lines = picked_rows(rows[0] if lone else rows, name, reading, keyed)
     elif format == "json":
-        rows, lines = read_json_array(text, name, marks, lone_row)
+        rows, lines = read_json_array(text, name, marks, lone_row, reading, keyed)
     else:
-        tabs = format == "tsv" or (format is None and name.lower().endswith(".tsv"))
-        cells = read_delimited(text, name, marks, "\t" if tabs else ",")
-        format = "tsv" if cells.delimiter == "\t" else "csv"
-        return Table(name, format, cells.columns, cells.rows, cells.lines, cells.delimiter)
-    return Table(name, format, _keys(rows), rows, lines)
+        tabs = format == "tsv" or (format is None and inner_name.lower().endswith(".tsv"))
+        delimiter, columns, rows, lines = read_delimited(
+            text, name, marks, "\t" if tabs else ",", reading
+        )
+        format = reading.origin or ("tsv" if delimiter == "\t" else "csv")
+        return Table(name, format, columns, rows, lines, delimiter, _take_index(rows, reading))
+    index = _take_index(rows, reading)
+    return Table(name, format, _keys(rows), rows, lines, "", index, gaps or bool(reading.rows))
 
 
-def table_of(rows: Iterable[Mapping[str, Any]], name: str) -> Table:
+def _take_index(rows: list[dict[str, Any]], reading: Reading) -> list[str] | None:
+    """Removes it from the rows. None unless it tells every row from the others."""
+    if reading.rules < 2 or not any(INDEX_COLUMN in row for row in rows):
+        return None
+    labels = [label for row in rows if (label := id_text(row.pop(INDEX_COLUMN, None)))]
+    return labels if len(set(labels)) == len(rows) else None
+
+
+def table_of(rows: Iterable[Mapping[str, Any]], name: str, rules: int = 1) -> Table:
     """A table of copies of in-memory rows. NaN, pandas' mark for a gap, is an absent field."""
-    copies = []
+    copies, gaps = [], rules > 1
     for number, row in enumerate(rows, 1):
         where = f"{name}, row {number}"
         if not isinstance(row, dict | Mapping):
             raise InputError(f"{where} is a {type(row).__name__}. Give a dict for each row.")
-        present = {k: v for k, v in row.items() if not isinstance(v, float) or v == v}
-        copies.append(storable(present, where))
-    return Table(name, "json", _keys(copies), copies, None)
+        present = {k: v for k, v in row.items() if gaps or not isinstance(v, float) or v == v}
+        copies.append(storable(present, where, gaps=gaps))
+    index = _take_index(copies, Reading(2))
+    return Table(name, "json", _keys(copies), copies, None, "", index, gaps)
 
 
 def _keys(rows: list[dict[str, Any]]) -> list[str]:

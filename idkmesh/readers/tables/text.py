@@ -1,5 +1,6 @@
 """The text of a table's file, or what the file is instead."""
 
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import decode
 
@@ -11,8 +12,13 @@ _NOT_TEXT = (
 )
 
 
-def table_text(data: bytes, name: str) -> str:
+def table_text(data: bytes, name: str, reading: Reading = Reading()) -> str:
     for magic, what, remedy in _NOT_TEXT:
         if data.startswith(magic):
             raise InputError(f"{name} is {what}, not a text file. {remedy}")
-    return decode(data, name)
+    try:
+        return decode(data, name)
+    except InputError as error:
+        if reading.rules < 2 or "code page" not in str(error):
+            raise
+        raise InputError(f'{error} Or set encoding = "cp1252" under {reading.section}.') from None

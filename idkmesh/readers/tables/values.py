@@ -12,8 +12,25 @@ MAX_INTEGER_BITS = 14_000  # Python refuses to print much longer ones
 INTEGERS = range(-(2**63), 2**64)
 
 
-def storable(value: Any, where: str, room: int = MAX_NESTING) -> Any:
-    """A copy of `value` in plain JSON types, with integers beyond 64 bits as text."""
+def is_gap(value: Any) -> bool:
+    """NaN or an infinity, which programs write where they have no number."""
+    return isinstance(value, float) and not math.isfinite(value)
+
+
+def without_gaps(value: Any) -> Any:
+    """A gap is an absent field of an object, and null anywhere else."""
+    if isinstance(value, dict):
+        return {key: without_gaps(each) for key, each in value.items() if not is_gap(each)}
+    if isinstance(value, list):
+        return list(map(without_gaps, value))
+    return None if is_gap(value) else value
+
+
+def storable(value: Any, where: str, room: int = MAX_NESTING, gaps: bool = False) -> Any:
+    """A copy of `value` in plain JSON types, with integers beyond 64 bits as text.
+
+    `gaps` lets NaN and the infinities through, for a caller that goes on to remove them.
+    """
     if isinstance(value, str):
         if not value.isascii():
             try:
@@ -30,20 +47,20 @@ def storable(value: Any, where: str, room: int = MAX_NESTING) -> Any:
             raise InputError(f"{where}: a number has too many digits. Give it as text.")
         return int(value) if int(value) in INTEGERS else str(int(value))
     if isinstance(value, float):
-        if not math.isfinite(value):
+        if not (gaps or math.isfinite(value)):
             raise InputError(f"{where}: {value} is not a finite number. Give one, or leave it out.")
         return float(value)
     if room == 0:
         raise InputError(f"{where}: values nest more than {MAX_NESTING} levels deep. Flatten them.")
     if isinstance(value, list | tuple):
-        return [storable(each, where, room - 1) for each in value]
+        return [storable(each, where, room - 1, gaps) for each in value]
     if isinstance(value, dict | Mapping):
         for key in value:
             if not isinstance(key, str):
                 raise InputError(f"{where}: the key {shown(key)} is not text. Make it a string.")
-        return {storable(k, where): storable(v, where, room - 1) for k, v in value.items()}
+        return {storable(k, where): storable(v, where, room - 1, gaps) for k, v in value.items()}
     if hasattr(value, "tolist"):  # NumPy's scalars and arrays
-        return storable(value.tolist(), where, room - 1)
+        return storable(value.tolist(), where, room - 1, gaps)
     raise InputError(
         f"{where}: a value of type {type(value).__name__} cannot be recorded. "
         "Give text, a number, true or false, a list or a dict."

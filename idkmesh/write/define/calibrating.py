@@ -12,7 +12,6 @@ from idkmesh_ledger.core.claims.claim import examples_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import calibration as rules
 from idkmesh_ledger.core.rules.exposure import item_ids
-from idkmesh_ledger.core.state.answers import answer_text
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.write.batch import Batch
@@ -144,7 +143,7 @@ class Calibrator:
             tables.append((str(table), data, beside, False))
         found = []
         for name, data, read, is_frozen in tables:
-            for row in read_examples(data, name):
+            for row in read_examples(data, name, cohort.definition["rules"]):
                 where = f"{name}, {row.place}"
                 if cohort.items.position(row.item) is None:
                     raise InputError(f"{where}: {cohort.id} has no item {row.item!r}; check the id")
@@ -184,7 +183,10 @@ class Calibrator:
         elif content and cohort.key is None:
             answers, field = content.answers or {}, cohort.plan["field"]
             given = [(clear["item"], clear["candidate"].get(field)) for clear in new.values()]
-            scores = [float(a is not None and answer_text(a) == answers[item]) for item, a in given]
+            scores = [
+                float(evaluator_of(cohort).accepts(cohort.plan, answers[item], a))
+                for item, a in given
+            ]
         else:
             scores = [evaluator_of(cohort).score_example(cohort, clear) for clear in new.values()]
         self._scores.update(zip([(definition, key) for key in new], scores, strict=True))

@@ -1,6 +1,7 @@
 """Appending cohorts and plans, from a cohort file or from IDKMesh's documents."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob, digest_of
 from idkmesh_ledger.write import home
+from idkmesh_ledger.write.define import in_memory
 from idkmesh_ledger.write.define.table_draft import TableDraft
 from idkmesh_ledger.write.keys import find_key
 from idkmesh_ledger.write.receipts import Receipt
@@ -42,9 +44,17 @@ def _require_kind(file: StrPath, kind: str | None, wanted: str) -> None:
 class Draft:
     """A definition read from disk, which `add` can put into any number of attempts at a commit."""
 
-    def __init__(self, session: Session, file: StrPath, root: StrPath | None) -> None:
+    def __init__(
+        self, session: Session, given: StrPath | Mapping[str, Any], root: StrPath | None
+    ) -> None:
+        self._is_file = not isinstance(given, Mapping)
+        file = in_memory.NAME if isinstance(given, Mapping) else given
         self._session, self._path = session, Path(file)
-        data = read_bytes(self._path)
+        data, tables = (
+            in_memory.as_files(given)
+            if isinstance(given, Mapping)
+            else (read_bytes(self._path), {})
+        )
         settings = parse_settings(data, str(file))
         kind = documents.document_kind(settings)
         _require_kind(file, kind, "cohort")
@@ -56,7 +66,8 @@ class Draft:
             named = {str(file): mesh.cohort, **self._mesh_files(mesh)}
             cautions = [x for n, d in named.items() for x in leaks_in(Blob.of_bytes(d.data), n)]
         else:
-            self.content = TableDraft(self._path, data, settings, Path(root or self._path.parent))
+            folder, rules = Path(root or self._path.parent), session.read(lambda chain: chain.rules)
+            self.content = TableDraft(self._path, data, settings, folder, rules, tables)
             self.id, cautions = self.content.id, self.content.leaks() + self.content.cautions
             if self.content.sealed:
                 self.secret = secret_for(session.read(lambda chain: chain.id), self.id)
@@ -81,12 +92,14 @@ class Draft:
         found, folder, file = {}, self._session.folder, Path(os.path.realpath(self._path))
         if folder and self._root.is_relative_to(folder.parent):
             found["root"] = self._root.relative_to(folder.parent).as_posix()
-        if file.is_relative_to(self._root):
+        if self._is_file and file.is_relative_to(self._root):
             found["file"] = file.relative_to(self._root).as_posix()
         return found
 
     def _add_table(self, batch: Batch, table: TableDraft) -> Entry | None:
         chain, settings = batch.chain, table.settings
+        if chain.rules != table.rules:
+            raise InputError("the ledger was upgraded while its files were read; try again")
         body = {
             **table.body(),
             **self._whereabouts(),

@@ -1,12 +1,12 @@
 """`append cohort` and `freeze`, which share every step but the last."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from idkmesh_ledger.advice import before_freeze
+from idkmesh_ledger.advice import before_freeze, understood
 from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.mesh import documents
@@ -110,6 +110,11 @@ class _Job:
             arms=list(cohort.definition["arms"]),
             supersedes=list(cohort.record["supersedes"]),
         )
+        if not cohort.is_mesh:
+            content = Content(cohort)  # with no secret, so that nothing sealed is shown
+            receipt.understood += understood.of_items(
+                content.sample, next(content.key_records(), None)
+            )
         return naming(receipt, entry)
 
     def _supersede(self, batch: Batch, cohort: Cohort, declared: Sequence[str]) -> None:
@@ -202,7 +207,9 @@ def _check_sealed_items(cohort: Cohort, content: Content, declared: str | list[s
         raise refuse("seen-item", exposure.seen_message(seen))
 
 
-def append_cohort(session: Session, file: StrPath, root: StrPath | None) -> CohortReceipt:
+def append_cohort(
+    session: Session, file: StrPath | Mapping[str, Any], root: StrPath | None
+) -> CohortReceipt:
     draft = Draft(session, file, root)
     return _Job(session, draft.id, draft, None).run()
 
@@ -229,7 +236,12 @@ def _require_unedited(session: Session, cohort_id: str, root: StrPath | None) ->
         )
 
 
-def freeze(session: Session, target: StrPath, root: StrPath | None, terms: Terms) -> CohortReceipt:
+def freeze(
+    session: Session, target: StrPath | Mapping[str, Any], root: StrPath | None, terms: Terms
+) -> CohortReceipt:
+    if isinstance(target, Mapping):
+        draft = Draft(session, target, root)
+        return _Job(session, draft.id, draft, terms).run()
     name = os.fspath(target)
     state = session.read(lambda chain: found.state if (found := find_cohort(chain, name)) else None)
     if state and isinstance(target, str):

@@ -3,22 +3,33 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from idkmesh_ledger.advice import understood
+from idkmesh_ledger.advice.item_files import named_files
 from idkmesh_ledger.audit.arguments import several, type_checked
-from idkmesh_ledger.audit.places import StrPath, folder_of
+from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.audit.places import StrPath, folder_of, named_place, nearest_place
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.ledger.format.segments import segment_name
+from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
+from idkmesh_ledger.readers.content import key_values
 from idkmesh_ledger.readers.items import read_items
 from idkmesh_ledger.readers.settings import parse_settings
-from idkmesh_ledger.readers.tables.names import normal_name
+from idkmesh_ledger.readers.tables.reading import UPGRADE, Reading, read_under
+from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer, unpack
 from idkmesh_ledger.store.durable import create_file, settle_file
-from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
 from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.text import some
+from idkmesh_ledger.write.define import guessing
 from idkmesh_ledger.write.define.table_draft import TableDraft
+from idkmesh_ledger.write.session import Session
 
-_ID_FIELDS = ("id", "item", "item_id", "instance_id", "task_id", "question_id", "sample_id")
-_ANSWER_FIELDS = ("answer", "target", "label", "expected", "gold")
+_MAX_OFFERED_BYTES = 100 << 20  # more is copied into the ledger only if its author says so
 
 _STARTER = """\
 # A cohort: what is asked, how it is scored, and what would count as a result.
@@ -28,39 +39,62 @@ title = ""  # the question, in one sentence
 items = {items}  # {count:,} items
 {id_field}
 arms = {arms}  # what is compared; the first is the control
+retries = 1  # further tries after an error
 # repeats = 1  # outcomes for each item and arm
-# retries = 0  # further tries after an error
-# files = ["protocol.md", "prompts/"]  # frozen with it
+{files}
 # sealed = ["key.json"]  # committed to now, shown at `append reveal`
 # metrics = ["tokens", "seconds"]  # costs that every outcome must carry
 # confounds = ["What else could explain a difference."]
-
+{read}
 [plan]
 {plan}
-
+{results}
 [criterion]
 {criterion}
 # errors = "incorrect"  # or "exclude", which drops that repeat
 """
 _NO_ID_FIELD = '# id_field = "id"  # the column of ids; with none, an id is a position from 0'
-_KEYED = """\
-evaluator = "answer-key@1"  # right when the answer equals the key's
-key = {key}{key_field}
-field = "answer"  # the column of your results that holds the answer"""
+_NO_FILES = '# files = ["protocol.md", "prompts/"]  # frozen with it'
+_RESULTS = """
+# Name the columns of your result files now, and a reviewer need not ask why you picked them.
+# Each is a column's name, or a path into JSON such as "grading.is_correct".
+[results]
+# item = "id"
+# {} = "{}"
+"""
 _REPORTED = """\
 evaluator = "reported@1"  # takes the `score` column of your results, or a harness's own score
 # With an answer key, anyone can compute the scores again:
-# evaluator = "answer-key@1"
+# evaluator = "{}"
 # key = "key.json\""""
+_COMMENTS = {
+    "evaluator": "right when the answer matches the key's",
+    "match": "exact, text (case, spacing and end punctuation aside), number or choice",
+    "extract": 'whole, last-number, boxed, choice or { after = "A:" }, or a list to try in turn',
+    "first_choice": "the number that stands for choice A",
+    "field": "the column of your results that holds the answer",
+}
+
+
+class Starter(NamedTuple):
+    id: str
+    target: Path
+    text: bytes
+    understood: list[str]
+    warnings: list[str]
 
 
 def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{name} = {_toml(each)}" for name, each in value.items()) + " }"
     return json.dumps(value, ensure_ascii=False)
 
 
-def _field(items: Sequence[Item], names: Sequence[str]) -> str | None:
-    fields = {normal_name(field): field for field in items[0].row or ()}
-    return next((fields[name] for name in names if name in fields), None)
+def _lines(settings: dict[str, Any]) -> str:
+    return "\n".join(
+        f"{name} = {_toml(value)}" + (f"  # {_COMMENTS[name]}" if name in _COMMENTS else "")
+        for name, value in settings.items()
+    )
 
 
 def _criterion(arms: Sequence[str], pass_if: str | None) -> str:
@@ -96,6 +130,154 @@ def require_signing_key(key: str) -> None:
         )
 
 
+def rules_at(place: str | None) -> int:
+    """Those of the ledger that the cohort is meant for; the newest if there is none to read."""
+    with suppress(LedgerError):
+        if (place := named_place(place) or nearest_place()) and has_ledger(place):
+            log = Session(place, None, True, Console()).log
+            try:
+                return log.read(lambda chain: chain.rules)
+            finally:
+                log.close()
+    return NEWEST_RULES
+
+
+class _Guess:
+    """What `new` makes of the items and the key, under one version of the rules."""
+
+    def __init__(self, items: str, answers: str | None, rules: int) -> None:
+        self.notes: list[str] = []
+        data = read_bytes(items)
+        refuse_lfs_pointer(data, items)
+        data, reading = unpack(data, items, Reading(rules))
+        self.read = guessing.guess_reading(data, items, reading, self.notes) if rules > 1 else {}
+        reading = reading._replace(**self.read)
+        self.items = read_items(data, items, reading=reading)
+        self.id_field = guessing.guess_id_field(self.items)
+        if self.id_field:
+            self.items = read_items(data, items, self.id_field, reading=reading)
+        field = None if answers else guessing.guess_key_field(self.items, paths=rules > 1)
+        self.plan: dict[str, Any] = {"key_field": field} if field else {}
+        self.key = answers or (items if field else None)
+        self.is_plain = True  # answer-key@1 would score it rightly
+        if self.key and rules > 1:
+            inputs = {
+                "key": self.key,
+                "items": [{"path": items}],
+                "id_field": self.id_field or "id",
+            }
+            inputs |= {**self.plan, **({"read_key": {}} if answers else {"read": self.read})}
+            try:
+                values = key_values(inputs, read_bytes, self.items, "answer", rules)
+                if [] in values:
+                    raise InputError(f"item {self.items[values.index([])].id} has no answer")
+            except InputError as error:
+                if answers:
+                    raise
+                self.key, self.plan = None, {}
+                self.notes.append(f"{field} cannot be the key: {error}")
+                return
+            self.plan |= guessing.guess_matching(values, self.items)
+            self.is_plain = "key_extract" not in self.plan and not isinstance(
+                values[0], list | dict
+            )
+            if isinstance(values[0], dict) or str(values[0]).startswith("['"):
+                self.notes.append(
+                    "each answer in the key is compared whole. If it holds several, give them as "
+                    "a JSON list, or set key_field under [plan] to their path"
+                )
+
+
+def _files(items: Sequence[Item], root: Path, items_path: str) -> tuple[str, list[str]]:
+    """The line that offers the files that the items name, and a note of it."""
+    named = named_files(items, root, [os.path.dirname(items_path)])
+    if not named:
+        return _NO_FILES, []
+    # A folder that holds other things, such as results, is not frozen whole.
+    folders = {os.path.dirname(path) for path in named} - {""}
+    whole = {f for f in folders if {f"{f}/{n}" for n in os.listdir(root / f)} <= set(named)}
+    listed = sorted({f if (f := os.path.dirname(path)) in whole else path for path in named})
+    size = sum((root / path).stat().st_size for path in named)
+    is_taken = size <= _MAX_OFFERED_BYTES
+    note = f"the items name {len(named):,} files, of {size / 2**20:,.1f} MiB; "
+    note += "`files` freezes them too" if is_taken else "to freeze them, uncomment `files`"
+    return f"{'' if is_taken else '# '}files = {_toml(listed)}  # named by the items", [note]
+
+
+def draft_starter(
+    items: StrPath,
+    output: StrPath,
+    id: str | None,
+    arms: Sequence[str] | str,
+    answers: StrPath | None,
+    pass_if: str | None,
+    rules: int,
+) -> Starter:
+    target = Path(output)
+
+    def from_target(file: StrPath) -> str:
+        path = Path(os.path.relpath(file, target.parent)).as_posix()
+        if path.startswith("../"):
+            raise InputError(
+                f"{file} is not below the folder of {target}, as a cohort's files must be. "
+                "Copy it here and name the copy, or choose an --output beside it"
+            )
+        return path
+
+    guess_under = partial(_Guess, os.fspath(items), None if answers is None else os.fspath(answers))
+    guess = read_under(rules, guess_under)
+    evaluator = guessing.EXTRACTING_KEY if rules > 1 else "answer-key@1"
+    if guess.key:
+        settings = {"evaluator": evaluator, "key": from_target(guess.key), **guess.plan}
+        plan = _lines({**settings, "field": "answer"})
+        chosen = ", ".join(f"{name} = {_toml(value)}" for name, value in guess.plan.items())
+        guess.notes.append(f"scored by {evaluator}" + (f", with {chosen}" if chosen else ""))
+    else:
+        plan = _REPORTED.format(evaluator)
+        guess.notes.append(
+            "no key was found, so scores are taken from your results. To have them computed, use "
+            "--answers FILE, or set evaluator, key and key_field under [plan]"
+        )
+    read = f"\n[read]  # how the items are read\n{_lines(guess.read)}\n" if guess.read else ""
+    results = _RESULTS.format(*(("answer", "prediction") if guess.key else ("score", "score")))
+    files, files_note = _files(guess.items, target.parent, from_target(items))
+    names = [arm.strip() for each in several(arms) for arm in each.split(",")] or ["main"]
+    cohort_id = id or f"{Path(Path(items).name.removesuffix('.gz').removesuffix('.zst')).stem}/v1"
+    text = _STARTER.format(
+        id=_toml(cohort_id),
+        items=_toml(from_target(items)),
+        count=len(guess.items),
+        id_field=_NO_ID_FIELD if guess.id_field is None else f"id_field = {_toml(guess.id_field)}",
+        arms=_toml(names),
+        files=files,
+        read=read + "\n[read.key]  # the key needs none of that\n" * bool(read and answers),
+        plan=plan,
+        results=results * (rules > 1),
+        criterion=_criterion(names, pass_if),
+    ).encode(errors="replace")
+    draft = TableDraft(target, text, parse_settings(text, str(target)), target.parent, rules)
+    warnings = list(draft.cautions)
+    with suppress(InputError):
+        if rules < 2 and ((better := guess_under(2)).read or not better.is_plain):
+            found = [f"{k} = {_toml(v)}" for k, v in {**better.read, **better.plan}.items()]
+            warnings.append(
+                f"this ledger is under rules 1, which would misread {items} or its answers. "
+                f"{UPGRADE} file from `new` has {some(found)}"
+            )
+    lines = [f"read {len(guess.items):,} items from {items}"]
+    lines += [*understood.of_items(guess.items[:100], draft.first_answers), *guess.notes]
+    return Starter(cohort_id, target, text, lines + files_note, warnings)
+
+
+def write_starter(starter: Starter, dry_run: bool) -> None:
+    target = starter.target
+    try:
+        if target.exists() or not (dry_run or create_file(target, starter.text)):
+            raise InputError(f"{target} exists; edit it, or name another file with --output")
+    except OSError as error:
+        raise UnavailableError(f"cannot write {target}: {error.strerror}") from None
+
+
 @type_checked
 def new_cohort_file(
     items: StrPath,
@@ -108,41 +290,8 @@ def new_cohort_file(
     dry_run: bool = False,
 ) -> str:
     """Write a starter for these items, and give its cohort's id. Never replaces a file."""
-    target, data = Path(output), read_bytes(Path(items))
-    listed = read_items(data, str(items))
-    by_position = all(item.id == str(number) for number, item in enumerate(listed))
-    id_field = _field(listed, _ID_FIELDS) if by_position else None
-
-    def from_target(file: StrPath) -> str:
-        path = Path(os.path.relpath(file, target.parent)).as_posix()
-        if path.startswith("../"):
-            raise InputError(
-                f"{file} is not below the folder of {target}, as a cohort's files must be. "
-                "Copy it here and name the copy, or choose an --output beside it"
-            )
-        return _toml(path)
-
-    if answers is not None:
-        plan = _KEYED.format(key=from_target(answers), key_field="")
-    elif field := _field(listed, _ANSWER_FIELDS):
-        plan = _KEYED.format(key=from_target(items), key_field=f"\nkey_field = {_toml(field)}")
-    else:
-        plan = _REPORTED
-    names = [arm.strip() for each in several(arms) for arm in each.split(",")] or ["main"]
-    cohort_id = id or f"{Path(items).stem}/v1"
-    text = _STARTER.format(
-        id=_toml(cohort_id),
-        items=from_target(items),
-        count=len(listed),
-        id_field=_NO_ID_FIELD if id_field is None else f"id_field = {_toml(id_field)}",
-        arms=_toml(names),
-        plan=plan,
-        criterion=_criterion(names, pass_if),
-    ).encode(errors="replace")
-    TableDraft(target, text, parse_settings(text, str(target)), target.parent)
-    try:
-        if target.exists() or not (dry_run or create_file(target, text)):
-            raise InputError(f"{target} exists; edit it, or name another file with --output")
-    except OSError as error:
-        raise UnavailableError(f"cannot write {target}: {error.strerror}") from None
-    return cohort_id
+    starter = draft_starter(items, output, id, arms, answers, pass_if, rules_at(None))
+    write_starter(starter, dry_run)
+    for warning in starter.warnings:
+        Console().warn(warning)
+    return starter.id

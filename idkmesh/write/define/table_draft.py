@@ -4,13 +4,18 @@ import os
 import posixpath
 import re
 import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
+from idkmesh_ledger.advice.item_files import missing_header, named_files
 from idkmesh_ledger.advice.stored_files import leaks_in
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
-from idkmesh_ledger.core.state.answers import answer_text
 from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.ledger.format.findings import needs_upgrade
 from idkmesh_ledger.readers.cohort_file import (
     check_settings,
     files_under,
@@ -20,11 +25,15 @@ from idkmesh_ledger.readers.cohort_file import (
 )
 from idkmesh_ledger.readers.content import derive_items, derive_key, items_manifest, key_manifest
 from idkmesh_ledger.readers.examples import read_examples
+from idkmesh_ledger.readers.reading_settings import items_reading, read_inputs
 from idkmesh_ledger.readers.tables.names import listed
+from idkmesh_ledger.readers.tables.reading import UPGRADE, read_under
 from idkmesh_ledger.readers.tables.table import read_table
+from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob, digest_of
+from idkmesh_ledger.store.text import shown, some
 
 _SEARCHED_BYTES = 8 * 2**20  # larger open files are compared with the sealed ones by digest only
 _TELLING_BYTES = 16  # anything shorter can turn up in another file by chance
@@ -52,19 +61,31 @@ def _squeezed(data: bytes) -> bytes:
 
 
 class TableDraft:
-    def __init__(self, path: Path, data: bytes, settings: dict[str, Any], root: Path) -> None:
+    def __init__(
+        self,
+        path: Path,
+        data: bytes,
+        settings: dict[str, Any],
+        root: Path,
+        rules: int,
+        in_memory: Mapping[str, bytes] = MappingProxyType({}),
+    ) -> None:
+        self.rules = rules
         self.name, self.root, self.source = str(path), root, Blob.of_bytes(data)
         names_id_field = "id_field" in settings
         self.settings = settings = check_settings(settings, self.name)
         self.id: str = settings["id"]
         self.plan = plan_of(settings, self.name)
         self.evaluator = evaluator_named(self.plan["evaluator"])
-        self._paths: dict[str, Path] = {}
-        self._data: dict[str, bytes] = {}
+        self._require_rules(in_memory)
+        self._paths: dict[str, Path] = {each: root / each for each in in_memory}
+        self._data: dict[str, bytes] = dict(in_memory)
+        self._in_memory = sorted(in_memory)
         self.inputs = self._inputs()
         sealed = self._sealed_paths()
-        items = derive_items(self.inputs, self.read)
+        items = read_under(rules, partial(derive_items, self.inputs, self.read))
         self.cautions = self._lacking_ids(items) if names_id_field else []
+        self.cautions += self._doubts(items)
         self.sealed = {path: self.read(path) for path in sorted(sealed)}
         self.files = {path: self._blob(path) for path in self._paths if path not in sealed}
         self._hides_items = any(each["path"] in sealed for each in self.inputs["items"])
@@ -73,15 +94,49 @@ class TableDraft:
         self._key = self.open_key = None
         answers = None
         if self.evaluator.holds_key(self.inputs):
-            answers = derive_key(self.inputs, self.read, items, self.plan.get("field", "answer"))
+            answers = read_under(
+                rules, partial(derive_key, self.inputs, self.read, items, self.plan)
+            )
             self._key = key_manifest(answers)
             self.open_key = None if self.inputs["key"] in sealed else self._key
-        self._terms = terms_of(settings, self.name, items, answers)
+        self._terms = terms_of(
+            settings, self.name, items, answers and [each[0] for each in answers]
+        )
         if sealed:
             self._check_sealing(items, answers)
+        self.first_answers = answers[0] if answers else None
 
     def _fail(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
+
+    def _require_rules(self, in_memory: Mapping[str, bytes]) -> None:
+        newer = [f"[{each}]" for each in ("read", "results") if self.settings.get(each)]
+        newer += ["a table in memory"] * bool(in_memory)
+        if newer and self.rules < 2:
+            raise needs_upgrade(newer[0], self.rules)
+
+    def _doubts(self, items: list[Item]) -> Iterator[str]:
+        paths = [each["path"] for each in self.inputs["items"]]
+        reading = items_reading(self.inputs, self.rules)
+        for path in paths if items[0].row else ():
+            if rows := missing_header(self.read(path), path, self.inputs["id_field"], reading):
+                yield (
+                    f"{path}: its first row, {shown(','.join(rows[0]))}, is taken for the header, "
+                    "but looks like an item. If it is one, add a header, or name the `columns` "
+                    "under [read]" + " after `idkmesh-ledger append upgrade`" * (self.rules < 2)
+                )
+        with suppress(InputError):
+            if self.rules < 2 and items != (better := derive_items(self.inputs, self.read, 2)):
+                yield (
+                    f"{some(paths)} is read as {len(items):,} items, from {shown(items[0].id)}. "
+                    f"{UPGRADE} reads it better: {len(better):,}, from {shown(better[0].id)}"
+                )
+        named = named_files(items, self.root, {posixpath.dirname(path) for path in paths})
+        if left_out := [path for path in named if path not in self._paths]:
+            yield (
+                f"{self.name}: the items name files that are not frozen, so a change to them would "
+                f"go unseen: {some(left_out, 3)}. List them, or their folder, under `files`"
+            )
 
     def _lacking_ids(self, items: list[Item]) -> list[str]:
         field, found = self.inputs["id_field"], []
@@ -90,7 +145,10 @@ class TableDraft:
             first, path = firsts[each["group"]], each["path"]
             # Ids by position start at 0, so no other table is read twice.
             if first.row and first.id.removeprefix(f"{first.group}/") == "0":
-                table = read_table(self.read(path), path, [field])
+                reading = items_reading(self.inputs, self.rules)
+                table = read_table(
+                    self.read(path), path, [field], reading=reading, keyed=(field, None)
+                )
                 if table.column(field) is None:
                     found.append(
                         f"{self.name}: id_field is {field!r}, but the columns of {path} are "
@@ -100,6 +158,8 @@ class TableDraft:
         return found
 
     def _add(self, relative: str, *, folder: bool = False) -> str:
+        if relative in self._in_memory:
+            return relative
         path = plain_path(self.root, relative, self.name)
         found = files_under(self.root, path, self.name)
         if not folder and list(found) != [path]:
@@ -111,6 +171,7 @@ class TableDraft:
         """Read once, so that what is parsed is what is stored."""
         if path not in self._data:
             self._data[path] = read_bytes(self._paths[path])
+            refuse_lfs_pointer(self._data[path], path)
         return self._data[path]
 
     def _blob(self, path: str) -> Blob:
@@ -128,6 +189,8 @@ class TableDraft:
             "items": [{"group": group, "path": self._add(path)} for group, path in groups],
             **{name: self._add(plan[name]) for name in ("key", "examples") if name in plan},
             **{name: plan[name] for name in ("key_field",) if name in plan},
+            **read_inputs(settings, self.name),
+            **({"in_memory": self._in_memory} if self._in_memory else {}),
         }
         named = [self._add(path, folder=True) for path in settings["files"] + settings["sealed"]]
         if folders := sorted(set(named) - self._paths.keys()):
@@ -145,7 +208,7 @@ class TableDraft:
         self._example_fields: set[str] = set()
         if path := inputs.get("examples"):
             self._example_files.append(path)
-            for example in read_examples(self.read(path), path):
+            for example in read_examples(self.read(path), path, self.rules):
                 self._example_fields.update(example.candidate)
                 if example.file:
                     self._example_fields.add("answer")
@@ -156,7 +219,8 @@ class TableDraft:
     def _sealed_paths(self) -> set[str]:
         sealed: set[str] = set()
         for relative in self.settings["sealed"]:
-            sealed.update(files_under(self.root, relative, self.name))
+            is_held = relative in self._in_memory
+            sealed.update([relative] if is_held else files_under(self.root, relative, self.name))
         # An example that must be accepted is an answer.
         return sealed | set(self._example_files) if sealed else sealed
 
@@ -174,7 +238,7 @@ class TableDraft:
             if copied := copied or next((p for p, data in telling.items() if data in text), None):
                 raise self._fail(f"{path} holds a copy of the sealed {copied}; seal or remove it")
 
-    def _check_sealing(self, items: list[Item], answers: list[str] | None) -> None:
+    def _check_sealing(self, items: list[Item], answers: list[list[str]] | None) -> None:
         self._refuse_open_copies()
         if self._hides_items:
             if any(each["path"] not in self.sealed for each in self.inputs["items"]):
@@ -183,7 +247,10 @@ class TableDraft:
                 raise self._fail("item ids stay public, so a bare list of ids cannot be sealed")
         elif answers and self.open_key is None:
             for name in items[0].row or ():
-                if answers == [answer_text((item.row or {}).get(name)) for item in items]:
+                held = (
+                    self.evaluator.key_answers(self.plan, (i.row or {}).get(name)) for i in items
+                )
+                if all(map(list.__eq__, answers, held)):
                     raise self._fail(
                         f"the items' field {name!r} gives the sealed key away; drop it"
                     )

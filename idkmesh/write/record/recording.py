@@ -4,12 +4,13 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from idkmesh_ledger.advice.answers import likely_misread
+from idkmesh_ledger.advice import understood
 from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.audit.arguments import Rows
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.outcomes import is_open, is_same, slot_of
 from idkmesh_ledger.core.rules.sources import varied_settings
@@ -22,12 +23,16 @@ from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, frozen_view
 from idkmesh_ledger.readers.harnesses.companions import companion_names
-from idkmesh_ledger.readers.results import read_results, read_rows
-from idkmesh_ledger.readers.rows import IN_MEMORY, MismatchError, Options, Row, noted, said
+from idkmesh_ledger.readers.results import chosen_columns, read_results, read_rows
+from idkmesh_ledger.readers.rows import IN_MEMORY, MismatchError, Options, Results, Row, noted, said
+from idkmesh_ledger.readers.tables.frames import rows_in
+from idkmesh_ledger.readers.tables.reading import read_under
+from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.receipts import OutcomeReceipt
+from idkmesh_ledger.write.record.checking import ImportCheck
 from idkmesh_ledger.write.record.sources import (
     ResultFile,
     at_place,
@@ -43,7 +48,6 @@ if TYPE_CHECKING:
 Body = dict[str, Any]
 
 MAX_INLINE_CANDIDATE = 16_384
-_COMPARED_ITEMS = 20_000  # above it, loading the key would slow every single append
 
 
 @dataclass
@@ -81,12 +85,22 @@ class Recorder:
             secret = secret_for(chain.id, cohort.id)
         self._content = Content(cohort, secret if secret and secret.exists else None)
         self._frozen = frozen_view(cohort, self._content)
+        self._check = ImportCheck(self._frozen, self._content, self._count)
         self._read_fields = self._evaluator.read_fields(cohort.plan)
         self._sealed_fields = self._read_fields or cohort.plan.get("fields", [])
 
     def add_rows(self, rows: Iterable[Mapping[str, Any]], options: Options) -> None:
-        read = read_rows(rows, self._frozen, options)
-        self._sources.append(_Source("the rows", read, only_missing=options.only_missing))
+        try:
+            read = read_rows(rows, self._frozen, options)
+            cautions = self._check.rows("the rows", read, options)
+        except MismatchError as error:
+            raise refuse("unknown-slot", str(error)) from None
+        source = _Source("the rows", read, only_missing=options.only_missing)
+        source.cautions = [f"{code}: {detail}" for code, detail in cautions]
+        if cautions and self._frozen.rules > 1:
+            source.manifest = {"name": source.name, "format": IN_MEMORY}
+            source.manifest.update(noted(Results(IN_MEMORY, read, cautions=cautions)))
+        self._sources.append(source)
 
     def companions(self, path: Path) -> list[Path]:
         """The files beside a result file that are read and stored with it."""
@@ -102,8 +116,16 @@ class Recorder:
     def add_file(self, file: ResultFile, options: Options) -> None:
         name = file.path.name
         beside = {each.name: read_bytes(each) for each in self.companions(file.path)}
+        refuse_lfs_pointer(file.data, name)
+        options = replace(options, columns=chosen_columns(self._frozen, options.columns))
         try:
-            results = read_results(file.data, name, self._frozen, options, beside)
+            results = read_under(
+                self._frozen.rules,
+                lambda n: read_results(
+                    file.data, name, replace(self._frozen, rules=n), options, beside
+                ),
+            )
+            self._check.file(str(file.path), results, options)
         except MismatchError as error:
             raise refuse("unknown-slot", str(error)) from None
         for warning in results.warnings:
@@ -134,7 +156,8 @@ class Recorder:
         self._sources.append(source)
 
     def commit(self) -> OutcomeReceipt:
-        self._session.caution([each for source in self._sources for each in self._cautions(source)])
+        found = [each for source in self._sources for each in self._cautions(source)]
+        self._session.caution(found + self._check.warnings)
         if not self._needs_script:
             return self._session.commit(self._build)
         from idkmesh_ledger.write.scorer import Scorer
@@ -155,7 +178,7 @@ class Recorder:
             stored = json.dumps([self._kept(row) for row in source.rows], ensure_ascii=False)
             found += leaks_in(Blob.of_bytes(stored.encode()), source.name, env)
         found += source.cautions
-        if manifest := source.manifest:
+        if (manifest := source.manifest) and manifest["format"] != IN_MEMORY:
             varied = self._session.log.recall(
                 lambda chain: varied_settings(get_cohort(chain, self._id), manifest)
             )
@@ -165,9 +188,6 @@ class Recorder:
                     get_cohort(chain, self._id), source.name, manifest, self._run
                 )
             )
-            if self._evaluator.has_key:
-                answers = (self._content.answers or {}) if self._count <= _COMPARED_ITEMS else {}
-                found += likely_misread(source.name, source.rows, self._read_fields[0], answers)
         return found
 
     def _kept(self, row: Row) -> Body:
@@ -218,6 +238,8 @@ class Recorder:
         total, progress = sum(len(s.rows) for s in self._sources), self._session.console.progress
         with batch.many("outcome", total) as add:
             for source in self._sources:
+                if source.manifest or self._session.dry_run:
+                    receipt.understood += understood.of_rows(source.name, source.rows, self._frozen)
                 left_out = self._left_out(batch, cohort, source) if source.only_missing else set()
                 receipt.left_out += len(left_out)
                 shared = self._shared_fields(batch, source, len(left_out))
@@ -333,7 +355,7 @@ def append_files(
 def append_rows(
     session: Session,
     cohort_id: str,
-    rows: Iterable[Mapping[str, Any]] | Mapping[str, Any],
+    rows: Rows,
     options: Options,
     *,
     run: str | None = None,
@@ -342,7 +364,7 @@ def append_rows(
     if options.only_missing:
         session.log.recall(lambda chain: require_options(get_cohort(chain, cohort_id), options))
     recorder = Recorder(session, cohort_id, run, detach)
-    recorder.add_rows([rows] if isinstance(rows, Mapping) else rows, options)
+    recorder.add_rows(rows_in(rows, "the input"), options)
     return recorder.commit()
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from blake3 import blake3
 
 from idkmesh_ledger.advice.stored_files import leaks_in
 from idkmesh_ledger.advice.variables import hide, values_of
-from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.arguments import Rows, type_checked
 from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.core.state.cohort import get_cohort
@@ -66,7 +66,7 @@ class Run:
         return {f"IDKMESH_{k}": str(v) for k, v in {**given, "ARM": self.arm or ""}.items()}
 
     @type_checked
-    def record(self, rows: Iterable[Mapping[str, Any]] | Mapping[str, Any]) -> OutcomeReceipt:
+    def record(self, rows: Rows) -> OutcomeReceipt:
         """Record outcomes now, under this run."""
         with _amid_a_run():
             receipt = recording.append_rows(

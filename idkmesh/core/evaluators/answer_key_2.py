@@ -1,0 +1,116 @@
+"""answer-key@2: an answer is extracted from the candidate, and must match one of the key's."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from idkmesh_ledger.core.evaluators.answer_key import AnswerKey
+from idkmesh_ledger.core.evaluators.answer_key_text import agree, comparable, extract
+from idkmesh_ledger.core.evaluators.base import Body
+from idkmesh_ledger.core.state.answers import answer_fingerprint, answer_text
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.items import key_column
+from idkmesh_ledger.core.state.slots import ERRORED
+from idkmesh_ledger.ledger.format.entry import Entry
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.verify.chain import Chain
+
+MAX_ACCEPTED = 1000
+_PAGE = 1024
+
+
+def _accepted(record: Any) -> list[str]:
+    answers: list[str] = record if type(record) is list else [record]
+    if not 0 < len(answers) <= MAX_ACCEPTED or set(map(type, answers)) != {str}:
+        raise refuse("malformed", f"its key must have 1 to {MAX_ACCEPTED:,} texts for each item")
+    return answers
+
+
+def _key_of(cohort: Cohort, position: int) -> list[str]:
+    page: list[list[str]] = cohort.pages.get(
+        f"accepted/{cohort.definition['key']}/{position // _PAGE}"
+    )
+    return page[position % _PAGE]
+
+
+def _matches(plan: Mapping[str, Any], accepted: Sequence[str], given: str | None) -> bool:
+    forms = (comparable(each, plan) for each in accepted)
+    return given is not None and any(f is not None and agree(given, f, plan) for f in forms)
+
+
+class ExtractingAnswerKey(AnswerKey):
+    since = 2
+    fields = AnswerKey.fields | {"match", "tolerance", "first_choice", "extract", "key_extract"}
+    required = frozenset({"field", "match", "extract", "key_extract"})
+    defaults = {  # noqa: RUF012
+        "field": "answer",
+        "match": "exact",
+        "extract": "whole",
+        "key_extract": "whole",
+    }
+
+    def kept_semantics(self, new: Cohort, old: Cohort) -> str | None:
+        if new.key is None or old.key is None or new.plan != old.plan:
+            return None
+        same = all(
+            at is not None and set(_key_of(new, at)) == set(_key_of(old, was))
+            for was, at in old.items.same_ids(new.items)
+        )
+        return f"{new.plan['evaluator']} with the same settings and key" if same else None
+
+    def take_key(self, chain: Chain, digest: str, count: int) -> None:
+        name, pages = f"accepted/{digest}", chain.pages
+        if pages.get(name) is None:
+            chain.holdings.check(digest)
+            records, total = map(_accepted, islice(chain.holdings.records(digest), count + 1)), 0
+            while page := list(islice(records, _PAGE)):
+                pages.put(f"{name}/{total // _PAGE}", page)
+                for position, answers in enumerate(page, total):
+                    key_column(pages, digest).set(position, answer_fingerprint(answers[0]))
+                total += len(page)
+            pages.put(name, [total])
+        if pages.get(name) != [count]:
+            raise refuse("malformed", f"key manifest {digest} does not have one answer an item")
+
+    def key_answers(self, plan: Mapping[str, Any], value: object) -> list[str]:
+        members = value if isinstance(value, list) else [value]
+        texts = (answer_text(each) for each in members if each is not None)
+        found = filter(None, (extract(text, plan["key_extract"]) for text in texts))
+        return [each for each in dict.fromkeys(found) if comparable(each, plan) is not None]
+
+    def extracted(self, plan: Mapping[str, Any], value: object) -> str | None:
+        found = None if value is None else extract(answer_text(value), plan["extract"])
+        return found if found and comparable(found, plan) is not None else None
+
+    def accepts(self, plan: Mapping[str, Any], accepted: Sequence[str], value: object) -> bool:
+        return _matches(plan, accepted, self._form(plan, value))
+
+    def _form(self, plan: Mapping[str, Any], value: object) -> str | None:
+        found = None if value is None else extract(answer_text(value), plan["extract"])
+        return None if found is None else comparable(found, plan)
+
+    def score(self, cohort: Cohort, position: int, candidate: Body) -> float | None:
+        if cohort.key is None:
+            return None
+        plan = cohort.plan
+        return float(self.accepts(plan, _key_of(cohort, position), candidate.get(plan["field"])))
+
+    def hold(self, cohort: Cohort, slot: int, candidate: Body) -> None:
+        form = self._form(cohort.plan, candidate.get(cohort.plan["field"]))
+        cohort.pages.edit(f"held/{cohort.number}/{slot // _PAGE}")[str(slot)] = form
+
+    def score_held(self, cohort: Cohort, slot: int) -> float:
+        form = cohort.pages.get(f"held/{cohort.number}/{slot // _PAGE}")[str(slot)]
+        return float(_matches(cohort.plan, _key_of(cohort, slot // cohort.slots.per_item), form))
+
+    def judge(self, cohort: Cohort, slot: int, entry: Entry) -> int:
+        kind, body, plan = super().judge(cohort, slot, entry), entry.body, cohort.plan
+        if kind != ERRORED and not body.get("score"):
+            answer = body.get("candidate", {}).get(plan["field"])
+            if self._form(plan, answer) is None:
+                counts = cohort.pages.edit(f"unextracted/{cohort.number}")
+                counts[body["arm"]] = counts.get(body["arm"], 0) + 1
+        return kind
+
+    def unextracted(self, cohort: Cohort) -> dict[str, int]:
+        return dict(cohort.pages.get(f"unextracted/{cohort.number}") or {})

@@ -1,0 +1,128 @@
+"""How answer-key@2 finds an answer in a text, and the form in which it compares two.
+
+docs/rules.md specifies each function. Every pattern is fixed here and runs in linear time.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from blake3 import blake3
+
+MAX_NUMBER_LENGTH = 100  # a longer text is no number, and is compared by its digest
+
+_SPACE = " \t\n\r\f\v\u00a0\u202f"
+_SPACES = re.compile(f"[{_SPACE}]+")
+_LOOSE_SPACE = re.compile(r"(?<![0-9a-z]) | (?![0-9a-z])")
+_NUMBER_IN_TEXT = re.compile(
+    r"(?:(?<![0-9A-Za-z)])[-\u2212]\$?)?"
+    r"(?:(?:[0-9]{1,3}(?:,[0-9]{3}(?![0-9]))+|[0-9]+)(?:\.[0-9]+)?|(?<![0-9A-Za-z.])\.[0-9]+)"
+    r"(?:[eE][-+]?[0-9]{1,3}(?![0-9])|/[0-9]+)?"
+)
+_NUMBERS = [  # a decimal point is tried before a decimal comma
+    re.compile(
+        rf"([-+]?)[$\u20ac\u00a3]?([0-9]*|[1-9][0-9]{{0,2}}(?:[{group} \u00a0\u202f'][0-9]{{3}})+)"
+        rf"(?:[{mark}]([0-9]+))?(?:[eE]([-+]?[0-9]{{1,3}})|/(0*[1-9][0-9]*))?%?\.?"
+    )
+    for mark, group in (".,", ",.")
+]
+_BRACES = re.compile(r"\\.|[{}]", re.DOTALL)
+_LABEL = "([A-Z]|[0-9]{1,2})"
+_BARE_LABEL = re.compile("[A-Za-z]|[0-9]{1,2}")
+_STATED_LABEL = re.compile(
+    rf"(?ai:answer(?: is|\**:)[ \n:*$]{{0,9}}(?:option |choice |\\boxed\{{)?)[(\[*]{{0,3}}{_LABEL}"
+    r"(?![0-9A-Za-z']|\.[0-9])"
+)
+_LEADING_LABEL = re.compile(rf"[(\[*]{{0,3}}{_LABEL}(?:[)\]:\n]|\.(?![0-9A-Za-z]))")
+_BRACKETED_LABEL = re.compile(r"\(([A-Z])\)")
+
+
+def _number(text: str) -> Fraction | None:
+    text = text.strip(_SPACE).replace("\u2212", "-")
+    for pattern in _NUMBERS if len(text) <= MAX_NUMBER_LENGTH else ():
+        if (match := pattern.fullmatch(text)) and (match[2] or match[3]):
+            sign, whole, decimals, exponent, divisor = match.groups("")
+            digits = re.sub("[^0-9]", "", whole)
+            return Fraction(f"{sign}0{digits}.{decimals}0e{exponent or 0}") / int(divisor or 1)
+    return None
+
+
+def _last_number(text: str) -> str | None:
+    if _number(text) is not None:
+        return text.strip(_SPACE)
+    found: list[str] = _NUMBER_IN_TEXT.findall(text)
+    return found[-1] if found else None
+
+
+def _boxed(text: str) -> str | None:
+    start, depth = text.rfind("\\boxed{"), 0
+    for mark in _BRACES.finditer(text, start) if start >= 0 else ():
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if mark[0] == "}" and not depth:
+            return text[start + len("\\boxed{") : mark.start()].strip(_SPACE)
+    return None
+
+
+def _bare_label(text: str) -> str | None:
+    label = text.strip(_SPACE + "()[]*.:")
+    return label.upper() if _BARE_LABEL.fullmatch(label) else None
+
+
+def _choice(text: str) -> str | None:
+    if label := _bare_label(text):
+        return label
+    if stated := _STATED_LABEL.findall(text):
+        return str(stated[-1])
+    if leading := _LEADING_LABEL.match(text.lstrip(_SPACE)):
+        return leading[1]
+    bracketed: set[str] = set(_BRACKETED_LABEL.findall(text))
+    return bracketed.pop() if len(bracketed) == 1 else None
+
+
+def _after(text: str, marker: str) -> str | None:
+    _, found, rest = text.rpartition(marker)
+    return rest.lstrip(_SPACE).partition("\n")[0].rstrip(_SPACE) if found else None
+
+
+_EXTRACTORS: dict[str, Callable[[str], str | None]] = {
+    "whole": lambda text: text,
+    "last-number": _last_number,
+    "boxed": _boxed,
+    "choice": _choice,
+}
+
+
+def extract(text: str, how: Any) -> str | None:
+    """The answer in a text, by one way or by the first of a list that finds one."""
+    for way in how if isinstance(how, list) else [how]:
+        found = _after(text, way["after"]) if isinstance(way, dict) else _EXTRACTORS[way](text)
+        if found and found.strip(_SPACE):
+            return found
+    return None
+
+
+def comparable(text: str, plan: Mapping[str, Any]) -> str | None:
+    """The form in which the plan compares an extracted answer. None if it has no such form."""
+    if plan["match"] == "number":
+        number = _number(text)
+        return None if number is None else str(number)
+    if plan["match"] == "choice":
+        label = _bare_label(text)
+        if label and label.isdigit() and "first_choice" in plan:
+            position = int(label) - int(plan["first_choice"])
+            return chr(ord("A") + position) if 0 <= position < 26 else None
+        return label
+    if plan["match"] == "text":
+        text = _LOOSE_SPACE.sub("", _SPACES.sub(" ", text.casefold()))
+        text = text.rstrip(".,;:!?\u3002") or text
+    if len(text) > MAX_NUMBER_LENGTH:  # a digest that is longer than any text kept whole
+        return blake3(text.encode()).hexdigest(MAX_NUMBER_LENGTH // 2 + 1)
+    return text
+
+
+def agree(one: str, other: str, plan: Mapping[str, Any]) -> bool:
+    """Whether two comparable forms count as the same answer."""
+    if plan["match"] == "number" and (tolerance := plan.get("tolerance")):
+        return abs(Fraction(one) - Fraction(other)) <= Fraction(repr(tolerance))
+    return one == other

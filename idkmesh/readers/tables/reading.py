@@ -1,0 +1,41 @@
+"""How a file is to be read: the settings of `[read]` or `[results]`, and the rules version."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+from idkmesh_ledger.store.errors import InputError
+
+T = TypeVar("T")
+
+SETTINGS = ("rows", "columns", "encoding", "sheet")
+UPGRADE = "After `idkmesh-ledger append upgrade`, a new cohort"
+
+
+class Reading(NamedTuple):
+    """A stored file is read for life as under the rules that it was stored under."""
+
+    rules: int = 1
+    rows: str | None = None  # a JMESPath to the rows
+    columns: Sequence[str] | None = None  # of a file with no header
+    encoding: str | None = None
+    sheet: str | None = None
+    section: str = "[read]"  # where the user writes these, for messages
+    # Set by `unpack`.
+    inner_name: str | None = None  # less any .gz or .zst
+    origin: str | None = None  # "xlsx" or "parquet", if the text was made from one
+
+
+def read_under(rules: int, read: Callable[[int], T]) -> T:
+    """`read(rules)`. Where that fails and newer rules would not, the error says so."""
+    try:
+        return read(rules)
+    except InputError as error:
+        hint = ""
+        with suppress(InputError):
+            if rules < 2:
+                read(2)
+                hint = f" {UPGRADE} reads this file as it is."
+        if hint:
+            raise type(error)(str(error).rstrip(".") + "." + hint) from None
+        raise

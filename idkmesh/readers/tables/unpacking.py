@@ -1,0 +1,142 @@
+"""From a file as it is published to the bytes of a text table."""
+
+import codecs
+import io
+import json
+import re
+import sys
+import zlib
+
+from idkmesh_ledger.readers.tables.names import listed
+from idkmesh_ledger.readers.tables.reading import Reading
+from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.files import MAX_FILE_BYTES
+from idkmesh_ledger.store.text import shown
+
+FREE_BYTES = 32 << 20  # a file may unpack to this, plus MAX_EXPANSION times its own size
+MAX_EXPANSION = 200
+MAX_CONVERSION_SECONDS = 300
+
+_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_ZSTD_STEP = 256  # so few bytes cannot unpack to more than 16 MiB
+# Python's other codecs are no character sets, and some take quadratic time.
+_CHARACTER_SET = re.compile(r"ascii|utf-(8|16|32).*|(cp|iso|koi|mac-|euc|gb|big5|shift_jis|tis).*")
+
+
+def unpack(data: bytes, name: str, reading: Reading) -> tuple[bytes, Reading]:
+    """The plain content, and how to read that. A second call changes nothing."""
+    if reading.rules < 2 or reading.inner_name is not None:
+        return data, reading
+    limit = min(FREE_BYTES + MAX_EXPANSION * len(data), MAX_FILE_BYTES)
+    inner_name, origin = name, None
+    if data.startswith((_GZIP, _ZSTD)):
+        data = _decompress(data, name, limit)
+        inner_name = re.sub(r"\.(gz|zstd?)$", "", name, flags=re.IGNORECASE)
+    if data.startswith(b"PAR1\x15"):
+        origin = "parquet"
+    elif data.startswith(b"PK\x03\x04") and b"xl/workbook.xml" in data:
+        origin = "xlsx"
+    if origin:
+        data = _convert(data, name, origin, limit, reading)
+    elif reading.encoding and not data.startswith(b"PK\x03\x04"):
+        data = _as_utf8(data, name, reading.encoding)
+    return data, reading._replace(inner_name=inner_name, origin=origin)
+
+
+def refuse_lfs_pointer(data: bytes, name: str) -> None:
+    if len(data) < 1024 and data.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InputError(
+            f"{name} is a Git LFS pointer, not the file that it stands for. Run `git lfs pull`."
+        )
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        known = _CHARACTER_SET.fullmatch(codecs.lookup(encoding).name)
+    except (LookupError, ValueError):
+        known = None
+    if not known:
+        raise InputError(f'{shown(encoding)} is not a known encoding. Name one such as "cp1252"')
+
+
+def _as_utf8(data: bytes, name: str, encoding: str) -> bytes:
+    check_encoding(encoding)
+    try:
+        return data.decode(encoding).encode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: byte 0x{data[error.start]:02X} is not {encoding}. Correct the "
+            "encoding that the cohort file names, or save the file in that one."
+        ) from None
+
+
+def _too_large(name: str, limit: int) -> InputError:
+    return InputError(
+        f"{name} unpacks to more than {limit >> 20:,} MiB, the limit for a file of its size. "
+        "Save it as plain CSV or JSON Lines, or split it."
+    )
+
+
+def _decompress(data: bytes, name: str, limit: int) -> bytes:
+    import gzip
+
+    import zstandard
+
+    plain = io.BytesIO()
+    try:
+        if data.startswith(_GZIP):
+            stream = gzip.GzipFile(fileobj=io.BytesIO(data))
+            while plain.tell() <= limit and plain.write(stream.read(1 << 20)):
+                pass
+        else:
+            # zstandard's own stream takes a file that was cut short for a whole one.
+            frames, at = zstandard.ZstdDecompressor(), 0
+            while at < len(data) and plain.tell() <= limit:
+                frame = frames.decompressobj()
+                while not frame.eof and plain.tell() <= limit:
+                    if not (step := data[at : at + _ZSTD_STEP]):
+                        raise EOFError
+                    plain.write(frame.decompress(step))
+                    at += len(step) - len(frame.unused_data)
+    except (OSError, EOFError, zlib.error, zstandard.ZstdError):
+        raise InputError(f"{name} is damaged or cut short. Take a complete copy.") from None
+    if plain.tell() > limit:
+        raise _too_large(name, limit)
+    return plain.getvalue()
+
+
+def _convert(data: bytes, name: str, format: str, limit: int, reading: Reading) -> bytes:
+    import subprocess
+
+    from idkmesh_ledger.readers.archive import Archive
+    from idkmesh_ledger.readers.tables import converter
+
+    if format == "xlsx" and sum(each.file_size for each in Archive(data, name).members) > limit:
+        raise _too_large(name, limit)
+    command = [sys.executable, "-P", converter.__file__, json.dumps([format, limit, reading.sheet])]
+    try:
+        done = subprocess.run(
+            command, input=data, capture_output=True, timeout=MAX_CONVERSION_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UnavailableError(f"cannot read {name} here: {type(error).__name__}") from None
+    cause = done.stderr.decode(errors="replace")
+    if done.returncode == 0:
+        return done.stdout
+    if done.returncode == converter.NO_SUCH_SHEET:
+        raise InputError(
+            f"{name} has the sheets {listed(json.loads(done.stdout))}. Name the one to read with "
+            f'sheet = "..." under {reading.section}, or save it as a file of its own.'
+        )
+    if done.returncode == converter.TOO_LARGE or re.search(
+        "MemoryError|memory alloc|Cell limit", cause
+    ):
+        raise _too_large(name, limit)
+    last = cause.strip().rpartition("\n")[2]
+    if last.startswith(("ModuleNotFoundError", "ImportError")):
+        raise UnavailableError(f"cannot read {name} here ({last}). Install idkmesh-ledger again")
+    raise InputError(
+        f"{name} is damaged or cut short ({shown(last, 100)}). Take a complete copy, or save it "
+        "as CSV or JSON Lines."
+    )

@@ -1,0 +1,154 @@
+"""What `new` guesses about a file. That goes into the cohort file, and is never guessed again."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from string import ascii_lowercase
+from typing import Any
+
+from idkmesh_ledger.advice.item_files import missing_header
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.readers.tables.json_rows import first_value, json_format
+from idkmesh_ledger.readers.tables.names import ANSWER_NAMES, id_text, loose_name
+from idkmesh_ledger.readers.tables.reading import Reading
+from idkmesh_ledger.readers.tables.text import table_text
+from idkmesh_ledger.readers.tables.unpacking import unpack
+
+EXTRACTING_KEY = "answer-key@2"
+
+_ID_FIELDS = (
+    *("id", "item", "item_id", "instance_id", "task_id", "question_id", "sample_id"),
+    *("unique_id", "problem_id", "qid", "uid"),
+)
+_QUESTIONS = {"question", "input", "prompt", "problem", "query"}
+_ANSWERS = set(map(loose_name, ANSWER_NAMES))
+_CHOICES = {"choices", "options", "endings"}
+_ANSWER_PARTS = ("aliases", "text", "value", "answer")  # of an answer that is an object
+_MAX_DEPTH = 6
+
+
+def _step(name: str) -> str:
+    return name if name.isidentifier() and name.isascii() else json.dumps(name)
+
+
+def _tables(rows: list[Any], path: str, depth: int = 0) -> Iterator[tuple[tuple[int, int], str]]:
+    """The path of each list of objects within these, with how much it looks like questions."""
+    objects = [row for row in rows if isinstance(row, dict)]
+    for name in dict.fromkeys(name for row in objects[:20] for name in row):
+        values = [row.get(name) for row in objects]
+        inner = [each for value in values if isinstance(value, list) for each in value]
+        below = f"{path}.{_step(name)}".removeprefix(".")
+        if depth < _MAX_DEPTH and inner and isinstance(inner[0], dict):
+            yield (_merit(inner[0]), len(inner)), f"{below}[]"
+            yield from _tables(inner, f"{below}[]", depth + 1)
+        elif depth < _MAX_DEPTH and isinstance(values[0], dict) and not _merit(values[0]):
+            yield from _tables(values, below, depth + 1)
+
+
+def _merit(row: dict[str, Any]) -> int:
+    names = set(map(loose_name, row))
+    return 2 * bool(names & _QUESTIONS) + bool(names & _ANSWERS)
+
+
+def guess_reading(data: bytes, name: str, reading: Reading, notes: list[str]) -> dict[str, Any]:
+    """The settings of `[read]` that the file needs."""
+    data, reading = unpack(data, name, reading)
+    text = table_text(data, name, reading)
+    if json_format(text, reading.inner_name or name) == "json":
+        value, _ = first_value(text)
+        top, path = (value, "[]") if isinstance(value, list) else ([value], "")
+        if not top or not isinstance(top[0], dict) or (path and _merit(top[0]) > 1):
+            return {}
+        found = sorted(_tables(top, path), reverse=True)
+        best = [each for (merit, _), each in found if merit == found[0][0][0] > 1]
+        # One array in an object is found without help. Of train and test, the author must pick.
+        if len(best) == 1 and ("." in best[0] or sum("." not in each for _, each in found) > 1):
+            notes.append(f"the items are nested; they were found at {best[0]}")
+            return {"rows": best[0]}
+    elif rows := missing_header(data, name, "id", reading):
+        width = len(rows[0])
+        columns = [f"column_{number}" for number in range(1, width + 1)]
+        if width == 2 and " " in rows[0][0]:
+            columns = ["question", "answer"]
+        elif 3 < width < 28 and all(re.fullmatch("[A-Z]", row[-1]) for row in rows):
+            columns = ["question", *ascii_lowercase[: width - 2], "answer"]
+        notes.append("the file has no header; check the names in `columns` under [read]")
+        return {"columns": columns}
+    return {}
+
+
+def _field(items: Sequence[Item], names: Sequence[str]) -> str | None:
+    fields = {loose_name(field): field for field in items[0].row or ()}
+    return next((fields[name] for name in map(loose_name, names) if name in fields), None)
+
+
+def guess_id_field(items: Sequence[Item]) -> str | None:
+    if any(item.id != str(position) for position, item in enumerate(items)):
+        return None
+    for field in filter(None, (_field(items, [name]) for name in _ID_FIELDS)):
+        ids = {id_text((item.row or {}).get(field)) for item in items} - {None}
+        if len(ids) == len(items):
+            return field
+    return None
+
+
+def guess_key_field(items: Sequence[Item], *, paths: bool) -> str | None:
+    """The column of the answers or, with `paths`, the path to them within it."""
+    field = _field(items, ANSWER_NAMES)
+    if field is None or not paths:
+        return field
+    value = next(filter(None, ((item.row or {}).get(field) for item in items)), None)
+    inner, step = (value[0], "[]") if isinstance(value, list) else (value, "")
+    if isinstance(inner, dict) and (part := _field([Item("", "", inner)], _ANSWER_PARTS)):
+        return f"{_step(field)}{step}.{_step(part)}"
+    return field
+
+
+def guess_matching(values: Sequence[Any], items: Sequence[Item]) -> dict[str, Any]:
+    """The settings of answer-key@2 that suit these values of a key."""
+    evaluator = evaluator_named(EXTRACTING_KEY)
+
+    def answers(key_extract: Any, match: str = "exact") -> list[str]:
+        """Every answer, or none if an item would be left without one."""
+        plan = {"key_extract": key_extract, "match": match}
+        found = [evaluator.key_answers(plan, value) for value in values]
+        return [answer for each in found for answer in each] if all(found) else []
+
+    def mostly_have(mark: str) -> bool:
+        return 2 * sum(isinstance(v, str) and mark in v for v in values) > len(values)
+
+    way: Any = "boxed" if mostly_have("\\boxed{") else "whole"
+    way = {"after": "####"} if mostly_have("####") else way
+    texts, settings = answers(way), {} if way == "whole" else {"key_extract": way}
+    row = items[0].row or {}
+    has_choices = not _CHOICES.isdisjoint(map(loose_name, row))
+    labels = {text.strip("()") for text in texts}
+    if texts and answers(way, "choice") and len(labels) <= 26:
+        numbers = {int(label) for label in labels if label.isdecimal()}
+        if not numbers and all("A" <= label <= "J" for label in labels):
+            return {**settings, "match": "choice", "extract": "choice"}
+        if has_choices and (first := _first_choice(numbers, labels, items)) is not None:
+            return {**settings, "match": "choice", "extract": "choice", "first_choice": first}
+    is_boxed = way == "boxed" or any("\\boxed{" in v for v in row.values() if isinstance(v, str))
+    if texts and len(answers(way, "number")) == len(texts):
+        match, extract = "number", "last-number"
+    else:
+        spellings = Counter(text.casefold() for text in set(texts))
+        # Where a few classes differ in case alone, case is what is asked.
+        is_exact = len(spellings) < len(set(texts)) <= 10 and not isinstance(values[0], list)
+        match, extract = "exact" if is_exact else "text", "whole"
+    return {**settings, "match": match, "extract": ["boxed", extract] if is_boxed else extract}
+
+
+def _first_choice(numbers: set[int], labels: set[str], items: Sequence[Item]) -> int | None:
+    """Whether numbers in the key count the choices from 0 or from 1. None if they are no counts."""
+    if len(numbers) < len(labels):  # letters for most questions, and 1 to 4 for a few
+        return 1 if numbers else None
+    field = _field(items, sorted(_CHOICES))
+    lists = [each for item in items if isinstance(each := (item.row or {}).get(str(field)), list)]
+    most = max(map(len, lists), default=0)
+    if max(numbers) > most:
+        return None
+    return 0 if 0 in numbers or max(numbers) < most else 1

@@ -1,0 +1,51 @@
+"""What an import is held against before it is recorded: the frozen items, and the key."""
+
+from collections.abc import Sequence
+
+from idkmesh_ledger.advice.answers import ENOUGH_ROWS, AnswerCheck
+from idkmesh_ledger.readers import row_items
+from idkmesh_ledger.readers.content import Content
+from idkmesh_ledger.readers.rows import Frozen, Options, Results, Row, answer_field
+from idkmesh_ledger.readers.tables.names import loose_name
+from idkmesh_ledger.readers.tables.table import TABLE_FORMATS
+
+# Loading a cohort's items or key for each of a few rows would make its recording quadratic.
+_ITEMS_A_FILE, _ITEMS_A_ROW = 20_000, 1000
+
+
+class ImportCheck:
+    """Refuses what is evidently misread, and keeps `warnings` of what may be."""
+
+    def __init__(self, frozen: Frozen, content: Content, items: int) -> None:
+        self._frozen, self._content, self._items = frozen, content, items
+        self.warnings: list[str] = []
+
+    def file(self, name: str, results: Results, options: Options) -> None:
+        is_table = results.format in TABLE_FORMATS
+        if is_table and self._frozen.rules < 2:  # later rules compare as they read
+            self.warnings += [d for _, d in row_items.compare(name, results.rows, self._frozen)]
+        if check := self._answers(name, results.rows, options, _ITEMS_A_FILE, is_table=is_table):
+            self.warnings += check.warnings()
+
+    def rows(self, name: str, rows: Sequence[Row], options: Options) -> tuple[tuple[str, str], ...]:
+        """Gives the cautions for the claim."""
+        if self._items > _ITEMS_A_ROW * len(rows):
+            return ()
+        cautions = row_items.compare(name, rows, self._frozen)
+        if len(rows) >= min(self._items, ENOUGH_ROWS):
+            self._answers(name, rows, options, 0, is_table=True)
+        return cautions
+
+    def _answers(
+        self, name: str, rows: Sequence[Row], options: Options, free: int, *, is_table: bool
+    ) -> AnswerCheck | None:
+        if (field := answer_field(self._frozen)) is None:
+            return None
+        is_cheap = self._items <= free + _ITEMS_A_ROW * len(rows)
+        key = self._content.answers if is_cheap else None
+        named = map(loose_name, [*options.columns, *self._frozen.results.get("map", ())])
+        is_named = loose_name(field) in named or not is_table
+        check = AnswerCheck(name, rows, self._frozen, key, is_named=is_named)
+        if not options.as_is:
+            check.stop_if_misread(self._items)
+        return check
