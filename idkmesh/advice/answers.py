@@ -148,7 +148,9 @@ class AnswerCheck:
         near = [
             f"{row.place} ({shown(text, 40)} for {shown(key[row.item][0], 40)})"
             for row, text in given
-            if key and text and _loosely(text) in map(_loosely, key[row.item])
+            if key
+            and text
+            and _loosely(_signed(text, row.candidate.get(field))) in map(_loosely, key[row.item])
         ]
         if near:
             yield (
@@ -168,6 +170,11 @@ class AnswerCheck:
                 f"{name}: {field!r} is scored, but {others[0]!r} looks like the answer given. "
                 f"If so, use --map {field}={others[0]}"
             )
+
+
+def _signed(found: str, cell: Any) -> str:
+    """Accountants write -3 as (3) or 3-."""
+    return f"-{found}" if cell in (f"({found})", f"{found}-") else found
 
 
 def _stands_in(part: str, whole: str) -> bool:

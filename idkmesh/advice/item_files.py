@@ -30,7 +30,7 @@ def missing_header(data: bytes, name: str, id_field: str, reading: Reading) -> l
     if reading.columns or json_format(text, reading.inner_name or name):
         return []
     first, *rest = first_records(text, [loose_name(id_field)], reading) or [[]]
-    rest = [cells for cells in rest if len(cells) == len(first)]
+    rest = [cells for cells in rest if len(cells) == len(first) and cells != first]
     is_counted = first[1:] in ([str(n + at) for n in range(len(first) - 1)] for at in (0, 1))
     if len(first) < 2 or not rest or not first[0] or (is_counted and first[0] == "0"):
         return []

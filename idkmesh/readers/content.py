@@ -51,10 +51,8 @@ def derive_key(
     rules: int,
 ) -> list[list[str]]:
     """Each item's accepted answers."""
-    evaluator, values = (
-        evaluator_named(plan["evaluator"]),
-        key_values(inputs, read, items, plan.get("field", "answer"), rules),
-    )
+    evaluator = evaluator_named(plan["evaluator"])
+    values = key_values(inputs, read, items, plan, rules)
     values = list(map(_listed, values)) if "key_extract" in plan else values
     answers = [evaluator.key_answers(plan, value) for value in values]
     for item, value, accepted in zip(items, values, answers, strict=True):
@@ -71,15 +69,19 @@ def key_values(
     inputs: dict[str, Any],
     read: Callable[[str], bytes],
     items: Sequence[Item],
-    field: str,
+    plan: dict[str, Any],
     rules: int,
 ) -> list[Any]:
     """What the key file has for each item."""
     path = inputs["key"]
     ids, positions = [item.id for item in items], list(map(str, range(len(items))))
     shuffled = rules > 1 and ids != positions and set(ids) == set(positions)
-    field, reading = inputs.get("key_field", field), key_reading(inputs, rules)
-    key = read_key(read(path), path, inputs["id_field"], field, reading, needs_ids=shuffled)
+    field = inputs.get("key_field", plan.get("field", "answer"))
+    reading = key_reading(inputs, rules)
+    numbers = plan.get("match") == "number"
+    key = read_key(
+        read(path), path, inputs["id_field"], field, reading, needs_ids=shuffled, numbers=numbers
+    )
     if lacking := [item.id for item in items if key.get(item.id) is None]:
         raise InputError(f"{path} has no answer for {some(lacking)}. Give every item one")
     return [key[each] for each in ids]

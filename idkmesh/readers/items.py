@@ -54,6 +54,7 @@ def read_key(
     reading: Reading = Reading(),
     *,
     needs_ids: bool = False,
+    numbers: bool = False,
 ) -> dict[str, Any]:
     """Each id's answer, from {id: answer} or from a table. Rows with no id go by position."""
     from idkmesh_ledger.readers.tables.json_rows import NoRowsError
@@ -86,6 +87,7 @@ def read_key(
                 f'{listed(table.columns)}. Name the one with the answers "answer", or set '
                 "key_field under [plan]."
             )
+        table.settle_numbers(column if numbers else None)
         answers = table.values(column)
         if None in answers:
             raise InputError(

@@ -65,6 +65,8 @@ def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
         for each, number in zip(metrics, numbers, strict=True):
             if number is not None:
                 each[metric] = number
+    if frozen.plan.get("match") == "number":
+        table.settle_numbers(columns[str(answer_field(frozen))])
     values = values_in(table, frozen.values, columns, errors)
     _leave_candidates(table, columns, answer_field(frozen), errors)
     fields = (table.places(), items, arms, repeats, table.rows, scores, errors, metrics, values)

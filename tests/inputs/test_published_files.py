@@ -229,3 +229,12 @@ def test_gsm8k_as_published_gives_each_published_score(lab):
     assert [
         b for b in bodies if b["score"] != published[int(b["item"])][b["arm"]]["is_correct"]
     ] == []
+
+
+def test_among_semicolons_the_other_numbers_settle_a_thousands_point(lab):
+    lab.ok("new", lab.write("i.csv", "id;q;answer\na;x;1.250\nb;y;2,5\n"), "--id", "c")
+    lab.ok("freeze", "cohort.toml")
+    lab.write("r.csv", "item;answer\na;1.250\nb;3\n")
+    assert "ambiguous" in lab.refused("append", "outcome", "c", "r.csv", exit_code=2)["detail"]
+    lab.ok("append", "outcome", "c", lab.write("r.csv", "item,answer\na,1250\nb,2.5\n"))
+    assert tally(lab) == (2, 0)

@@ -16,6 +16,7 @@ from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
 MAX_ACCEPTED = 1000
+MAX_ACCEPTED_CHARACTERS = 65_536  # of one item, since each of its outcomes reads them all
 _PAGE = 1024
 
 
@@ -23,6 +24,9 @@ def _accepted(record: Any) -> list[str]:
     answers: list[str] = record if type(record) is list else [record]
     if not 0 < len(answers) <= MAX_ACCEPTED or set(map(type, answers)) != {str}:
         raise refuse("malformed", f"its key must have 1 to {MAX_ACCEPTED:,} texts for each item")
+    if sum(map(len, answers)) > MAX_ACCEPTED_CHARACTERS:
+        detail = f"an item's answers in its key have over {MAX_ACCEPTED_CHARACTERS:,} characters"
+        raise refuse("malformed", detail)
     return answers
 
 

@@ -39,7 +39,7 @@ def read_numbers(
     if (plain := _plain_numbers(values, semicolons)) is not None:
         return plain
     texts = {value: _tidy(value, scores) for value in values if type(value) is str}
-    marks = {_decimal_mark(text.removesuffix("%")) for text in texts.values()} - {None}
+    marks = {decimal_mark(text.removesuffix("%")) for text in texts.values()} - {None}
     known = marks.pop() if len(marks) == 1 else None
     read: dict[str, Number | None] = {}
     numbers: list[Number | None] = []
@@ -58,6 +58,10 @@ def read_numbers(
         except ValueError as error:
             raise InputError(f"{where(index)} {shown(value)} {error}") from None
     return numbers
+
+
+def reads_either_way(value: Any) -> bool:
+    return type(value) is str and bool(_EITHER_WAY.fullmatch(value))
 
 
 def simplest(number: float) -> Number:
@@ -89,8 +93,10 @@ def _tidy(text: str, scores: bool) -> str:
     return text[:-1].rstrip() + "%" if scores and text.endswith("%") else text
 
 
-def _decimal_mark(text: str) -> str | None:
+def decimal_mark(text: Any) -> str | None:
     """The decimal mark that this text can only be read with."""
+    if type(text) is not str:
+        return None
     marks = [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(text)]
     return marks[0] if len(marks) == 1 else None
 
@@ -102,7 +108,7 @@ def _from_text(text: str, known: str | None, point_in_doubt: bool, scores: bool)
         return int(TRUTH[text])
     percent = scores and text.endswith("%")
     text = text.removesuffix("%") if percent else text
-    mark = _decimal_mark(text) or known or "."
+    mark = decimal_mark(text) or known or "."
     if _EITHER_WAY.fullmatch(text) and not known and ("," in text or point_in_doubt):
         whole, fraction = re.split("[.,]", text)
         raise ValueError(

@@ -21,7 +21,12 @@ from idkmesh_ledger.readers.tables.names import (
     loose_name,
     normal_name,
 )
-from idkmesh_ledger.readers.tables.numbers import Number, read_numbers
+from idkmesh_ledger.readers.tables.numbers import (
+    Number,
+    decimal_mark,
+    read_numbers,
+    reads_either_way,
+)
 from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.text import table_text
 from idkmesh_ledger.readers.tables.unpacking import unpack
@@ -91,6 +96,25 @@ class Table:
                 row[wanted] = storable(value, self.name, gaps=self.has_gaps)
         self.columns.append(wanted)
         return wanted
+
+    def settle_numbers(self, column: str | None) -> None:
+        """Among semicolons, reads a 1.250 or a 1,250 as the column's other numbers show.
+
+        In a sheet, whose true numbers have points, one beside a decimal comma is refused.
+        """
+        values, in_sheet = self.values(column), self.format == "xlsx"
+        in_doubt = self.delimiter == ";" or (in_sheet and "," in map(decimal_mark, values))
+        if column and in_doubt and any(map(reads_either_way, values)):
+            numbers = read_numbers(
+                [
+                    v if reads_either_way(v) or (decimal_mark(v) and not in_sheet) else None
+                    for v in values
+                ],
+                lambda index: f"{self.where(index)}: in column {shown(column)},",
+                semicolons=True,
+            )
+            for row, value, number in zip(self.rows, values, numbers, strict=True):
+                row.update({column: number} if reads_either_way(value) else {})
 
     def drop_gaps(self) -> None:
         for at, row in enumerate(self.rows if self.has_gaps else ()):

@@ -24,6 +24,7 @@ _ID_FIELDS = (
 )
 _QUESTIONS = {"question", "input", "prompt", "problem", "query"}
 _ANSWERS = set(map(loose_name, ANSWER_NAMES))
+_PLAIN_ANSWERS = ("answer", "target", "label", "expected", "gold")  # seldom need extracting
 _CHOICES = {"choices", "options", "endings"}
 _ANSWER_PARTS = ("aliases", "text", "value", "answer")  # of an answer that is an object
 _MAX_DEPTH = 6
@@ -96,10 +97,12 @@ def guess_id_field(items: Sequence[Item]) -> str | None:
 
 def guess_key_field(items: Sequence[Item], *, paths: bool) -> str | None:
     """The column of the answers or, with `paths`, the path to them within it."""
-    field = _field(items, ANSWER_NAMES)
+    field = _field(items, ANSWER_NAMES if paths else _PLAIN_ANSWERS)
     if field is None or not paths:
         return field
     value = next(filter(None, ((item.row or {}).get(field) for item in items)), None)
+    if loose_name(field) == "solution" and not re.search(r"\\boxed\{|####", str(value)):
+        return None  # a program or a proof, which no answer will equal
     inner, step = (value[0], "[]") if isinstance(value, list) else (value, "")
     if isinstance(inner, dict) and (part := _field([Item("", "", inner)], _ANSWER_PARTS)):
         return f"{_step(field)}{step}.{_step(part)}"

@@ -168,7 +168,7 @@ class _Guess:
             }
             inputs |= {**self.plan, **({"read_key": {}} if answers else {"read": self.read})}
             try:
-                values = key_values(inputs, read_bytes, self.items, "answer", rules)
+                values = key_values(inputs, read_bytes, self.items, {}, rules)
                 if [] in values:
                     raise InputError(f"item {self.items[values.index([])].id} has no answer")
             except InputError as error:
