@@ -13,6 +13,7 @@ from idkmesh_ledger.core.state.cohort import cohort_ids
 from idkmesh_ledger.store.errors import InputError, LedgerError
 from idkmesh_ledger.write import home
 from idkmesh_ledger.write.receipts import (
+    AmendmentReceipt,
     CalibrationReceipt,
     CohortReceipt,
     ForkReceipt,
@@ -86,7 +87,9 @@ class Ledger:
         return self._session.begin()
 
     @staticmethod
-    def _anchored(session: Session, receipt: CohortReceipt | VerdictReceipt) -> None:
+    def _anchored(
+        session: Session, receipt: AmendmentReceipt | CohortReceipt | VerdictReceipt
+    ) -> None:
         if receipt.written and not session.dry_run:
             settings = home.read_settings(session.read(lambda chain: chain.id))
             if "tsa" in settings or "policy" in settings:
@@ -150,6 +153,17 @@ class Ledger:
 
         terms = freezing.Terms(several(supersedes), several(seen), uncalibrated, retrospective)
         receipt = freezing.freeze(session := self._begin(), cohort, root, terms)
+        self._anchored(session, receipt)
+        return receipt
+
+    @type_checked
+    def append_amendment(
+        self, cohort: str, file: StrPath | None = None, *, reason: str, root: StrPath | None = None
+    ) -> AmendmentReceipt:
+        """Record the edited cohort file. It governs only if no run or outcome came before it."""
+        from idkmesh_ledger.write.define import amending
+
+        receipt = amending.amend(session := self._begin(), cohort, file, root, reason)
         self._anchored(session, receipt)
         return receipt
 

@@ -117,6 +117,7 @@ def describe(entry: Entry) -> str:
         "cohort": "{id}",
         "run": "{cohort} {status}" if "ends" in body else "{cohort} {arm} started",
         "outcome": "{cohort} {item} {arm} " + result,
+        "amendment": "{cohort}: {reason}",
         "verdict": "{cohort} {verdict}",
         "burn": "{cohort} {cause}: {reason}",
         "supersession": "{new} supersedes {old}",

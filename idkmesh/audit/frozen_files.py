@@ -30,9 +30,12 @@ _NAME = "its cohort file"
 
 def disagreements(cohort: Cohort, content: Content) -> Iterator[str]:
     """A sentence for each difference. The cohort must have nothing sealed any more."""
-    for compare in (_settings, _items_and_key, _examples):
+    amended = [each[name] for each in cohort.amendments for name in ("governed", "terms")]
+    views = [cohort.under(terms) for at, terms in enumerate(amended) if terms not in amended[:at]]
+    checks = [(each, view) for view in views or [cohort] for each in (_settings, _items_and_key)]
+    for compare, view in (*checks, (_examples, cohort)):
         try:
-            yield from compare(cohort, content)
+            yield from compare(view, content)
         except (InputError, RefusedError) as error:
             yield f"its frozen files cannot be read again: {error}"
         except KeyError as path:
@@ -52,7 +55,7 @@ def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
     paths = {k: settings["plan"][k] for k in ("key", "examples") if k in settings["plan"]}
     groups = sorted(settings["items"].items())
     asked = {
-        **dict.fromkeys(("values", "results", "read", "read_key")),
+        **dict.fromkeys(("values", "due", "results", "read", "read_key")),
         **terms_of(settings, _NAME),
         **read_inputs(settings, _NAME),
         **dict.fromkeys(("key", "examples")),
@@ -74,7 +77,9 @@ def _items_and_key(cohort: Cohort, content: Content) -> Iterator[str]:
     if digest_of(items_manifest(items)) != cohort.items.record["source"]:
         yield "its items are not those of its frozen files"
     elif cohort.key is not None:
-        answers = derive_key(content.inputs, content.read, items, cohort.plan, rules)
+        edited = cohort.definition["body"].get("key_file")
+        read = (lambda path: b"".join(content.stream(edited))) if edited else content.read
+        answers = derive_key(content.inputs, read, items, cohort.plan, rules)
         if digest_of(key_manifest(answers)) != cohort.definition["key"]:
             yield "its key is not that of its frozen files"
 

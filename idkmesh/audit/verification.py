@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -168,7 +169,7 @@ def verification_of(audit: Audit, request: Request, rerun: Set[str] = frozenset(
         ],
         redactions=chain.pages.get("redactions") or [],
         forks=chain.pages.get("forks") or [],
-        cohorts=claims_of(cohorts, audit.anchors, pinned, rerun),
+        cohorts=claims_of(cohorts, audit.anchors, pinned, rerun, datetime.now(UTC).date()),
         other_cohorts=[name for name in cohort_ids(chain) if request.cohort not in (None, name)],
         not_proven=[*_unpinned(chain, pinned), *_NEVER_PROVEN],
     )

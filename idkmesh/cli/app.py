@@ -36,6 +36,7 @@ _COMMANDS = {
             for kind in [
                 "cohort",
                 "plan",
+                "amendment",
                 "outcome",
                 "reveal",
                 "disclosure",

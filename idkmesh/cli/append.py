@@ -63,6 +63,39 @@ def append_plan(
     _done(receipt, f"{_did(receipt, 'record')} the plan of {owner}", "status")
 
 
+def append_amendment(
+    cohort: o.CohortId,
+    reason: o.Reason,
+    file: Annotated[
+        str | None,
+        Argument(
+            metavar="[FILE]", help="The edited cohort file. Default: the one that was frozen."
+        ),
+    ] = None,
+    root: o.Root = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Amend a frozen cohort. After a run or an outcome, that no longer changes its verdict.
+
+    Example: idkmesh-ledger append amendment rewrites/v1 --reason "three gold answers were wrong"
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_amendment(cohort, file, reason=reason, root=root)
+        then = next_step(ledger, receipt)
+    if not receipt.before_outcomes:
+        details = ["results came first, so the frozen terms still give the verdict"]
+        details += [f"post hoc, these terms give {receipt.verdict}"] * bool(receipt.verdict)
+    elif receipt.written and not dry_run:
+        details = [f"it governs; pin to publish now, in place of the freeze's: {receipt.entry}"]
+    else:
+        details = ["it comes before any result, so it governs"]
+    headline = f"{_did(receipt, 'amend')} {cohort}: {', '.join(receipt.changed) or 'its key file'}"
+    done(receipt, headline if receipt.written else f"already so: {headline}", details, then)
+
+
 def append_outcome(
     cohort: o.CohortId,
     files: Annotated[

@@ -8,6 +8,7 @@ from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import done, emit, exit_code, fail, say_table, suggest
 from idkmesh_ledger.ledger.format.findings import Finding
 from idkmesh_ledger.reports.results import (
+    amendment_notes,
     arm_table,
     caution_notes,
     cost_table,
@@ -44,6 +45,7 @@ def verdict(
     if emit({**vars(receipt), **({"ok": False, "findings": listed} if findings else {})}):
         return exit_code(findings)
     details = [f"caution, {note}" for note in caution_notes(receipt.cautions)]
+    details += amendment_notes(receipt.amendments)
     details += [*verdict_notes(receipt.result), f"order: {receipt.order}"]
     if receipt.anchor:
         details.append(f"anchor: {receipt.anchor}")

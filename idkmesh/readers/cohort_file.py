@@ -114,6 +114,7 @@ def terms_of(
         "repeats": repeats,
         "retries": int(settings["retries"]),
         **({"values": settings["values"]} if settings.get("values") else {}),
+        **({"due": settings["due"]} if "due" in settings else {}),
         **results_field(settings, name),
     }
     try:

@@ -8,7 +8,7 @@ from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.core.claims.grounds import errors_by_arm
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
-from idkmesh_ledger.reports.results import caution_notes, verdict_notes
+from idkmesh_ledger.reports.results import amendment_notes, caution_notes, verdict_notes
 from idkmesh_ledger.store.text import count, shown, some
 
 # How much a line supports the claim. A verdict is "plain": an honest FAIL is no fault.
@@ -119,10 +119,13 @@ def _order(claim: Claim, pinned: bool) -> Line:
     notes = [claim.order_note] if claim.order_note else []
     if claim.order == "not-frozen":
         return Line("order", claim.order, "a draft, which can still change", "weak")
+    early = [each["seq"] for each in claim.amendments if each["before_outcomes"]]
+    if early:
+        notes.append(f"the amendment at entry {early[-1]} governs, and stands for the freeze here")
     if pinned:
         where = "is" if claim.freeze_pinned else "is NOT"
         notes.append(
-            f"the freeze {where} fixed by your pin; "
+            f"the {'amendment' if early else 'freeze'} {where} fixed by your pin; "
             f"{count(claim.outcomes_beyond_pin, 'outcome')} beyond it"
         )
     if claim.order == "retrospective":
@@ -136,7 +139,8 @@ def _order(claim: Claim, pinned: bool) -> Line:
             "these outcomes were entered; that does not show when they were produced"
         )
         return Line("order", claim.order, detail, "strong", notes)
-    detail = f"the freeze (entry {claim.freeze_seq}) precedes every outcome in this chain"
+    seq = early[-1] if early else claim.freeze_seq
+    detail = f"the freeze (entry {seq}) precedes every outcome in this chain"
     if not claim.order_note:
         notes.insert(0, "no anchor in this ledger covers the freeze")
     return Line("order", claim.order, detail, "limited", notes)
@@ -273,6 +277,7 @@ def caveats(claim: Claim) -> list[str]:
         for d in claim.disclosures
     ]
     return [
+        *amendment_notes(claim.amendments),
         *disclosures,
         *(f"warned at the freeze: {warning}" for warning in claim.freeze_warnings),
     ]

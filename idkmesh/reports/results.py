@@ -67,6 +67,19 @@ def value_table(result: Mapping[str, Any]) -> Table:
     return [["value", "arm", "outcomes", "mean", "least", "most"], *rows] if rows else []
 
 
+def amendment_notes(amendments: Sequence[Mapping[str, Any]]) -> list[str]:
+    notes = []
+    for each in amendments:
+        when = "before any result" if each["before_outcomes"] else "post hoc"
+        late = f"; it would give {each['verdict']}" if each["verdict"] else ""
+        notes.append(
+            f"amended at entry {each['seq']}, {when} ({', '.join(each['changed'])}): "
+            + each["reason"]
+            + ("" if each["before_outcomes"] else late)
+        )
+    return notes
+
+
 def arm_table(result: Mapping[str, Any]) -> Table:
     rows = [
         [

@@ -60,6 +60,15 @@ class VerdictReceipt(Receipt):
     hypotheses: dict[str, str] = field(default_factory=dict)
     anchor: str | None = None
     cautions: list[dict[str, str]] = field(default_factory=list)  # as in a claim
+    amendments: list[dict[str, Any]] = field(default_factory=list)  # the same
+
+
+@dataclass(kw_only=True)
+class AmendmentReceipt(Receipt):
+    before_outcomes: bool = False  # so it governs, and is the entry to pin
+    changed: list[str] = field(default_factory=list)
+    verdict: str | None = None  # post hoc, if the cohort is concluded
+    anchor: str | None = None
 
 
 @dataclass(kw_only=True)

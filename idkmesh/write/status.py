@@ -63,7 +63,7 @@ def _cohort_status(cohort: Cohort) -> dict[str, Any]:
         "title": cohort.definition["title"],
         "state": cohort.state,
         "definition_digest": cohort.definition["digest"],
-        "freeze": record["freeze"]["id"] if record["freeze"] else None,
+        "freeze": record["frozen_by"][0] if record["frozen_by"] else None,
         "order": cohort.order,
         "items": cohort.items.count,
         "arms": list(cohort.definition["arms"]),

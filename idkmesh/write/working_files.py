@@ -43,7 +43,7 @@ class Comparison:
     unchecked: list[str]  # sealed, and the secret or the file is not on this machine
 
 
-def _root(session: Session, cohort: Cohort, given: StrPath | None) -> Path:
+def root_of(session: Session, cohort: Cohort, given: StrPath | None) -> Path:
     hint = cohort.definition["body"].get("root", "")
     if given:
         return Path(given)
@@ -82,14 +82,15 @@ def _says_the_same(cohort: Cohort, file: Path) -> bool:
         now: dict[str, Any] = parse_settings(read_bytes(file), file.name)
         if cohort.is_mesh:
             return definition_digest(now) == cohort.definition["digest"]
-        return now == parse_settings(cohort.chain.holdings.read(body["source"]), file.name)
+        sources = {body["source"], *(each["terms"]["source"] for each in cohort.amendments)}
+        return any(now == parse_settings(cohort.chain.holdings.read(s), file.name) for s in sources)
     except (InputError, KeyError, TypeError):
         return False
 
 
-def _compare(session: Session, chain: Chain, cohort_id: str, given: StrPath | None) -> Comparison:
+def compare(session: Session, chain: Chain, cohort_id: str, given: StrPath | None) -> Comparison:
     cohort = get_cohort(chain, cohort_id)
-    body, root = cohort.definition["body"], _root(session, cohort, given)
+    body, root = cohort.definition["body"], root_of(session, cohort, given)
     sealed = body.get("sealed", {}).get("paths", [])
     files, secrets = dict(cohort.definition["files"]), {}
     if cohort.is_sealed and (secret := secret_for(chain.id, cohort_id)).exists:
@@ -98,6 +99,10 @@ def _compare(session: Session, chain: Chain, cohort_id: str, given: StrPath | No
     own = body.get("file") if "source" in body and body.get("file") not in files else None
     if own and os.path.lexists(root / own):
         files[own] = body["source"]
+    for terms in (each["terms"] for each in cohort.amendments if "key_file" in each["terms"]):
+        key = root / body["inputs"]["key"]
+        if os.path.isfile(key) and Blob.of_file(key).digest == terms["key_file"]:
+            files[body["inputs"]["key"]] = terms["key_file"]
     same, differences = 0, []
     unchecked = [path for path in sealed if path not in files or not os.path.lexists(root / path)]
     for path, digest in sorted(files.items()):
@@ -123,4 +128,4 @@ def _compare(session: Session, chain: Chain, cohort_id: str, given: StrPath | No
 
 
 def check(session: Session, cohort_id: str, root: StrPath | None) -> Comparison:
-    return session.read(lambda chain: _compare(session, chain, cohort_id, root))
+    return session.read(lambda chain: compare(session, chain, cohort_id, root))

@@ -67,6 +67,7 @@ def take_an_experiment(run, authority):
     with tsa.serve(authority) as url:
         run("anchor", "--tsa", url)
     run("anchor", "--forget")
+    run("append amendment", "quiz", lab.cohort_file(title="A quiz"), "--reason", "untitled")
     run("check", "quiz")
     lab.write("ready.jsonl", rows("A", wrong=["q1", "q2"]))
     work = "import shutil; print('chatter'); shutil.copy('ready.jsonl', 'out.jsonl')"

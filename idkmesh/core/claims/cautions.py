@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date
 from typing import TYPE_CHECKING
 
-from idkmesh_ledger.core.claims import grounds
+from idkmesh_ledger.core.claims import amended, grounds
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.core.claims.siblings import Siblings
 from idkmesh_ledger.core.rules import lineage
@@ -30,6 +31,8 @@ CODES = (
     "shadowed-module",
     "redacted-evidence",
     "date-disputed",
+    "amended",
+    "overdue",
     "other-items",
     "settings-differ",
     "rows-left-out",
@@ -64,7 +67,8 @@ _Found = Iterator[tuple[str, str]]
 class Cautions:
     """Holds what is searched for once in a whole ledger."""
 
-    def __init__(self, chain: "Chain") -> None:
+    def __init__(self, chain: "Chain", today: date | None) -> None:
+        self._today = today
         self._siblings = Siblings(list(all_cohorts(chain)))
         table = evidence_table(chain.pages)
         self._redacted = Counter(
@@ -77,6 +81,7 @@ class Cautions:
         found = [*_on_design(cohort, claim), *map(tuple, cohort.record["cautions"])]
         if claim.freeze:
             found += [*_on_results(cohort, claim), *grounds.cautions(cohort, claim)]
+            found += amended.cautions(claim, self._today)
         if siblings := self._siblings.of(cohort):
             found.append(("sibling-cohorts", f"other cohorts have the same items: {siblings}"))
         if redacted := self._redacted[cohort.number]:

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence, Set
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
+from idkmesh_ledger.core.claims import amended
 from idkmesh_ledger.core.claims.cautions import Cautions
 from idkmesh_ledger.core.claims.doubts import doubts
 from idkmesh_ledger.core.claims.fields import (
@@ -33,11 +34,12 @@ def claims_of(
     anchors: Sequence[Anchor] = (),
     pinned_through: int | None = None,
     rerun: Set[str] = frozenset(),
+    today: date | None = None,
 ) -> list[Claim]:
     """`rerun` has the cohorts whose scripts the reader ran again, and got every score from."""
     if not cohorts:
         return []
-    everyone, cautions = all_cohorts(cohorts[0].chain), Cautions(cohorts[0].chain)
+    everyone, cautions = all_cohorts(cohorts[0].chain), Cautions(cohorts[0].chain, today)
     sealed = [each.id for each in everyone if each.items.record["sealed"] and each.tally["first"]]
     claims = [_claim(each, anchors, pinned_through, sealed, each.id in rerun) for each in cohorts]
     for cohort, claim in zip(cohorts, claims, strict=True):
@@ -54,6 +56,7 @@ def _claim(
 ) -> Claim:
     record, freeze = cohort.record, cohort.record["freeze"]
     anchor, order_note = _anchor_of(cohort, anchors)
+    freeze_id, freeze_seq = record["frozen_by"] or (None, None)
     pin = -1 if pinned_through is None else pinned_through
     return Claim(
         id=cohort.id,
@@ -64,8 +67,8 @@ def _claim(
         rerun=rerun,
         cautions=[],
         definition_digest=cohort.definition["digest"],
-        freeze=freeze["id"] if freeze else None,
-        freeze_seq=freeze["seq"] if freeze else None,
+        freeze=freeze_id,
+        freeze_seq=freeze_seq,
         freeze_pinned=freeze is not None and freeze["seq"] <= pin,
         outcomes_beyond_pin=_outcomes_after(cohort, pin),
         order="anchored" if anchor else cohort.order,
@@ -89,7 +92,9 @@ def _claim(
         supersedes=list(record["supersedes"]),
         superseded_by=list(record["superseded_by"]),
         burns=[dict(burn) for burn in record["burns"]],
-        confounds=list(cohort.definition["body"].get("confounds", ())),
+        confounds=amended.confounds_of(cohort),
+        amendments=amended.amendments_of(cohort),
+        due=amended.due_date(cohort),
         disclosures=[
             {"seq": d["seq"], "item": d.get("item"), "void": "void" in d, "text": d["text"]}
             for d in cohort.disclosures
@@ -103,6 +108,7 @@ def _anchor_of(cohort: Cohort, anchors: Sequence[Anchor]) -> tuple[Anchor | None
     """The first anchor that makes the freeze `anchored`, or why the nearest one does not."""
     if cohort.order != "chain-order":
         return None, cohort.record["retrospective"]
+    _, frozen_at = cohort.record["frozen_by"] or (None, 0)
     covering = [anchor for anchor in anchors if anchor.size > cohort.freeze["seq"]]
     first, started = cohort.tally["first"], cohort.record["started"]
     in_time = [anchor for anchor in covering if first is None or anchor.seq < first]
@@ -116,6 +122,8 @@ def _anchor_of(cohort: Cohort, anchors: Sequence[Anchor]) -> tuple[Anchor | None
         return None, "a result file dates from before its anchor"
     if in_time:
         return None, "its anchor is unchecked: you gave no certificate or policy that accepts it"
+    if not covering and any(each.size > frozen_at for each in anchors):
+        return None, "its anchors came before the amendment that governs it"
     return None, "its anchors came after its first run or outcome" if covering else None
 
 

@@ -101,5 +101,7 @@ class Claim:
     witnessed: bool  # the reader's witnesses cosigned the freeze in time, and the verdict
     rerun: bool  # `reproduce` got every one of its script's scores again
     cautions: list[dict[str, str]]  # code and detail
+    amendments: list[dict[str, Any]]  # seq, reason, before_outcomes, changed, verdict, hypotheses
+    due: str | None
     script: dict[str, Any] | None  # for command@2: network, env, agreement
     hypotheses: dict[str, str] = field(default_factory=dict)  # as `verdict` is

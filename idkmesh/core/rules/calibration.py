@@ -116,6 +116,18 @@ def check_score(cohort: Cohort, example: Example) -> None:
         raise refuse("wrong-score", detail)
 
 
+def require_examples_hold(cohort: Cohort) -> None:
+    """After its key changed: the examples that it stands on are still judged right."""
+    evaluator = evaluator_of(cohort)
+    for key, (position, example) in live_examples(cohort).items():
+        if position is None or "candidate" not in example:
+            continue
+        score = evaluator.score(cohort, position, example["candidate"])
+        if score is not None and is_misjudged({**example, "score": score}):
+            remedy = f"If it is mistaken, `calibrate {cohort.id} --retract {key[:12]}` comes first"
+            raise refuse("uncalibrated", f"the new key misjudges the example {key[:12]}. {remedy}")
+
+
 def _check_example(cohort: Cohort, example: Example, seq: int) -> None:
     if "sealed" in example:
         if not cohort.is_sealed:  # else no reveal would ever show that the example exists

@@ -95,7 +95,7 @@ def decision_of(
     without = frozenset(disclosed(cohort, void=True) if without is None else without)
     state = cohort.definition["digest"], cohort.tally["outcomes"], cohort.record["revealed"]
     memo = cohort.pages.memo
-    key = "decision", cohort.id, state, without, errors_as_gaps, only_labels
+    key = "decision", cohort.id, state, len(cohort.amendments), without, errors_as_gaps, only_labels
     if key not in memo:
         allowance = cohort.chain.allowance
         allowance.grant(cohort.id, 2 * work.FOR_AN_OUTCOME * cohort.tally["outcomes"])

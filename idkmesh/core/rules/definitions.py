@@ -124,7 +124,7 @@ def _table(chain: Chain, body: dict[str, Any], files: dict[str, str]) -> Definit
     if (each := expected // items.count) > MAX_ITEM_SLOTS:
         detail = f"its arms times repeats are {each:,}, and the limit is {MAX_ITEM_SLOTS:,}"
         raise refuse("malformed", detail)
-    _check_criterion(chain, body, settings["evaluator"], items)
+    check_criterion(chain, body, settings["evaluator"], items)
     return Definition(
         digest=table_digest(body),
         rules=chain.rules,
@@ -168,10 +168,10 @@ def _check_content(
         evaluator_named(evaluator).take_key(chain, body["key"], items.count)
 
 
-def _check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: ItemSet) -> None:
-    from idkmesh_ledger.core.rules.deciding import check_criterion
+def check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: ItemSet) -> None:
+    from idkmesh_ledger.core.rules import deciding
 
     if body["criterion"]["version"] > 1 and chain.rules < 2:
         raise needs_upgrade("a criterion that reads single items, or resamples them,", chain.rules)
     with well_formed():
-        check_criterion(chain, body, evaluator, items)
+        deciding.check_criterion(chain, body, evaluator, items)

@@ -25,14 +25,14 @@ def freeze(chain: Chain, entry: Entry) -> None:
     calibrated = calibration.current_calibration(cohort)
     earlier, seen = list(lineage.ancestors(cohort).values()), declared_seen(chain, body)
     _require_all(
-        lambda: _check_labels(cohort),
+        lambda: check_labels(cohort),
         lambda: check_lineage(cohort, exposure.sharing(cohort)),
         lambda: lineage.check_semantics(cohort, earlier, calibrated),
         lambda: _check_calibration(cohort, calibrated, "uncalibrated" in body, earlier),
         lambda: _check_seen(cohort, seen, entry.seq),
     )
     record = cohort.edit()
-    record["state"] = FROZEN
+    record["state"], record["frozen_by"] = FROZEN, [entry.id, entry.seq]
     record["freeze"] = Freeze(
         id=entry.id,
         seq=entry.seq,
@@ -69,7 +69,7 @@ def check_lineage(cohort: Cohort, sharing: list[Cohort]) -> None:
             )
 
 
-def _check_labels(cohort: Cohort) -> None:
+def check_labels(cohort: Cohort) -> None:
     from idkmesh_ledger.core.criteria import labels, reads
     from idkmesh_ledger.core.rules.deciding import criterion_of
 

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from idkmesh_ledger.core.rules import (
+    amendments,
     calibration,
     conclusion,
     definitions,
@@ -41,6 +42,13 @@ KINDS = {
     ),
     "calibration": _of_cohort(AUTHOR, calibration.calibration, needs=("examples",)),
     "freeze": _of_cohort(AUTHOR, freeze.freeze, needs=("seen",)),
+    "amendment": _of_cohort(
+        AUTHOR,
+        amendments.amendment,
+        needs=("answers", "key", "key_file", "source"),
+        since=2,
+        check_version=definitions.check_cohort_version,
+    ),
     "run": _of_cohort(RUNNER, outcomes.run, needs=("files",)),
     "outcome": _of_cohort(
         RUNNER,

@@ -90,6 +90,14 @@ def is_open(cohort: Cohort, tries: list[Recorded]) -> bool:
     return not tries or (tries[-1].kind == ERRORED and len(tries) <= cohort.definition["retries"])
 
 
+def rescore(cohort: Cohort, amendment: int, slot: int, body: Body) -> None:
+    """Note what an answer scores under a key that was corrected too late to count."""
+    terms, positions = cohort.pages.get(f"rekeyed/{cohort.number}/{amendment}")
+    if str(position := slot // cohort.slots.per_item) in positions:
+        score = evaluator_of(cohort).score(cohort.under(terms), position, body.get("candidate", {}))
+        cohort.pages.edit(f"rescored/{cohort.number}/{amendment}")[str(slot)] = score
+
+
 def run(chain: Chain, entry: Entry) -> None:
     body = entry.body
     cohort = frozen_cohort(chain, entry)
@@ -185,6 +193,8 @@ def outcome(chain: Chain, entry: Entry) -> None:
         slots.set_values(slot, body["values"])
     if cohort.freeze["rules"] >= 2:
         slots.gists.set(slot, gist(cohort, evaluator, body))
+    for amendment in cohort.record["rekeyed"] if kind != ERRORED else ():
+        rescore(cohort, amendment, slot, body)
     if mapped is not None and not mapped[body["source"]]:
         others = body.get("candidate", {}).keys() - evaluator.read_fields(cohort.plan)
         mapped[body["source"]] = bool(others) or "detached" in body

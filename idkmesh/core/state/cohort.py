@@ -17,6 +17,8 @@ from idkmesh_ledger.store.text import some
 DRAFT, FROZEN, CONCLUDED, BURNED = "draft", "frozen", "concluded", "burned"
 CLOCK_SKEW = 300_000_000  # microseconds allowed between one machine's clock and another's
 _NOTED_OF_A_CODE = 20
+# What an amendment states anew. `key_file` is the file that its `key` was read from.
+TERMS = ("title", "confounds", "due", "results", "criterion", "key", "key_file", "source")
 
 
 class Task(TypedDict):
@@ -61,7 +63,9 @@ class Record(TypedDict):
     number: int
     seq: int
     state: str
-    freeze: Freeze | None
+    freeze: Freeze | None  # with the id, seq and time of the amendment that governs, if any
+    frozen_by: list[Any] | None  # the id and seq of the freeze entry itself
+    rekeyed: list[int]  # the amendments that came too late to govern, and have another key
     retrospective: str | None  # why
     calibration: dict[str, Any] | None  # the latest
     retractions: list[dict[str, str]]
@@ -214,6 +218,19 @@ class Cohort:
     def disclosures(self) -> list[dict[str, Any]]:
         return self.pages.get(f"disclosures/{self.number}") or []
 
+    @property
+    def amendments(self) -> list[dict[str, Any]]:
+        return self.pages.get(f"amendments/{self.number}") or []
+
+    def under(self, terms: dict[str, Any]) -> "Cohort":
+        """A view of this cohort with an amendment's terms. Its recorded scores stay as they are."""
+        view, definition = Cohort(self.chain, self.id, self.record), self.definition.copy()
+        kept = {name: value for name, value in definition["body"].items() if name not in TERMS}
+        definition.update({"title": terms["title"], "criterion": terms["criterion"]})
+        definition.update({"body": {**kept, **terms}, "key": terms.get("key", definition["key"])})
+        view.definition = definition
+        return view
+
     def edit(self) -> Record:
         record: Record = self.pages.edit(f"cohort/{self.id}")
         return record
@@ -280,7 +297,7 @@ class Cohort:
             raise refuse(
                 "already-frozen",
                 f"{self.id} was frozen at entry {self.freeze['seq']}, so {what}. To correct it, "
-                "burn it and freeze a successor under a new id",
+                "see `append amendment`, or burn it and freeze a successor under a new id",
             )
 
 
@@ -316,7 +333,10 @@ def frozen_cohort(chain: Chain, entry: Entry) -> Cohort:
     """The cohort of an entry that must name its freeze."""
     cohort = get_cohort(chain, entry.body["cohort"])
     if cohort.freeze["id"] != entry.body["freeze"]:
-        raise refuse("not-frozen", f"{entry.body['freeze']} is not the freeze of {cohort.id}")
+        amended = ", which was amended since; run this again" * bool(cohort.amendments)
+        raise refuse(
+            "not-frozen", f"{entry.body['freeze']} is not the freeze of {cohort.id}{amended}"
+        )
     return cohort
 
 
@@ -327,6 +347,8 @@ def new_cohort(chain: Chain, cohort_id: str, seq: int) -> Cohort:
         seq=seq,
         state=DRAFT,
         freeze=None,
+        frozen_by=None,
+        rekeyed=[],
         retrospective=None,
         calibration=None,
         retractions=[],

@@ -170,7 +170,8 @@ def verdict(session: Session, cohort_id: str, incomplete: str | None) -> Verdict
             missing=cohort.missing,
             result=asdict(claim.result),
             cautions=claim.cautions,
-            confounds=list(cohort.definition["body"].get("confounds", ())),
+            confounds=claim.confounds,
+            amendments=claim.amendments,
         )
         return naming(receipt, entry)
 
