@@ -174,6 +174,17 @@ def sibling_search(scratch: Path) -> None:
     show("  ten times the items", seconds(20, 5000) / base, "x", "12")
 
 
+def same_items(scratch: Path) -> None:
+    def seconds(cohorts: int) -> float:
+        workload_folder = Path(tempfile.mkdtemp(dir=scratch))
+        siblings.run_again_and_again(workload_folder, cohorts)
+        return statistics.median(workload.verify(workload_folder).seconds for _ in range(ROUNDS))
+
+    base = seconds(100)
+    show("verify 100 cohorts over the same 50 items", base, "s")
+    show("  ten times the cohorts", seconds(1000) / base, "x", "12")
+
+
 SECTIONS = {
     "peers": against_peers,
     "one-commit": one_commit,
@@ -182,6 +193,7 @@ SECTIONS = {
     "commits": commits,
     "cohorts": cohorts,
     "siblings": sibling_search,
+    "same-items": same_items,
 }
 
 

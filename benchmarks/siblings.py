@@ -1,4 +1,4 @@
-"""The search for sibling cohorts, where every cohort has the same texts in a file of its own."""
+"""Ledgers of many cohorts on the same items."""
 
 import json
 import time
@@ -31,3 +31,18 @@ def search_seconds(folder: Path, cohorts: int, items: int) -> float:
             assert all(map(siblings.of, everyone))
             times.append(time.process_time() - started)
     return min(times)
+
+
+def run_again_and_again(folder: Path, cohorts: int, items: int = 50) -> None:
+    """A ledger in which every cohort runs the same items. All are frozen before the first runs."""
+    lines = (f"q{n},What is the square of the number {n}?,{n * n}\n" for n in range(items))
+    (folder / "items.csv").write_text("id,question,answer\n" + "".join(lines))
+    idkmesh_ledger.init(place := folder / "idkmesh.ledger")
+    with idkmesh_ledger.Ledger(place) as ledger:
+        for number in range(cohorts):
+            plan = {"evaluator": "answer-key@1", "key": "items.csv"}
+            settings = {"id": f"c{number}", "items": "items.csv", "plan": plan}
+            (folder / "cohort.json").write_text(json.dumps(settings))
+            ledger.freeze(folder / "cohort.json")
+        for number in range(cohorts):
+            ledger.record(f"c{number}", [{"item": f"q{n}", "answer": n * n} for n in range(items)])

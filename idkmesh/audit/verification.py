@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,16 @@ _NEVER_PROVEN = (
     "that the author never ran the experiment privately, or keeps no second ledger",
     "that a burn's cause is true, or that no reworded copy of an item was seen before",
 )
+
+
+def _plain(value: Any) -> Any:
+    """As `asdict`, which takes seconds over the ids that a thousand cohorts list of each other."""
+    if is_dataclass(value) or type(value) is dict:
+        members = value if type(value) is dict else vars(value)
+        return {name: _plain(member) for name, member in members.items()}
+    if type(value) is list:
+        return value.copy() if value and type(value[0]) is str else list(map(_plain, value))
+    return value
 
 
 @dataclass
@@ -63,7 +73,7 @@ class Verification:
         self.ok = not self.findings
 
     def to_json(self) -> dict[str, Any]:
-        return {**asdict(self), "findings": [finding._asdict() for finding in self.findings]}
+        return {**_plain(self), "findings": [finding._asdict() for finding in self.findings]}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """A second try on the same items shows, however the file was dressed up."""
 
+from unittest.mock import patch
+
 import pytest
 
+from idkmesh_ledger.core.claims import claim
 from support.claims import cautions, meets
 from support.lab import ANSWERS, Lab, rows
 
@@ -81,3 +84,12 @@ def test_a_predecessor_that_ran_is_neither_skipped_nor_hidden(lab):
     lab.conclude(supersedes=["first"], seen="all")
     assert {"sibling-cohorts", "supersedes", "exposed"} <= set(cautions(lab))
     assert meets(lab, "concluded", id="quiz") and not meets(lab, "concluded")
+
+
+@pytest.mark.parametrize("command", ["verify-chain", "reproduce", "report"])
+def test_asking_for_one_cohort_computes_no_other_s_claim(lab, command):
+    lab.conclude("first")
+    lab.conclude(seen="all")
+    with patch.object(claim, "result_of", wraps=claim.result_of) as result_of:
+        lab.ok(command, "--cohort", "quiz")
+    assert [call.args[0].id for call in result_of.call_args_list] == ["quiz"]

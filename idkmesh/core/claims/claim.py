@@ -151,13 +151,12 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
     frozen = freeze["seq"] if freeze else cohort.chain.size
     # Waiting to finish while another cohort gives the answers away is exposure too.
     ended = max(frozen, tally["last"])
-    found = exposure.exposed(cohort, ended)
-    positions = found.outcomes | found.otherwise
+    positions = exposure.exposed(cohort, ended)
     for body in (cohort.definition["body"], freeze["body"] if freeze else {}):
         seen = declared_seen(cohort.chain, body)
         listed = range(cohort.items.count) if seen == "all" else map(cohort.items.position, seen)
         positions.update(position for position in listed if position is not None)
-    others, same_file = exposure.sharing(cohort), exposure.read_otherwise(cohort)
+    same_file = exposure.read_otherwise(cohort)
     reason = None
     if cohort.record["retrospective"]:
         reason = "results existed before the freeze"
@@ -166,7 +165,8 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
     elif tried := [c.id for c in same_file if (c.tally["first"] or ended + 1) <= ended]:
         reason = f"{some(tried)} ran the same items file before, under other ids"
     elif forks.tried_on_a_branch(cohort, ended) or any(
-        (other.record["forked_at"] or ended + 1) <= ended for other in others
+        (other.record["forked_at"] or ended + 1) <= ended
+        for other in (exposure.sharing(cohort) if cohort.pages.get("forks") else ())
     ):
         reason = "another branch of this ledger ran a cohort with some of its items"
     return Exposure(
@@ -174,7 +174,7 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
         reason=None if positions else reason,
         count=len(positions),
         items=exposure.named(cohort, set(sorted(positions)[:MAX_LISTED_ITEMS])),
-        shared_with=[other.id for other in others + same_file],
+        shared_with=exposure.sharing_ids(cohort) + [other.id for other in same_file],
         uncompared=uncompared,
     )
 

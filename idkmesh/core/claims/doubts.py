@@ -15,7 +15,7 @@ def doubts(cohort: Cohort) -> Iterator[str]:
     if freeze is None:
         return
     ancestors = lineage.ancestors(cohort)
-    burned = {other.id: other for other in exposure.sharing(cohort) if other.record["burns"]}
+    burned = {other.id: other for other in exposure.burned_sharing(cohort)}
     for other in burned.values():
         if other.id not in ancestors and other.record["burns"][0]["seq"] < freeze["seq"]:
             yield f"it shares items with the burned {other.id}, and does not supersede it"

@@ -1,8 +1,8 @@
 """Which of a cohort's items other cohorts had already put in play."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
-from typing import NamedTuple
 
 from idkmesh_ledger.core.rules import lineage
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
@@ -10,22 +10,31 @@ from idkmesh_ledger.core.state.items import Item, ItemSet, identity, listed_item
 from idkmesh_ledger.store.text import some
 
 
-class Exposed(NamedTuple):
-    """Positions of items, by what had happened to them in other cohorts."""
+def _frozen_on(cohort: Cohort, items: ItemSet) -> list[str]:
+    others: list[str] = items.record["cohorts"].copy()
+    if cohort.record["freeze"] and items.number == cohort.items.number:
+        others.remove(cohort.id)
+    is_same = lineage.same_items_with(cohort)
+    return others if is_same is lineage.any_cohort else list(filter(is_same, others))
 
-    outcomes: set[int]
-    otherwise: set[int]  # a run, or a key made public
+
+def _related(cohort: Cohort) -> list[ItemSet]:
+    return [] if cohort.items.record["sealed"] else cohort.items.related()
 
 
-def _frozen_on(cohort: Cohort, items: ItemSet) -> list[Cohort]:
-    others = filter(lineage.same_items_with(cohort), items.record["cohorts"])
-    return [get_cohort(cohort.chain, each) for each in others if each != cohort.id]
+def sharing_ids(cohort: Cohort) -> list[str]:
+    """The other frozen cohorts that have one of this cohort's items. There may be thousands."""
+    return list(chain(*(_frozen_on(cohort, items) for items in _related(cohort))))
 
 
 def sharing(cohort: Cohort) -> list[Cohort]:
-    """The other frozen cohorts that have one of this cohort's items."""
-    related = [] if cohort.items.record["sealed"] else cohort.items.related()
-    return [other for items in related for other in _frozen_on(cohort, items)]
+    return [get_cohort(cohort.chain, each) for each in sharing_ids(cohort)]
+
+
+def burned_sharing(cohort: Cohort) -> list[Cohort]:
+    burned = cohort.pages.get("burned")
+    others = filter(burned.__contains__, sharing_ids(cohort)) if burned else ()
+    return [get_cohort(cohort.chain, each) for each in others]
 
 
 def _item_files(cohort: Cohort) -> list[str]:
@@ -35,15 +44,15 @@ def _item_files(cohort: Cohort) -> list[str]:
 
 def note_item_files(cohort: Cohort) -> None:
     for digest in _item_files(cohort):
-        cohort.pages.edit(f"read-by/{digest}", list).append(cohort.id)
+        cohort.pages.edit(f"read-by/{digest}", list).append([cohort.id, cohort.items.number])
 
 
 def read_otherwise(cohort: Cohort) -> list[Cohort]:
     """Frozen cohorts with one of its items files, whose other `id_field` made other items of it."""
     related = {items.number for items in cohort.items.related()}
-    readers = (cohort.pages.get(f"read-by/{digest}") or () for digest in _item_files(cohort))
-    others = (get_cohort(cohort.chain, each) for each in dict.fromkeys(chain(*readers)))
-    return [other for other in others if other.definition["items"] not in related]
+    readers = chain(*(cohort.pages.get(f"read-by/{each}") or () for each in _item_files(cohort)))
+    others = dict.fromkeys([each for each, number in readers if number not in related])
+    return [get_cohort(cohort.chain, each) for each in others]
 
 
 def has_open_key(cohort: Cohort) -> bool:
@@ -62,55 +71,67 @@ def _by(mark: int | None, seq: int) -> bool:
     return mark is not None and mark <= seq
 
 
-def _counterparts(cohort: Cohort, wanted: set[int]) -> Iterator[tuple[int, int, int]]:
-    """Each item's position here, with the set and position of each item that is the same."""
-    items = cohort.items
-    for position in range(items.count):
-        for number, there in items.places(items.identity(position)):
-            if number in wanted:
-                yield position, number, there
+def exposed(cohort: Cohort, ended: int, *, by_outcomes: bool = False) -> set[int]:
+    """The positions of the items that other cohorts had put in play by the seq `ended`.
 
-
-def _only_errored(cohort: Cohort, position: int) -> bool:
-    first = cohort.slots.first_outcome
-    return first(position) is not None and first(position, errors=False) is None
-
-
-def exposed(cohort: Cohort, ended: int) -> Exposed:
-    """By what other cohorts had done up to the seq `ended`."""
-    found = Exposed(set(), set())
-    tried: dict[int, list[Cohort]] = {}
-    ran: dict[int, list[Cohort]] = {}  # with runs that exposed all but the items that errored
-    opened: set[int] = set()
-    errors = cohort.rules < 2  # from rules 2 on, an error has shown nothing
-    for other in sharing(cohort):
-        number = other.definition["items"]
-        if other.tally["outcomes"] and _by(other.tally["first"], ended):
-            tried.setdefault(number, []).append(other)
-        if _by(other.record["revealed"], ended):
-            opened.add(number)
-        elif _by(other.tally["first_run"], ended):
-            if errors or other.has_silent_run or other.record["forked_at"]:
-                opened.add(number)
-            else:
-                ran.setdefault(number, []).append(other)
-    if "sealed" in cohort.definition["body"] and not has_open_key(cohort):
-        # Sealing hides nothing if any cohort, even a draft, has had the answers in the open.
-        related = [] if cohort.items.record["sealed"] else cohort.items.related()
-        if not errors and cohort.items.record["bare"]:
-            related = [each.items for each in lineage.family(cohort).values() if has_open_key(each)]
-        opened.update(each.number for each in related if _by(each.record["key_open"], ended))
-    if not (tried or opened or ran):
-        return found
-    for position, number, there in _counterparts(cohort, opened | tried.keys() | ran.keys()):
-        if number in opened or not all(_only_errored(each, there) for each in ran.get(number, ())):
-            found.otherwise.add(position)
-        firsts = (
-            other.slots.first_outcome(there, errors=errors) for other in tried.get(number, ())
-        )
-        if position not in found.outcomes and any(_by(seq, ended) for seq in firsts):
-            found.outcomes.add(position)
+    That takes an outcome or, unless `by_outcomes`, a run or a key made public.
+    """
+    found, items = set[int](), cohort.items
+    for item_set in _related(cohort):
+        waiting: list[tuple[int, int]] | None = None  # positions here, and in `item_set`
+        for shows in _showings(cohort, item_set, ended, by_outcomes):
+            if waiting is None:
+                places = ((at, items.places(items.identity(at))) for at in range(items.count))
+                waiting = [
+                    (at, there) for at, each in places for n, there in each if n == item_set.number
+                ]
+            found.update(at for at, there in waiting if at not in found and shows(there))
+            # The first cohort to run a benchmark usually settles it for all that follow.
+            if not (waiting := [each for each in waiting if each[0] not in found]):
+                break
     return found
+
+
+def _showings(
+    cohort: Cohort, item_set: ItemSet, ended: int, by_outcomes: bool
+) -> Iterator[Callable[[int], bool]]:
+    """For each thing that exposed items of the set: whether it exposed the one at a position."""
+    errors = cohort.rules < 2  # from rules 2 on, an error has shown nothing
+    if not by_outcomes and _had_open_key(cohort, item_set, ended):
+        yield _every_item
+    for other in (get_cohort(cohort.chain, each) for each in _frozen_on(cohort, item_set)):
+        ran = not by_outcomes and _by(other.tally["first_run"], ended)
+        is_unaccounted = ran and (errors or other.has_silent_run or other.record["forked_at"])
+        if is_unaccounted or (not by_outcomes and _by(other.record["revealed"], ended)):
+            yield _every_item
+        elif ran:
+            yield partial(_did_more_than_fail, other)
+        elif other.tally["outcomes"] and _by(other.tally["first"], ended):
+            yield partial(_has_outcome, other, ended, errors)
+
+
+def _had_open_key(cohort: Cohort, item_set: ItemSet, ended: int) -> bool:
+    """Sealing hides nothing if any cohort, even a draft, has had the answers in the open."""
+    if "sealed" not in cohort.definition["body"] or has_open_key(cohort):
+        return False
+    if lineage.same_items_with(cohort) is not lineage.any_cohort:
+        family = filter(has_open_key, lineage.family(cohort).values())
+        if all(each.items.number != item_set.number for each in family):
+            return False
+    return _by(item_set.record["key_open"], ended)
+
+
+def _every_item(position: int) -> bool:
+    return True
+
+
+def _has_outcome(other: Cohort, ended: int, errors: bool, position: int) -> bool:
+    return _by(other.slots.first_outcome(position, errors=errors), ended)
+
+
+def _did_more_than_fail(other: Cohort, position: int) -> bool:
+    first = other.slots.first_outcome
+    return first(position) is None or first(position, errors=False) is not None
 
 
 def precedents(cohort: Cohort, items: list[Item]) -> tuple[list[str], list[Cohort]]:
@@ -119,7 +140,8 @@ def precedents(cohort: Cohort, items: list[Item]) -> tuple[list[str], list[Cohor
     for item in items:
         for number, position in cohort.items.places(identity(item.id, item.group, item.row or {})):
             if number not in frozen:
-                frozen[number] = _frozen_on(cohort, ItemSet(cohort.pages, number))
+                others = _frozen_on(cohort, ItemSet(cohort.pages, number))
+                frozen[number] = [get_cohort(cohort.chain, each) for each in others]
             if any(
                 other.slots.first_outcome(position, errors=cohort.rules < 2) is not None
                 for other in frozen[number]

@@ -26,7 +26,7 @@ def freeze(chain: Chain, entry: Entry) -> None:
     earlier, seen = list(lineage.ancestors(cohort).values()), declared_seen(chain, body)
     _require_all(
         lambda: check_labels(cohort),
-        lambda: check_lineage(cohort, exposure.sharing(cohort)),
+        lambda: check_lineage(cohort, exposure.burned_sharing(cohort)),
         lambda: lineage.check_semantics(cohort, earlier, calibrated),
         lambda: _check_calibration(cohort, calibrated, "uncalibrated" in body, earlier),
         lambda: _check_seen(cohort, seen, entry.seq),
@@ -81,7 +81,9 @@ def check_labels(cohort: Cohort) -> None:
 def _check_seen(cohort: Cohort, declared: str | list[str], seq: int) -> None:
     if declared == "all":
         return
-    undeclared = exposure.exposed(cohort, seq).outcomes - set(map(cohort.position, declared))
+    undeclared = exposure.exposed(cohort, seq, by_outcomes=True) - set(
+        map(cohort.position, declared)
+    )
     if undeclared:
         raise refuse("seen-item", exposure.seen_message(exposure.named(cohort, undeclared)))
 

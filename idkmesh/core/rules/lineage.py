@@ -19,6 +19,7 @@ def burn(chain: Chain, entry: Entry) -> None:
         raise refuse("closed", f"{cohort.id} is already burned for {cause}")
     record = cohort.edit()
     record["state"] = BURNED
+    chain.pages.edit("burned")[cohort.id] = None
     if cause == EVALUATOR_DEFECT:
         chain.pages.edit("defects", list).append(cohort.id)
     record["burns"].append({"seq": entry.seq, "cause": cause, "reason": entry.body["reason"]})
@@ -61,7 +62,11 @@ def same_items_with(cohort: Cohort) -> Callable[[str], bool]:
     """Whether an item that another cohort shares is the same one. Any list may have the id 7."""
     if cohort.rules >= 2 and cohort.items.record["bare"]:
         return family(cohort).__contains__
-    return lambda other: True
+    return any_cohort
+
+
+def any_cohort(other: str) -> bool:
+    return True
 
 
 def defect_burn(cohort: Cohort) -> bool:

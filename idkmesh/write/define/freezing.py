@@ -160,7 +160,9 @@ class _Job:
         is_all = isinstance(in_file, str) or "all" in terms.seen
         seen = [] if is_all else [*in_file, *terms.seen]
         if self._arrives_with_results:
-            seen += exposure.named(cohort, exposure.exposed(cohort, batch.chain.size).outcomes)
+            seen += exposure.named(
+                cohort, exposure.exposed(cohort, batch.chain.size, by_outcomes=True)
+            )
         elif cohort.items.record["sealed"]:
             content = Content(cohort, self._calibrator.secret)
             _check_sealed_items(cohort, content, "all" if is_all else seen)
