@@ -212,7 +212,7 @@ def test_a_mistake_is_refused_with_its_column_and_a_remedy(text, column, said):
         ({"hypotheses": {"H1": {"pass_if": "1 <"}}}, "hypothesis H1, rule 1, column 4"),
         ({"resample": {"seed": "1"}}, "There is no seed"),
         ({"resample": {"cluster": "absent"}}, "no column 'absent'"),
-        ({"let": {f"v{n}": f"sum(A.x * {n}) + sd(A.x * {n})" for n in range(101)}}, "over 200"),
+        ({"let": {"a": "sum(A.x)" + " " * 3000, "b": "a + " * 40 + "1"}}, "over 100,000"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(table, said):

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from idkmesh_ledger.core.criteria import bootstrap
+from idkmesh_ledger.core.rules.definitions import table_digest
 from idkmesh_ledger.ledger.verify import allowance
 from support.forgery import Forger
 from support.lab import Lab, rows
@@ -141,22 +142,42 @@ def test_a_verdict_and_an_audit_each_resample_once(lab, monkeypatch):
 
 def test_past_its_allowance_a_verifier_cannot_tell_until_given_more(lab, monkeypatch):
     concluded(lab, GAIN)
-    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 1_000_000)
+    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 5_000_000)
     done = lab.cli("verify-chain")
     assert (done.code, "IDKMESH_PATIENCE=10" in done.err + done.out) == (3, True)
     monkeypatch.setenv("IDKMESH_PATIENCE", "10")
     assert lab.claim()["verdict"] == "PASS"
 
 
-def test_a_criterion_past_its_cost_is_refused_at_the_freeze_and_by_a_verifier(lab):
+def test_a_criterion_past_its_cost_is_refused_at_the_freeze(lab):
     let = {f"v{n}": f"low(exact_low(count(A.prob > {n}), n()))" for n in range(9)}
     file = lab.cohort_file(**measured({"let": let}))
     assert "units of work" in lab.refused("freeze", file, exit_code=2)["detail"]
-    lab.ok("append", "cohort", lab.cohort_file(**measured({"let": {"v": "count()"}})))
-    forger = Forger(lab.place)
-    body = forger.last("cohort").body
-    forger.append("cohort", {**body, "criterion": {**body["criterion"], "let": let}})
-    assert [code for code, _ in lab.findings()] == ["malformed"]
+
+
+def test_one_that_a_modified_client_froze_is_given_up_on_before_it_is_computed(lab):
+    lab.freeze(**measured({"let": {"v": "count()"}}))
+    lab.record(SAID)
+    old = Forger(lab.place).last("cohort").body
+    costly = {"v": "fisher_p(count() * 1e7, 1e8, 1e8, 1e8)"}
+    new = {**old, "criterion": {**old["criterion"], "let": costly}}
+    changes = {"cohort": new, "freeze": {"definition": table_digest(new)}}
+    Forger(lab.place).rewrite(lambda entry: {**entry.body, **changes.get(entry.kind, {})})
+    assert lab.cli("verify-chain").code == 3
+
+
+def test_a_ledger_at_rules_1_takes_the_old_forms_and_asks_for_an_upgrade_for_the_new(
+    tmp_path, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr("idkmesh_ledger.write.keys.NEWEST_RULES", 1)
+        lab = Lab(tmp_path)
+    assert lab.conclude()["result"]["criterion"]["version"] == 1
+    for settings in ({"criterion": {"pass_if": "mean(A.score) > 0"}}, {"values": {"x": "number"}}):
+        file = lab.cohort_file("next", topic="next", **settings)
+        assert lab.refused("freeze", file)["code"] == "needs-upgrade"
+    lab.ok("append", "upgrade")
+    lab.ok("freeze", file)
 
 
 @pytest.mark.parametrize(

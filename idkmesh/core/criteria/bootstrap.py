@@ -32,7 +32,7 @@ def resampled(
     if all(len(layer) < 2 for layer in layers):
         return
     units = [unit for layer in layers for unit in layer]
-    allowance.spend(work.RESAMPLES * len(units))
+    allowance.spend(work.RESAMPLES * (work.RESAMPLE + len(units)))
     # Equal units lie side by side, and are weighed as one.
     runs = [(unit, len(list(equal))) for unit, equal in groupby(units)]
     most = len(units) * max(map(len, units))

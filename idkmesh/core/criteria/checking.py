@@ -50,9 +50,7 @@ MAX_NUMBER_TERMS = 256
 MAX_TERMS = 2000
 # A statistic can have a thousand digits, and each factor adds as many to an exact product.
 MAX_FACTORS = 16
-# Of a version 2 criterion. They keep even the weighing of its cost quick.
-MAX_STEPS = 4000
-MAX_PASSES = 200  # aggregates and resampled expressions
+MAX_WRITTEN_OUT = 100_000  # characters of version 2, which keeps compiling quick
 USUAL_LEVEL = Fraction(95, 100)
 
 _SHORT_BITS = 64
@@ -84,6 +82,7 @@ class Checked(NamedTuple):
 class Let(NamedTuple):
     checked: Checked
     is_reported: bool
+    length: int  # in characters, with every let written out in full
 
     @property
     def step(self) -> int:
@@ -112,25 +111,39 @@ def lets_used(node: Node, known: Collection[str], shape: Shape) -> Iterator[str]
 
 
 class Compiler:
-    """Every let that an expression uses must have been defined; `lets_used` finds them."""
+    """Each let must be defined before an expression uses it."""
 
     def __init__(self, program: Program, version: int) -> None:
         self.program, self._version = program, version
         self._steps, self._shape = program.steps, program.shape
         self.lets: dict[str, Let] = {}
-        self._terms = 0
-        self._passes: set[int] = set()
+        self._terms = self._length = 0
         self._resampled: dict[int, int] = {}
 
-    def define(self, name: str, node: Node) -> None:
+    def define(self, name: str, text: str, node: Node) -> None:
+        length = self._measured(text, node)
         checked = self._counted(self._check(node))
         step = self._steps[checked.step]
-        self.lets[name] = Let(checked, step.level != ITEM and step.type in (NUMBER, CONDITION))
+        self.lets[name] = Let(
+            checked, step.level != ITEM and step.type in (NUMBER, CONDITION), length
+        )
 
-    def result(self, node: Node, *, condition: bool) -> int:
+    def result(self, text: str, node: Node, *, condition: bool) -> int:
+        self._measured(text, node)
         checked = self._as(CONDITION if condition else NUMBER, self._check(node))
         self._require_whole(checked)
         return self._counted(checked).step
+
+    def _measured(self, text: str, node: Node) -> int:
+        used = lets_used(node, self.lets, self._shape)
+        length = len(text) + sum(self.lets[name].length for name in used)
+        self._length += length
+        if self._version > 1 and self._length > MAX_WRITTEN_OUT:
+            raise InputError(
+                f"criterion: with every let written out in full, it has over {MAX_WRITTEN_OUT:,} "
+                "characters. Simplify it."
+            )
+        return length
 
     def _counted(self, checked: Checked) -> Checked:
         self._terms += checked.terms
@@ -168,19 +181,8 @@ class Compiler:
 
     # Steps
 
-    def _add(self, step: Step) -> int:
-        number = self.program.add(step)
-        if step.operation in ("aggregate", "resample"):
-            self._passes.add(number)
-        if self._version > 1 and (number >= MAX_STEPS or len(self._passes) > MAX_PASSES):
-            raise InputError(
-                f"criterion: it has over {MAX_STEPS} different operations, or over {MAX_PASSES} "
-                "different aggregates and resampled expressions. Simplify it."
-            )
-        return number
-
     def _constant(self, value: Value, type: str) -> int:
-        return self._add(Step("constant", (), (value,), type, CONSTANT))
+        return self.program.add(Step("constant", (), (value,), type, CONSTANT))
 
     def _number(self, value: Fraction | int) -> int:
         return self._constant(point(value), NUMBER)
@@ -189,14 +191,14 @@ class Compiler:
         return self._constant(answer_fingerprint(text.encode(errors="replace").decode()), TEXT)
 
     def _read(self, operation: str, type: str, *detail: Any) -> int:
-        return self._add(Step(operation, (), detail, type, ITEM))
+        return self.program.add(Step(operation, (), detail, type, ITEM))
 
     def _apply(self, operation: str, *inputs: int, type: str = NUMBER) -> int:
         level = max(self._steps[each].level for each in inputs)
-        return self._add(Step(operation, inputs, (), type, level))
+        return self.program.add(Step(operation, inputs, (), type, level))
 
     def _over(self, function: str, where: int, *inputs: int, q: Fraction | None = None) -> int:
-        return self._add(Step("aggregate", (where, *inputs), (function, q), NUMBER, COHORT))
+        return self.program.add(Step("aggregate", (where, *inputs), (function, q), NUMBER, COHORT))
 
     def _where(self, group: str | None, condition: int | None = None) -> int:
         if group is not None:
@@ -241,7 +243,7 @@ class Compiler:
                 f"{what} is used as a number, but is not one for every item. Write each as in "
                 "-1234.5, and leave none empty; or compare it with text in quotes.",
             )
-        return self._add(step._replace(type=NUMBER))
+        return self.program.add(step._replace(type=NUMBER))
 
     def _require_whole(self, checked: Checked) -> None:
         if self._steps[checked.step].level == ITEM:
@@ -347,7 +349,7 @@ class Compiler:
             cause = f"{node.function} compares an arm with itself. Name two different arms."
             raise ExpressionError(node.arguments[1].column, cause)
         detail = (node.function, self._group(node), *(each.text for each in node.arguments))
-        step = self._add(Step("statistic", (), detail, NUMBER, COHORT))
+        step = self.program.add(Step("statistic", (), detail, NUMBER, COHORT))
         return Checked(step, node.column, 1, int(node.function not in _COUNTS))
 
     def _group(self, node: Statistic | Call) -> str | None:
@@ -441,13 +443,17 @@ class Compiler:
             level = self._fixed(parts[1], "the level", Fraction(1, 2), Fraction(999, 1000))
         if of.step not in self._resampled:
             inputs = (self._by_item(of),)
-            self._resampled[of.step] = self._add(Step("resample", inputs, (), NUMBER, COHORT))
+            self._resampled[of.step] = self.program.add(
+                Step("resample", inputs, (), NUMBER, COHORT)
+            )
             inside = node.text.partition("(")[2][:-1]
             if parts[1:]:
                 inside = node.text[: node.operands[1].column - node.column].partition("(")[2]
                 inside = inside.rpartition(",")[0]
             self.program.written.setdefault(self._resampled[of.step], inside.strip())
-        return self._add(Step(node.function, (self._resampled[of.step],), (level,), NUMBER, COHORT))
+        return self.program.add(
+            Step(node.function, (self._resampled[of.step],), (level,), NUMBER, COHORT)
+        )
 
     def _by_item(self, of: Checked) -> int:
         """The same number, with each statistic written as aggregates, which can be resampled."""
@@ -464,7 +470,7 @@ class Compiler:
                 new[number] = self._as_aggregates(*step.detail)
             else:
                 inputs = tuple(new.get(each, each) for each in step.inputs)
-                new[number] = self._add(step._replace(inputs=inputs))
+                new[number] = self.program.add(step._replace(inputs=inputs))
         return new[of.step]
 
     def _as_aggregates(self, function: str, group: str | None, *arms: str) -> int:

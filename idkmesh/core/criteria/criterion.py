@@ -147,7 +147,7 @@ def compiler_for(frozen: Mapping[str, Any], shape: Shape) -> Compiler:
             uses[name] = sorted(set(lets_used(parsed[name], texts, shape)))
     for name in _in_order(uses):
         with _located(f"let {name}", texts[name]):
-            compiler.define(name, parsed[name])
+            compiler.define(name, texts[name], parsed[name])
     return compiler
 
 
@@ -163,9 +163,7 @@ def compile_ruling(compiler: Compiler, frozen: Mapping[str, Any], place: str = "
 def compile_text(compiler: Compiler, text: str, place: str, *, condition: bool = False) -> int:
     """The step of one number, or one condition, about the whole cohort."""
     with _located(place, text):
-        node = parse(text)
-        list(lets_used(node, compiler.lets, compiler.program.shape))
-        return compiler.result(node, condition=condition)
+        return compiler.result(text, parse(text), condition=condition)
 
 
 @contextmanager

@@ -1,4 +1,7 @@
-"""What evaluating costs, in units of about one draw of a resample. Never measured by a clock."""
+"""What evaluating costs, in units of about one draw of a resample. Never measured by a clock.
+
+No figure here decides whether a ledger is valid: a writer refuses by it, and a verifier gives up.
+"""
 
 from math import isqrt
 
@@ -7,10 +10,11 @@ from idkmesh_ledger.store.errors import InputError
 
 RESAMPLES = 10_000
 OPERATION = 500  # one step on exact fractions
+RESAMPLE = 2000  # drawing, keeping and sorting one, apart from its units
 CELL = 50  # reading one cell
 SHORT_BITS = 1024
 
-# What one criterion may need. A verifier allows a whole ledger twice as much.
+# What a writer lets one criterion need. A verifier allows a whole ledger twice as much.
 FOR_A_CRITERION = 2_500_000_000
 FOR_AN_OUTCOME = 15_000
 
@@ -57,7 +61,7 @@ def estimate(program: Program, items: int) -> int:
             inside = [at for at in needed if at in passes]
             each = sum(of_weighing(steps[at].detail[0], items) for at in inside)
             total += sum(map(passes.__getitem__, inside))
-            total += RESAMPLES * (items + each + of_steps(needed))
+            total += RESAMPLES * (RESAMPLE + items + each + of_steps(needed))
     return total
 
 

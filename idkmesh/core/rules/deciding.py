@@ -42,13 +42,6 @@ def declared_shape(body: Mapping[str, Any], evaluator: str, groups: Sequence[str
     )
 
 
-def affordable(frozen: Mapping[str, Any], shape: Shape, items: int) -> Criterion:
-    criterion = compile_criterion(frozen, shape)
-    if frozen["version"] > 1:
-        work.require_affordable(criterion.program, items)
-    return criterion
-
-
 def check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: ItemSet) -> None:
     """Of a cohort entry. What is sealed cannot be checked."""
     shape = declared_shape(body, evaluator, [name for name, _ in items.record["groups"]])
@@ -64,7 +57,7 @@ def check_criterion(chain: Chain, body: dict[str, Any], evaluator: str, items: I
             if pages.get(name := f"key-type/{body['key']}") is None:
                 pages.put(name, key_type(first_answers(chain, body["key"])))
             shape = shape._replace(key=pages.get(name))
-    affordable(body["criterion"], shape, items.count)
+    compile_criterion(body["criterion"], shape)
 
 
 def criterion_of(cohort: Cohort) -> Criterion:
