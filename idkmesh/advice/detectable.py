@@ -1,7 +1,7 @@
 """How small a difference a paired rule can find among so many items."""
 
 from collections.abc import Iterator
-from math import sqrt
+from math import inf, sqrt
 
 from idkmesh_ledger.core.criteria.columns import Columns
 from idkmesh_ledger.core.criteria.criterion import Criterion
@@ -23,29 +23,27 @@ def detectable(criterion: Criterion, columns: Columns) -> list[str]:
 def _paired(criterion: Criterion, columns: Columns) -> Iterator[tuple[int, int, bool, bool]]:
     """Its items, its independent units, whether it reads scores, and whether it is resampled."""
     program, steps = criterion.program, criterion.program.steps
-    resampled = set(program.needed(program.find("resample", criterion.conditions)))
-    column = program.resample.get("cluster")
-    for number in program.needed(criterion.conditions):
+    for number in program.needed(criterion.conditions, stop_at="resample"):
         step = steps[number]
         if step.operation == "statistic" and step.detail[0] in _PAIRED:
             group = step.detail[1]
             items = columns.count if group is None else columns.groups().count(group)
             yield items, items, True, False
-        elif step.operation == "aggregate" and step.detail[0] == "mean":
-            read = [steps[at].detail for at in program.find("outcome", step.inputs[1:])]
-            if len({arm for arm, _ in read}) < 2:
+        elif step.operation == "resample":
+            aggregates = program.find("aggregate", [number])
+            read = [steps[at].detail for at in program.find("outcome", aggregates)]
+            # Nothing so simple can be said of a difference in F1, say.
+            if len({arm for arm, _ in read}) < 2 or {steps[at].detail[0] for at in aggregates} != {
+                "mean"
+            }:
                 continue
-            found = members_of(program, number, columns, Allowance(float("inf")), fill_gaps=True)
+            found = members_of(program, aggregates[0], columns, Allowance(inf), fill_gaps=True)
             if isinstance(found, Members):
                 chosen = [at for at, kind in enumerate(found.kinds) if kind in found.open]
-                labels = columns.item(column) if column and number in resampled else None
+                column = program.resample.get("cluster")
+                labels = columns.item(column) if column else None
                 units = len({labels[at] for at in chosen} if labels else chosen)
-                yield (
-                    len(chosen),
-                    units,
-                    {name for _, name in read} == {"score"},
-                    number in resampled,
-                )
+                yield len(chosen), units, {name for _, name in read} == {"score"}, True
 
 
 def _sentence(items: int, units: int, of_scores: bool, is_resampled: bool) -> str:

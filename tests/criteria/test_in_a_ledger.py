@@ -166,12 +166,8 @@ def test_one_that_a_modified_client_froze_is_given_up_on_before_it_is_computed(l
     assert lab.cli("verify-chain").code == 3
 
 
-def test_a_ledger_at_rules_1_takes_the_old_forms_and_asks_for_an_upgrade_for_the_new(
-    tmp_path, monkeypatch
-):
-    with monkeypatch.context() as patch:
-        patch.setattr("idkmesh_ledger.write.keys.NEWEST_RULES", 1)
-        lab = Lab(tmp_path)
+def test_a_ledger_at_rules_1_takes_the_old_forms_and_needs_an_upgrade_for_the_new(tmp_path):
+    lab = Lab(tmp_path, rules=1)
     assert lab.conclude()["result"]["criterion"]["version"] == 1
     for settings in ({"criterion": {"pass_if": "mean(A.score) > 0"}}, {"values": {"x": "number"}}):
         file = lab.cohort_file("next", topic="next", **settings)

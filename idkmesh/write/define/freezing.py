@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from idkmesh_ledger.advice import before_freeze, understood
+from idkmesh_ledger.advice.detectable import detectable
 from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.mesh import documents
 from idkmesh_ledger.core.rules import calibration, exposure
+from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
+from idkmesh_ledger.core.rules.deciding import criterion_of
 from idkmesh_ledger.core.rules.definitions import declared_seen
 from idkmesh_ledger.core.rules.freeze import check_lineage
 from idkmesh_ledger.core.state.cohort import (
@@ -115,6 +118,8 @@ class _Job:
             receipt.understood += understood.of_items(
                 content.sample, next(content.key_records(), None)
             )
+            if not cohort.tally["outcomes"]:
+                receipt.understood += detectable(criterion_of(cohort), CohortColumns(cohort))
         return naming(receipt, entry)
 
     def _supersede(self, batch: Batch, cohort: Cohort, declared: Sequence[str]) -> None:

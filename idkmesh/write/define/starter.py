@@ -26,6 +26,7 @@ from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableErro
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.text import some
 from idkmesh_ledger.write.define import guessing
+from idkmesh_ledger.write.define.starter_rules import criterion_lines, offered_lines
 from idkmesh_ledger.write.define.table_draft import TableDraft
 from idkmesh_ledger.write.session import Session
 
@@ -52,7 +53,7 @@ retries = 1  # further tries after an error
 [criterion]
 {criterion}
 # errors = "incorrect"  # or "exclude", which drops that repeat
-"""
+{offered}"""
 _NO_ID_FIELD = '# id_field = "id"  # the column of ids; with none, an id is a position from 0'
 _NO_FILES = '# files = ["protocol.md", "prompts/"]  # frozen with it'
 _RESULTS = """
@@ -95,18 +96,6 @@ def _lines(settings: dict[str, Any]) -> str:
         f"{name} = {_toml(value)}" + (f"  # {_COMMENTS[name]}" if name in _COMMENTS else "")
         for name, value in settings.items()
     )
-
-
-def _criterion(arms: Sequence[str], pass_if: str | None) -> str:
-    if pass_if:
-        return f"pass_if = {_toml(pass_if)}"
-    if len(arms) != 2:
-        example = _toml(f"accuracy('{arms[0]}') >= 0.8")
-        return f"# With no rule the verdict is DESCRIPTIVE.\n# pass_if = {example}"
-    a, b = (f'"{arm}"' if "'" in arm else f"'{arm}'" for arm in arms)
-    lets = {"b": f"wins({b}, {a})", "c": f"wins({a}, {b})", "p": f"mcnemar_p({a}, {b})"}
-    listed = ", ".join(f"{name} = {_toml(text)}" for name, text in lets.items())
-    return f'let = {{ {listed} }}\npass_if = "b > c and p < 0.05"  # the second arm is better'
 
 
 def has_ledger(place: str) -> bool:
@@ -159,6 +148,7 @@ class _Guess:
         field = None if answers else guessing.guess_key_field(self.items, paths=rules > 1)
         self.plan: dict[str, Any] = {"key_field": field} if field else {}
         self.key = answers or (items if field else None)
+        self.plain_answers: list[Any] = []  # the key's, if results can be expected to spell them so
         self.is_plain = True  # answer-key@1 would score it rightly
         if self.key and rules > 1:
             inputs = {
@@ -181,6 +171,8 @@ class _Guess:
             self.is_plain = "key_extract" not in self.plan and not isinstance(
                 values[0], list | dict
             )
+            if self.is_plain and self.plan.get("match") != "choice":
+                self.plain_answers = values
             if isinstance(values[0], dict) or str(values[0]).startswith("['"):
                 self.notes.append(
                     "each answer in the key is compared whole. If it holds several, give them as "
@@ -253,7 +245,8 @@ def draft_starter(
         read=read + "\n[read.key]  # the key needs none of that\n" * bool(read and answers),
         plan=plan,
         results=results * (rules > 1),
-        criterion=_criterion(names, pass_if),
+        criterion=criterion_lines(names, pass_if, len(guess.items), rules),
+        offered=offered_lines(names, guess.plain_answers),
     ).encode(errors="replace")
     draft = TableDraft(target, text, parse_settings(text, str(target)), target.parent, rules)
     warnings = list(draft.cautions)

@@ -47,9 +47,9 @@ def criterion_lines(arms: Sequence[str], pass_if: str | None, items: int, rules:
     )
 
 
-def offered_lines(arms: Sequence[str], answers: Sequence[Any], rules: int) -> str:
+def offered_lines(arms: Sequence[str], answers: Sequence[Any]) -> str:
     """Rules that suit a key of a few classes, or of many numbers. Empty if neither does."""
-    if rules < 2 or not answers or any(isinstance(each, list | dict) for each in answers):
+    if any(isinstance(each, list | dict) for each in answers):
         return ""
     classes = Counter(map(cell_text, answers))
     if 2 <= len(classes) <= min(_MAX_CLASSES, len(answers) // 2):
