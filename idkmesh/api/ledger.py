@@ -14,6 +14,7 @@ from idkmesh_ledger.store.errors import InputError, LedgerError
 from idkmesh_ledger.write import home
 from idkmesh_ledger.write.receipts import (
     AmendmentReceipt,
+    ArmReceipt,
     CalibrationReceipt,
     CohortReceipt,
     ForkReceipt,
@@ -88,7 +89,7 @@ class Ledger:
 
     @staticmethod
     def _anchored(
-        session: Session, receipt: AmendmentReceipt | CohortReceipt | VerdictReceipt
+        session: Session, receipt: AmendmentReceipt | ArmReceipt | CohortReceipt | VerdictReceipt
     ) -> None:
         if receipt.written and not session.dry_run:
             settings = home.read_settings(session.read(lambda chain: chain.id))
@@ -164,6 +165,24 @@ class Ledger:
         from idkmesh_ledger.write.define import amending
 
         receipt = amending.amend(session := self._begin(), cohort, file, root, reason)
+        self._anchored(session, receipt)
+        return receipt
+
+    @type_checked
+    def append_arm(
+        self,
+        cohort: str,
+        name: str,
+        *,
+        model: str | None = None,
+        files: Sequence[StrPath] | StrPath = (),
+        root: StrPath | None = None,
+    ) -> ArmReceipt:
+        """Announce a later arm before it runs, and freeze any files of its own."""
+        from idkmesh_ledger.write.define import joining
+
+        session = self._begin()
+        receipt = joining.append_arm(session, cohort, name, model, several(files), root)
         self._anchored(session, receipt)
         return receipt
 
@@ -269,11 +288,13 @@ class Ledger:
         return concluding.reveal(self._begin(), cohort, secret, skip_unscorable)
 
     @type_checked
-    def verdict(self, cohort: str, *, incomplete: str | None = None) -> VerdictReceipt:
-        """Compute the verdict under the frozen criterion, and conclude the cohort."""
+    def verdict(
+        self, cohort: str, *, incomplete: str | None = None, arm: str | None = None
+    ) -> VerdictReceipt:
+        """Compute the verdict under the frozen criterion, for the cohort or for a later arm."""
         from idkmesh_ledger.write.close import concluding
 
-        receipt = concluding.verdict(session := self._begin(), cohort, incomplete)
+        receipt = concluding.verdict(session := self._begin(), cohort, incomplete, arm)
         self._anchored(session, receipt)
         return receipt
 

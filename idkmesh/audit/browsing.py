@@ -118,10 +118,11 @@ def describe(entry: Entry) -> str:
         "run": "{cohort} {status}" if "ends" in body else "{cohort} {arm} started",
         "outcome": "{cohort} {item} {arm} " + result,
         "amendment": "{cohort}: {reason}",
-        "verdict": "{cohort} {verdict}",
+        "arm": "{cohort} {arm} {model}",
+        "verdict": "{cohort} {arm} {verdict}",
         "burn": "{cohort} {cause}: {reason}",
         "supersession": "{new} supersedes {old}",
-        "disclosure": "{cohort} {item} " + ("void: " if "void" in body else "") + "{text}",
+        "disclosure": "{cohort} {item} {arm} " + ("void: " if "void" in body else "") + "{text}",
         "fork": "keeps another branch",
     }.get(entry.kind, "{cohort}")
     return " ".join(re.sub(r"\{(\w+)\}", lambda name: str(body.get(name[1], "")), said).split())

@@ -3,7 +3,6 @@
 import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.advice.before_freeze import content_flaws
@@ -26,6 +25,7 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
 from idkmesh_ledger.core.rules.sources import note_reading
 from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.core.state.later_arms import part_of, parts_of
 from idkmesh_ledger.core.state.slots import ASSERTED, content_fingerprint
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
@@ -52,6 +52,7 @@ class Rerun:
     code: list[str] = field(default_factory=list)  # the frozen files that its script may run
     sandbox: list[str] = field(default_factory=list)  # what was enforced, if it ran confined
     differing: int = 0  # examples and scores that came out otherwise, within `agreement` or not
+    arm: str | None = None  # if this is of a later arm
 
 
 @dataclass
@@ -66,15 +67,35 @@ class _Stated(NamedTuple):
     slot: int | None  # None for a calibration example, which keeps no values
 
 
+_Slot = tuple[Cohort, int]
+
+
+def _slot_in(cohort: Cohort, item: str, arm: str, repeat: int) -> _Slot:
+    part = part_of(cohort, arm)
+    return part, slot_of(part, item, arm, repeat)
+
+
 class _Reproducer:
+    """For a cohort or a later arm. `parts` has the entries of every part, since a file may too."""
+
     def __init__(
-        self, cohort: Cohort, entries: list[Entry], permission: Permission, console: Console
+        self,
+        cohort: Cohort,
+        parts: dict[Cohort, list[Entry]],
+        permission: Permission,
+        console: Console,
     ) -> None:
+        entries, self._parts, self._by_part = (
+            parts[cohort],
+            parts,
+            dict[Cohort, dict[_Slot, list[Entry]]](),
+        )
         self._cohort, self._chain = cohort, cohort.chain
         self._permission, self._console = permission, console
         self._outcomes = [entry for entry in entries if entry.kind == "outcome"]
         self._calibrations = [entry for entry in entries if entry.kind == "calibration"]
         self.rerun = Rerun(cohort.id, verdict=cohort.record["verdict"] is not None)
+        self.rerun.arm = cohort.naming.get("arm")
         self.findings: list[Finding] = []
         self.warnings: list[str] = []  # flaws that the freeze did not put on the record
 
@@ -87,7 +108,7 @@ class _Reproducer:
 
     def _differs(self, code: str, seq: int | None, detail: str) -> None:
         if len(self.findings) < _MAX_FINDINGS:
-            self.findings.append(Finding(code, seq, f"{self._cohort.id}: {detail}"))
+            self.findings.append(Finding(code, seq, f"{self._cohort.label}: {detail}"))
 
     def _skip(self, count: int, what: str) -> None:
         if count:
@@ -95,7 +116,7 @@ class _Reproducer:
 
     def list_code(self) -> None:
         cohort = self._cohort
-        if evaluator_of(cohort).runs_script:
+        if evaluator_of(cohort).runs_script and cohort.whole is cohort:
             self.rerun.code = code_files(Content(cohort))
             self._console.note(f"{cohort.id} is scored by: {shlex.join(cohort.plan['command'])}")
             for path in self.rerun.code:
@@ -110,7 +131,7 @@ class _Reproducer:
         content = Content(cohort)
         if cohort.is_sealed:
             self.rerun.not_rerun.append("whatever needs the sealed files, until the reveal")
-        else:
+        elif cohort.whole is cohort:
             self._definition(content)
         self._detached()
         read_again = self._result_files(content)
@@ -188,7 +209,7 @@ class _Reproducer:
             data, *others = (b"".join(holdings.source.stream(file)) for file in files)
             options = Options(format=source["format"], **source.get("options", {}))
             beside = dict(zip(source.get("companions", {}), others, strict=True))
-            frozen = frozen_view(self._cohort, content)
+            frozen = frozen_view(part_of(self._cohort.whole, options.arm), content)
             try:
                 self._compare(
                     source, read_results(data, source["name"], frozen, options, beside), entries
@@ -209,12 +230,15 @@ class _Reproducer:
                 "source-mismatch", first, f"the date or the edits of {name} were left out"
             )
         self._compare_cautions(source, noted(results), first)
-        in_file, left_out = defaultdict[int, list[dict[str, Any]]](list), source.get("left_out", 0)
+        in_file, left_out = (
+            defaultdict[_Slot, list[dict[str, Any]]](list),
+            source.get("left_out", 0),
+        )
         for row in results.rows:
-            slot, stated = slot_of(cohort, row.item, row.arm, row.repeat), said(row, evaluator)
+            slot, stated = _slot_in(cohort, row.item, row.arm, row.repeat), said(row, evaluator)
             in_file[slot].append(stated)
             # A row that another file brought first must still be what was recorded.
-            if any(self._is_from(stated, entry) for entry in self._by_slot[slot]):
+            if any(self._is_from(stated, entry) for entry in self._in(slot)):
                 continue
             if left_out and self._was_final(slot, first):
                 left_out -= 1
@@ -240,20 +264,20 @@ class _Reproducer:
             detail = f"the settings recorded for {source['name']} are not those in the file"
             self._differs("source-mismatch", seq, detail)
 
-    def _was_final(self, slot: int, seq: int) -> bool:
+    def _was_final(self, slot: _Slot, seq: int) -> bool:
         """Whether the slot could take no more outcomes by that entry."""
-        earlier = all(entry.seq < seq for entry in self._by_slot[slot])
-        return earlier and not is_open(self._cohort, self._cohort.slots.tries(slot))
+        earlier = all(entry.seq < seq for entry in self._in(slot))
+        return earlier and not is_open(slot[0], slot[0].slots.tries(slot[1]))
 
-    def _slot(self, entry: Entry) -> int:
-        return slot_of(self._cohort, entry.body["item"], entry.body["arm"], entry.body["repeat"])
+    def _slot(self, entry: Entry) -> _Slot:
+        return _slot_in(self._cohort, entry.body["item"], entry.body["arm"], entry.body["repeat"])
 
-    @cached_property
-    def _by_slot(self) -> defaultdict[int, list[Entry]]:
-        found = defaultdict[int, list[Entry]](list)
-        for entry in self._outcomes:
-            found[self._slot(entry)].append(entry)
-        return found
+    def _in(self, slot: _Slot) -> list[Entry]:
+        if (found := self._by_part.get(slot[0])) is None:
+            found = self._by_part[slot[0]] = defaultdict(list)
+            for entry in (each for each in self._parts[slot[0]] if each.kind == "outcome"):
+                found[self._slot(entry)].append(entry)
+        return found[slot]
 
     def _is_from(self, row: dict[str, Any], entry: Entry) -> bool:
         if "score" in row and row["score"] != entry.body.get("score"):
@@ -288,12 +312,12 @@ class _Reproducer:
         stated = [_Stated(seq, example["score"], None) for seq, example in examples]
         for entry in scored:
             body, candidate = entry.body, full_candidate(self._chain, entry.body)
-            recorded = cohort.slots.tries(self._slot(entry))[-1]
+            recorded = cohort.slots.tries(self._slot(entry)[1])[-1]
             if candidate is not None and recorded.kind == ASSERTED:
                 cases.append(
                     Case(body["item"], candidate, f"item {body['item']}, arm {body['arm']}")
                 )
-                stated.append(_Stated(entry.seq, recorded.score, self._slot(entry)))
+                stated.append(_Stated(entry.seq, recorded.score, self._slot(entry)[1]))
         self._skip(
             len(examples) + len(scored) - len(cases), "candidates that were redacted or unscored"
         )
@@ -358,14 +382,20 @@ def reproduce(request: Request, permission: Permission) -> Reproduction:
             audit = audit_of(store, request, keep)
             chosen = [] if audit.findings else chosen_cohorts(audit.chain, request)
             console = request.console or Console()
-            reproducers = [
-                _Reproducer(each, entries[each.id], permission, console) for each in chosen
-            ]
+            parts = {part: list[Entry]() for cohort in chosen for part in parts_of(cohort)}
+            for cohort in chosen:
+                for entry in entries[cohort.id]:
+                    parts[part_of(cohort, entry.body.get("arm"))].append(entry)
+            reproducers = [_Reproducer(part, parts, permission, console) for part in parts]
             for reproducer in reproducers:  # all of it, before any runs
                 reproducer.list_code()
             for reproducer in reproducers:
                 reproducer.run()
-            rerun = {each.rerun.cohort for each in reproducers if each.got_every_score}
+            rerun = {
+                part.number
+                for part, each in zip(parts, reproducers, strict=True)
+                if each.got_every_score
+            }
             result = Reproduction(**vars(verification_of(audit, request, rerun)))
             for reproducer in reproducers:
                 result.reproduced.append(reproducer.rerun)

@@ -147,7 +147,7 @@ def chosen_cohorts(chain: Chain, request: Request) -> list[Cohort]:
     return [get_cohort(chain, request.cohort)]
 
 
-def verification_of(audit: Audit, request: Request, rerun: Set[str] = frozenset()) -> Verification:
+def verification_of(audit: Audit, request: Request, rerun: Set[int] = frozenset()) -> Verification:
     if audit.findings:
         return failed(audit.findings)
     chain, pinned = audit.chain, audit.pinned_through

@@ -37,6 +37,7 @@ _COMMANDS = {
                 "cohort",
                 "plan",
                 "amendment",
+                "arm",
                 "outcome",
                 "reveal",
                 "disclosure",

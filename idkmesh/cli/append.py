@@ -96,6 +96,33 @@ def append_amendment(
     done(receipt, headline if receipt.written else f"already so: {headline}", details, then)
 
 
+def append_arm(
+    cohort: o.CohortId,
+    name: Annotated[str, Argument(metavar="NAME", help="One that the cohort does not have yet.")],
+    model: o.Model = None,
+    files: Annotated[
+        list[str] | None,
+        Option(
+            "--file", metavar="PATH", help="A file or folder to freeze with it; may be repeated."
+        ),
+    ] = None,
+    root: o.Root = None,
+    place: o.Place = None,
+    key: o.Key = None,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+) -> None:
+    """Announce an arm that joins a frozen cohort, before you run it. It has a verdict of its own.
+
+    Example: idkmesh-ledger append arm rewrites/v1 C --model gpt-5 --file prompts/c.txt
+    """
+    with o.open_ledger(place, key, dry_run) as ledger:
+        receipt = ledger.append_arm(cohort, name, model=model, files=files or (), root=root)
+    headline = f"{_did(receipt, 'announce')} the arm {name} of {cohort}"
+    anchored = f", and anchored it: {receipt.anchor}" if receipt.anchor else ""
+    _done(receipt, headline + anchored, "append", "outcome", cohort, "RESULTS", "--arm", name)
+
+
 def append_outcome(
     cohort: o.CohortId,
     files: Annotated[

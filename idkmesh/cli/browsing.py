@@ -45,6 +45,12 @@ def status(
             f"{count(each['outcomes'], 'outcome')}, {each['errored']:,} errored, "
             f"{each['missing']:,} missing, {count(each['unfinished_runs'], 'unfinished run')}"
         )
+        for arm in each["later_arms"]:
+            ended = f", verdict {arm['verdict']}" if arm["verdict"] else ""
+            say(
+                f"  later arm {arm['arm']}: {arm['order']}, {count(arm['outcomes'], 'outcome')}, "
+                f"{arm['missing']:,} missing{ended}"
+            )
         for slot in each.get("open_slots", ()):
             again = f", try {slot['try']} after an error" if slot["try"] > 1 else ""
             say(f"  open: item {slot['item']}, arm {slot['arm']}, repeat {slot['repeat']}{again}")

@@ -26,6 +26,9 @@ def verdict(
         str | None,
         Option(metavar="LABEL", help="Record the verdict, then exit 1 if it is another."),
     ] = None,
+    arm: Annotated[
+        str | None, Option(metavar="NAME", help="Conclude this later arm, and not the cohort.")
+    ] = None,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,
@@ -36,10 +39,10 @@ def verdict(
     Example: idkmesh-ledger verdict rewrites/v1 --dry-run
     """
     with o.open_ledger(place, key, dry_run) as ledger:
-        receipt = ledger.verdict(cohort, incomplete=incomplete)
-    findings = []
+        receipt = ledger.verdict(cohort, incomplete=incomplete, arm=arm)
+    findings, judged = [], cohort if arm is None else f"arm {arm} of {cohort}"
     if expect not in (None, receipt.verdict):
-        detail = f"the verdict of {cohort} is {receipt.verdict!a}, and --expect asks for {expect!a}"
+        detail = f"the verdict of {judged} is {receipt.verdict!a}, and --expect asks for {expect!a}"
         findings.append(Finding("unmet-requirement", receipt.seq, detail))
     listed = [each._asdict() for each in findings]
     if emit({**vars(receipt), **({"ok": False, "findings": listed} if findings else {})}):
@@ -50,7 +53,7 @@ def verdict(
     if receipt.anchor:
         details.append(f"anchor: {receipt.anchor}")
     would = "would be " if dry_run and receipt.written else ""
-    done(receipt, f"{cohort}: {would}{receipt.verdict}", details)
+    done(receipt, f"{judged}: {would}{receipt.verdict}", details)
     say_table(arm_table(receipt.result))
     say_table(value_table(receipt.result))
     say_table(cost_table(receipt.result))

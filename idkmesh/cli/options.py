@@ -45,6 +45,10 @@ Root = Annotated[
     Option(metavar="DIR", help="The folder that the cohort's paths start from and must stay in."),
 ]
 Arm = Annotated[str | None, Option(metavar="NAME", help="The arm, where the file does not say.")]
+Model = Annotated[
+    str | None,
+    Option("--model", metavar="MODEL", help="The model, which a harness's files must name."),
+]
 Item = Annotated[str | None, Option(metavar="ID", help="The item, where the file does not say.")]
 Repeat = Annotated[
     int | None,

@@ -58,4 +58,8 @@ def outcome_lines(receipt: OutcomeReceipt) -> Iterator[str]:
 
 
 def after_outcomes(ledger: Ledger, receipt: OutcomeReceipt) -> list[str]:
-    return ["status", str(receipt.cohort)] if receipt.missing else next_step(ledger, receipt)
+    if receipt.missing:
+        return ["status", str(receipt.cohort)]
+    if receipt.later_arm and not ledger.status(receipt.cohort)["cohorts"][0]["sealed"]:
+        return ["verdict", str(receipt.cohort), "--arm", receipt.later_arm]
+    return next_step(ledger, receipt)

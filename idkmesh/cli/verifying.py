@@ -170,8 +170,9 @@ def reproduce(
             count(each.scores, "score"),
             count(each.files, "file"),
         ]
+        part = each.cohort + (f", arm {each.arm}" if each.arm else "")
         say(
-            f"done again for {each.cohort}: {', '.join(redone)}"
+            f"done again for {part}: {', '.join(redone)}"
             + (", the verdict" if each.verdict else "")
         )
         for what in each.sandbox:

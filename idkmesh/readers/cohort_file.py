@@ -10,11 +10,11 @@ from typing import Any
 
 from idkmesh_ledger import schemas
 from idkmesh_ledger.core.criteria.columns import column_types, key_type
-from idkmesh_ledger.core.criteria.criterion import compile_criterion, normalize
+from idkmesh_ledger.core.criteria.criterion import normalize
 from idkmesh_ledger.core.criteria.work import require_affordable
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, table_evaluators
 from idkmesh_ledger.core.paths import is_safe_relative
-from idkmesh_ledger.core.rules.deciding import declared_shape
+from idkmesh_ledger.core.rules.deciding import compile_all, declared_shape
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.readers.paths import resolve_inside
 from idkmesh_ledger.readers.reading_settings import results_field
@@ -125,9 +125,9 @@ def terms_of(
         if criterion["version"] > 1 and items:
             shape = shape._replace(columns=column_types(item.row or {} for item in items))
             shape = shape._replace(key=shape.key and key_type(answers or ()))
-        program = compile_criterion(criterion, shape).program
-        if criterion["version"] > 1 and items:
-            require_affordable(program, len(items))
+        for program in compile_all(criterion, shape):
+            if criterion["version"] > 1 and items:
+                require_affordable(program, len(items))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return terms

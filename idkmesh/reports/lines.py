@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any, Literal, NamedTuple
 
 from idkmesh_ledger.audit.verification import Verification
-from idkmesh_ledger.core.claims.fields import Claim
+from idkmesh_ledger.core.claims.fields import ArmClaim, Claim
 from idkmesh_ledger.core.claims.grounds import errors_by_arm
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.reports.results import amendment_notes, caution_notes, verdict_notes
@@ -110,9 +110,24 @@ def claim_lines(claim: Claim, pinned: bool) -> list[Line]:
         lines.append(
             Line("cautions", f"{len(notes):,}", "weigh them with the verdict", "weak", notes)
         )
+    if claim.later_arms:
+        detail = "each has its own order and verdict, and none changes the above"
+        notes = list(map(_later_arm, claim.later_arms))
+        lines.append(Line("later arms", f"{len(notes):,}", detail, "plain", notes))
     if lineage := list(_lineage(claim)):
         lines.append(Line("lineage", claim.state, "", "weak" if claim.burns else "plain", lineage))
     return lines
+
+
+def _later_arm(arm: ArmClaim) -> str:
+    expected = arm.coverage.expected
+    facts = [
+        arm.verdict or "no verdict",
+        arm.order + (f" ({arm.order_note})" if arm.order_note else ""),
+        f"{expected - arm.missing:,} of {count(expected, 'outcome')}",
+        *(f"caution, {note}" for note in caution_notes(arm.cautions)),
+    ]
+    return f"{shown(arm.arm)} at entry {arm.seq}: {'; '.join(facts)}"
 
 
 def _order(claim: Claim, pinned: bool) -> Line:

@@ -19,6 +19,7 @@ _WHAT = {
     "plan": "Plan",
     "calibration": "Calibrated",
     "freeze": "Frozen",
+    "arm": "Arm announced",
     "reveal": "Revealed",
     "verdict": "Concluded",
     "burn": "Burned",
@@ -65,6 +66,9 @@ def _event(entry: Entry, forked: bool) -> Event:
     detail = next((body[k] for k in ("evaluator", "verdict", "cause", "item") if k in body), "")
     if entry.kind == "run":
         what, detail = f"Run {body.get('status', 'started')}", body.get("arm", "")
+    elif "arm" in body:
+        what = "Arm concluded" if entry.kind == "verdict" else what
+        detail = body["arm"] + (f": {detail}" if detail else "")
     elif entry.kind == "supersession":
         detail = f"{body['new']} supersedes {body['old']}: {body['reason']}"
     elif entry.kind == "burn":

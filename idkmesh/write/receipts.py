@@ -31,6 +31,12 @@ class CohortReceipt(Receipt):
 
 
 @dataclass(kw_only=True)
+class ArmReceipt(Receipt):
+    arm: str
+    anchor: str | None = None
+
+
+@dataclass(kw_only=True)
 class CalibrationReceipt(Receipt):
     status: str  # "green", "red" or "missing"
     plans: dict[str, str]
@@ -45,6 +51,7 @@ class OutcomeReceipt(Receipt):
     errors: int = 0
     missing: int = 0
     order: str = ""
+    later_arm: str | None = None  # if the outcomes were for one: `order` is then its own
     judgements: list[dict[str, Any]] = field(default_factory=list)  # of IDKMesh attempts
     understood: list[str] = field(default_factory=list)  # what was read, in words
 

@@ -9,6 +9,7 @@ from idkmesh_ledger.core.rules import calibration
 from idkmesh_ledger.core.rules.exposure import item_ids
 from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
 from idkmesh_ledger.core.state.cohort import DRAFT, FROZEN, Cohort, all_cohorts
+from idkmesh_ledger.core.state.later_arms import later_arms
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.write import home
 
@@ -67,6 +68,17 @@ def _cohort_status(cohort: Cohort) -> dict[str, Any]:
         "order": cohort.order,
         "items": cohort.items.count,
         "arms": list(cohort.definition["arms"]),
+        "later_arms": [
+            {
+                "arm": arm.name,
+                "state": arm.state,
+                "order": arm.order,
+                "outcomes": arm.tally["outcomes"],
+                "missing": arm.missing,
+                "verdict": arm.verdict,
+            }
+            for arm in later_arms(cohort)
+        ],
         "calibration": status if calibration.applies(cohort) else "not-applicable",
         "sealed": cohort.is_sealed,
         "outcomes": cohort.tally["outcomes"],

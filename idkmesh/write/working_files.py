@@ -10,6 +10,7 @@ from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.core.mesh.digests import definition_digest
 from idkmesh_ledger.core.paths import is_safe_relative
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
+from idkmesh_ledger.core.state.later_arms import find_later_arm
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.readers.cohort_file import files_under
 from idkmesh_ledger.readers.paths import resolve_inside
@@ -88,11 +89,15 @@ def _says_the_same(cohort: Cohort, file: Path) -> bool:
         return False
 
 
-def compare(session: Session, chain: Chain, cohort_id: str, given: StrPath | None) -> Comparison:
+def compare(
+    session: Session, chain: Chain, cohort_id: str, given: StrPath | None, arm: str | None = None
+) -> Comparison:
     cohort = get_cohort(chain, cohort_id)
     body, root = cohort.definition["body"], root_of(session, cohort, given)
     sealed = body.get("sealed", {}).get("paths", [])
     files, secrets = dict(cohort.definition["files"]), {}
+    if later := find_later_arm(cohort, arm or ""):
+        files.update(later.joining["files"])
     if cohort.is_sealed and (secret := secret_for(chain.id, cohort_id)).exists:
         files.update(opening_of(cohort, secret)["files"])
         secrets = secret.objects
@@ -127,5 +132,7 @@ def compare(session: Session, chain: Chain, cohort_id: str, given: StrPath | Non
     return Comparison(not differences, cohort_id, str(root), same, differences, unchecked)
 
 
-def check(session: Session, cohort_id: str, root: StrPath | None) -> Comparison:
-    return session.read(lambda chain: compare(session, chain, cohort_id, root))
+def check(
+    session: Session, cohort_id: str, root: StrPath | None, arm: str | None = None
+) -> Comparison:
+    return session.read(lambda chain: compare(session, chain, cohort_id, root, arm))

@@ -9,7 +9,9 @@ from idkmesh_ledger.core.claims import amended, grounds
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.core.claims.siblings import Siblings
 from idkmesh_ledger.core.rules import lineage
+from idkmesh_ledger.core.rules.deciding import is_outdated
 from idkmesh_ledger.core.state.cohort import Cohort, all_cohorts, evidence_table
+from idkmesh_ledger.core.state.later_arms import LaterArm
 from idkmesh_ledger.ledger.verify.holdings import raw_digest
 from idkmesh_ledger.store.text import count, some
 
@@ -25,6 +27,8 @@ CODES = (
     "one-verdict",
     "column-chosen-later",
     "errors-decide",
+    "verdict-outdated",
+    "after-reveal",
     "unpaired-difference",
     "resampling-noise",
     "sibling-cohorts",
@@ -78,11 +82,14 @@ class Cautions:
         )
 
     def of(self, cohort: Cohort, claim: Claim) -> list[dict[str, str]]:
-        found = [*_on_design(cohort, claim), *map(tuple, cohort.record["cautions"])]
+        design = (
+            _on_arm(cohort, claim) if isinstance(cohort, LaterArm) else _on_design(cohort, claim)
+        )
+        found = [*_on_standing(claim), *design, *map(tuple, cohort.record["cautions"])]
         if claim.freeze:
             found += [*_on_results(cohort, claim), *grounds.cautions(cohort, claim)]
-            found += amended.cautions(claim, self._today)
-        if siblings := self._siblings.of(cohort):
+            found += amended.cautions(claim, self._today) if cohort.whole is cohort else ()
+        if siblings := cohort.whole is cohort and self._siblings.of(cohort):
             found.append(("sibling-cohorts", f"other cohorts have the same items: {siblings}"))
         if redacted := self._redacted[cohort.number]:
             detail = f"scores rest on {count(redacted, 'redacted object')}, and cannot be got again"
@@ -95,25 +102,40 @@ def _counted(*tallies: tuple[str, int, str, str]) -> _Found:
     return ((code, f"{count(n, noun)} {what}") for code, n, noun, what in tallies if n)
 
 
-def _on_design(cohort: Cohort, claim: Claim) -> _Found:
-    calibration = claim.calibration
+def _on_standing(claim: Claim) -> _Found:
     if claim.conflicts:
         yield "contested", "a forked branch of the ledger contradicts this one"
     if claim.burns:
         yield "burned", f"burned for {some(burn['cause'] for burn in claim.burns)}"
+    if claim.exposure.status == "unknown":
+        yield "exposure-unknown", f"exposure unknown: {claim.exposure.reason}"
+    yield from _counted(("exposed", claim.exposure.count, "item", "exposed"))
+
+
+def _on_arm(arm: LaterArm, claim: Claim) -> _Found:
+    assert claim.result
+    if arm.joined_after_reveal:
+        yield "after-reveal", "it joined when what was sealed had been revealed"
+    for each in (each for each in arm.whole.amendments if not each["before_outcomes"]):
+        if any(each["terms"].get(n) != each["governed"].get(n) for n in ("key", "criterion")):
+            detail = f"the key or criterion of the late amendment at entry {each['seq']}"
+            yield "amended", f"{detail} is not applied to later arms"
+    if is_outdated(arm) and claim.verdict not in (claim.result.computed, "CONTESTED"):
+        yield "verdict-outdated", f"{claim.result.computed} on what the cohort has recorded since"
+
+
+def _on_design(cohort: Cohort, claim: Claim) -> _Found:
+    calibration = claim.calibration
     if claim.superseded_by:
         yield "superseded", f"superseded by {some(claim.superseded_by)}"
     if ran := [each.id for each in lineage.ancestors(cohort).values() if each.has_run]:
         yield "supersedes", f"supersedes {some(ran)}"
-    if claim.exposure.status == "unknown":
-        yield "exposure-unknown", f"exposure unknown: {claim.exposure.reason}"
     if calibration.status not in ("green", "not-applicable"):
         yield "uncalibrated", f"calibration {calibration.status}"
     if calibration.later == "red":
         yield "calibration-red", "a later calibration is red"
     yield from ((CONFOUND, confound) for confound in claim.confounds)
     yield from _counted(
-        ("exposed", claim.exposure.count, "item", "exposed"),
         ("doubts", len(calibration.doubts), "doubt", "about its evaluator or lineage"),
         ("examples-retracted", len(calibration.retracted), "calibration example", "retracted"),
         ("freeze-warnings", len(claim.freeze_warnings), "warning", "at the freeze"),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence, Set
+from dataclasses import fields
 from datetime import date, timedelta
 from typing import Any
 
@@ -10,6 +11,7 @@ from idkmesh_ledger.core.claims.cautions import Cautions
 from idkmesh_ledger.core.claims.doubts import doubts
 from idkmesh_ledger.core.claims.fields import (
     MAX_LISTED_ITEMS,
+    ArmClaim,
     Calibration,
     Claim,
     Coverage,
@@ -21,9 +23,15 @@ from idkmesh_ledger.core.criteria.summary import summarize, summarize_values
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import calibration, exposure, forks, scoreboard
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
-from idkmesh_ledger.core.rules.deciding import criterion_of, decision_of, reads_sealed
+from idkmesh_ledger.core.rules.deciding import (
+    criterion_of,
+    decision_of,
+    frozen_criterion,
+    reads_sealed,
+)
 from idkmesh_ledger.core.rules.definitions import declared_seen
 from idkmesh_ledger.core.state.cohort import CLOCK_SKEW, Cohort, all_cohorts
+from idkmesh_ledger.core.state.later_arms import LaterArm, later_arms
 from idkmesh_ledger.ledger.format.times import iso_time, moment
 from idkmesh_ledger.ledger.verify.anchor_entries import Anchor
 from idkmesh_ledger.store.text import some
@@ -33,18 +41,37 @@ def claims_of(
     cohorts: Sequence[Cohort],
     anchors: Sequence[Anchor] = (),
     pinned_through: int | None = None,
-    rerun: Set[str] = frozenset(),
+    rerun: Set[int] = frozenset(),
     today: date | None = None,
+    with_later_arms: bool = True,
 ) -> list[Claim]:
-    """`rerun` has the cohorts whose scripts the reader ran again, and got every score from."""
+    """`rerun` numbers the parts whose scripts the reader ran again, and got every score from."""
     if not cohorts:
         return []
     everyone, cautions = all_cohorts(cohorts[0].chain), Cautions(cohorts[0].chain, today)
-    sealed = [each.id for each in everyone if each.items.record["sealed"] and each.tally["first"]]
-    claims = [_claim(each, anchors, pinned_through, sealed, each.id in rerun) for each in cohorts]
-    for cohort, claim in zip(cohorts, claims, strict=True):
-        claim.cautions.extend(cautions.of(cohort, claim))
-    return claims
+    hidden = (each for each in everyone if each.items.record["sealed"])
+    sealed = [each.id for each in hidden if each.tally["first"] or each.later_arm_names]
+
+    def claim_of(part: Cohort) -> Claim:
+        claim = _claim(part, anchors, pinned_through, sealed, part.number in rerun)
+        claim.cautions.extend(cautions.of(part, claim))
+        for arm in later_arms(part) if with_later_arms else ():
+            claim.later_arms.append(_arm_claim(arm, claim_of(arm)))
+        return claim
+
+    return list(map(claim_of, cohorts))
+
+
+def _arm_claim(arm: LaterArm, claim: Claim) -> ArmClaim:
+    joining = arm.joining
+    return ArmClaim(
+        arm=arm.name,
+        model=joining["body"].get("model"),
+        entry=joining["id"],
+        seq=joining["seq"],
+        files=dict(joining["files"]),
+        **{f.name: getattr(claim, f.name) for f in fields(ArmClaim) if hasattr(claim, f.name)},
+    )
 
 
 def _claim(
@@ -54,7 +81,7 @@ def _claim(
     sealed: list[str],
     rerun: bool,
 ) -> Claim:
-    record, freeze = cohort.record, cohort.record["freeze"]
+    record, freeze, whole = cohort.record, cohort.record["freeze"], cohort.whole
     anchor, order_note = _anchor_of(cohort, anchors)
     freeze_id, freeze_seq = record["frozen_by"] or (None, None)
     pin = -1 if pinned_through is None else pinned_through
@@ -76,7 +103,7 @@ def _claim(
         anchored_by=list(anchor.by) if anchor else [],
         anchored_at=iso_time(anchor.time) if anchor and anchor.time else None,
         exposure=_exposure(cohort, [other for other in sealed if other != cohort.id]),
-        calibration=calibration_of(cohort, freeze["calibration"] if freeze else None),
+        calibration=calibration_of(whole, whole.freeze["calibration"] if freeze else None),
         coverage=_coverage(cohort),
         outcomes=cohort.tally["outcomes"],
         missing=cohort.missing,
@@ -157,16 +184,19 @@ def _exposure(cohort: Cohort, uncompared: list[str]) -> Exposure:
         listed = range(cohort.items.count) if seen == "all" else map(cohort.items.position, seen)
         positions.update(position for position in listed if position is not None)
     same_file = exposure.read_otherwise(cohort)
+    same_ran = exposure.with_later_arms(same_file)
     reason = None
     if cohort.record["retrospective"]:
         reason = "results existed before the freeze"
     elif cohort.items.record["sealed"]:
         reason = "its items are sealed, and cannot be compared until the reveal"
-    elif tried := [c.id for c in same_file if (c.tally["first"] or ended + 1) <= ended]:
+    elif tried := {c.id: 1 for c in same_ran if (c.tally["first"] or ended + 1) <= ended}:
         reason = f"{some(tried)} ran the same items file before, under other ids"
     elif forks.tried_on_a_branch(cohort, ended) or any(
         (other.record["forked_at"] or ended + 1) <= ended
-        for other in (exposure.sharing(cohort) if cohort.pages.get("forks") else ())
+        for other in exposure.with_later_arms(
+            exposure.sharing(cohort) if cohort.pages.get("forks") else ()
+        )
     ):
         reason = "another branch of this ledger ran a cohort with some of its items"
     return Exposure(
@@ -260,7 +290,7 @@ def _script(cohort: Cohort) -> dict[str, Any] | None:
 
 
 def result_of(cohort: Cohort) -> Result:
-    frozen = cohort.definition["criterion"]
+    frozen = frozen_criterion(cohort)
     voided = scoreboard.disclosed(cohort, void=True)
     disclosed = scoreboard.disclosed(cohort, void=False)
     decision = decision_of(cohort)

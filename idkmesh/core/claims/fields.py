@@ -65,6 +65,34 @@ class Result:
 
 
 @dataclass(frozen=True)
+class ArmClaim:
+    """Of a later arm. Fields that a Claim has too mean the same, of this arm alone."""
+
+    arm: str
+    model: str | None
+    entry: str  # that announced or submitted it
+    seq: int
+    files: dict[str, str]
+    state: str
+    order: str
+    order_note: str | None
+    anchored_by: list[str]
+    anchored_at: str | None
+    outcomes_beyond_pin: int
+    coverage: Coverage
+    outcomes: int
+    missing: int
+    scores: str
+    verdict: str | None
+    result: Result | None
+    conflicts: int
+    disclosures: list[dict[str, Any]]
+    flags: list[str]
+    rerun: bool
+    cautions: list[dict[str, str]]
+
+
+@dataclass(frozen=True)
 class Claim:
     id: str
     title: str
@@ -105,3 +133,4 @@ class Claim:
     due: str | None
     script: dict[str, Any] | None  # for command@2: network, env, agreement
     hypotheses: dict[str, str] = field(default_factory=dict)  # as `verdict` is
+    later_arms: list[ArmClaim] = field(default_factory=list)

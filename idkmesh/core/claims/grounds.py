@@ -12,8 +12,7 @@ from idkmesh_ledger.core.criteria.criterion import INCOMPLETE, Criterion
 from idkmesh_ledger.core.criteria.labels import lookalikes
 from idkmesh_ledger.core.criteria.results import ERROR
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.rules import scoreboard
-from idkmesh_ledger.core.rules.deciding import criterion_of, decision_of
+from idkmesh_ledger.core.rules.deciding import columns_of, criterion_of, decision_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.store.text import shown, some, to_text
@@ -85,11 +84,8 @@ def _unpaired(cohort: Cohort, claim: Claim, criterion: Criterion) -> _Found:
 
 
 def _errors_differ(cohort: Cohort, arms: list[str]) -> bool:
-    numbers = [cohort.slots.arms[arm] for arm in arms]
-    return any(
-        len({cells[number].count(ERROR) for number in numbers}) > 1
-        for cells in scoreboard.item_cells(cohort)
-    )
+    items = columns_of(cohort).results(arms).items()
+    return any(len({arm.count(ERROR) for arm in cells}) > 1 for cells, _ in items)
 
 
 def _loose(name: str) -> str:

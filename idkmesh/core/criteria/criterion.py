@@ -34,8 +34,9 @@ MAX_NAME = 64  # characters of a let's name or a label
 MAX_LENGTH = 4000
 MAX_HYPOTHESES = 50
 
-_FIELDS = ("let", "pass_if", "rules", "otherwise", "errors", "voids", "hypotheses", "resample")
 _VERDICT_FIELDS = ("pass_if", "rules", "otherwise")
+_FIELDS = ("let", *_VERDICT_FIELDS, "errors", "voids", "hypotheses", "resample", "later_arms")
+_LATER_FIELDS = (*_VERDICT_FIELDS, "let", "rank_by", "lower_is_better")
 _HYPOTHESIS = re.compile(f"[A-Za-z0-9_.-]{{1,{MAX_NAME}}}")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -97,6 +98,7 @@ def normalize(table: Mapping[str, Any]) -> dict[str, Any]:
     added = {
         "hypotheses": _hypotheses(table.get("hypotheses", {})),
         "resample": _resample(table.get("resample", {})),
+        "later_arms": _later_arms(table.get("later_arms", {}), frozen["let"]),
     }
     frozen.update((field, value) for field, value in added.items() if value)
     # The lowest version that can say it, so that an older ledger can still hold it.
@@ -219,6 +221,25 @@ def _hypotheses(table: object) -> dict[str, Any]:
             )
         frozen[name] = frozen_ruling(each, f"hypothesis {name}")
     return dict(sorted(frozen.items()))
+
+
+def _later_arms(table: object, shared_lets: Mapping[str, str]) -> dict[str, Any]:
+    if not isinstance(table, Mapping) or not set(table) <= set(_LATER_FIELDS):
+        raise InputError(
+            f"criterion: later_arms is a table of {', '.join(_LATER_FIELDS)}. In TOML, the other "
+            "settings of [criterion] go above it."
+        )
+    ruling = {field: table[field] for field in _VERDICT_FIELDS if field in table}
+    frozen = frozen_ruling(ruling, "later_arms") if ruling else {}
+    if lets := _lets(table.get("let", {})):
+        if twice := lets.keys() & shared_lets.keys():
+            raise InputError(f"criterion, later_arms: {min(twice)} is a let already. Rename it.")
+        frozen["let"] = lets
+    if "rank_by" in table:
+        frozen["rank_by"] = _expression(table["rank_by"], "rank_by")
+    if not isinstance(is_lower := table.get("lower_is_better", False), bool):
+        raise InputError("criterion: lower_is_better must be true or false, without quotes.")
+    return {**frozen, "lower_is_better": True} if is_lower else frozen
 
 
 def frozen_ruling(table: object, place: str) -> dict[str, Any]:

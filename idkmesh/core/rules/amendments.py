@@ -32,8 +32,8 @@ Terms = dict[str, Any]
 
 
 def would_govern(cohort: Cohort) -> bool:
-    record = cohort.record
-    return cohort.state == FROZEN and cohort.tally["first"] is None and record["revealed"] is None
+    has_begun = cohort.tally["first"] is not None or cohort.later_arm_names
+    return cohort.state == FROZEN and not has_begun and cohort.record["revealed"] is None
 
 
 def changed_items(cohort: Cohort, terms: Terms) -> list[int]:
@@ -62,7 +62,7 @@ def amendment(chain: Chain, entry: Entry) -> None:
     if record["before_outcomes"]:
         _govern(cohort, terms, entry)
     elif terms.get("results") != frozen.get("results"):
-        detail = f"{cohort.id} has a run or an outcome, so its [results] cannot change any more"
+        detail = f"{cohort.id} has a run, an outcome or a later arm, so its [results] are fixed"
         raise refuse("already-frozen", detail)
     elif evaluator_of(cohort).has_key and (positions := changed_items(cohort, terms)):
         _rescore(cohort, terms, positions, entry)

@@ -1,12 +1,14 @@
 """A cohort's items, key and outcomes, a column at a time."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import product
 from typing import Any, TypeVar
 
 from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.columns import Recorded, cell_text
 from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Results
-from idkmesh_ledger.core.rules.scoreboard import results_of
+from idkmesh_ledger.core.rules.scoreboard import results_of, shape_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import first_answers, listed_items
 from idkmesh_ledger.core.state.slots import EMPTY, ERRORED, UNSCORED
@@ -70,3 +72,38 @@ class CohortColumns:
             kept = (cell for at, cell in enumerate(cells) if at not in self._without)
             self._read[name] = [shared.setdefault(cell, cell) for cell in kept]
         return self._read[name]
+
+
+class JoinedColumns(CohortColumns):
+    """Arms of several parts side by side. `arms` has the part and the real name of each."""
+
+    def __init__(
+        self,
+        cohort: Cohort,
+        arms: Mapping[str, tuple[Cohort, str]],
+        without: Set[int] = frozenset(),
+        errors_as_gaps: bool = False,
+    ) -> None:
+        super().__init__(cohort, without, errors_as_gaps)
+        self._arms = {
+            name: (CohortColumns(part, without, errors_as_gaps), real)
+            for name, (part, real) in arms.items()
+        }
+
+    def outcomes(self, arm: str, name: str) -> Sequence[Recorded]:
+        columns, real = self._arms[arm]
+        return columns.outcomes(real, name)
+
+    def results(self, arms: Sequence[str]) -> Results:
+        results = Results(shape_of(self._cohort)._replace(arms=tuple(arms or self._arms)))
+        scores: list[Sequence[Any]] = [self.outcomes(arm, "score") for arm in results.shape.arms]
+        for (group, *cells), count in Counter(zip(self.groups(), *scores, strict=True)).items():
+            results.add(group, tuple(cells), count)
+        for arm in results.shape.arms if results.shape.metrics else ():
+            columns, real = self._arms[arm]
+            own = columns.results([real])
+            for metric, (group, _) in product(
+                own.shape.metrics, self._cohort.items.record["groups"]
+            ):
+                results.add_metric(arm, metric, group, own.metric(real, metric, group))
+        return results

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from idkmesh_ledger.core.state.cohort import CONCLUDED, FROZEN, Cohort, frozen_cohort, get_cohort
+from idkmesh_ledger.core.state.later_arms import get_part
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -14,10 +15,8 @@ def require_concludable(cohort: Cohort) -> None:
     from idkmesh_ledger.core.rules.deciding import reads_sealed
 
     if cohort.state != FROZEN:
-        detail = (
-            f"{cohort.id} is {cohort.state} and takes no verdict; `verify-chain` shows its result"
-        )
-        raise refuse("closed", detail)
+        detail = f"{cohort.label} is {cohort.state} and takes no verdict"
+        raise refuse("closed", f"{detail}; `verify-chain` shows its result")
     if cohort.is_sealed and cohort.tally["unscored"]:
         detail = (
             f"the outcomes of {cohort.id} are unscored; `append reveal {cohort.id}` comes first"
@@ -46,14 +45,14 @@ def require_computed(cohort: Cohort, body: Mapping[str, Any]) -> None:
         remedy = "Conclude" if cohort.record["revealed"] else "Record them, or conclude"
         raise refuse(
             "incomplete",
-            f"outcomes missing from {cohort.id}: {decision.missing:,}; as it stands the verdict is "
-            f"{decision.verdict}. {remedy} with --incomplete REASON",
+            f"outcomes missing from {cohort.label}: {decision.missing:,}; as it stands the verdict "
+            f"is {decision.verdict}. {remedy} with --incomplete REASON",
         )
 
 
 def verdict(chain: Chain, entry: Entry) -> None:
     body = entry.body
-    cohort = frozen_cohort(chain, entry)
+    cohort = get_part(frozen_cohort(chain, entry), body.get("arm"))
     require_concludable(cohort)
     # No later rule rests on what a verdict says, so a writer need not resample to catch up.
     if cohort.definition["criterion"]["version"] == 1 or not chain.may_take_verdicts_as_stated:
@@ -73,7 +72,9 @@ def says_the_same(cohort: Cohort, body: dict[str, Any]) -> bool:
 
 def disclosure(chain: Chain, entry: Entry) -> None:
     body = entry.body
-    cohort = get_cohort(chain, body["cohort"])
+    cohort = get_part(get_cohort(chain, body["cohort"]), body.get("arm"))
+    if "arm" in body and ("item" in body or "void" in body):
+        raise refuse("malformed", "an item is disclosed for the whole cohort, not for one arm")
     if "item" in body:
         cohort.position(body["item"])
     if "void" in body:

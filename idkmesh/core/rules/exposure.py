@@ -1,12 +1,13 @@
 """Which of a cohort's items other cohorts had already put in play."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 
 from idkmesh_ledger.core.rules import lineage
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.core.state.items import Item, ItemSet, identity, listed_items
+from idkmesh_ledger.core.state.later_arms import parts_of
 from idkmesh_ledger.store.text import some
 
 
@@ -35,6 +36,11 @@ def burned_sharing(cohort: Cohort) -> list[Cohort]:
     burned = cohort.pages.get("burned")
     others = filter(burned.__contains__, sharing_ids(cohort)) if burned else ()
     return [get_cohort(cohort.chain, each) for each in others]
+
+
+def with_later_arms(cohorts: Iterable[Cohort]) -> list[Cohort]:
+    """A later arm exposes the items as its cohort does."""
+    return [part for cohort in cohorts for part in parts_of(cohort)]
 
 
 def _item_files(cohort: Cohort) -> list[str]:
@@ -99,7 +105,8 @@ def _showings(
     errors = cohort.rules < 2  # from rules 2 on, an error has shown nothing
     if not by_outcomes and _had_open_key(cohort, item_set, ended):
         yield _every_item
-    for other in (get_cohort(cohort.chain, each) for each in _frozen_on(cohort, item_set)):
+    others = (get_cohort(cohort.chain, each) for each in _frozen_on(cohort, item_set))
+    for other in chain.from_iterable(map(parts_of, others)):
         ran = not by_outcomes and _by(other.tally["first_run"], ended)
         is_unaccounted = ran and (errors or other.has_silent_run or other.record["forked_at"])
         if is_unaccounted or (not by_outcomes and _by(other.record["revealed"], ended)):
@@ -136,15 +143,16 @@ def _did_more_than_fail(other: Cohort, position: int) -> bool:
 
 def precedents(cohort: Cohort, items: list[Item]) -> tuple[list[str], list[Cohort]]:
     """For items that the ledger need not hold: those with an outcome, and who has frozen any."""
-    tried, frozen = [], dict[int, list[Cohort]]()
+    tried, frozen, parts = [], dict[int, list[Cohort]](), dict[int, list[Cohort]]()
     for item in items:
         for number, position in cohort.items.places(identity(item.id, item.group, item.row or {})):
             if number not in frozen:
                 others = _frozen_on(cohort, ItemSet(cohort.pages, number))
                 frozen[number] = [get_cohort(cohort.chain, each) for each in others]
+                parts[number] = with_later_arms(frozen[number])
             if any(
                 other.slots.first_outcome(position, errors=cohort.rules < 2) is not None
-                for other in frozen[number]
+                for other in parts[number]
             ):
                 tried.append(item.id)
     return list(dict.fromkeys(tried)), list(chain(*frozen.values()))

@@ -11,11 +11,12 @@ from typing import Any
 
 from idkmesh_ledger import schemas
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.rules import conclusion, definitions, outcomes
+from idkmesh_ledger.core.rules import conclusion, definitions, joining, outcomes
 from idkmesh_ledger.core.rules.calibration import is_misjudged
 from idkmesh_ledger.core.rules.outcomes import is_same, slot_of
 from idkmesh_ledger.core.state.cohort import Cohort, find_cohort
 from idkmesh_ledger.core.state.items import table_items
+from idkmesh_ledger.core.state.later_arms import LaterArm, later_arms, new_later_arm, part_of
 from idkmesh_ledger.ledger.format.entry import Entry, is_signed, parse_entry
 from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, RefusedError, refuse
 from idkmesh_ledger.ledger.format.segments import unframe
@@ -181,7 +182,10 @@ def _weigh(chain: Chain, side: Entry, refusal: str | None, left_at: int) -> str 
         return None
     name = side.body.get("id" if side.kind == "cohort" else "cohort", "")
     is_red = bool(refusal) and _salvage(chain, side, name, refusal)
-    cohort = find_cohort(chain, name)
+    whole = find_cohort(chain, name)
+    cohort = whole and part_of(whole, side.body.get("arm"))
+    if whole and side.kind == "reveal":
+        _contest_later_arms(whole, left_at, side.seq)
     if side.kind in _ACTIVITY:
         _note_activity(chain, cohort, side, left_at)
     if refusal is None:
@@ -190,9 +194,16 @@ def _weigh(chain: Chain, side: Entry, refusal: str | None, left_at: int) -> str 
         refusal = "closed"  # whoever recorded those outcomes may have seen the opened key
     elif _repeats(chain, cohort, side, refusal):
         return None
-    if cohort and (is_red or side.kind in _CONTESTING):
+    if cohort and (is_red or side.kind in _CONTESTING or cohort is not whole):
         cohort.edit()["conflicts"] += 1
     return refusal
+
+
+def _contest_later_arms(cohort: Cohort, start: int, end: int) -> None:
+    """Those that took outcomes as if the key were sealed, when the other branch had opened it."""
+    for arm in later_arms(cohort):
+        if not arm.joined_after_reveal and _recorded_since(arm, start, end):
+            arm.edit()["conflicts"] += 1
 
 
 def _recorded_since(cohort: Cohort, start: int, end: int) -> bool:
@@ -216,11 +227,21 @@ def _salvage(chain: Chain, side: Entry, name: str, refusal: str | None) -> bool:
             if cohort and cohort.definition["digest"] != body["definition"] and name not in listed:
                 # It froze a draft that was replaced here since, so its items could be any.
                 listed[name] = list(chain.pages.get("item-sets").values())
+        elif side.kind == "arm" and cohort and _could_join(cohort, side):
+            new_later_arm(cohort, side, {})  # so that its entries contest it, and not the cohort
         elif side.kind == "outcome" and "source" in body and cohort and cohort.record["freeze"]:
+            cohort = part_of(cohort, body["arm"])
             source = holdings.manifest(_needed(chain, side, "source"), "source")
             if "started" in source:
                 cohort.note_start(int(source["started"]), source["name"], body)
     return False
+
+
+def _could_join(cohort: Cohort, side: Entry) -> bool:
+    is_known_key = side.signer.hex() in cohort.chain.roster.members
+    takes_arms = cohort.rules >= 2 and not cohort.is_mesh and is_known_key
+    is_free = not joining.is_taken(cohort, side.body["arm"])
+    return takes_arms and is_free and cohort.freeze["id"] == side.body["freeze"]
 
 
 def _items_of(chain: Chain, side: Entry) -> int:
@@ -263,6 +284,8 @@ def _repeats(chain: Chain, cohort: Cohort | None, side: Entry, refusal: str) -> 
     if (side.kind, refusal) == ("key", "bad-key"):
         member = chain.roster.members.get(public_key(body["key"]).hex())
         return member is not None and member["roles"] == sorted(body["roles"])
+    if isinstance(cohort, LaterArm) and refusal == "duplicate-arm":
+        return body == cohort.joining["body"]
     if cohort and cohort.rules >= 2 and _is_second_machine(cohort, side, refusal):
         return True
     if cohort is None or refusal not in ("closed", "duplicate-outcome", "already-frozen"):

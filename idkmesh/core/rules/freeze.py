@@ -70,11 +70,14 @@ def check_lineage(cohort: Cohort, sharing: list[Cohort]) -> None:
 
 
 def check_labels(cohort: Cohort) -> None:
-    from idkmesh_ledger.core.criteria import labels, reads
-    from idkmesh_ledger.core.rules.deciding import criterion_of
+    from idkmesh_ledger.core.criteria import labels, later, reads
+    from idkmesh_ledger.core.rules.deciding import criterion_of, full_shape
 
     if cohort.rules >= 2:
-        for found in labels.lookalikes(*reads.labels(criterion_of(cohort))):
+        given = reads.labels(criterion_of(cohort))
+        if "later_arms" in (frozen := cohort.definition["criterion"]):
+            given += reads.labels(later.later_criterion(frozen, full_shape(cohort)))
+        for found in labels.lookalikes(*given):
             raise refuse("lookalike-label", f"{found}. Give it a name that nobody could mistake")
 
 

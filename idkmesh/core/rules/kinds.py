@@ -10,6 +10,7 @@ from idkmesh_ledger.core.rules import (
     definitions,
     forks,
     freeze,
+    joining,
     lineage,
     outcomes,
     reveal,
@@ -49,6 +50,7 @@ KINDS = {
         since=2,
         check_version=definitions.check_cohort_version,
     ),
+    "arm": _of_cohort(AUTHOR, joining.arm, needs=("files",), since=2),
     "run": _of_cohort(RUNNER, outcomes.run, needs=("files",)),
     "outcome": _of_cohort(
         RUNNER,

@@ -8,7 +8,8 @@ from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.sources import note_reading
 from idkmesh_ledger.core.state.answers import answer_text
-from idkmesh_ledger.core.state.cohort import Cohort, Tally, frozen_cohort
+from idkmesh_ledger.core.state.cohort import Cohort, Tally
+from idkmesh_ledger.core.state.later_arms import frozen_part, get_part
 from idkmesh_ledger.core.state.slots import (
     ASSERTED,
     ERRORED,
@@ -45,6 +46,8 @@ def _arm(cohort: Cohort, arm: str) -> int:
     number = cohort.slots.arms.get(arm)
     if number is None:
         detail = f"{cohort.id} has no arm {arm!r}; its arms are {some(cohort.slots.arms, 10)}"
+        if cohort.rules >= 2 and not cohort.is_mesh:
+            detail += ". `append arm` adds a later one"
         raise refuse("unknown-slot", detail)
     return number
 
@@ -100,9 +103,10 @@ def rescore(cohort: Cohort, amendment: int, slot: int, body: Body) -> None:
 
 def run(chain: Chain, entry: Entry) -> None:
     body = entry.body
-    cohort = frozen_cohort(chain, entry)
+    cohort = frozen_part(chain, entry)
     holder = _runner(cohort, entry.signer)
     if "ends" in body:
+        get_part(cohort.whole, body.get("arm"))
         _open_run(cohort, body["ends"], holder)
         if "files" in body:
             for digest in chain.holdings.manifest(body["files"], "files").values():
@@ -132,13 +136,13 @@ def note_recorded(cohort: Cohort, body: Body) -> None:
 def _open_run(cohort: Cohort, run_id: str, holder: str) -> dict[str, Any]:
     started = cohort.runs.get(run_id)
     if started is None or started["status"] is not None:
-        raise refuse("malformed", f"{run_id} is not an open run of {cohort.id}")
+        raise refuse("malformed", f"{run_id} is not an open run of {cohort.label}")
     if started["holder"] != holder:
         raise refuse("unauthorized", f"the run {run_id} was started by another key")
     return started
 
 
-class _Origin(NamedTuple):
+class Origin(NamedTuple):
     """What the outcomes of one import have in common, checked once for all of them."""
 
     cohort: Cohort
@@ -149,15 +153,15 @@ class _Origin(NamedTuple):
     mapped: dict[str, bool] | None  # the cohort's sources that --map read, if this is one
 
 
-def _origin(chain: Chain, entry: Entry) -> _Origin:
+def _origin(chain: Chain, entry: Entry) -> Origin:
     body = entry.body
-    cohort = frozen_cohort(chain, entry)
+    cohort = frozen_part(chain, entry)
     holder = _runner(cohort, entry.signer)
     cohort.require_open("outcome")
     arm = _open_run(cohort, body["run"], holder)["arm"] if "run" in body else None
     note_recorded(cohort, body)
     mapped = _note_source(cohort, body, entry.seq) if "source" in body else None
-    return _Origin(
+    return Origin(
         cohort,
         evaluator_of(cohort),
         cohort.edit_tally(),
@@ -171,9 +175,15 @@ def outcome(chain: Chain, entry: Entry) -> None:
     body, streak = entry.body, chain.streak
     shared = body["cohort"], body["freeze"], body.get("run"), body.get("source")
     if shared != streak.get("shared"):
-        streak["origin"], streak["shared"] = _origin(chain, entry), shared
-    cohort, evaluator, tally, run_arm, is_by_other, mapped = streak["origin"]
-    slots = cohort.slots
+        streak["origins"], streak["shared"] = {}, shared
+    if (origin := streak["origins"].get(body["arm"])) is None:
+        origin = streak["origins"][body["arm"]] = _origin(chain, entry)
+    fill(origin, entry)
+
+
+def fill(origin: Origin, entry: Entry) -> None:
+    cohort, evaluator, tally, run_arm, is_by_other, mapped = origin
+    body, slots = entry.body, cohort.slots
     slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
     earlier = slots.tries(slot)
     if earlier or body["try"] != 1:

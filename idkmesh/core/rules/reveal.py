@@ -9,6 +9,7 @@ from idkmesh_ledger.core.rules.definitions import check_paths, hold_files
 from idkmesh_ledger.core.rules.exposure import has_open_key, note_item_files, note_open_key
 from idkmesh_ledger.core.state.cohort import Cohort, frozen_cohort
 from idkmesh_ledger.core.state.items import table_items
+from idkmesh_ledger.core.state.later_arms import parts_of
 from idkmesh_ledger.core.state.slots import ASSERTED, RECOMPUTED, UNSCORED
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
@@ -25,8 +26,14 @@ def commitment(salt: bytes, opening: dict[str, Any]) -> str:
     return digest_of(_DOMAIN + salt + encode(opening))
 
 
-def unscored_slots(cohort: Cohort) -> list[int]:
-    return [slot for slot, last in cohort.slots.filled(cohort.items.count) if last[0] == UNSCORED]
+def unscored_slots(cohort: Cohort) -> list[tuple[Cohort, int]]:
+    """Those of the cohort, then those of each later arm."""
+    return [
+        (part, slot)
+        for part in parts_of(cohort)
+        for slot, last in part.slots.filled(cohort.items.count)
+        if last[0] == UNSCORED
+    ]
 
 
 def reveal(chain: Chain, entry: Entry) -> None:
@@ -111,22 +118,23 @@ def _give_values(
     waiting = unscored_slots(cohort)
     if not declared or values is None or not len(values) == len(scores) == len(waiting):
         raise refuse("malformed", "it must state values exactly for a script that gives them")
-    for slot, score, given in zip(waiting, scores, values, strict=True):
+    for (part, slot), score, given in zip(waiting, scores, values, strict=True):
         check_values({} if score is None else declared, given)
-        cohort.slots.set_values(slot, given)
+        part.slots.set_values(slot, given)
 
 
 def _score(cohort: Cohort, stated: list[float | None]) -> None:
-    slots, waiting, evaluator = cohort.slots, unscored_slots(cohort), evaluator_of(cohort)
+    waiting, evaluator = unscored_slots(cohort), evaluator_of(cohort)
     if len(stated) != (0 if evaluator.has_key else len(waiting)):
         raise refuse("wrong-score", "it must state one score for each outcome that a script judges")
-    for number, slot in enumerate(waiting):
-        if (score := evaluator.score_held(cohort, slot)) is not None:
-            slots.score(slot, RECOMPUTED, score)
+    for number, (part, slot) in enumerate(waiting):
+        tally = part.edit_tally()
+        if (score := evaluator.score_held(part, slot)) is not None:
+            part.slots.score(slot, RECOMPUTED, score)
         elif (score := stated[number]) is not None:
-            slots.score(slot, ASSERTED, score)
-    tally = cohort.edit_tally()
-    # What the script could not score is a gap, so that claiming a failure buys nothing.
-    tally["unscored"] = stated.count(None)
-    tally["filled"] -= tally["unscored"]
-    tally["asserted"] += len(stated) - tally["unscored"]
+            part.slots.score(slot, ASSERTED, score)
+            tally["asserted"] += 1
+        else:
+            # What the script could not score is a gap, so that claiming a failure buys nothing.
+            tally["filled"] -= 1
+        tally["unscored"] -= score is not None

@@ -140,6 +140,24 @@ class Cohort:
         return bool(self.definition["tasks"])
 
     @property
+    def whole(self) -> "Cohort":
+        """This and the next two differ for a later arm."""
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.id
+
+    @property
+    def naming(self) -> dict[str, str]:
+        """The fields by which an entry is about this."""
+        return {"cohort": self.id}
+
+    @property
+    def later_arm_names(self) -> list[str]:
+        return self.pages.get(f"later-arms/{self.number}") or []
+
+    @property
     def evaluators(self) -> list[str]:
         """The names in its plans that are not hidden."""
         plans = (self.pages.get(f"plan/{digest}") for digest in self.definition["plans"])
@@ -210,9 +228,8 @@ class Cohort:
         """Whether it can have shown anybody a result. An error shows none."""
         tally, record = self.tally, self.record
         answered = tally["outcomes"] - tally["errored"] - tally["retried"]
-        return bool(
-            answered or self.has_silent_run or record["retrospective"] or record["forked_at"]
-        )
+        unseen = self.has_silent_run or record["retrospective"] or record["forked_at"]
+        return bool(answered or unseen or self.later_arm_names)
 
     @property
     def disclosures(self) -> list[dict[str, Any]]:
@@ -268,7 +285,8 @@ class Cohort:
                 return
             started += CLOCK_SKEW if "run" in outcome else 0
         if started < self.freeze["time"]:
-            self.downgrade(f"{what} dates from before the freeze")
+            since = "the freeze" if self.whole is self else "the arm was announced"
+            self.downgrade(f"{what} dates from before {since}")
         if self.record["started"] is None or started < self.record["started"]:
             self.edit()["started"] = started
 
@@ -290,6 +308,8 @@ class Cohort:
         if record["state"] != FROZEN or record["revealed"] is not None:
             end = "revealed" if record["state"] == FROZEN else record["state"]
             remedy = f"Freeze a new cohort with --supersedes {self.id}"
+            if end != BURNED and self.rules >= 2 and not self.is_mesh:
+                remedy += ", or add a model with `append arm` and give --arm"
             raise refuse("closed", f"{self.id} is {end} and takes no {what}. {remedy}")
 
     def require_draft(self, what: str) -> None:
@@ -340,6 +360,24 @@ def frozen_cohort(chain: Chain, entry: Entry) -> Cohort:
     return cohort
 
 
+def new_tally() -> Tally:
+    return Tally(
+        outcomes=0,
+        filled=0,
+        errored=0,
+        errored_by_arm={},
+        retried=0,
+        retries_left=0,
+        asserted=0,
+        unscored=0,
+        without_run=0,
+        by_other_keys=0,
+        first=None,
+        first_run=None,
+        last=0,
+    )
+
+
 def new_cohort(chain: Chain, cohort_id: str, seq: int) -> Cohort:
     listed = chain.pages.edit("cohorts", list)
     record = Record(
@@ -363,22 +401,7 @@ def new_cohort(chain: Chain, cohort_id: str, seq: int) -> Cohort:
         forked_at=None,
         conflicts=0,
     )
-    tally = Tally(
-        outcomes=0,
-        filled=0,
-        errored=0,
-        errored_by_arm={},
-        retried=0,
-        retries_left=0,
-        asserted=0,
-        unscored=0,
-        without_run=0,
-        by_other_keys=0,
-        first=None,
-        first_run=None,
-        last=0,
-    )
     chain.pages.put(f"cohort/{cohort_id}", record)
-    chain.pages.put(f"tally/{len(listed)}", tally)
+    chain.pages.put(f"tally/{len(listed)}", new_tally())
     listed.append(cohort_id)
     return get_cohort(chain, cohort_id)

@@ -12,10 +12,12 @@ from idkmesh_ledger.audit.scripts.script import ScriptError
 from idkmesh_ledger.core.claims.claim import claims_of, result_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.conclusion import require_computed, require_concludable
+from idkmesh_ledger.core.rules.deciding import decision_of, is_outdated
 from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.core.rules.outcomes import slot_of
 from idkmesh_ledger.core.rules.reveal import unscored_slots
 from idkmesh_ledger.core.state.cohort import FROZEN, Cohort, get_cohort
+from idkmesh_ledger.core.state.later_arms import get_part, part_of, parts_of
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.allowance import Allowance
@@ -24,11 +26,13 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, full_candidate
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import count
 from idkmesh_ledger.write.receipts import Receipt, VerdictReceipt
 from idkmesh_ledger.write.scorer import Scorer
 from idkmesh_ledger.write.secrets import Secret, objects_of, opening_of, secret_for
 from idkmesh_ledger.write.session import Session, naming, required_text
 
+_Slot = tuple[int, int]  # a part's number, and a slot of it
 _UNSCORABLE = "\nIf that candidate can never be scored, --skip-unscorable counts it as missing"
 
 
@@ -48,7 +52,7 @@ def _what_scores(
 
 def _script_scores(
     session: Session, cohort_id: str, secret: Secret, skip_unscorable: bool
-) -> tuple[Scorer, dict[int, Answer | None]]:
+) -> tuple[Scorer, dict[_Slot, Answer | None]]:
     """By slot, for the candidates that were recorded unscored."""
     bodies: list[dict[str, Any]] = []
 
@@ -60,10 +64,11 @@ def _script_scores(
     if audit.findings:
         raise RefusedError(audit.findings)
     cohort = get_cohort(audit.chain, cohort_id)
-    scorer, cases = Scorer(session, cohort, Content(cohort, secret)), dict[int, Case]()
-    scores: dict[int, Answer | None] = {}
+    scorer, cases = Scorer(session, cohort, Content(cohort, secret)), dict[_Slot, Case]()
+    scores: dict[_Slot, Answer | None] = {}
     for body in bodies:
-        slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
+        part = part_of(cohort, body["arm"])
+        slot = part.number, slot_of(part, body["item"], body["arm"], body["repeat"])
         scores[slot] = None  # stays so if its candidate was redacted
         if (candidate := full_candidate(audit.chain, body)) is not None:
             place = f"item {body['item']}, arm {body['arm']}"
@@ -99,9 +104,14 @@ def reveal(
             raise refuse("bad-reveal", f"{cohort_id} has nothing sealed")
         secret = secret_for(chain.id, cohort_id, secret_file)
         opening_of(cohort, secret)
-        if cohort.missing and cohort.state == FROZEN:
-            lacking = f"{cohort.missing:,} outcome{'s' * (cohort.missing != 1)}"
-            session.caution([f"{cohort_id} lacks {lacking}, and takes none after the reveal"])
+        session.caution(
+            [
+                f"{part.label} lacks {count(part.missing, 'outcome')}, "
+                "and takes none after the reveal"
+                for part in parts_of(cohort)
+                if part.missing and part.state == FROZEN
+            ]
+        )
         return secret, evaluator_of(cohort).runs_script
 
     if (found := session.read(look)) is None:
@@ -124,7 +134,7 @@ def reveal(
             "examples": batch.put_manifest(list(map(secret.open, _sealed_examples(cohort)))),
         }
         if has_script:
-            waiting = unscored_slots(cohort)
+            waiting = [(part.number, slot) for part, slot in unscored_slots(cohort)]
             if not scores.keys() >= set(waiting):
                 raise InputError("more outcomes came in while the script ran; reveal again")
             answers = [scores[slot] for slot in waiting]
@@ -143,23 +153,26 @@ def reveal(
     return receipt
 
 
-def verdict(session: Session, cohort_id: str, incomplete: str | None) -> VerdictReceipt:
+def verdict(
+    session: Session, cohort_id: str, incomplete: str | None, arm: str | None
+) -> VerdictReceipt:
     def build(batch: Batch) -> VerdictReceipt:
-        cohort, entry = get_cohort(batch.chain, cohort_id), None
-        body: dict[str, Any] = {"cohort": cohort_id, "freeze": cohort.freeze["id"]}
+        cohort, entry = get_part(get_cohort(batch.chain, cohort_id), arm), None
+        body: dict[str, Any] = {**cohort.naming, "freeze": cohort.freeze["id"]}
         batch.chain.allowance = Allowance(inf)  # the freeze bounded the cost of one cohort
         if stated := cohort.record["verdict"]:
-            require_computed(cohort, stated)
+            if not is_outdated(cohort):
+                require_computed(cohort, stated)
         else:
             require_concludable(cohort)
             result = result_of(cohort)
-            if incomplete is not None and cohort.missing:
+            if incomplete is not None and decision_of(cohort).missing:
                 body["incomplete"] = required_text(incomplete, "the reason")
             body.update(verdict=result.computed, values=result.values)
             if result.hypotheses:
                 body["hypotheses"] = result.hypotheses
             entry = batch.add("verdict", body)
-        (claim,) = claims_of([cohort])
+        (claim,) = claims_of([cohort], with_later_arms=False)
         assert claim.result
         receipt = VerdictReceipt(
             cohort=cohort_id,

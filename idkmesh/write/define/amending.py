@@ -145,10 +145,8 @@ def _answers(batch: Batch, cohort: Cohort, terms: Body, recorded: dict[Any, Body
     if not evaluator_of(cohort).has_key:
         return {}
     slots = list(amendments.answered_slots(cohort, amendments.changed_items(cohort, terms)))
-    by_slot, field = (
-        {slot_of(cohort, *at): said for at, said in recorded.items()},
-        cohort.plan["field"],
-    )
+    own = (at for at in recorded if at[1] in cohort.slots.arms)
+    by_slot, field = {slot_of(cohort, *at): recorded[at] for at in own}, cohort.plan["field"]
     if not by_slot.keys() >= set(slots):
         raise InputError("more outcomes came in meanwhile; run this again")
     answers = [

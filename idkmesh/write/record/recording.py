@@ -15,6 +15,7 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.outcomes import is_open, is_same, slot_of
 from idkmesh_ledger.core.rules.sources import varied_settings
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
+from idkmesh_ledger.core.state.later_arms import part_of
 from idkmesh_ledger.core.state.slots import ERRORED, Recorded, content_fingerprint
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, refuse
@@ -64,7 +65,10 @@ class _Source:
 class Recorder:
     """One import: sources are read and scored first, then `commit` records all or nothing."""
 
-    def __init__(self, session: Session, cohort_id: str, run: str | None, detach: bool) -> None:
+    def __init__(
+        self, session: Session, cohort_id: str, run: str | None, detach: bool, arm: str | None
+    ) -> None:
+        self._arm = arm
         self._session, self._id, self._run, self._detach = session, cohort_id, run, detach
         self._sources: list[_Source] = []
         session.log.recall(self._look)
@@ -84,10 +88,16 @@ class Recorder:
 
             secret = secret_for(chain.id, cohort.id)
         self._content = Content(cohort, secret if secret and secret.exists else None)
-        self._frozen = frozen_view(cohort, self._content)
+        self._frozen = frozen_view(part_of(cohort, self._arm), self._content)
         self._check = ImportCheck(self._frozen, self._content, self._count)
         self._read_fields = self._evaluator.read_fields(cohort.plan)
         self._sealed_fields = self._read_fields or cohort.plan.get("fields", [])
+
+    def _parts(self, chain: Chain, rows: Iterable[Row]) -> list[Cohort]:
+        """Those that the rows are for, the last to begin first."""
+        cohort = get_cohort(chain, self._id)
+        parts = dict.fromkeys(part_of(cohort, arm) for arm in {row.arm: 1 for row in rows})
+        return sorted(parts, key=lambda part: -part.freeze["time"]) or [cohort]
 
     def add_rows(self, rows: Iterable[Mapping[str, Any]], options: Options) -> None:
         try:
@@ -133,7 +143,7 @@ class Recorder:
         for flag in results.flags:
             self._session.warn(f"{name} was {flag} after its run; the claim will say so")
         dates = self._session.log.recall(
-            lambda chain: dates_of(get_cohort(chain, self._id), file, results.started)
+            lambda chain: dates_of(self._parts(chain, results.rows)[0], file, results.started)
         )
         manifest: Body = {"name": name, "format": results.format, **dates}
         if results.flags:
@@ -180,13 +190,15 @@ class Recorder:
         found += source.cautions
         if (manifest := source.manifest) and manifest["format"] != IN_MEMORY:
             varied = self._session.log.recall(
-                lambda chain: varied_settings(get_cohort(chain, self._id), manifest)
+                lambda chain: varied_settings(self._parts(chain, source.rows)[0], manifest)
             )
             found += [f"settings-differ: {detail}" for detail in varied]
             found += self._session.log.recall(
-                lambda chain: early_warning(
-                    get_cohort(chain, self._id), source.name, manifest, self._run
-                )
+                lambda chain: [
+                    warning
+                    for part in self._parts(chain, source.rows)
+                    for warning in early_warning(part, source.name, manifest, self._run)
+                ]
             )
         return found
 
@@ -210,7 +222,8 @@ class Recorder:
             cohort, numbers = get_cohort(chain, self._id), []
             for number, row in enumerate(source.rows):
                 try:
-                    tries = cohort.slots.tries(slot_of(cohort, row.item, row.arm, row.repeat))
+                    part = part_of(cohort, row.arm)
+                    tries = part.slots.tries(slot_of(part, row.item, row.arm, row.repeat))
                 except RefusedError as error:
                     raise at_place(error, f"{source.name}, {row.place}") from None
                 if row.error is None and (not tries or tries[-1].kind == ERRORED):
@@ -243,12 +256,13 @@ class Recorder:
                 left_out = self._left_out(batch, cohort, source) if source.only_missing else set()
                 receipt.left_out += len(left_out)
                 shared = self._shared_fields(batch, source, len(left_out))
-                errors = Counter[tuple[int, bytes]]()
+                errors = Counter[tuple[int, int, bytes]]()
                 for number, row in enumerate(source.rows):
                     if number in left_out:
                         continue
                     try:
-                        body = self._outcome(batch, cohort, row, source.scored.get(number), errors)
+                        part = part_of(cohort, row.arm)
+                        body = self._outcome(batch, part, row, source.scored.get(number), errors)
                         if body is None:
                             receipt.repeated += 1
                             continue
@@ -262,7 +276,9 @@ class Recorder:
                         progress("recording outcomes", receipt.recorded, total)
         if receipt.recorded:
             receipt.entry, receipt.seq = batch.chain.head, batch.chain.size - 1
-        receipt.missing, receipt.order = cohort.missing, cohort.order
+        parts = self._parts(batch.chain, (row for source in self._sources for row in source.rows))
+        receipt.missing, receipt.order = sum(part.missing for part in parts), parts[0].order
+        receipt.later_arm = parts[0].naming.get("arm")
         return receipt
 
     def _left_out(self, batch: Batch, cohort: Cohort, source: _Source) -> set[int]:
@@ -270,10 +286,9 @@ class Recorder:
         numbers = set()
         for number, row in enumerate(source.rows):
             with located(f"{source.name}, {row.place}"):
-                tries = cohort.slots.tries(slot_of(cohort, row.item, row.arm, row.repeat))
-                if not is_open(cohort, tries) and self._outcome(
-                    batch, cohort, row, None, Counter()
-                ):
+                part = part_of(cohort, row.arm)
+                tries = part.slots.tries(slot_of(part, row.item, row.arm, row.repeat))
+                if not is_open(part, tries) and self._outcome(batch, part, row, None, Counter()):
                     numbers.add(number)
         return numbers
 
@@ -299,7 +314,7 @@ class Recorder:
         cohort: Cohort,
         row: Row,
         scored: Body | None,
-        errors: Counter[tuple[int, bytes]],
+        errors: Counter[tuple[int, int, bytes]],
     ) -> Body | None:
         """None if the ledger has it already. `errors` counts how often this file has each."""
         body = self._kept(row)
@@ -309,7 +324,7 @@ class Recorder:
         slot = slot_of(cohort, row.item, row.arm, row.repeat)
         tries, nth = cohort.slots.tries(slot), 0
         if row.error is not None:
-            error = slot, content_fingerprint(body)
+            error = cohort.number, slot, content_fingerprint(body)
             nth = errors[error] = errors[error] + 1
         elif cohort.key is not None and self._evaluator.gives_scores:
             body["score"] = self._evaluator.score(cohort, cohort.position(row.item), row.candidate)
@@ -344,7 +359,7 @@ def append_files(
         from idkmesh_ledger.write.record.attempts import append_attempts
 
         return append_attempts(session, cohort_id, files, options, run)
-    recorder = Recorder(session, cohort_id, run, detach)
+    recorder = Recorder(session, cohort_id, run, detach, options.arm)
     companions = {path for file in files for path in recorder.companions(file.path)}
     for file in files:
         if file.path not in companions:
@@ -363,7 +378,7 @@ def append_rows(
 ) -> OutcomeReceipt:
     if options.only_missing:
         session.log.recall(lambda chain: require_options(get_cohort(chain, cohort_id), options))
-    recorder = Recorder(session, cohort_id, run, detach)
+    recorder = Recorder(session, cohort_id, run, detach, options.arm)
     recorder.add_rows(rows_in(rows, "the input"), options)
     return recorder.commit()
 

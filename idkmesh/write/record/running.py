@@ -15,6 +15,7 @@ from idkmesh_ledger.audit.arguments import Rows, type_checked
 from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.audit.places import StrPath
 from idkmesh_ledger.core.state.cohort import get_cohort
+from idkmesh_ledger.core.state.later_arms import part_of
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.write.batch import Batch
@@ -127,12 +128,12 @@ def _start(
     session.caution(leaks_in(Blob.of_bytes(" ".join(words).encode()), "the command"))
 
     def build(batch: Batch) -> Receipt:
-        freeze = get_cohort(batch.chain, cohort_id).freeze["id"]
-        body = {"cohort": cohort_id, "freeze": freeze, "command": words}
+        part = part_of(get_cohort(batch.chain, cohort_id), arm)
+        body = {"cohort": cohort_id, "freeze": part.freeze["id"], "command": words}
         entry = batch.add("run", {**body, "arm": arm} if arm else body)
         if converted:
             text = f"the run {entry.id} had other line endings than frozen in {some(converted)}"
-            batch.add("disclosure", {"cohort": cohort_id, "text": text})
+            batch.add("disclosure", {**part.naming, "text": text})
         return naming(Receipt(), entry)
 
     receipt = session.commit(build)
@@ -157,11 +158,12 @@ def _end(
             del blobs[name]
 
     def build(batch: Batch) -> Receipt:
-        stated = {name: value for name, value in body.items() if value is not None}
-        if blobs and not get_cohort(batch.chain, run.cohort).is_sealed:
+        part = part_of(get_cohort(batch.chain, run.cohort), run.arm)
+        stated = {**part.naming, **{name: v for name, v in body.items() if v is not None}}
+        if blobs and not part.is_sealed:
             stated["files"] = batch.put_manifest({n: batch.put(b) for n, b in blobs.items()})
         if detail == _CHANGED:  # a disclosure, since a claim shows no run's detail
-            batch.add("disclosure", {"cohort": run.cohort, "text": f"{detail} {run.id}"})
+            batch.add("disclosure", {**part.naming, "text": f"{detail} {run.id}"})
         return naming(Receipt(cohort=run.cohort), batch.add("run", stated))
 
     run.status, run.end = status, session.commit(build)
@@ -188,14 +190,16 @@ def run(
     any_line_endings: bool,
 ) -> Iterator[Run]:
     def look(chain: Chain) -> tuple[str, int, int]:
-        freeze = get_cohort(chain, cohort_id).freeze
+        freeze = part_of(get_cohort(chain, cohort_id), options.arm).freeze
         recording.require_options(get_cohort(chain, cohort_id), options)
         return freeze["id"], freeze["time"], freeze["rules"]
 
     require_format(options.format)  # now, and not after hours of work
     freeze, frozen_at, rules = session.read(look)
     collector = Collector(collect, frozen_at, session.folder, rules)
-    converted = _require_frozen_files(check(session, cohort_id, root), any_line_endings)
+    converted = _require_frozen_files(
+        check(session, cohort_id, root, options.arm), any_line_endings
+    )
     started = _start(session, cohort_id, command, options.arm, converted)
     active = Run(session, cohort_id, freeze, str(started.entry), options, detach)
     if session.dry_run:
@@ -226,7 +230,7 @@ def run(
         raise
     detail = None
     try:
-        changed = _changes(check(session, cohort_id, root), converted)
+        changed = _changes(check(session, cohort_id, root, options.arm), converted)
     except InputError as error:  # they could be read before the run
         changed = str(error)
     if changed:

@@ -62,10 +62,11 @@ def early_warning(cohort: Cohort, name: str, source: dict[str, Any], run: str | 
     started, is_lenient = source["started"], cohort.rules >= 2
     if started + (CLOCK_SKEW if run and is_lenient else 0) >= cohort.freeze["time"]:
         return []
+    since = "the freeze" if cohort.whole is cohort else "the arm was announced"
     return [
-        f"{name} dates from {iso_time(moment(started))}, before the freeze at "
-        f"{iso_time(moment(cohort.freeze['time']))}. Recording it makes {cohort.id} retrospective "
-        "for good: the claim will prove nothing about order"
+        f"{name} dates from {iso_time(moment(started))}, before {since} at "
+        f"{iso_time(moment(cohort.freeze['time']))}. Recording it makes {cohort.label} "
+        "retrospective for good: the claim will prove nothing about order"
         + ". If a clock is wrong, --clock-skew REASON keeps the order, with a caution"
         * is_lenient
     ]
