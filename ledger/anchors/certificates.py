@@ -1,8 +1,9 @@
 """X.509 for timestamp authorities: reading certificates, and the path to a reader's root.
 
 The path rules are those of RFC 5280, section 6, that a timestamp needs. They are written here so
-that the command line and the reviewer's page run the same ones. A certificate that needs more, such
-as name constraints, leads nowhere. Revocation is not checked, since verification is offline.
+that the command line and the reviewer's page run the same ones. A path that needs more, such
+as a name held against constraints, leads nowhere. Verification is offline, so revocation is not
+checked.
 """
 
 import hashlib
@@ -35,7 +36,13 @@ SEQUENCE, SET = 16, 17
 
 _PEM_BLOCK = re.compile(r"-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----")
 _SERIAL_NUMBERS = range(1 << 167)  # 21 bytes
-_READ = ("basic_constraints", "key_usage", "extended_key_usage", "key_identifier")
+_READ = (
+    "basic_constraints",
+    "key_usage",
+    "extended_key_usage",
+    "key_identifier",
+    "name_constraints",
+)
 _MAY_BE_CRITICAL = {
     *_READ,
     "authority_information_access",
@@ -131,6 +138,7 @@ def root_of(
         return None
     # A self-issued certificate that is not a root adds nothing.
     unreached = [*roots, *(each for each in intermediates if each.subject != each.issuer)]
+    unreached = [each for each in unreached if not _may_constrain(each, [signer, *intermediates])]
     reached = [signer]
     # Level by level and each certificate once, as no rule favours a longer way to it.
     for between in range(MAX_INTERMEDIATES + 1):
@@ -151,8 +159,16 @@ def _is_usable(certificate: Certificate, time: datetime) -> bool:
         certificate.conforms
         and certificate.not_before <= time <= certificate.not_after
         and critical <= _MAY_BE_CRITICAL
-        and "name_constraints" not in certificate.extensions
     )
+
+
+def _may_constrain(issuer: Certificate, below: Sequence[Certificate]) -> bool:
+    """Whether its name constraints, which we do not evaluate, could apply to any of these."""
+    if (constraints := issuer.extension("name_constraints")) is None:
+        return False
+    bases = [each["base"] for subtrees in constraints.values() for each in subtrees or ()]
+    limits_subjects = any(isinstance(base, dict) for base in bases)
+    return limits_subjects or any("subject_alt_name" in each.extensions for each in below)
 
 
 def _may_issue(issuer: Certificate, between: int, time: datetime) -> bool:

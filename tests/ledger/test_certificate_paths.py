@@ -106,11 +106,19 @@ def test_real_chains_get_the_librarys_answer_whichever_certificate_is_trusted(na
 
 
 @pytest.mark.parametrize("critical", [True, False])
-def test_an_issuer_with_name_constraints_leads_nowhere(critical):
-    constraints = x509.NameConstraints([x509.DNSName("example.org")], None)
-    root = issue("Root", [CA, (constraints, critical)])
-    signer = issue("Signer", [TIMESTAMPING], root)
-    assert root_of(*roots_of(signer), [], roots_of(root), NOW) is None
+@pytest.mark.parametrize(
+    ("permitted", "named", "leads"),
+    [
+        (x509.DNSName("example.org"), None, True),
+        (x509.DNSName("example.org"), x509.DNSName("example.com"), False),
+        (x509.DirectoryName(x509.Name.from_rfc4514_string("O=Another")), None, False),
+    ],
+)
+def test_name_constraints_pass_only_where_they_constrain_nothing(critical, permitted, named, leads):
+    root = issue("Root", [CA, (x509.NameConstraints([permitted], None), critical)])
+    names = [(x509.SubjectAlternativeName([named]), False)] if named else []
+    signer = issue("Signer", [TIMESTAMPING, *names], root)
+    assert bool(root_of(*roots_of(signer), [], roots_of(root), NOW)) == leads
 
 
 def test_issuers_that_vouch_for_each_other_lead_nowhere():
