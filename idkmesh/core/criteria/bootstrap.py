@@ -14,7 +14,7 @@ from idkmesh_ledger.core.criteria.aggregates import Weights, weigher
 from idkmesh_ledger.core.criteria.members import Members, whole_numbers
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
-_BATCH_DRAWS = 2**16  # few enough to stay in the processor's cache
+_BATCH_DRAWS = 2**15  # few enough to stay in the processor's cache
 _OUT = -1
 
 Unit = tuple[tuple[int, ...], ...]  # its items, each as the rank of its row in each aggregate
