@@ -11,7 +11,7 @@ from idkmesh_ledger.audit.frozen_files import disagreements
 from idkmesh_ledger.audit.places import find_place
 from idkmesh_ledger.audit.rescoring import Permission, meets_agreement
 from idkmesh_ledger.audit.scripts.answers import Answer
-from idkmesh_ledger.audit.scripts.frozen import Case, code_files, run_script
+from idkmesh_ledger.audit.scripts.frozen import Case, run_script
 from idkmesh_ledger.audit.scripts.sandbox import enforced
 from idkmesh_ledger.audit.verification import (
     Request,
@@ -21,6 +21,7 @@ from idkmesh_ledger.audit.verification import (
     opened,
     verification_of,
 )
+from idkmesh_ledger.core.evaluators.command import code_files
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
 from idkmesh_ledger.core.rules.sources import note_reading
@@ -117,7 +118,7 @@ class _Reproducer:
     def list_code(self) -> None:
         cohort = self._cohort
         if evaluator_of(cohort).runs_script and cohort.whole is cohort:
-            self.rerun.code = code_files(Content(cohort))
+            self.rerun.code = code_files(cohort)
             self._console.note(f"{cohort.id} is scored by: {shlex.join(cohort.plan['command'])}")
             for path in self.rerun.code:
                 self._console.note(f"  frozen file, to read with `cat`: {path}")

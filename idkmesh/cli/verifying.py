@@ -212,7 +212,7 @@ def report(
             "--output",
             "-o",
             metavar="FILE",
-            help="A page (.html), or Markdown (.md) to paste into a paper.",
+            help="A page (.html), Markdown (.md), a badge (.svg), BibTeX (.bib) or LaTeX (.tex).",
         ),
     ] = "report.html",
     pins: o.Pins = None,

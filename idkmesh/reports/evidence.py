@@ -6,22 +6,46 @@ from typing import Any, LiteralString
 
 from idkmesh_ledger.core.claims.fields import Calibration, Claim, Result
 from idkmesh_ledger.core.criteria.results import Repeats
+from idkmesh_ledger.reports.effects import Effect
+from idkmesh_ledger.reports.frozen import Script
 from idkmesh_ledger.reports.grid import Grid, cell_text
-from idkmesh_ledger.reports.lines import caveats
 from idkmesh_ledger.reports.markup import Content, Markup, tag
 from idkmesh_ledger.reports.parts import bullets, note, table
 from idkmesh_ledger.reports.plain import figure, first_of
-from idkmesh_ledger.reports.results import arm_table, cost_table, value_table
+from idkmesh_ledger.reports.plot import effect_plot, share_plot
+from idkmesh_ledger.reports.results import arm_table, cost_table, rules_text, value_table
+from idkmesh_ledger.reports.standing import (
+    amendment_table,
+    disclosures,
+    frozen_heading,
+    hypothesis_word,
+)
 from idkmesh_ledger.reports.timeline import Event
-from idkmesh_ledger.reports.view import CohortView
+from idkmesh_ledger.reports.view import MAX_NOTES, READ_SCRIPTS, CohortView
 
 MAX_CLASSES = 20
+MAX_PLOTS = 20  # for one verdict or hypothesis
+_KEY_TO_PLOTS = (
+    "A comparison is met if its solid dot lies on the shaded side of the dashed threshold. A bar "
+    "is an interval, and a ring is the estimate where an end of that interval is what counts."
+)
 
 
 def sections(cohort: CohortView) -> Iterator[tuple[str, Content]]:
+    """What a reader wants first: the design, and what came of it."""
     claim = cohort.claim
-    if said := caveats(claim):
-        yield "Confounds and disclosures", bullets([text[0].upper() + text[1:] for text in said])
+    heading, remark = frozen_heading(claim)
+    yield heading, [note(remark) if remark else None, _frozen(cohort)]
+    key = note(_KEY_TO_PLOTS)
+    if effects := cohort.effects.get(""):
+        yield "Effects", [key, _effects(effects)]
+    if claim.result and (rulings := claim.result.criterion.get("hypotheses")):
+        is_first = not effects and cohort.effects
+        yield "Hypotheses", [key if is_first else None, _hypotheses(cohort, rulings)]
+    if amended := amendment_table(claim):
+        yield "Amendments", table("Amendments", amended[0], amended[1:], "table.amendments")
+    if said := disclosures(claim):
+        yield "Disclosures", bullets([text[0].upper() + text[1:] for text in said])
     if claim.result and arm_table(vars(claim.result)):
         yield "Accuracy", _accuracy(claim.result)
     if claim.result and (values := value_table(vars(claim.result))):
@@ -29,6 +53,11 @@ def sections(cohort: CohortView) -> Iterator[tuple[str, Content]]:
     if claim.result and (costs := cost_table(vars(claim.result))):
         shown = table("Costs", costs[0], costs[1:], "table.figures")
         yield "Costs", [note("As the runner reported them. Ratios are to the first arm."), shown]
+
+
+def records(cohort: CohortView) -> Iterator[tuple[str, Content]]:
+    """What a reader turns to with a doubt."""
+    claim = cohort.claim
     yield "Timeline", _timeline(cohort)
     if claim.calibration.examples:
         yield "Calibration", _calibration(claim.calibration)
@@ -36,25 +65,53 @@ def sections(cohort: CohortView) -> Iterator[tuple[str, Content]]:
         yield "Items by arm", _items(cohort.grid, claim)
 
 
-def _interval(arm: Mapping[str, Any]) -> Markup | None:
-    if None in (arm["low"], arm["accuracy"], arm["high"]):
-        return None
-    low, point, high = (f"{arm[name]:.2%}" for name in ("low", "accuracy", "high"))
-    return tag(
-        "svg.interval",
-        tag("line.axis", x1="0", x2="100%", y1="50%", y2="50%"),
-        (tag("line.axis", x1=x, x2=x, y1="15%", y2="85%") for x in ("0", "50%", "100%")),
-        tag("line.range", x1=low, x2=high, y1="50%", y2="50%"),
-        tag("circle", cx=point, cy="50%", r="5"),
-        aria_hidden="true",  # the row gives the same in figures
-    )
+def _frozen(cohort: CohortView) -> Markup:
+    facts: dict[str, Content] = {
+        name: [tag("p", text) for text in first_of(texts, MAX_NOTES)]
+        for name, texts in cohort.facts.items()
+    }
+    if scripts := cohort.scripts:
+        names = [script.path for script in scripts]
+        facts["scripts"] = [
+            map(_script, scripts[:MAX_NOTES]),
+            first_of(names, MAX_NOTES)[MAX_NOTES:],
+            note(READ_SCRIPTS),
+        ]
+    rows = (tag("div", tag("dt", name), tag("dd", said)) for name, said in facts.items())
+    return tag("dl.facts", rows)
+
+
+def _script(script: Script) -> Markup:
+    name: list[Content] = [tag("code", script.path), f" ({script.state})"]
+    if not script.lines:
+        return tag("p", name, tag("small", script.digest))
+    text = tag("ol.code", (tag("li", line) for line in script.lines))
+    return tag("details", tag("summary", name), text, tag("small", script.digest))
+
+
+def _figure(effect: Effect) -> Markup:
+    said = tag("p", tag("code", effect.comparison), " ", tag("b", effect.standing))
+    return tag("figure", tag("figcaption", said, tag("small", effect.figures)), effect_plot(effect))
+
+
+def _effects(effects: list[Effect]) -> Content:
+    more = first_of([effect.comparison for effect in effects], MAX_PLOTS)[MAX_PLOTS:]
+    return [map(_figure, effects[:MAX_PLOTS]), map(note, more)]
+
+
+def _hypotheses(cohort: CohortView, rulings: Mapping[str, Any]) -> Iterator[Content]:
+    for name, ruling in rulings.items():
+        word = tag("b", f"{name}: {hypothesis_word(cohort.claim, name)}")
+        yield tag("p.hypothesis", word, tag("small", f"Its rule: {rules_text(ruling)}"))
+        yield _effects(cohort.effects.get(name, []))
 
 
 def _accuracy(result: Result) -> Content:
     header, *rows = arm_table(vars(result))
     scored = [arm for arm in result.arms if arm["scored"]]
     drawn: list[list[Content]] = [
-        [*row, _interval(arm)] for row, arm in zip(rows, scored, strict=True)
+        [*row, share_plot(arm["low"], arm["accuracy"], arm["high"])]
+        for row, arm in zip(rows, scored, strict=True)
     ]
     unscored = [arm["arm"] for arm in result.arms if not arm["scored"]]
     return [

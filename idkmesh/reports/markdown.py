@@ -3,11 +3,28 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
+from idkmesh_ledger.reports.effects import Effect
+from idkmesh_ledger.reports.lines import Line, ledger_lines
 from idkmesh_ledger.reports.plain import first_of
-from idkmesh_ledger.reports.results import Table, arm_table, cost_table, value_table
-from idkmesh_ledger.reports.standing import order_headline, paragraph, verdict_headline
-from idkmesh_ledger.reports.view import MAX_NOTES, NO_PROOF, WHOSE_TRUST, CohortView, View
+from idkmesh_ledger.reports.results import Table, arm_table, caution_notes, cost_table, value_table
+from idkmesh_ledger.reports.standing import (
+    amendment_table,
+    disclosures,
+    frozen_heading,
+    hypothesis_word,
+    order_headline,
+    paragraph,
+    proven,
+    verdict_headline,
+)
+from idkmesh_ledger.reports.view import (
+    MAX_NOTES,
+    NO_PROOF,
+    READ_SCRIPTS,
+    WHOSE_TRUST,
+    CohortView,
+    View,
+)
 from idkmesh_ledger.store.text import count, visible
 
 # CommonMark's syntax, and what common dialects add: tables, maths, citations, bare links, emoji.
@@ -41,18 +58,43 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
+def _sections(cohort: CohortView) -> Iterator[tuple[str, list[str]]]:
+    claim, result = cohort.claim, cohort.claim.result
+    heading, remark = frozen_heading(claim)
+    facts = dict(cohort.facts)
+    if cohort.scripts:
+        facts["scripts"] = [READ_SCRIPTS, *(f"{s.path}, {s.digest}" for s in cohort.scripts)]
+    listed = (Line(name, first, "", "plain", more) for name, (first, *more) in facts.items())
+    yield heading, [_text(remark or ""), _lines(listed)]
+    yield "Effects", [_effects(cohort.effects.get("", []))]
+    hypotheses = []
+    for name in result.hypotheses if result else ():
+        word = _text(f"{name}: {hypothesis_word(claim, name)}")
+        hypotheses += [f"**{word}**", _effects(cohort.effects.get(name, []))]
+    yield "Hypotheses", hypotheses
+    yield "Amendments", [_table(amendment_table(claim))]
+    yield "Disclosures", ["\n".join(_bullets(disclosures(claim)))]
+    for title, made in (("Accuracy", arm_table), ("Values", value_table), ("Costs", cost_table)):
+        yield title, [_table(made(vars(result)))] if result else []
+    yield "What the ledger shows", [_lines(cohort.lines)]
+
+
+def _effects(effects: list[Effect]) -> str:
+    return "\n".join(_bullets(f"{e.comparison}: {e.standing}. {e.figures}" for e in effects))
+
+
 def _cohort(cohort: CohortView, view: View) -> Iterator[str]:
     claim = cohort.claim
     yield f"## {_text(f'{claim.id}: {claim.title}' if claim.title else claim.id)}"
     for name, headline in (("Verdict", verdict_headline(claim)), ("Order", order_headline(claim))):
         yield f"**{name}:** {_text(f'{headline.word}. {headline.gloss}')}"
-    yield _lines(cohort.lines)
-    if claim.result:
-        yield _table(arm_table(vars(claim.result)))
-        yield _table(value_table(vars(claim.result)))
-        yield _table(cost_table(vars(claim.result)))
-    else:
-        yield "\n".join(_bullets(caveats(claim)))
+    if claim.cautions:
+        yield f"**Cautions ({len(claim.cautions):,}):** weigh them with the verdict."
+        yield "\n".join(_bullets(caution_notes(claim.cautions)))
+    yield _text(proven(claim))
+    for title, blocks in _sections(cohort):
+        if any(blocks):
+            yield from (f"### {title}", *blocks)
     yield "### For a paper"
     yield f"> {_text(paragraph(claim, view.result))}"
 
@@ -60,13 +102,15 @@ def _cohort(cohort: CohortView, view: View) -> Iterator[str]:
 def _blocks(view: View) -> Iterator[str]:
     result = view.result
     yield f"# Ledger {_text(str(result.origin))}"
-    yield f"{NO_PROOF} {WHOSE_TRUST}"
+    yield NO_PROOF
     yield _text(f"It shows {count(result.size, 'entry', 'entries')}, up to {result.head}.")
     yield _text(view.left_out or "") if view.cohorts else "This ledger has no cohort."
-    yield _lines(ledger_lines(result))
-    yield from (_text(f"Note: {warning}") for warning in first_of(result.warnings, MAX_NOTES))
     for cohort in view.cohorts:
         yield from _cohort(cohort, view)
+    yield "## The ledger as a whole"
+    yield _lines(ledger_lines(result))
+    yield WHOSE_TRUST
+    yield from (_text(f"Note: {warning}") for warning in first_of(result.warnings, MAX_NOTES))
     yield "## Not proven"
     yield "\n".join(_bullets(result.not_proven))
     yield "## Check it yourself"

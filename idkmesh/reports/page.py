@@ -6,13 +6,20 @@ from typing import LiteralString
 
 from idkmesh_ledger import __version__
 from idkmesh_ledger.core.claims.fields import Claim
-from idkmesh_ledger.reports.evidence import sections
-from idkmesh_ledger.reports.lines import Line, caveats, ledger_lines
+from idkmesh_ledger.reports.evidence import records, sections
+from idkmesh_ledger.reports.lines import Line, ledger_lines
 from idkmesh_ledger.reports.markup import Content, Markup, document, tag
 from idkmesh_ledger.reports.parts import bullets, legend, mark, note, table
+from idkmesh_ledger.reports.plain import first_of
 from idkmesh_ledger.reports.results import caution_notes
-from idkmesh_ledger.reports.standing import Headline, order_headline, verdict_headline
-from idkmesh_ledger.reports.view import NO_PROOF, WHOSE_TRUST, CohortView, View
+from idkmesh_ledger.reports.standing import (
+    Headline,
+    brief,
+    order_headline,
+    proven,
+    verdict_headline,
+)
+from idkmesh_ledger.reports.view import MAX_NOTES, NO_PROOF, WHOSE_TRUST, CohortView, View
 from idkmesh_ledger.store.text import count
 
 
@@ -20,7 +27,7 @@ def page(view: View) -> str:
     result = view.result
     if len(view.cohorts) == 1:
         claim = view.cohorts[0].claim
-        title = f"{claim.id}: {verdict_headline(claim).word} ({claim.order})"
+        title = f"{claim.id}: {brief(claim)} ({claim.order})"
         main = _only_cohort(view, view.cohorts[0])
     else:
         title, main = f"Ledger {result.origin}", _all_cohorts(view)
@@ -43,13 +50,17 @@ def _section(heading: LiteralString, title: str, *content: Content) -> Markup:
 
 
 def _only_cohort(view: View, cohort: CohortView) -> Content:
-    lines = [*ledger_lines(view.result), *_own_lines(cohort)]
+    lines = _lines([*ledger_lines(view.result), *cohort.lines])
     return [
-        _summary(view, cohort.claim, "h1"),
+        _summary(cohort.claim, "h1"),
         note(view.left_out) if view.left_out else None,
-        _section("h2", "What the ledger shows", _lines(lines), _key_to_lines(view)),
-        (_section("h2", title, content) for title, content in sections(cohort)),
+        _evidence(cohort, "h2", lines, _key_to_lines(view)),
     ]
+
+
+def _evidence(cohort: CohortView, heading: LiteralString, *lines: Content) -> Content:
+    every = [*sections(cohort), ("What the ledger shows", lines), *records(cohort)]
+    return (_section(heading, title, content) for title, content in every)
 
 
 def _all_cohorts(view: View) -> Content:
@@ -57,9 +68,8 @@ def _all_cohorts(view: View) -> Content:
     articles = (
         tag(
             "article",
-            _summary(view, cohort.claim, "h2.title"),
-            _section("h3", "What the ledger shows", _lines(_own_lines(cohort))),
-            (_section("h3", title, content) for title, content in sections(cohort)),
+            _summary(cohort.claim, "h2.title"),
+            _evidence(cohort, "h3", _lines(cohort.lines)),
             id=f"cohort-{number}",
         )
         for number, cohort in enumerate(view.cohorts, 1)
@@ -91,23 +101,34 @@ def _overview(view: View) -> Markup:
     return table("Cohorts", ["cohort", "verdict", "order"], rows, "table.overview")
 
 
-def _summary(view: View, claim: Claim, heading: LiteralString) -> Content:
+def _summary(claim: Claim, heading: LiteralString) -> Content:
     facts = [claim.id] if claim.title else []
     if claim.result:
-        facts += [count(claim.result.n, "item"), count(len(claim.result.arms), "arm")]
-    weighed = caution_notes(claim.cautions)
-    if claim.freeze and not claim.freeze_pinned:
-        weighed.append("freeze not pinned")
+        facts += [count(claim.result.n, "item"), count(len(claim.coverage.errored_by_arm), "arm")]
+    facts += [claim.state, *([f"due {claim.due}"] if claim.due else [])]
     return [
         tag(heading, claim.title or claim.id),
-        tag("p.subject", " · ".join([*facts, claim.state])),
+        tag("p.subject", " · ".join(facts)),
         tag(
             "div.standing",
             _headline("Verdict", verdict_headline(claim)),
             _headline("Order", order_headline(claim)),
-            tag("div.cautions", tag("b", "Weigh with it"), bullets(weighed)) if weighed else None,
+            _cautions(claim.cautions),
         ),
+        tag("p.proven", proven(claim)),
     ]
+
+
+def _cautions(cautions: list[dict[str, str]]) -> Markup | None:
+    if not cautions:
+        return None
+    said = [tag("li", tag("b", f"{each['code']}:"), " ", each["detail"]) for each in cautions]
+    return tag(
+        "div.cautions",
+        tag("p.label", f"Cautions ({len(said):,}): weigh them with the verdict"),
+        tag("ul", said[:MAX_NOTES]),
+        map(note, first_of(caution_notes(cautions), MAX_NOTES)[MAX_NOTES:]),
+    )
 
 
 def _headline(name: str, headline: Headline) -> Markup:
@@ -119,12 +140,6 @@ def _headline(name: str, headline: Headline) -> Markup:
         tag("p", headline.gloss),
         data_tone=headline.tone,
     )
-
-
-def _own_lines(cohort: CohortView) -> list[Line]:
-    """Without the caveats, which have a section of their own."""
-    apart = set(caveats(cohort.claim))
-    return [line._replace(notes=[n for n in line.notes if n not in apart]) for line in cohort.lines]
 
 
 def _lines(lines: Iterable[Line]) -> Markup:

@@ -11,9 +11,9 @@ Table = list[list[str]]  # the first row is the header
 def verdict_notes(result: Mapping[str, Any]) -> list[str]:
     criterion, notes = result["criterion"], []
     if criterion["rules"]:
-        notes.append(f"criterion: {_rules(criterion)}")
+        notes.append(f"criterion: {rules_text(criterion)}")
     notes += [
-        f"hypothesis {name}: {label} ({_rules(criterion['hypotheses'][name])})"
+        f"hypothesis {name}: {label} ({rules_text(criterion['hypotheses'][name])})"
         for name, label in result["hypotheses"].items()
     ]
     lets = {name: criterion["let"][name] for name in result["values"]}
@@ -53,7 +53,7 @@ def caution_notes(cautions: Sequence[Mapping[str, str]]) -> list[str]:
     return [f"{each['code']}: {each['detail']}" for each in cautions]
 
 
-def _rules(ruling: Mapping[str, Any]) -> str:
+def rules_text(ruling: Mapping[str, Any]) -> str:
     rules = "; ".join(f"{rule['verdict']} if {rule['when']}" for rule in ruling["rules"])
     return f"{rules}; otherwise {ruling['otherwise']}"
 

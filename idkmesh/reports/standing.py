@@ -1,12 +1,13 @@
 """A claim at a glance, and as a paragraph for a paper. Neither says more than its lines do."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.core.claims.fields import Claim
-from idkmesh_ledger.reports.lines import Tone
-from idkmesh_ledger.reports.results import caution_notes
-from idkmesh_ledger.store.text import count
+from idkmesh_ledger.reports.lines import Tone, caveats
+from idkmesh_ledger.reports.results import Table, caution_notes
+from idkmesh_ledger.store.text import count, some
 
 
 class Headline(NamedTuple):
@@ -18,12 +19,12 @@ class Headline(NamedTuple):
 _ORDERS = {
     "anchored": Headline(
         "anchored",
-        "This freeze was stamped before these outcomes were entered.",
+        "This {} was stamped before these outcomes were entered.",
         "strong",
     ),
     "chain-order": Headline(
         "chain-order",
-        "The freeze comes first in this chain. No trusted anchor confirms that.",
+        "The {} comes first in this chain. No trusted anchor confirms that.",
         "limited",
     ),
     "retrospective": Headline(
@@ -33,8 +34,14 @@ _ORDERS = {
 }
 
 
+def governing(claim: Claim) -> int | None:
+    """The seq of the amendment that has taken the place of the freeze."""
+    return max((each["seq"] for each in claim.amendments if each["before_outcomes"]), default=None)
+
+
 def order_headline(claim: Claim) -> Headline:
-    return _ORDERS[claim.order]
+    found = _ORDERS[claim.order]
+    return found._replace(gloss=found.gloss.format("amendment" if governing(claim) else "freeze"))
 
 
 def verdict_headline(claim: Claim) -> Headline:
@@ -54,8 +61,74 @@ def verdict_headline(claim: Claim) -> Headline:
     return Headline(claim.verdict, "Recomputed under the frozen criterion.", "plain")
 
 
+def brief(claim: Claim) -> str:
+    """For where the cautions themselves have no room."""
+    cautions = f", {count(len(claim.cautions), 'caution')}" if claim.cautions else ""
+    return verdict_headline(claim).word + cautions
+
+
+def hypothesis_word(claim: Claim, name: str) -> str:
+    """Whatever takes the cohort's verdict back takes this one back too."""
+    return verdict_headline(replace(claim, verdict=claim.hypotheses.get(name))).word
+
+
+def frozen_heading(claim: Claim) -> tuple[str, str | None]:
+    """With what must be said beneath it."""
+    if claim.order == "not-frozen":
+        return "What is drafted", "None of this is frozen."
+    said = []
+    if claim.order == "retrospective":
+        said.append("It was frozen after results existed.")
+    if seq := governing(claim):
+        said.append(f"This is as amended at entry {seq}.")
+    return "What was frozen", " ".join(said) or None
+
+
+def disclosures(claim: Claim) -> list[str]:
+    return caveats(replace(claim, amendments=[]))
+
+
+def amendment_table(claim: Claim) -> Table:
+    rows, governs = [], governing(claim)
+    for each in claim.amendments:
+        if each["before_outcomes"]:
+            force = "it governs" if each["seq"] == governs else "amended again"
+            standing = f"before any run or outcome; {force}"
+        else:
+            given = [each["verdict"], *map(" ".join, each["hypotheses"].items())]
+            standing = "post hoc, so it changes no verdict"
+            standing += f"; it would give {', '.join(given)}" if each["verdict"] else ""
+        rows.append([str(each["seq"]), ", ".join(each["changed"]), each["reason"], standing])
+    return [["entry", "changes", "reason", "standing"], *rows] if rows else []
+
+
+def proven(claim: Claim) -> str:
+    """One sentence, for a reader who knows none of the ledger's words."""
+    if claim.order == "not-frozen":
+        return "The ledger holds only a draft of this experiment, which proves nothing."
+    design = "amended design" if governing(claim) else "design"
+    doubts = ["an earlier private trial"]
+    if claim.order == "retrospective":
+        shown = f"the {design} was recorded after results existed"
+        doubts = ["a design chosen to fit them"]
+    elif claim.order == "anchored":
+        shown = f"{some(claim.anchored_by)} stamped the {design} before any outcome was entered"
+    else:
+        shown = f"the {design} precedes every outcome in its authors' own record"
+        doubts += [] if claim.freeze_pinned else ["a record rebuilt afterwards"]
+    if claim.conflicts:
+        shown += ", and that another branch contradicts this one"
+    elif claim.burns:
+        shown += ", and that the experiment was retired"
+    elif claim.verdict:
+        shown += ", and that the verdict follows from what was entered"
+    doubts.append("made-up answers" if claim.scores == "recomputed" else "made-up results")
+    *others, last = doubts
+    return f"The ledger shows that {shown}; it cannot rule out {', '.join(others)} or {last}."
+
+
 def paragraph(claim: Claim, result: Verification) -> str:
-    weighed = caution_notes(claim.cautions)
+    weighed = [each.removesuffix(".") for each in caution_notes(claim.cautions)]
     return " ".join(
         [
             _order_sentences(claim, f"the ledger {result.origin}"),
@@ -77,14 +150,17 @@ def _order_sentences(claim: Claim, ledger: str) -> str:
             f"{subject} was recorded in {ledger} after results existed, so the ledger does not "
             "show that its design came first."
         )
-    frozen = f"{subject} was frozen at entry {claim.freeze_seq} of {ledger}."
+    frozen = f"{subject} was frozen at entry {claim.freeze_seq} of {ledger}"
+    seq = governing(claim)
+    frozen += f", and amended at entry {seq}." if seq else "."
+    what = "amendment" if seq else "freeze"
     if claim.order == "anchored":
         return (
-            f"{frozen} {', '.join(claim.anchored_by)} attested that freeze at {claim.anchored_at}, "
+            f"{frozen} {', '.join(claim.anchored_by)} attested that {what} at {claim.anchored_at}, "
             "before any run or outcome was entered for it."
         )
     return (
-        f"{frozen} That entry precedes every outcome recorded for it, in a chain signed by the "
+        f"{frozen} That {what} precedes every outcome recorded for it, in a chain signed by the "
         "ledger's own key holders; no trusted anchor confirms this order."
     )
 
@@ -98,6 +174,10 @@ def _verdict_sentence(claim: Claim) -> str:
     else:
         outcomes, gives = count(claim.outcomes, "outcome"), "gave" if claim.burns else "gives"
         said.append(f"On {outcomes}, its criterion {gives} the verdict {claim.verdict}.")
+        if named := ", ".join(map(": ".join, claim.hypotheses.items())):
+            said.append(f"For its hypotheses it {gives} {named}.")
+    if late := sum(not each["before_outcomes"] for each in claim.amendments):
+        said.append(f"This leaves aside {count(late, 'amendment')} made post hoc.")
     if claim.burns:
         causes = ", ".join(dict.fromkeys(burn["cause"] for burn in claim.burns))
         said.append(f"Its authors retired it as burned (declared cause: {causes}).")

@@ -11,6 +11,7 @@ from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.times import iso_time, moment
+from idkmesh_ledger.reports.standing import governing
 from idkmesh_ledger.store.text import count, some
 
 EVENTS_AT_EACH_END = 15
@@ -20,6 +21,7 @@ _WHAT = {
     "calibration": "Calibrated",
     "freeze": "Frozen",
     "arm": "Arm announced",
+    "amendment": "Amended",
     "reveal": "Revealed",
     "verdict": "Concluded",
     "burn": "Burned",
@@ -71,6 +73,8 @@ def _event(entry: Entry, forked: bool) -> Event:
         detail = body["arm"] + (f": {detail}" if detail else "")
     elif entry.kind == "supersession":
         detail = f"{body['new']} supersedes {body['old']}: {body['reason']}"
+    elif entry.kind == "amendment":
+        detail = body["reason"]
     elif entry.kind == "burn":
         detail = f"declared cause: {detail}"
     elif "void" in body:
@@ -124,6 +128,7 @@ class Timeline:
     def events(self, claim: Claim, result: Verification) -> list[Event]:
         self._flush()
         own = [e if isinstance(e, Event) else e.event() for e in self._tracks[claim.id]]
+        own = [_as_freeze(event, governing(claim)) for event in own]
         anchors = map(self._anchor, _anchors_of(claim, result, own[-1].last))
         forks = (_fork(fork) for fork in result.forks if fork["seq"] >= own[0].first)
         events = sorted([*own, *anchors, *forks], key=lambda event: event.first)
@@ -137,6 +142,15 @@ class Timeline:
         return Event(seq, seq, "anchor", "Unchecked anchor", covers, self._anchor_times[seq])
 
 
+def _as_freeze(event: Event, governs: int | None) -> Event:
+    """The order rests on the amendment that governs, so that is the one to stand out."""
+    if governs is None or event.kind not in ("freeze", "amendment"):
+        return event
+    if event.first == governs:
+        return event._replace(kind="freeze", what="Amended, in place of the freeze")
+    return event._replace(kind="replaced") if event.first < governs else event
+
+
 def _fork(fork: Mapping[str, Any]) -> Event:
     kept, conflicts = count(fork["kept"], "entry", "entries"), len(fork["conflicts"])
     detail = f"{kept} of another branch of the ledger, {conflicts:,} in conflict"
@@ -144,9 +158,10 @@ def _fork(fork: Mapping[str, Any]) -> Event:
 
 
 def _anchors_of(claim: Claim, result: Verification, last: int) -> Iterator[Mapping[str, Any]]:
-    """Those that cover the freeze, until a trusted one covers the cohort's last entry too."""
+    """Those that cover the design that governs, until a trusted one covers all the cohort."""
+    frozen = governing(claim) or claim.freeze_seq
     for anchor in result.anchors:
-        if claim.freeze_seq is not None and anchor["through"] >= claim.freeze_seq:
+        if frozen is not None and anchor["through"] >= frozen:
             yield anchor
             if anchor["by"] and anchor["through"] >= last:
                 return

@@ -1,4 +1,4 @@
-"""Everything that a report shows, gathered once for both of its forms."""
+"""Everything that a report shows, gathered once for all of its forms."""
 
 import shlex
 from typing import NamedTuple
@@ -7,13 +7,19 @@ from idkmesh_ledger.audit.verification import Request, Verification
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.core.state.cohort import get_cohort
 from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.reports.effects import Effect, Effects
+from idkmesh_ledger.reports.frozen import Script, Scripts, facts_of
 from idkmesh_ledger.reports.grid import Grid, grid_of
-from idkmesh_ledger.reports.lines import Line, claim_lines, left_out_note
+from idkmesh_ledger.reports.lines import Line, caveats, claim_lines, left_out_note
 from idkmesh_ledger.reports.timeline import Event, Timeline
 from idkmesh_ledger.store.text import visible
 
 MAX_NOTES = 100  # in one list
 NO_PROOF = "This report is a view, not a proof: anyone can edit it."
+READ_SCRIPTS = (
+    "Any of these may decide a score, so read them. None was run for this report. "
+    "“idkmesh-ledger cat COHORT FILE” prints one byte for byte."
+)
 WHOSE_TRUST = (
     "The pin, anchors and order lines reflect what the maker of this report chose to trust. "
     "“You” in them is that person."
@@ -23,6 +29,9 @@ WHOSE_TRUST = (
 class CohortView(NamedTuple):
     claim: Claim
     lines: list[Line]
+    facts: dict[str, list[str]]
+    scripts: list[Script]
+    effects: dict[str, list[Effect]]  # by hypothesis; "" is the verdict
     events: list[Event]
     grid: Grid | None  # None while there is no score to show
 
@@ -36,18 +45,33 @@ class View(NamedTuple):
 
 
 def view_of(result: Verification, chain: Chain, timeline: Timeline, request: Request) -> View:
-    cohorts = [
-        CohortView(
-            claim,
-            claim_lines(claim, result.pinned_through is not None),
-            timeline.events(claim, result),
-            grid_of(get_cohort(chain, claim.id))
-            if claim.outcomes and not claim.coverage.unscored and claim.result and claim.result.arms
-            else None,
+    cohorts, reader = [], Scripts(chain.holdings)
+    for claim in result.cohorts:
+        cohort = get_cohort(chain, claim.id)
+        scripts = reader.of(cohort)
+        scored = claim.result if claim.outcomes and not claim.coverage.unscored else None
+        cohorts.append(
+            CohortView(
+                claim,
+                _lines(claim, result.pinned_through is not None),
+                facts_of(cohort, scripts),
+                scripts,
+                Effects(cohort, scored).by_ruling() if scored else {},
+                timeline.events(claim, result),
+                grid_of(cohort) if scored and scored.arms else None,
+            )
         )
-        for claim in result.cohorts
-    ]
     return View(result, cohorts, left_out_note(result), *_check(result, request.cohort))
+
+
+def _lines(claim: Claim, pinned: bool) -> list[Line]:
+    """Without the cautions and caveats, which have places of their own."""
+    apart = set(caveats(claim))
+    return [
+        line._replace(notes=[each for each in line.notes if each not in apart])
+        for line in claim_lines(claim, pinned)
+        if line.name != "cautions"
+    ]
 
 
 def _check(result: Verification, cohort: str | None) -> tuple[str, str]:

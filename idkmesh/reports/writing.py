@@ -1,4 +1,4 @@
-"""`report`: verify a ledger, and write its claims as a page or as Markdown."""
+"""`report`: verify a ledger, and write its claims in the form that the file's name asks for."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +16,9 @@ from idkmesh_ledger.audit.verification import (
     verification_of,
 )
 from idkmesh_ledger.ledger.format.findings import RefusedError
+from idkmesh_ledger.reports.badge import badge, is_badge
+from idkmesh_ledger.reports.citing import bibtex, latex
+from idkmesh_ledger.reports.latex import is_unedited
 from idkmesh_ledger.reports.markdown import markdown
 from idkmesh_ledger.reports.page import page
 from idkmesh_ledger.reports.timeline import Timeline
@@ -36,7 +39,14 @@ def _is_markdown(file: BinaryIO) -> bool:
 
 
 _PAGE = page, OutputKind("a report", _is_page)
-_FORMATS = {".html": _PAGE, ".htm": _PAGE, ".md": (markdown, OutputKind("a report", _is_markdown))}
+_FORMATS = {
+    ".html": _PAGE,
+    ".htm": _PAGE,
+    ".md": (markdown, OutputKind("a report", _is_markdown)),
+    ".svg": (badge, OutputKind("a badge", is_badge)),
+    ".bib": (bibtex, OutputKind("an unedited citation", is_unedited)),
+    ".tex": (latex, OutputKind("an unedited paragraph", is_unedited)),
+}
 
 
 def viewed(request: Request) -> tuple[Verification, View | None]:
@@ -60,15 +70,20 @@ def report(
     cohort: str | None = None,
     console: Console | None = None,
 ) -> Verification:
-    """Write one page (.html, .htm) or Markdown (.md). RefusedError if the ledger fails."""
+    """Write a page (.html, .htm), Markdown (.md), a badge (.svg), BibTeX (.bib) or LaTeX (.tex).
+
+    RefusedError if the ledger fails.
+    """
     request = Request(place, pins, tsa_certs, policy, cohort, console=console, trust=trust)
     found = find_place(place)
     if (suffix := Path(output).suffix.lower()) not in _FORMATS:
-        raise InputError(f"{output} must end in .html, .htm or .md")
+        raise InputError(f"{output} must end in .html, .htm or .md, or else in .svg, .bib or .tex")
     render, kind = _FORMATS[suffix]
     check_output(output, found, kind)
     result, view = viewed(request)
     if view is None or not result.ok:
         raise RefusedError(result.findings)
+    if not view.cohorts and render not in (page, markdown):
+        raise InputError(f"this ledger has no cohort for {output} to speak of; freeze one first")
     write_output(output, render(view).encode(), found, kind)
     return result

@@ -31,12 +31,12 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def render(lab):
-    """The lab's report: a Page, or for a .md file its text."""
+    """The lab's report: a Page, or for any other form its text."""
 
     def write(name="report.html", **options):
         idkmesh_ledger.report(lab.folder / name, lab.place, **options)
         source = (lab.folder / name).read_text(encoding="utf-8")
-        return source if name.endswith(".md") else Page(source)
+        return Page(source) if name.endswith(".html") else source
 
     return write
 

@@ -113,7 +113,19 @@ def contested(lab):
 def test_only_a_clean_pass_looks_like_one(lab, render, story, headline, sentence):
     story(lab)
     assert render().between("Verdict", "Order").startswith(headline)
-    assert sentence in paragraph(render("r.md"))
+    assert sentence in paragraph(render("r.md")) and sentence in render("r.tex")
+    is_clean, svg, word = headline == "PASS Recomputed", render("r.svg"), headline.strip("! ")
+    assert (
+        (">PASS<" in svg) == ("#1c56a8" in svg) == ("Verdict: PASS." in render("r.bib")) == is_clean
+    )
+    assert is_clean or (f">{word}" in svg and f"Verdict: {word}" in render("r.bib"))
+
+
+def test_a_caution_stays_beside_the_verdict_in_every_form(lab, render):
+    lab.conclude(confounds=["B had hints"])
+    assert "PASS, 1 caution" in render("r.svg") and "#1c56a8" not in render("r.svg")
+    assert "Verdict: PASS, 1 caution. Order: chain-order. Cautions: confound." in render("r.bib")
+    assert "confound: B had hints" in render("r.tex")
 
 
 def test_the_timeline_folds_outcomes_but_never_across_an_anchor(lab, render):
@@ -226,7 +238,7 @@ def test_the_printed_command_checks_the_claim_and_names_nothing_local(lab, rende
         assert local not in page.source
 
 
-@pytest.mark.parametrize("name", ["r.html", "r.md"])
+@pytest.mark.parametrize("name", ["r.html", "r.md", "r.svg", "r.bib", "r.tex"])
 def test_a_folder_and_its_zip_give_the_same_bytes(lab, name):
     lab.conclude()
     lab.ok("export", "claim.zip")

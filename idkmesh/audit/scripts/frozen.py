@@ -13,7 +13,6 @@ from idkmesh_ledger.readers.content import Content
 from idkmesh_ledger.store.errors import InputError
 
 _OFFLINE_BATCH = 1000
-_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".parquet", ".xlsx")
 
 
 class Case(NamedTuple):
@@ -46,15 +45,6 @@ def script_of(content: Content, variables: Mapping[str, str], is_confined: bool)
         variables={name: variables[name] for name in plan.get("env", ())},
         values=content.values if is_guarded else None,
     )
-
-
-def code_files(content: Content) -> list[str]:
-    """Any frozen file may be code. Only tables that the ledger itself reads are left out."""
-    inputs = content.inputs
-    read = [inputs.get("key"), inputs.get("examples"), *(each["path"] for each in inputs["items"])]
-    tables = {path for path in read if path and path.lower().endswith(_TABLES)}
-    named = {word.removeprefix("./") for word in content.plan["command"]}
-    return sorted(content.files.keys() - (tables - named))
 
 
 def run_script(

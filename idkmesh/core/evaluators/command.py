@@ -8,6 +8,7 @@ from idkmesh_ledger.core.state.cohort import Cohort
 
 MAX_COMPARED_BYTES = 2**20  # a larger file is compared byte for byte
 _CODE = re.compile(r".*\.(py|sh|bash|[cm]?js|ts|rb|pl|php|lua|jl|[Rr]|awk|jar)")
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".txt", ".parquet", ".xlsx")
 
 
 class Command(Evaluator):
@@ -29,6 +30,15 @@ class GuardedCommand(Command):
     since = 2
     fields = Command.fields | {"env", "network", "agreement", "batch"}
     is_guarded = True
+
+
+def code_files(cohort: Cohort) -> list[str]:
+    """Any frozen file may be code. Only tables that the ledger itself reads are left out."""
+    inputs = cohort.definition["body"]["inputs"]
+    read = [inputs.get("key"), inputs.get("examples"), *(each["path"] for each in inputs["items"])]
+    tables = {path for path in read if path and path.lower().endswith(_TABLES)}
+    named = {word.removeprefix("./") for word in cohort.plan["command"]}
+    return sorted(cohort.definition["files"].keys() - (tables - named))
 
 
 def _script(cohort: Cohort) -> list[str | None]:

@@ -1,0 +1,154 @@
+"""Each comparison that a criterion makes: its value, its interval and its threshold.
+
+No interval is added to what was frozen, but for the Wilson interval that every accuracy has.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from idkmesh_ledger.core.claims.fields import Result
+from idkmesh_ledger.core.criteria.evaluation import Evaluation
+from idkmesh_ledger.core.criteria.program import COHORT, CONSTANT, Step
+from idkmesh_ledger.core.criteria.results import NUMBER
+from idkmesh_ledger.core.criteria.syntax import COMPARISONS
+from idkmesh_ledger.core.criteria.verdict import reported
+from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
+from idkmesh_ledger.core.rules.deciding import criterion_of
+from idkmesh_ledger.core.rules.scoreboard import disclosed
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.reports.plain import figure
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
+_METHODS = {"wilson": "95% Wilson", "exact": "95% Clopper-Pearson"}
+
+
+class Interval(NamedTuple):
+    of: str
+    value: float | None
+    low: float | None
+    high: float | None
+    method: str
+
+    def __str__(self) -> str:
+        ends = f"{figure(self.low)} to {figure(self.high)}"
+        return f"{self.of} = {figure(self.value)}, {self.method} interval {ends}"
+
+
+class Effect(NamedTuple):
+    comparison: str
+    operator: str
+    value: float | None  # what is compared, which may be an end of the interval
+    threshold: float | None
+    interval: Interval | None
+    standing: str  # whether the comparison is met, in words
+    figures: str
+
+
+class Effects:
+    """Of a cohort that has scores. Gaps are left out, as they are of the claim's numbers."""
+
+    def __init__(self, cohort: Cohort, result: Result) -> None:
+        criterion = criterion_of(cohort)
+        self._program, self._steps = criterion.program, criterion.program.steps
+        self._rulings = {"": criterion.ruling, **criterion.hypotheses}
+        self._lets = {step: name for name, step in criterion.lets.items()}
+        columns = CohortColumns(cohort, disclosed(cohort, void=True))
+        self._evaluation = Evaluation(self._program, columns, results=columns.results(()))
+        self._has_gaps = bool(cohort.missing)
+        self._resampled = [
+            Interval(i["of"], i["value"], i["low"], i["high"], _bootstrap(i["level"]))
+            for i in result.intervals
+        ]
+
+    def by_ruling(self) -> dict[str, list[Effect]]:
+        """By hypothesis, and under "" those of the verdict, with each interval that none has."""
+        found = {
+            name: list(self._effects([rule.condition for rule in ruling.rules]))
+            for name, ruling in self._rulings.items()
+        }
+        drawn = {effect.interval for effects in found.values() for effect in effects}
+        found[""] += [
+            Effect(each.of, "", each.value, None, each, "no threshold", str(each))
+            for each in self._resampled
+            if each not in drawn
+        ]
+        return found
+
+    def _effects(self, conditions: list[int]) -> Iterator[Effect]:
+        for number in self._program.needed(conditions, stop_at="resample"):
+            step = self._steps[number]
+            if step.operation in COMPARISONS and step.level == COHORT:
+                yield self._effect(number, step.operation, *step.inputs)
+
+    def _effect(self, number: int, operator: str, left: int, right: int) -> Effect:
+        if self._steps[left].level == CONSTANT:
+            operator, left, right = _MIRRORED.get(operator, operator), right, left
+        is_met, value, threshold = reported(self._evaluation, number, left, right)
+        standing = "undefined" if is_met is None else "met" if is_met else "not met"
+        interval, name = self._interval(left), self._text(left)
+        # Rounding must not make a near miss read as a tie.
+        is_near = value != threshold and figure(value) == figure(threshold)
+        figures = [f"{name} = {repr(value) if is_near else figure(value)}"]
+        if interval:
+            figures = [str(interval), *(figures if is_near or interval.of != name else ())]
+        if self._steps[right].level != CONSTANT:
+            figures.append(f"{self._text(right)} = {figure(threshold)}")
+        figures += self._lets_in(left, right)
+        return Effect(
+            f"{name} {operator} {self._text(right)}",
+            operator,
+            value,
+            threshold,
+            interval,
+            standing + (" on what was recorded" if self._has_gaps else ""),
+            "; ".join(figures),
+        )
+
+    def _lets_in(self, *sides: int) -> list[str]:
+        used = set(self._program.needed(sides, stop_at="resample")).difference(sides)
+        lets = sorted((self._lets[number], number) for number in used & self._lets.keys())
+        return [f"{name} = {figure(*reported(self._evaluation, at))}" for name, at in lets]
+
+    def _interval(self, number: int) -> Interval | None:
+        """The one that this step is an end of, or lies in."""
+        step, written = self._steps[number], self._program.written
+        if step.operation in ("low", "high"):
+            wanted = written[step.inputs[0]], _bootstrap(float(step.detail[0]))
+            return next(each for each in self._resampled if (each.of, each.method) == wanted)
+        for each in self._resampled:
+            if each.of in (self._text(number), written.get(number)):
+                return each
+        method = step.operation.partition("_")[0]
+        if method in _METHODS:
+            share = self._program.add(Step("/", step.inputs, (), NUMBER, COHORT))
+            ends = [step._replace(operation=f"{method}_{end}") for end in ("low", "high")]
+            values = reported(self._evaluation, share, *map(self._program.add, ends))
+            return Interval(self._text(share), values[0], values[1], values[2], _METHODS[method])
+        functions = ("accuracy", "wilson_low", "wilson_high")
+        if step.operation == "statistic" and step.detail[0] in functions:
+            three = [step._replace(detail=(each, *step.detail[1:])) for each in functions]
+            value, low, high = reported(self._evaluation, *map(self._program.add, three))
+            name = "accuracy(" + written[number].partition("(")[2]
+            of = self._text(number) if step == three[0] else name
+            return Interval(of, value, low, high, _METHODS["wilson"])
+        return None
+
+    def _text(self, number: int, within: int = 0) -> str:
+        """`within` is the precedence that it needs, to stand without brackets."""
+        step = self._steps[number]
+        if step.level == CONSTANT:
+            (value,) = reported(self._evaluation, number)
+            return "undefined" if value is None else f"{value:.15g}"
+        if written := self._lets.get(number) or self._program.written.get(number):
+            return written
+        if step.operation not in _PRECEDENCE:
+            return f"{step.operation}({', '.join(map(self._text, step.inputs))})"
+        own = _PRECEDENCE[step.operation]
+        left, right = self._text(step.inputs[0], own), self._text(step.inputs[1], own + 1)
+        text = f"{left} {step.operation} {right}"
+        return f"({text})" if own < within else text
+
+
+def _bootstrap(level: float) -> str:
+    return f"{level * 100:g}% bootstrap"

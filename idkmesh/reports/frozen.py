@@ -1,0 +1,143 @@
+"""What a cohort froze, for a reader who has not seen its files."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.core.evaluators.command import code_files
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.state.cohort import Cohort
+from idkmesh_ledger.ledger.verify.holdings import Holdings
+from idkmesh_ledger.reports.results import rules_text
+from idkmesh_ledger.store.text import count, some
+
+MAX_SCRIPTS = 20  # of one cohort, with their text
+MAX_SCRIPT_BYTES = 2**15
+MAX_REPORT_BYTES = 2**18  # of all the scripts in one report
+
+
+class Script(NamedTuple):
+    path: str
+    digest: str
+    lines: list[str]
+    state: str  # its length, or why its text is not shown
+
+
+class Scripts:
+    """Reads each cohort's scripts, while the report has room for them."""
+
+    def __init__(self, holdings: Holdings) -> None:
+        self._holdings, self._room = holdings, MAX_REPORT_BYTES
+
+    def of(self, cohort: Cohort) -> list[Script]:
+        """Those that the command names come first."""
+        if not evaluator_of(cohort).runs_script:
+            return []
+        named = {word.removeprefix("./") for word in cohort.plan["command"]}
+        paths = sorted(code_files(cohort), key=lambda path: path not in named)
+        files = cohort.definition["files"]
+        return [
+            Script(path, files[path], *self._read(files[path], number < MAX_SCRIPTS))
+            for number, path in enumerate(paths)
+        ]
+
+    def _read(self, digest: str, is_wanted: bool) -> tuple[list[str], str]:
+        if not is_wanted:
+            return [], "not shown here"
+        data = b""
+        for chunk in self._holdings.source.stream(digest):  # to its end, which checks it
+            data += chunk
+            if len(data) > min(MAX_SCRIPT_BYTES, self._room):
+                return [], "too long to show here"
+        if b"\0" in data:
+            return [], "not text"
+        self._room -= len(data)
+        lines = [line.decode(errors="backslashreplace").expandtabs() for line in data.splitlines()]
+        return lines, count(len(lines), "line")
+
+
+def facts_of(cohort: Cohort, scripts: list[Script]) -> dict[str, list[str]]:
+    definition, body = cohort.definition, cohort.definition["body"]
+    sealed = body["sealed"]["paths"] if cohort.is_sealed else []
+    others = definition["files"].keys() - {script.path for script in scripts} - _inputs(body)
+    results = body.get("results", {})
+    facts = {
+        "items": list(_items(cohort)),
+        "arms": _arms(cohort),
+        "evaluator": list(_evaluator(cohort)),
+        "result files": _settings({**results.get("read", {}), **results.get("map", {})}),
+        "values": [f"{name} ({kind})" for name, kind in body.get("values", {}).items()],
+        "criterion": list(_criterion(definition["criterion"])),
+        "other files": [some(sorted(others), 10)] if others else [],
+        "sealed": [f"{some(sealed, 10)}, which nobody can read until the reveal"] if sealed else [],
+    }
+    return {name: texts for name, texts in facts.items() if texts}
+
+
+def _inputs(body: Mapping[str, Any]) -> set[str]:
+    inputs = body.get("inputs", {"items": ()})
+    return {inputs.get("key"), inputs.get("examples"), *(each["path"] for each in inputs["items"])}
+
+
+def _settings(table: Mapping[str, Any]) -> list[str]:
+    said = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in table.items()]
+    return [", ".join(said)] if said else []
+
+
+def _items(cohort: Cohort) -> Iterator[str]:
+    definition = cohort.definition
+    if cohort.is_mesh:
+        yield f"{count(cohort.items.count, 'IDKMesh task')}: {some(definition['tasks'])}"
+        return
+    inputs = definition["body"]["inputs"]
+    files = some(
+        (each["path"] + (f" (group {each['group']})" if each["group"] else ""))
+        for each in inputs["items"]
+    )
+    yield f"{count(cohort.items.count, 'item')} from {files}"
+    yield from (f"read with {each}" for each in _settings(inputs.get("read", {})))
+    if definition["repeats"] > 1:
+        yield f"each is run {definition['repeats']:,} times by each arm"
+    if definition["retries"]:
+        yield f"an error may be tried {count(definition['retries'], 'more time')}"
+
+
+def _arms(cohort: Cohort) -> list[str]:
+    models = {arm["name"]: arm.get("model") for arm in cohort.definition["body"].get("arms", ())}
+    if not any(models.values()):
+        return [f"{', '.join(cohort.definition['arms'])}; no model is named"]
+    return [f"{arm}: {model or 'no model is named'}" for arm, model in models.items()]
+
+
+def _evaluator(cohort: Cohort) -> Iterator[str]:
+    if cohort.is_mesh:
+        yield f"{', '.join(cohort.evaluators) or 'hidden'}: each task has its own plan"
+        return
+    evaluator, body = evaluator_of(cohort), cohort.definition["body"]
+    settings, inputs = dict(cohort.plan), body["inputs"]
+    if evaluator.runs_script:
+        does = f"the command {shlex.join(settings.pop('command'))} gives the scores"
+    elif evaluator.has_key:
+        does = "each answer is compared with a key"
+    elif evaluator.gives_scores:
+        does = "each score is taken from a result file"
+    else:
+        does = "values are recorded, and no score"
+    yield f"{settings.pop('evaluator')}: {does}"
+    settings.pop("cohort", None)
+    settings.update((name, inputs[name]) for name in sorted(evaluator.inputs & inputs.keys()))
+    yield from _settings(settings)
+    yield from (f"key read with {each}" for each in _settings(inputs.get("read_key", {})))
+    if "key_file" in body:
+        yield f"the key was amended, and is now the stored file {body['key_file']}"
+
+
+def _criterion(criterion: Mapping[str, Any]) -> Iterator[str]:
+    yield rules_text(criterion) if criterion["rules"] else "none: it only describes"
+    yield from (f"{name} is {text}" for name, text in criterion["let"].items())
+    for name, ruling in criterion.get("hypotheses", {}).items():
+        yield f"hypothesis {name}: {rules_text(ruling)}"
+    yield from (f"resampled with {each}" for each in _settings(criterion.get("resample", {})))
+    errors = "is left out" if criterion["errors"] == "exclude" else "counts as incorrect"
+    yield f"an error {errors}" + ("; the authors may void items" if criterion["voids"] else "")
