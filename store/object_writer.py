@@ -1,21 +1,18 @@
 """Storing objects under their digests."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from blake3 import blake3
-
 from idkmesh_ledger.store.base import WritableStore
 from idkmesh_ledger.store.directory import DirectoryStore
-from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.errors import UnavailableError
 from idkmesh_ledger.store.objects import (
     MAX_BUFFERED_SIZE,
     Blob,
     MissingObjectError,
     check_object,
-    final_digest,
     in_parallel,
     object_name,
 )
@@ -37,11 +34,11 @@ def _put(store: WritableStore, blob: Blob) -> None:
     if isinstance(blob.content, bytes):
         created = store.create(name, blob.content)
     elif isinstance(store, DirectoryStore):
-        created = store.create(name, _unchanged(blob, blob.content))
+        created = store.create(name, blob.unchanged())
     elif blob.size <= MAX_BUFFERED_SIZE:
-        created = store.create(name, b"".join(_unchanged(blob, blob.content)))
+        created = store.create(name, b"".join(blob.unchanged()))
     else:
-        created = _create_from_copy(store, name, _unchanged(blob, blob.content))
+        created = _create_from_copy(store, name, blob.unchanged())
     if not created:
         check_object(store, blob.digest)
 
@@ -60,18 +57,3 @@ def _create_from_copy(store: WritableStore, name: str, chunks: Iterable[bytes]) 
         raise UnavailableError(
             f"cannot stage {name} for upload: {error.strerror}. Set TMPDIR to a folder with room."
         ) from error
-
-
-def _unchanged(blob: Blob, path: Path) -> Iterator[bytes]:
-    hasher, size = blake3(), 0
-    for chunk in blob.chunks():
-        hasher.update(chunk)
-        size += len(chunk)
-        if size > blob.size:
-            break
-        yield chunk
-    if final_digest(hasher) != blob.digest:
-        raise InputError(
-            f"{path} changed while it was being recorded, and was not stored. "
-            "Wait until nothing is writing to it, then try again."
-        )

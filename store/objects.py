@@ -75,6 +75,21 @@ class Blob:
         content = self.content
         return iter([content]) if isinstance(content, bytes) else _source_chunks(content)
 
+    def unchanged(self) -> Iterator[bytes]:
+        """As `chunks`, but raises at the end if a file no longer has what was hashed."""
+        hasher, size = blake3(), 0
+        for chunk in self.chunks():
+            hasher.update(chunk)
+            size += len(chunk)
+            if size > self.size:
+                break
+            yield chunk
+        if final_digest(hasher) != self.digest:
+            raise InputError(
+                f"{self.content!s} changed while it was being recorded, and was not stored. "
+                "Wait until nothing is writing to it, then try again."
+            )
+
 
 def digest_of(data: bytes) -> str:
     return final_digest(blake3(data))

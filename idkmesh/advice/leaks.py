@@ -66,6 +66,10 @@ _COMPILED = [(what, re.compile(pattern)) for what, pattern in _PATTERNS]
 
 def find_leaks(data: bytes, name: str) -> list[str]:
     """One warning for each kind of leak, with the first place that has it and never the secret."""
+    return list(leaks_by_kind(data, name, 0).values())
+
+
+def leaks_by_kind(data: bytes, name: str, lines_before: int) -> dict[str, str]:
     warnings: dict[str, str] = {}
     try:
         for member, content in _contents(data, name):
@@ -73,10 +77,11 @@ def find_leaks(data: bytes, name: str) -> list[str]:
                 if what in warnings:
                     continue
                 if match := next(filter(_is_real, pattern.finditer(content)), None):
-                    warnings[what] = _warning(what, name + member, content, match.start())
+                    line = lines_before + content.count(b"\n", 0, match.start()) + 1
+                    warnings[what] = _warning(what, name + member, line)
     except InputError:
         warnings["unread"] = f"{name} could not be unpacked, so it was not checked for credentials."
-    return list(warnings.values())
+    return warnings
 
 
 def _contents(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
@@ -106,7 +111,6 @@ def _is_real(match: re.Match[bytes]) -> bool:
     return "token" not in parts or len(_MIXED.findall(parts["token"])) >= MIN_CHANGES
 
 
-def _warning(what: str, where: str, content: bytes, offset: int) -> str:
-    line = content.count(b"\n", 0, offset) + 1
+def _warning(what: str, where: str, line: int) -> str:
     remedy = "It shows a user name." if what == _HOME_PATH else "If it is real, revoke it."
     return f"{where}, line {line}: this looks like {what}, which the ledger would publish. {remedy}"

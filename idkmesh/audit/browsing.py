@@ -14,7 +14,7 @@ from idkmesh_ledger.audit.places import FOLDER
 from idkmesh_ledger.core.rules.forks import kept_entries
 from idkmesh_ledger.core.state.cohort import Cohort, cohort_ids, find_cohort
 from idkmesh_ledger.ledger.format.entry import Entry, parse_entry
-from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.format.public_keys import fingerprint
 from idkmesh_ledger.ledger.format.segments import Walk
 from idkmesh_ledger.ledger.format.times import iso_time, moment
@@ -118,6 +118,7 @@ def describe(entry: Entry) -> str:
         "run": "{cohort} {status}" if "ends" in body else "{cohort} {arm} started",
         "outcome": "{cohort} {item} {arm} " + result,
         "amendment": "{cohort}: {reason}",
+        "pack": "{cohort} {arm} {count} outcomes",
         "arm": "{cohort} {arm} {model}",
         "verdict": "{cohort} {arm} {verdict}",
         "burn": "{cohort} {cause}: {reason}",
@@ -139,6 +140,7 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         "prev": "b3:" + entry.prev.hex(),
         "objects": ["b3:" + digest.hex() for digest in entry.objects],
         "body": entry.body,
+        **({} if entry.row is None else {"row": entry.row}),
     }
 
 
@@ -154,9 +156,22 @@ def log(
     fitting = (
         (entry, kept_by)
         for entry, kept_by in _with_kept(chain, stored)
-        if kind in (None, entry.kind) and wanted in (None, *cohorts_of(entry))
+        if kind in (None, entry.kind, "outcome" if entry.kind == "pack" else None)
+        and wanted in (None, *cohorts_of(entry))
     )
-    return [{**entry_json(entry), "kept_by": kept_by} for entry, kept_by in deque(fitting, last)]
+    lines = (
+        (each, kept_by)
+        for entry, kept_by in deque(fitting, last)
+        for each in ([entry] if kind == "pack" else _unpacked(chain, entry))
+    )
+    return [{**entry_json(entry), "kept_by": kept_by} for entry, kept_by in deque(lines, last)]
+
+
+def _unpacked(chain: Chain, entry: Entry) -> Iterator[Entry]:
+    try:
+        yield from chain.unpacked(entry)
+    except RefusedError:  # a kept branch may hold a pack that cannot be read
+        yield entry
 
 
 def _with_kept(
@@ -211,13 +226,14 @@ def show(store: Store, chain: Chain, name: str | int) -> dict[str, Any]:
         files = {
             n: log["object"] for n, log in chain.holdings.manifest(body["logs"], "logs").items()
         }
-    if entry.kind == "outcome" and "source" in body:
+    if entry.kind in ("outcome", "pack") and "source" in body:
         source = chain.holdings.manifest(body["source"], "source")
         files.update(source.get("companions", {}))
         files.update({source["name"]: source["file"]} if "file" in source else {})
     listed = {"notes", "values"} & body.keys() if entry.kind == "reveal" else ()
     by_script = {name: chain.holdings.manifest(body[name], name) for name in sorted(listed)}
-    return {**entry_json(entry), "files": files, **by_script}
+    rows = [each.body for each in _unpacked(chain, entry) if each.row is not None]
+    return {**entry_json(entry), "files": files, **by_script, **({"rows": rows} if rows else {})}
 
 
 def cat(store: Store, chain: Chain, name: str, path: str | None) -> Iterator[bytes]:

@@ -3,11 +3,13 @@
 import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.advice.before_freeze import content_flaws
 from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.audit.frozen_files import disagreements
+from idkmesh_ledger.audit.observed import Outcome, Outcomes
 from idkmesh_ledger.audit.places import find_place
 from idkmesh_ledger.audit.rescoring import Permission, meets_agreement
 from idkmesh_ledger.audit.scripts.answers import Answer
@@ -26,14 +28,15 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
 from idkmesh_ledger.core.rules.sources import note_reading
 from idkmesh_ledger.core.state.cohort import Cohort
-from idkmesh_ledger.core.state.later_arms import part_of, parts_of
+from idkmesh_ledger.core.state.later_arms import part_of
 from idkmesh_ledger.core.state.slots import ASSERTED, content_fingerprint
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
+from idkmesh_ledger.ledger.verify.pages import Column, Pages
 from idkmesh_ledger.readers.content import Content, frozen_view, full_candidate
-from idkmesh_ledger.readers.results import read_results
-from idkmesh_ledger.readers.rows import IN_MEMORY, Options, Results, noted, said
+from idkmesh_ledger.readers.results import stream_results
+from idkmesh_ledger.readers.rows import IN_MEMORY, Options, Results, Row, noted, said
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
@@ -68,33 +71,20 @@ class _Stated(NamedTuple):
     slot: int | None  # None for a calibration example, which keeps no values
 
 
-_Slot = tuple[Cohort, int]
-
-
-def _slot_in(cohort: Cohort, item: str, arm: str, repeat: int) -> _Slot:
-    part = part_of(cohort, arm)
-    return part, slot_of(part, item, arm, repeat)
-
-
 class _Reproducer:
-    """For a cohort or a later arm. `parts` has the entries of every part, since a file may too."""
+    """For a cohort or a later arm. `parts` has the outcomes of every part, since a file may too."""
 
     def __init__(
         self,
         cohort: Cohort,
-        parts: dict[Cohort, list[Entry]],
+        parts: dict[Cohort, Outcomes],
+        calibrations: list[Entry],
         permission: Permission,
         console: Console,
     ) -> None:
-        entries, self._parts, self._by_part = (
-            parts[cohort],
-            parts,
-            dict[Cohort, dict[_Slot, list[Entry]]](),
-        )
-        self._cohort, self._chain = cohort, cohort.chain
+        self._cohort, self._chain, self._evaluator = cohort, cohort.chain, evaluator_of(cohort)
         self._permission, self._console = permission, console
-        self._outcomes = [entry for entry in entries if entry.kind == "outcome"]
-        self._calibrations = [entry for entry in entries if entry.kind == "calibration"]
+        self._parts, self._outcomes, self._calibrations = parts, parts[cohort], calibrations
         self.rerun = Rerun(cohort.id, verdict=cohort.record["verdict"] is not None)
         self.rerun.arm = cohort.naming.get("arm")
         self.findings: list[Finding] = []
@@ -103,8 +93,8 @@ class _Reproducer:
     @property
     def got_every_score(self) -> bool:
         """Whether its script ran again on every candidate, and agreed with the ledger."""
-        scored = sum("error" not in entry.body for entry in self._outcomes)
-        ran = evaluator_of(self._cohort).runs_script and not self.rerun.differing
+        scored = self._outcomes.scored.total()
+        ran = self._evaluator.runs_script and not self.rerun.differing
         return ran and not self.findings and 0 < scored == self.rerun.scores
 
     def _differs(self, code: str, seq: int | None, detail: str) -> None:
@@ -135,21 +125,19 @@ class _Reproducer:
         elif cohort.whole is cohort:
             self._definition(content)
         self._detached()
-        read_again = self._result_files(content)
-        scored = [entry for entry in self._outcomes if "error" not in entry.body]
+        compared, scored = self._result_files(content), self._outcomes.scored.total()
         if evaluator_of(cohort).is_reported:
-            compared = sum(entry.digest in read_again for entry in scored)
-            self._skip(len(scored) - compared, "reported scores, with no stored file to compare")
+            self._skip(scored - compared, "reported scores, with no stored file to compare")
             self._skip(compared, "reported scores, which were only compared with their files")
         elif cohort.key is not None:
             self._count_examples()
-            self.rerun.scores = len(scored)
+            self.rerun.scores = scored
         elif not cohort.is_sealed:
-            self._script(content, scored)
+            self._script(content, [each for each in self._outcomes.all if "error" not in each.body])
 
     def _detached(self) -> None:
         """The rules score the part in the entry; a reviewer reads the object."""
-        for entry in (each for each in self._outcomes if "detached" in each.body):
+        for entry in self._outcomes.detached():
             whole = full_candidate(self._chain, entry.body)
             if whole is not None and not entry.body.get("candidate", {}).items() <= whole.items():
                 detail = f"the candidate for item {entry.body['item']} is not the one in its object"
@@ -169,7 +157,7 @@ class _Reproducer:
         from idkmesh_ledger.core.evaluators.patch import assess
 
         lacking = 0
-        for entry in self._outcomes:
+        for entry in self._outcomes.all:
             _, stated, judgement = assess(self._cohort, entry.body)
             lacking += judgement is None
             self.rerun.scores += judgement is not None
@@ -191,14 +179,10 @@ class _Reproducer:
                 if not any(map(flaw.startswith, on_record))
             ]
 
-    def _result_files(self, content: Content) -> set[bytes]:
-        """The digests of the outcomes that were compared with their file."""
-        by_source = defaultdict[str, list[Entry]](list)
-        for entry in self._outcomes:
-            if "source" in entry.body:
-                by_source[entry.body["source"]].append(entry)
-        holdings, compared, withheld = self._chain.holdings, set[bytes](), 0
-        for digest, entries in by_source.items():
+    def _result_files(self, content: Content) -> int:
+        """How many outcomes that are no error were compared with their file."""
+        holdings, compared, withheld = self._chain.holdings, 0, 0
+        for digest in self._outcomes.sources:
             source = holdings.manifest(digest, "source")
             if source["format"] == IN_MEMORY and "file" not in source:
                 continue
@@ -207,23 +191,23 @@ class _Reproducer:
                 # A sealed cohort never stored its files, and its scores do not rest on them.
                 withheld += "file" in source or "sealed" not in self._cohort.definition["body"]
                 continue
-            data, *others = (b"".join(holdings.source.stream(file)) for file in files)
+            stream, first = partial(holdings.source.stream, files[0]), self._outcomes.first(digest)
+            others = (b"".join(holdings.source.stream(file)) for file in files[1:])
             options = Options(format=source["format"], **source.get("options", {}))
             beside = dict(zip(source.get("companions", {}), others, strict=True))
             frozen = frozen_view(part_of(self._cohort.whole, options.arm), content)
             try:
-                self._compare(
-                    source, read_results(data, source["name"], frozen, options, beside), entries
-                )
+                results = stream_results(stream, source["name"], frozen, options, beside)
+                self._compare(source, results, digest, first)
             except (InputError, RefusedError) as error:
-                self._differs("source-mismatch", entries[0].seq, str(error))
+                self._differs("source-mismatch", first, str(error))
             self.rerun.files += 1
-            compared.update(entry.digest for entry in entries)
+            compared += self._outcomes.scored[digest]
         self._skip(withheld, "result files that were redacted or left out")
         return compared
 
-    def _compare(self, source: dict[str, Any], results: Results, entries: list[Entry]) -> None:
-        cohort, name, first = self._cohort, source["name"], entries[0].seq
+    def _compare(self, source: dict[str, Any], results: Results, digest: str, first: int) -> None:
+        cohort, name = self._cohort, source["name"]
         evaluator = evaluator_of(cohort)
         early = results.started is not None and results.started < source.get("started", 2**63)
         if early or not set(results.flags) <= set(source.get("flags", ())):
@@ -231,22 +215,21 @@ class _Reproducer:
                 "source-mismatch", first, f"the date or the edits of {name} were left out"
             )
         self._compare_cautions(source, noted(results), first)
-        in_file, left_out = (
-            defaultdict[_Slot, list[dict[str, Any]]](list),
-            source.get("left_out", 0),
-        )
+        left_out, most = source.get("left_out", 0), cohort.definition["retries"] + 1
+        in_file = Column(Pages(), "", 1)  # marks each try of each slot that the file has
         for row in results.rows:
-            slot, stated = _slot_in(cohort, row.item, row.arm, row.repeat), said(row, evaluator)
-            in_file[slot].append(stated)
+            part = part_of(cohort, row.arm)
+            slot = slot_of(part, row.item, row.arm, row.repeat)
             # A row that another file brought first must still be what was recorded.
-            if any(self._is_from(stated, entry) for entry in self._in(slot)):
-                continue
-            if left_out and self._was_final(slot, first):
+            if tries := self._tries_like(row, part, slot):
+                for attempt in tries if part is cohort else ():
+                    in_file.set(slot * most + attempt - 1, b"\1")
+            elif left_out and _was_final(part, slot, first):
                 left_out -= 1
             else:
                 self._differs("source-mismatch", first, f"{name}, {row.place} was never recorded")
-        for entry in entries:
-            if not any(self._is_from(row, entry) for row in in_file[self._slot(entry)]):
+        for entry in self._outcomes.of_source(digest):
+            if not in_file.get(self._slot(entry) * most + int(entry.body["try"]) - 1)[0]:
                 where = f"item {entry.body['item']}, arm {entry.body['arm']}"
                 code = "wrong-score" if evaluator.is_reported else "source-mismatch"
                 self._differs(code, entry.seq, f"{name} says something else for {where}")
@@ -265,25 +248,26 @@ class _Reproducer:
             detail = f"the settings recorded for {source['name']} are not those in the file"
             self._differs("source-mismatch", seq, detail)
 
-    def _was_final(self, slot: _Slot, seq: int) -> bool:
-        """Whether the slot could take no more outcomes by that entry."""
-        earlier = all(entry.seq < seq for entry in self._in(slot))
-        return earlier and not is_open(slot[0], slot[0].slots.tries(slot[1]))
+    def _slot(self, entry: Outcome) -> int:
+        return slot_of(self._cohort, entry.body["item"], entry.body["arm"], entry.body["repeat"])
 
-    def _slot(self, entry: Entry) -> _Slot:
-        return _slot_in(self._cohort, entry.body["item"], entry.body["arm"], entry.body["repeat"])
+    def _tries_like(self, row: Row, part: Cohort, slot: int) -> list[int]:
+        """The numbers of the slot's tries that say what the row does."""
+        stated = said(row, self._evaluator)
+        content = content_fingerprint(stated)
+        like = [
+            attempt
+            for attempt, each in enumerate(part.slots.tries(slot), 1)
+            if each.content == content and stated.get("score", each.score) == each.score
+        ]
+        for entry in self._parts[part].detached_in(row.item, row.arm, row.repeat):
+            like += [int(entry.body["try"])] * self._is_from(stated, entry)
+        return like
 
-    def _in(self, slot: _Slot) -> list[Entry]:
-        if (found := self._by_part.get(slot[0])) is None:
-            found = self._by_part[slot[0]] = defaultdict(list)
-            for entry in (each for each in self._parts[slot[0]] if each.kind == "outcome"):
-                found[self._slot(entry)].append(entry)
-        return found[slot]
-
-    def _is_from(self, row: dict[str, Any], entry: Entry) -> bool:
+    def _is_from(self, row: dict[str, Any], entry: Outcome) -> bool:
         if "score" in row and row["score"] != entry.body.get("score"):
             return False
-        given = evaluator_of(self._cohort).as_given(entry.body)
+        given = self._evaluator.as_given(entry.body)
         body = {name: value for name, value in given.items() if name != "detached"}
         return _agrees(row, body, full_candidate(self._chain, entry.body))
 
@@ -301,7 +285,7 @@ class _Reproducer:
                     examples.append((entry.seq, {**clear, "score": example["score"]}))
         return examples, lost
 
-    def _script(self, content: Content, scored: list[Entry]) -> None:
+    def _script(self, content: Content, scored: list[Outcome]) -> None:
         cohort = self._cohort
         examples, lost = self._examples()
         self._skip(lost, "calibration examples of earlier drafts")
@@ -313,12 +297,12 @@ class _Reproducer:
         stated = [_Stated(seq, example["score"], None) for seq, example in examples]
         for entry in scored:
             body, candidate = entry.body, full_candidate(self._chain, entry.body)
-            recorded = cohort.slots.tries(self._slot(entry)[1])[-1]
+            recorded = cohort.slots.tries(self._slot(entry))[-1]
             if candidate is not None and recorded.kind == ASSERTED:
                 cases.append(
                     Case(body["item"], candidate, f"item {body['item']}, arm {body['arm']}")
                 )
-                stated.append(_Stated(entry.seq, recorded.score, self._slot(entry)[1]))
+                stated.append(_Stated(entry.seq, recorded.score, self._slot(entry)))
         self._skip(
             len(examples) + len(scored) - len(cases), "candidates that were redacted or unscored"
         )
@@ -358,6 +342,12 @@ class _Reproducer:
         return None
 
 
+def _was_final(part: Cohort, slot: int, seq: int) -> bool:
+    """Whether the slot could take no more outcomes by that entry."""
+    tries = part.slots.tries(slot)
+    return all(each.seq < seq for each in tries) and not is_open(part, tries)
+
+
 def _agrees(row: dict[str, Any], body: dict[str, Any], candidate: dict[str, Any] | None) -> bool:
     """The part of a detached candidate that stayed in the entry must be the row's too."""
     inline = {name: row.get("candidate", {}).get(name) for name in body.get("candidate", {})}
@@ -369,25 +359,31 @@ def _agrees(row: dict[str, Any], body: dict[str, Any], candidate: dict[str, Any]
 
 
 def reproduce(request: Request, permission: Permission) -> Reproduction:
-    entries = defaultdict[str, list[Entry]](list)
+    outcomes, calibrations = (
+        defaultdict[str, Outcomes](Outcomes),
+        defaultdict[str, list[Entry]](list),
+    )
 
     def keep(entry: Entry) -> None:
-        if entry.kind in ("outcome", "calibration") and request.cohort in (
-            None,
-            entry.body["cohort"],
-        ):
-            entries[entry.body["cohort"]].append(entry._replace(raw=b""))
+        if request.cohort not in (None, name := entry.body.get("cohort", "")):
+            return
+        if entry.kind == "outcome":
+            outcomes[name].add(Outcome(entry.seq, entry.body))
+        elif entry.kind == "calibration":
+            calibrations[name].append(entry)
 
     try:
         with opened(find_place(request.place)) as store:
             audit = audit_of(store, request, keep)
             chosen = [] if audit.findings else chosen_cohorts(audit.chain, request)
             console = request.console or Console()
-            parts = {part: list[Entry]() for cohort in chosen for part in parts_of(cohort)}
-            for cohort in chosen:
-                for entry in entries[cohort.id]:
-                    parts[part_of(cohort, entry.body.get("arm"))].append(entry)
-            reproducers = [_Reproducer(part, parts, permission, console) for part in parts]
+            parts = {k: v for each in chosen for k, v in outcomes[each.id].by_part(each).items()}
+            reproducers = [
+                _Reproducer(
+                    part, parts, calibrations[part.id] * (part is part.whole), permission, console
+                )
+                for part in parts
+            ]
             for reproducer in reproducers:  # all of it, before any runs
                 reproducer.list_code()
             for reproducer in reproducers:

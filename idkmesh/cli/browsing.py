@@ -103,9 +103,14 @@ def show(
     """
     with o.open_ledger(place) as ledger:
         result = ledger.show(entry)
-    if not emit(result):
-        for line in json.dumps(result, indent=2, ensure_ascii=False).split("\n"):
-            say(line)
+    if emit(result):
+        return
+    rows = result.pop("rows", ())
+    for line in json.dumps(result, indent=2, ensure_ascii=False).split("\n"):
+        say(line)
+    for number, row in enumerate(rows):
+        own = {name: value for name, value in row.items() if name not in result["body"]}
+        say(f"row {number}: {json.dumps(own, ensure_ascii=False)}")
 
 
 def cat(

@@ -35,6 +35,7 @@ _DEFAULTS: dict[str, Any] = {
     "arms": ["main"],
     "repeats": 1,
     "retries": 0,
+    "packed": False,
     "seen": [],
     "criterion": {},
 }
@@ -114,6 +115,7 @@ def terms_of(
         "arms": [{"name": arm, **described} for arm, described in arms.items()],
         "repeats": repeats,
         "retries": int(settings["retries"]),
+        **({"packed": True} if settings["packed"] else {}),
         **({"values": settings["values"]} if settings.get("values") else {}),
         **({"due": settings["due"]} if "due" in settings else {}),
         **results_field(settings, name),

@@ -24,12 +24,11 @@ _NO_ERROR = ABSENT | {"false", "no", "0", "0.0", "ok", "[]", "{}"}
 
 
 def read(data: bytes, name: str, frozen: Frozen, options: Options, reading: Reading) -> Results:
-    expect = [*options.columns.values(), "item", frozen.id_field, "id"]
     value = "score" if is_reported(frozen) else answer_field(frozen) or "answer"
     table = read_table(
         data,
         name,
-        expect,
+        expected(frozen, options),
         format=options.format,
         lone_row=bool(options.item),
         reading=reading,
@@ -38,6 +37,11 @@ def read(data: bytes, name: str, frozen: Frozen, options: Options, reading: Read
     rows = outcomes(table, frozen, options)
     cautions = row_items.compare(name, rows, frozen) if frozen.rules > 1 else ()
     return Results(table.format, rows, cautions=cautions)
+
+
+def expected(frozen: Frozen, options: Options) -> list[str]:
+    """The names that mark a row as the header."""
+    return [*options.columns.values(), "item", frozen.id_field, "id"]
 
 
 def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
@@ -121,13 +125,16 @@ def _items(
 ) -> list[str]:
     """Each row's item, by its id or, from rules 2 on, by what else tells it."""
     column = columns["item"]
-    if frozen.rules > 1 and not options.item:
+    if options.item:
+        table.require_whole()
+    elif frozen.rules > 1:
         by_text = (
             column is not None
             and "item" in map(loose_name, options.columns)
             and row_items.carried(frozen, [column])
         )
         if column is None or by_text:
+            table.require_whole()
             turns = list(zip(arms, table.numbers(columns["repeat"]), strict=True))
             if tied := row_items.tie(table, frozen, turns, column):
                 return tied
@@ -183,6 +190,8 @@ def _repeats(
             slot = items[index], arms[index]
             default = seen[slot] = seen.get(slot, 0) + 1
         if repeat is None:
+            if counted:
+                table.require_whole()
             repeat = default
         elif not isinstance(repeat, int) or not 1 <= repeat < MAX_REPEAT:
             raise InputError(

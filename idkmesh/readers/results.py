@@ -1,13 +1,14 @@
 """Recognises a result file by its content, and hands it to its importer."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
-from idkmesh_ledger.readers import outcome_table
+from idkmesh_ledger.readers import outcome_table, row_items
+from idkmesh_ledger.readers.pile import Pile
 from idkmesh_ledger.readers.rows import (
     Frozen,
     Options,
@@ -17,10 +18,11 @@ from idkmesh_ledger.readers.rows import (
     answer_field,
     is_reported,
 )
+from idkmesh_ledger.readers.tables.blocks import Stream, read_either_way, tables_in
 from idkmesh_ledger.readers.tables.json_rows import first_value
 from idkmesh_ledger.readers.tables.names import loose_name
 from idkmesh_ledger.readers.tables.reading import Reading
-from idkmesh_ledger.readers.tables.table import TABLE_FORMATS, table_of
+from idkmesh_ledger.readers.tables.table import NEEDS_WHOLE, TABLE_FORMATS, table_of
 from idkmesh_ledger.readers.tables.text import table_text
 from idkmesh_ledger.readers.tables.unpacking import unpack
 from idkmesh_ledger.store.errors import InputError
@@ -59,6 +61,31 @@ def read_results(
     return results
 
 
+def stream_results(
+    stream: Stream,
+    name: str,
+    frozen: Frozen,
+    options: Options,
+    companions: Mapping[str, bytes] = MappingProxyType({}),
+) -> Results:
+    """As `read_results`. A large, plain table is never in memory whole."""
+
+    def in_blocks(first_line: bytes, chunks: Iterable[bytes]) -> Results:
+        chosen, reading, rows = _with_frozen_columns(frozen, options), frozen.reading, Pile(Row)
+        if (chosen.format or _harness_of(first_line, name, reading)) not in (None, *TABLE_FORMATS):
+            raise InputError(NEEDS_WHOLE)
+        expect = outcome_table.expected(frozen, chosen)
+        for table in tables_in(first_line, chunks, name, expect, reading, chosen.format):
+            block = outcome_table.outcomes(table, frozen, chosen)
+            _shorten_answers(block, frozen)
+            rows.extend(block)
+        return Results(table.format, rows, cautions=row_items.compare(name, rows, frozen))
+
+    return read_either_way(
+        stream, in_blocks, lambda data: read_results(data, name, frozen, options, companions)
+    )
+
+
 def chosen_columns(frozen: Frozen, columns: Mapping[str, str]) -> dict[str, str]:
     """Those of --map that the freeze left open. Refuses one that contradicts it."""
     fixed = {loose_name(k): (v, "[results]") for k, v in frozen.results.get("map", {}).items()}
@@ -84,7 +111,7 @@ def _with_frozen_columns(frozen: Frozen, options: Options) -> Options:
     return replace(options, columns={**chosen, **frozen.results.get("map", {})})
 
 
-def _shorten_answers(rows: list[Row], frozen: Frozen) -> None:
+def _shorten_answers(rows: Sequence[Row], frozen: Frozen) -> None:
     """A long answer is scored by its end. The whole of it stays beside that, as another field."""
     if frozen.plan.get("extract", "whole") != "whole" and (field := answer_field(frozen)):
         for row in rows:

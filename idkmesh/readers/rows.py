@@ -84,7 +84,7 @@ class Results:
     """A result file, read."""
 
     format: str
-    rows: list[Row]
+    rows: Sequence[Row]
     # The latest moment at which the run can have started, by the file's own dates: microseconds
     # since 1970, UTC. A whole-second date counts as the end of that second.
     started: int | None = None

@@ -90,20 +90,9 @@ class Timeline:
         self._tracks: dict[str, list[Event | _Outcomes]] = defaultdict(list)
         self._anchor_times: dict[int, str] = {}
         self._last_anchor = -1
-        self._pending: list[Entry] = []
 
     def observe(self, entry: Entry) -> None:
-        # A kept branch's entries arrive first, under the seq of the `fork` entry that keeps them.
-        if self._pending and self._pending[0].seq != entry.seq:
-            self._flush()
-        self._pending.append(entry)
-
-    def _flush(self) -> None:
-        for entry in self._pending:
-            self._add(entry, forked=entry is not self._pending[-1])
-        self._pending = []
-
-    def _add(self, entry: Entry, forked: bool) -> None:
+        forked = entry.is_kept
         if entry.kind == "anchor":
             self._anchor_times[entry.seq] = iso_time(moment(entry.time))
             self._last_anchor = entry.seq
@@ -126,7 +115,6 @@ class Timeline:
         fold.errors += "error" in entry.body
 
     def events(self, claim: Claim, result: Verification) -> list[Event]:
-        self._flush()
         own = [e if isinstance(e, Event) else e.event() for e in self._tracks[claim.id]]
         own = [_as_freeze(event, governing(claim)) for event in own]
         anchors = map(self._anchor, _anchors_of(claim, result, own[-1].last))

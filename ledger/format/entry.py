@@ -31,6 +31,8 @@ class Entry(NamedTuple):
     time: int  # microseconds, UTC; the signer's claim, never evidence
     raw: bytes
     digest: bytes
+    row: int | None = None  # if it stands for one row of the entry that was signed
+    is_kept: bool = False  # from another branch, and judged at the `seq` of the entry that keeps it
 
     @property
     def id(self) -> str:

@@ -3,7 +3,7 @@
 It reads no clock and no file; objects come through `Source`. What a kind means is up to its `Kind`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED, Holdings, So
 from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.roster import Roster
 from idkmesh_ledger.ledger.verify.shapes import require_shape
-from idkmesh_ledger.ledger.verify.tree import HASH_BYTES, Tree
+from idkmesh_ledger.ledger.verify.tree import Tree
 from idkmesh_ledger.store.text import shown
 
 
@@ -30,6 +30,7 @@ class Kind(NamedTuple):
     since: int = 1  # the first rules version that has it
     check_version: Callable[[dict[str, Any]], None] | None = None  # sees a body before its schema
     rules_of: Callable[["Chain", dict[str, Any]], int] | None = None  # if not those in force
+    rows: Callable[["Chain", Entry], Iterator[Entry]] | None = None  # if it stands for many entries
 
     def objects(self, body: Mapping[str, Any]) -> list[bytes]:
         """What an entry with this body lists under `objects`."""
@@ -135,12 +136,6 @@ class Chain:
         self.tree.append(size, entry.raw)
         self.pages.edit("tip")[:] = size + 1, entry.digest
 
-    def extend(self, leaves: bytes, head: bytes) -> None:
-        """Place entries that have been judged, given their leaf hashes back to back."""
-        size = self.size
-        self.tree.extend(size, leaves)
-        self.pages.put("tip", [size + len(leaves) // HASH_BYTES, head])
-
     def judge(self, entry: Entry) -> None:
         """Apply the rules of an entry's kind, apart from its place in the chain."""
         body, kind, streak = (
@@ -161,7 +156,13 @@ class Chain:
             streak["named"] = named
         kind.rule(self, entry)
         if self.observer:
-            self.observer(entry)
+            for each in self.unpacked(entry):
+                self.observer(each)
+
+    def unpacked(self, entry: Entry) -> Iterable[Entry]:
+        """The entries that a well-shaped one stands for. Most stand for themselves."""
+        rows = self.kinds[entry.kind].rows
+        return rows(self, entry) if rows else (entry,)
 
     @property
     def streak(self) -> dict[str, Any]:

@@ -1,28 +1,22 @@
 """Entries on their way into one commit, each judged as it is added."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from typing import Any
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, cast
 
-from blake3 import blake3
-
-from idkmesh_ledger.ledger.format.encoding import encode, in_order, pack
-from idkmesh_ledger.ledger.format.entry import MAX_ENVELOPE_BYTES, Entry, check_size, sign_entry
+from idkmesh_ledger.ledger.format.encoding import encode, in_order
+from idkmesh_ledger.ledger.format.entry import Entry, sign_entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.public_keys import Signer
 from idkmesh_ledger.ledger.format.segments import frame
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED
-from idkmesh_ledger.ledger.verify.workers import worth_workers
-from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.errors import InputError, UnavailableError
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.store.text import some
 
-
-def _unfit(kind: str, cause: ValueError) -> InputError:
-    return InputError(f"this {kind} cannot be recorded: {cause}")
+MAX_HELD_BYTES = 32 << 20  # further objects wait for the commit in temporary files
 
 
 class Batch:
@@ -35,14 +29,32 @@ class Batch:
         self.last = b""  # its last entry
         self._first = chain.size
 
-        self._staged = staged
+        self.closing = ExitStack()  # for whoever commits it
+        self._staged, self._held, self._folder = staged, 0, cast(str | None, None)
         self._first_named = chain.holdings.first_named = list[str]()
 
     def put(self, content: Blob | bytes) -> str:
         """Offer an object. It is stored only if an entry of this batch comes to name it."""
         blob = Blob.of_bytes(content) if isinstance(content, bytes) else content
-        self._staged[blob.digest] = blob
+        if blob.digest not in self._staged:
+            self._held += blob.size if blob is not content else 0
+            is_spare = blob is not content and self._held > MAX_HELD_BYTES
+            self._staged[blob.digest] = self._set_aside(blob) if is_spare else blob
         return blob.digest
+
+    def _set_aside(self, blob: Blob) -> Blob:
+        import tempfile
+
+        try:
+            if self._folder is None:
+                self._folder = self.closing.enter_context(tempfile.TemporaryDirectory())
+            with (path := Path(self._folder, blob.digest[3:])).open("wb") as file:
+                file.writelines(blob.chunks())
+        except OSError as error:
+            raise UnavailableError(
+                f"cannot set an object aside: {error.strerror}. Set TMPDIR to a folder with room"
+            ) from None
+        return Blob(blob.digest, blob.size, path)
 
     def put_manifest(self, value: Any) -> str:
         try:
@@ -59,46 +71,11 @@ class Batch:
             objects = chain.kinds[kind].objects(body)
             entry = sign_entry(self.signer, kind, body, objects, prev, seq, self.time)
         except ValueError as error:
-            raise _unfit(kind, error) from None
+            raise InputError(f"this {kind} cannot be recorded: {error}") from None
         chain.append(entry)
         self.pieces.append(frame([entry.raw]))
         self.last = entry.raw
         return entry
-
-    @contextmanager
-    def many(self, kind: str, expected: int) -> Iterator[Callable[[dict[str, Any]], object]]:
-        """`add` for a long run of one kind, whose rule must not need its entry's id.
-
-        Nothing else may be added meanwhile.
-        """
-        chain, (first, prev) = self.chain, self.chain.tip
-        line = None
-        if worth_workers(expected):
-            from idkmesh_ledger.ledger.write.signing_line import SigningLine
-
-            line = SigningLine.start(self.signer, kind, first, prev, self.time)
-        if line is None:
-            yield partial(self.add, kind)
-            return
-        named_by, public, now = chain.kinds[kind].objects, self.signer.public, self.time
-
-        def add(body: dict[str, Any]) -> None:
-            try:
-                body = in_order(body, 2)
-                packed = pack(body)
-                check_size(len(packed) + MAX_ENVELOPE_BYTES)
-            except ValueError as error:
-                raise _unfit(kind, error) from None
-            objects = named_by(body)
-            chain.judge(Entry(body, kind, objects, b"", first + line.count, public, now, b"", b""))
-            line.add(packed, objects)
-
-        with closing(line):
-            yield add
-            for piece, leaves, last in line.finish():
-                self.last = last
-                self.pieces.append(piece)
-                chain.extend(leaves, blake3(self.last).digest())
 
     @property
     def count(self) -> int:

@@ -232,7 +232,7 @@ class Log:
         first = chain.size
         batch = Batch(chain, signer, self._source.staged)
         try:
-            with chain.pages.atomically():
+            with batch.closing, chain.pages.atomically():
                 result = build(batch)
                 if store is None or not self._write(store, batch, first):
                     raise _NotCommittedError

@@ -96,6 +96,13 @@ def append_outcome(lab):
 
 
 @command
+def append_packed(lab):
+    _frozen(lab, packed=True)
+    lab.write("out.jsonl", rows("A") + rows("B"))
+    return Command("append outcome quiz out.jsonl --detach", ("verdict quiz",))
+
+
+@command
 def run(lab):
     _frozen(lab)
     lab.write("prepared.jsonl", rows("A"))

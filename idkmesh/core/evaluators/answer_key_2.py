@@ -10,8 +10,6 @@ from idkmesh_ledger.core.evaluators.base import Body
 from idkmesh_ledger.core.state.answers import answer_fingerprint, answer_text
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import key_column
-from idkmesh_ledger.core.state.slots import ERRORED
-from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
@@ -107,14 +105,14 @@ class ExtractingAnswerKey(AnswerKey):
         form = cohort.pages.get(f"held/{cohort.number}/{slot // _PAGE}")[str(slot)]
         return float(_matches(cohort.plan, _key_of(cohort, slot // cohort.slots.per_item), form))
 
-    def judge(self, cohort: Cohort, slot: int, entry: Entry) -> int:
-        kind, body, plan = super().judge(cohort, slot, entry), entry.body, cohort.plan
-        if kind != ERRORED and not body.get("score"):
-            answer = body.get("candidate", {}).get(plan["field"])
-            if self._form(plan, answer) is None:
+    def judge_answer(self, cohort: Cohort, slot: int, body: Body) -> None:
+        super().judge_answer(cohort, slot, body)
+        if not body.get("score"):
+            answer = body.get("candidate", {}).get(cohort.plan["field"])
+            if self._form(cohort.plan, answer) is None:
                 counts = cohort.pages.edit(f"unextracted/{cohort.number}")
-                counts[body["arm"]] = counts.get(body["arm"], 0) + 1
-        return kind
+                arm = cohort.slots.arm_of(slot)
+                counts[arm] = counts.get(arm, 0) + 1
 
     def unextracted(self, cohort: Cohort) -> dict[str, int]:
         return dict(cohort.pages.get(f"unextracted/{cohort.number}") or {})

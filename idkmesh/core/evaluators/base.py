@@ -8,7 +8,6 @@ from idkmesh_ledger.core.state.answers import answer_text
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import add_key
 from idkmesh_ledger.core.state.slots import ASSERTED, ERRORED, RECOMPUTED, UNSCORED
-from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.store.text import some
@@ -98,12 +97,20 @@ class Evaluator(ABC):
         """An outcome less the values that a script added, which follow from the rest."""
         return {**body, "values": {}} if self.is_guarded else body
 
-    def judge(self, cohort: Cohort, slot: int, entry: Entry) -> int:
-        """How an outcome counts. Refuses one that states another score than it has."""
-        body = entry.body
+    def judge_answer(self, cohort: Cohort, slot: int, body: Body) -> None:
+        """Under a key, for an outcome that is no error: refuses another score than it has."""
+        candidate = body.get("candidate") or {}
+        right = self.score(cohort, slot // cohort.slots.per_item, candidate)
+        if right is None:
+            self.hold(cohort, slot, candidate)
+        elif (score := body.get("score")) != right:
+            raise refuse("wrong-score", f"it states the score {score}, but the key gives {right}")
+
+    def judge(self, cohort: Cohort, body: Body, seq: int) -> int:
+        """How an outcome counts. Rows that say the same share the answer, whatever their slots."""
         if not _PATCH_FIELDS.isdisjoint(body):
             raise refuse("malformed", "only an IDKMesh cohort takes patches and their documents")
-        score, slots, candidate = body.get("score"), cohort.slots, body.get("candidate") or {}
+        score, slots = body.get("score"), cohort.slots
         if slots.values or "values" in body:
             has_none = "error" in body or (self.is_guarded and self.awaits_reveal(cohort))
             check_values({} if has_none else slots.values, body.get("values", {}))
@@ -112,14 +119,10 @@ class Evaluator(ABC):
         elif slots.metrics and (lacking := set(slots.metrics) - body.get("metrics", {}).keys()):
             detail = f"every outcome of {cohort.id} must carry {some(sorted(lacking))}"
             raise refuse("malformed", detail)
-        elif (right := self.score(cohort, slot // slots.per_item, candidate)) is not None:
-            if score != right:
-                detail = f"it states the score {score}, but the key gives {right}"
-                raise refuse("wrong-score", detail)
+        elif self.is_built_in(cohort):
             return RECOMPUTED
         elif self.awaits_reveal(cohort):
             kind = UNSCORED
-            self.hold(cohort, slot, candidate)
         else:
             kind = ASSERTED
         if score is not None and not self.gives_scores:

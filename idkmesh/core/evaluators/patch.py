@@ -17,7 +17,6 @@ from idkmesh_ledger.core.state.answers import FINGERPRINT_BYTES
 from idkmesh_ledger.core.state.cohort import Cohort, Definition, Task
 from idkmesh_ledger.core.state.items import add_item_set
 from idkmesh_ledger.core.state.slots import ASSERTED, ERRORED, RECOMPUTED
-from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse, well_formed
 from idkmesh_ledger.ledger.format.times import microseconds
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -58,8 +57,7 @@ class PatchVerifier(Evaluator):
             raise refuse("uncalibrated", detail)
         return float(judgement.accepted)
 
-    def judge(self, cohort: Cohort, slot: int, entry: Entry) -> int:
-        body = entry.body
+    def judge(self, cohort: Cohort, body: dict[str, Any], seq: int) -> int:
         with well_formed():
             kind, stated, _ = assess(cohort, body)
         if "candidate" in body or "detached" in body:
@@ -76,7 +74,7 @@ class PatchVerifier(Evaluator):
                 cohort.note_start(started, f"the attempt at {body['item']}", body)
         if "logs" in body:
             for log in cohort.chain.holdings.manifest(body["logs"], "logs").values():
-                cohort.chain.holdings.hold(log["object"], ATTACHED, entry.seq)
+                cohort.chain.holdings.hold(log["object"], ATTACHED, seq)
                 _check_log(cohort.chain, log)
         return kind
 

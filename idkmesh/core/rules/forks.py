@@ -27,7 +27,7 @@ from idkmesh_ledger.ledger.verify.roster import public_key
 
 _MAX_NESTING = 32
 _ABSORBED = struct.Struct(">QH")
-_ACTIVITY = ("run", "outcome", "reveal")
+_ACTIVITY = ("run", "outcome", "pack", "reveal")
 _CONTESTING = (*_ACTIVITY, "cohort", "freeze", "verdict", "burn", "disclosure")
 
 
@@ -140,13 +140,15 @@ def _keep(chain: Chain, digest: str, record: dict[str, Any], depth: int = 0) -> 
         if is_known(chain, written):
             rules = _standing(chain, written)[1]
             continue
-        side = written._replace(seq=record["seq"])
+        side = written._replace(seq=record["seq"], is_kept=True)
         with chain.under_rules(rules):
             refusal = _absorb(chain, side)
             is_sound = side.kind in chain.kinds and not (refusal and _is_misshapen(side))
-            code = _weigh(chain, side, refusal, left_at) if is_sound else refusal
+            codes = dict.fromkeys(
+                _weigh_all(chain, side, refusal, left_at) if is_sound else [refusal]
+            )
         record["kept"] += 1
-        if code:
+        for code in filter(None, codes):
             record["conflicts"].append({"entry": side.id, "kind": side.kind[:40], "code": code})
         if side.kind == "upgrade" and not refusal:
             rules = int(side.body["rules"])
@@ -174,6 +176,23 @@ def _absorb(chain: Chain, side: Entry) -> str | None:
             raise
         return error.code
     return None
+
+
+def _weigh_all(
+    chain: Chain, side: Entry, refusal: str | None, left_at: int
+) -> Iterator[str | None]:
+    """A pack that is refused whole counts row by row, as so many entries would."""
+    if side.kind != "pack" or (refusal and not _has_rows(chain, side)):
+        yield _weigh(chain, side, refusal, left_at)
+        return
+    for row in chain.unpacked(side):
+        yield _weigh(chain, row, refusal and _absorb(chain, row), left_at)
+
+
+def _has_rows(chain: Chain, side: Entry) -> bool:
+    with suppress(RefusedError), _attempt(chain, side.seq):
+        return sum(1 for _ in chain.unpacked(side)) > 0
+    return False
 
 
 def _weigh(chain: Chain, side: Entry, refusal: str | None, left_at: int) -> str | None:

@@ -13,6 +13,7 @@ from idkmesh_ledger.core.rules import (
     joining,
     lineage,
     outcomes,
+    packs,
     reveal,
 )
 from idkmesh_ledger.core.state.cohort import find_cohort
@@ -58,6 +59,9 @@ KINDS = {
         needs=("source", "patch", "manifest", "result", "logs"),
         attaches=("detached",),
         repeats=True,
+    ),
+    "pack": _of_cohort(
+        RUNNER, packs.pack_rule, needs=("source", "chunks"), since=2, rows=packs.rows
     ),
     "reveal": _of_cohort(
         AUTHOR, reveal.reveal, needs=("opening", "examples", "scores", "notes", "values")

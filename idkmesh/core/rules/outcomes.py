@@ -1,5 +1,6 @@
 """Rules for `run` and `outcome`: each slot is filled once, after the freeze, and for good."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from blake3 import blake3
@@ -29,6 +30,8 @@ from idkmesh_ledger.ledger.verify.roster import public_key
 from idkmesh_ledger.store.text import some
 
 Body = dict[str, Any]
+Row = tuple[str, str, int, int, bytes]  # item, arm, repeat, try, and a key for what it says
+_Said = tuple[Body, int, bytes, bytes]  # how that counts, its record in a slot, and its gist
 
 
 def _runner(cohort: Cohort, signer: bytes) -> str:
@@ -153,7 +156,7 @@ class Origin(NamedTuple):
     mapped: dict[str, bool] | None  # the cohort's sources that --map read, if this is one
 
 
-def _origin(chain: Chain, entry: Entry) -> Origin:
+def origin_of(chain: Chain, entry: Entry) -> Origin:
     body = entry.body
     cohort = frozen_part(chain, entry)
     holder = _runner(cohort, entry.signer)
@@ -177,58 +180,88 @@ def outcome(chain: Chain, entry: Entry) -> None:
     if shared != streak.get("shared"):
         streak["origins"], streak["shared"] = {}, shared
     if (origin := streak["origins"].get(body["arm"])) is None:
-        origin = streak["origins"][body["arm"]] = _origin(chain, entry)
+        origin = streak["origins"][body["arm"]] = origin_of(chain, entry)
     fill(origin, entry)
 
 
 def fill(origin: Origin, entry: Entry) -> None:
-    cohort, evaluator, tally, run_arm, is_by_other, mapped = origin
-    body, slots = entry.body, cohort.slots
-    slot = slot_of(cohort, body["item"], body["arm"], body["repeat"])
-    earlier = slots.tries(slot)
-    if earlier or body["try"] != 1:
-        _check_retry(cohort, earlier, body)
-    if run_arm is not None and run_arm != body["arm"]:
-        raise refuse("unknown-slot", f"its run is for another arm than {body['arm']!r}")
-    kind = evaluator.judge(cohort, slot, entry)
-    if "note" in body and not (evaluator.is_guarded and kind == ASSERTED):
-        raise refuse("malformed", "a note goes only with a score by command@2")
-    if cohort.is_mesh:
-        first = slot - slot % slots.repeats
-        tally["filled"] += not any(map(slots.tries, range(first, first + slots.repeats)))
-    else:
-        tally["filled"] += not earlier
-    slots.record(slot, len(earlier) + 1, kind, entry.seq, evaluator.as_given(body))
-    if "values" in body:
-        slots.set_values(slot, body["values"])
-    if cohort.freeze["rules"] >= 2:
-        slots.gists.set(slot, gist(cohort, evaluator, body))
-    for amendment in cohort.record["rekeyed"] if kind != ERRORED else ():
-        rescore(cohort, amendment, slot, body)
-    if mapped is not None and not mapped[body["source"]]:
-        others = body.get("candidate", {}).keys() - evaluator.read_fields(cohort.plan)
-        mapped[body["source"]] = bool(others) or "detached" in body
-    if "detached" in body and evaluator.runs_script and kind != ERRORED:
-        cohort.note_evidence(body["detached"])
-    tally["outcomes"] += 1
+    body = entry.body
+    row = body["item"], body["arm"], body["repeat"], body["try"], b""
+    fill_slots(origin, entry, [row], {b"": body})
+
+
+def fill_slots(
+    origin: Origin, entry: Entry, rows: Iterable[Row], bodies: Mapping[bytes, Body]
+) -> None:
+    """The rule for every outcome, whatever carries it. A row ends with its key in `bodies`."""
+    cohort, evaluator, tally, run_arm, is_by_other, _ = origin
+    slots, known, added, filled = cohort.slots, dict[bytes, _Said](), 0, 0
+    is_mesh, has_key, rekeyed = cohort.is_mesh, evaluator.has_key, cohort.record["rekeyed"]
+    for item, arm, repeat, attempt, says in rows:
+        slot = slot_of(cohort, item, arm, repeat)
+        earlier = slots.tries(slot)
+        if earlier or attempt != 1:
+            _check_retry(cohort, earlier, f"item {item!r}, arm {arm!r}, repeat {repeat}", attempt)
+        if run_arm is not None and run_arm != arm:
+            raise refuse("unknown-slot", f"its run is for another arm than {arm!r}")
+        if (said := known.get(says)) is None:
+            said = known[says] = _judge(origin, entry, bodies[says])
+        body, kind, record, its_gist = said
+        if has_key and kind != ERRORED:
+            evaluator.judge_answer(cohort, slot, body)
+        if is_mesh:
+            first = slot - slot % slots.repeats
+            filled += not any(map(slots.tries, range(first, first + slots.repeats)))
+        elif not earlier:
+            filled += 1
+        slots.record(slot, len(earlier) + 1, record)
+        if "values" in body:
+            slots.set_values(slot, body["values"])
+        if its_gist:
+            slots.gists.set(slot, its_gist)
+        for amendment in rekeyed if kind != ERRORED else ():
+            rescore(cohort, amendment, slot, body)
+        if earlier or kind != RECOMPUTED:
+            _count(cohort, tally, arm, kind, len(earlier))
+        added += 1
+    tally["outcomes"] += added
+    tally["filled"] += filled
     tally["first"] = tally["first"] or entry.seq
     tally["last"] = entry.seq
-    tally["without_run"] += "run" not in body
-    tally["by_other_keys"] += is_by_other
-    if earlier or kind != RECOMPUTED:
+    tally["without_run"] += added * ("run" not in entry.body)
+    tally["by_other_keys"] += added * is_by_other
+
+
+def _judge(origin: Origin, entry: Entry, body: Body) -> _Said:
+    """All that does not depend on the slot, so that rows which say the same need it once."""
+    cohort, evaluator, mapped = origin.cohort, origin.evaluator, origin.mapped
+    kind = evaluator.judge(cohort, body, entry.seq)
+    if "note" in body and not (evaluator.is_guarded and kind == ASSERTED):
+        raise refuse("malformed", "a note goes only with a score by command@2")
+    if mapped is not None and not mapped[entry.body["source"]]:
+        others = body.get("candidate", {}).keys() - evaluator.read_fields(cohort.plan)
+        mapped[entry.body["source"]] = bool(others) or "detached" in body
+    if "detached" in body and evaluator.runs_script and kind != ERRORED:
+        cohort.note_evidence(body["detached"])
+    record = cohort.slots.packed(kind, entry.seq, evaluator.as_given(body))
+    return body, kind, record, gist(cohort, evaluator, body) if cohort.freeze["rules"] >= 2 else b""
+
+
+def _count(cohort: Cohort, tally: Tally, arm: str, kind: int, earlier: int) -> None:
+    if kind == ASSERTED:
+        tally["asserted"] += 1
+    elif kind == UNSCORED:
+        tally["unscored"] += 1
+    if earlier or kind == ERRORED:
         if change := (kind == ERRORED) - bool(earlier):
             tally["errored"] += change
-            by_arm = tally["errored_by_arm"]
-            by_arm[body["arm"]] = by_arm.get(body["arm"], 0) + change
-        may_retry = kind == ERRORED and len(earlier) < cohort.definition["retries"]
+            tally["errored_by_arm"][arm] = tally["errored_by_arm"].get(arm, 0) + change
+        may_retry = kind == ERRORED and earlier < cohort.definition["retries"]
         tally["retried"] += bool(earlier)
         tally["retries_left"] += may_retry - bool(earlier)
-        tally["asserted"] += kind == ASSERTED
-        tally["unscored"] += kind == UNSCORED
 
 
-def _check_retry(cohort: Cohort, earlier: list[Recorded], body: Body) -> None:
-    where = f"item {body['item']!r}, arm {body['arm']!r}, repeat {body['repeat']}"
+def _check_retry(cohort: Cohort, earlier: list[Recorded], where: str, attempt: int) -> None:
     retries = cohort.definition["retries"]
     if not is_open(cohort, earlier):
         spent = f", and {retries} retries were frozen" if earlier[-1].kind == ERRORED else ""
@@ -238,9 +271,9 @@ def _check_retry(cohort: Cohort, earlier: list[Recorded], body: Body) -> None:
             "replaces an outcome; if it is wrong, say so with `append disclosure`. To resume "
             "a run, record the open slots alone with --only-missing",
         )
-    if body["try"] != len(earlier) + 1:
-        code = "duplicate-outcome" if body["try"] <= len(earlier) else "unknown-slot"
-        raise refuse(code, f"{where} is at try {len(earlier) + 1}, not {body['try']}")
+    if attempt != len(earlier) + 1:
+        code = "duplicate-outcome" if attempt <= len(earlier) else "unknown-slot"
+        raise refuse(code, f"{where} is at try {len(earlier) + 1}, not {attempt}")
 
 
 def _note_source(cohort: Cohort, body: Body, seq: int) -> dict[str, bool] | None:

@@ -53,6 +53,7 @@ class Slots:
         values: Mapping[str, str],
     ) -> None:
         self._pages, self._name = pages, f"slots/{cohort}"
+        self._arm_names = arms
         self.arms = {arm: number for number, arm in enumerate(arms)}
         self.repeats, self.metrics = repeats, metrics
         self.values = values  # each is "number" or "text"
@@ -85,23 +86,29 @@ class Slots:
             record = self._column(len(found) + 1).get(slot)
         return found
 
-    def record(self, slot: int, attempt: int, kind: int, seq: int, body: dict[str, Any]) -> None:
+    def packed(self, kind: int, seq: int, body: dict[str, Any]) -> bytes:
         values = [kind, seq, body.get("score", 0.0), content_fingerprint(body)]
         for name in self.metrics:
             values.append(body.get("metrics", {}).get(name, nan))
-        self._column(attempt).set(slot, self._layout.pack(*values))
+        return self._layout.pack(*values)
+
+    def record(self, slot: int, attempt: int, packed: bytes) -> None:
+        (self._first if attempt == 1 else self._column(attempt)).set(slot, packed)
+
+    def arm_of(self, slot: int) -> str:
+        return self._arm_names[slot % self.per_item // self.repeats]
 
     def set_values(self, slot: int, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
-            self._values[name].set(slot, self._packed(name, value))
+            self._values[name].set(slot, self._packed_value(name, value))
 
-    def _packed(self, name: str, value: Any) -> bytes:
+    def _packed_value(self, name: str, value: Any) -> bytes:
         kept = answer_fingerprint(value) if type(value) is str else value
         return _VALUES[self.values[name]].pack(kept)
 
     def has_value(self, slot: int, name: str, value: Any) -> bool:
         is_declared = self.values.get(name) == ("text" if type(value) is str else "number")
-        return is_declared and self._values[name].get(slot) == self._packed(name, value)
+        return is_declared and self._values[name].get(slot) == self._packed_value(name, value)
 
     def of_arm(self, arm: str, name: str, items: int) -> Iterator[tuple[int, Any]]:
         """By item and repeat: the last try's kind, and its score, a metric or a value."""

@@ -17,6 +17,7 @@ TRUTH = {
 }
 
 _PLAIN = re.compile(r"[0-9.eE+-]*")
+_POINTED = re.compile(r"-?[0-9]*[.]?[0-9]*")
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SPACES = " \u00a0\u202f'\u2019"  # these group thousands in every convention that uses them
 _WRITTEN_WITH = {
@@ -99,6 +100,13 @@ def decimal_mark(text: Any) -> str | None:
         return None
     marks = [mark for mark, pattern in _WRITTEN_WITH.items() if pattern.fullmatch(text)]
     return marks[0] if len(marks) == 1 else None
+
+
+def has_decimal_comma(values: Sequence[Any]) -> bool:
+    """Whether one of them may change how the others are read."""
+    texts = {value for value in values if type(value) is str}
+    doubtful = (_tidy(text, True) for text in texts if not _POINTED.fullmatch(text))
+    return any(decimal_mark(text.removesuffix("%")) == "," for text in doubtful)
 
 
 def _from_text(text: str, known: str | None, point_in_doubt: bool, scores: bool) -> Number | None:

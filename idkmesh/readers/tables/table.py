@@ -24,6 +24,7 @@ from idkmesh_ledger.readers.tables.names import (
 from idkmesh_ledger.readers.tables.numbers import (
     Number,
     decimal_mark,
+    has_decimal_comma,
     read_numbers,
     reads_either_way,
 )
@@ -37,6 +38,7 @@ from idkmesh_ledger.store.text import shown
 __all__ = ["TABLE_FORMATS", "Table", "normal_name", "read_table", "table_of"]
 
 TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
+NEEDS_WHOLE = "this table cannot be read in blocks"  # never shown: see blocks.py
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,12 @@ class Table:
     delimiter: str = ""
     index: list[str] | None = None  # the rows' unnamed labels, as pandas and R write them
     has_gaps: bool = False  # its rows may hold NaN or an infinity, until `drop_gaps`
+    is_part: bool = False  # one block of a file
+
+    def require_whole(self) -> None:
+        """For a reading that looks at other rows than the one that it is about."""
+        if self.is_part:
+            raise InputError(NEEDS_WHOLE)
 
     def places(self) -> list[str]:
         """Where each row is, for messages: "line 7"."""
@@ -146,8 +154,11 @@ class Table:
         """The column as finite numbers, None where absent. `scores` admits true, false and 75%."""
         if column is None:
             return [None] * len(self.rows)
+        values = self.values(column)
+        if self.is_part and has_decimal_comma(values):
+            self.require_whole()
         return read_numbers(
-            self.values(column),
+            values,
             lambda index: f"{self.where(index)}: in column {shown(column)},",
             semicolons=self.delimiter == ";",
             scores=scores,

@@ -30,6 +30,7 @@ from idkmesh_ledger.write.define.starter_rules import criterion_lines, offered_l
 from idkmesh_ledger.write.define.table_draft import TableDraft
 from idkmesh_ledger.write.session import Session
 
+PACKED_ABOVE = 10_000  # slots
 _MAX_OFFERED_BYTES = 100 << 20  # more is copied into the ledger only if its author says so
 
 _STARTER = """\
@@ -42,6 +43,7 @@ items = {items}  # {count:,} items
 arms = {arms}  # what is compared; the first is the control
 retries = 1  # further tries after an error
 # repeats = 1  # outcomes for each item and arm
+{packed}\
 {files}
 # sealed = ["key.json"]  # committed to now, shown at `append reveal`
 # metrics = ["tokens", "seconds"]  # costs that every outcome must carry
@@ -55,6 +57,7 @@ retries = 1  # further tries after an error
 # errors = "incorrect"  # or "exclude", which drops that repeat
 {offered}"""
 _NO_ID_FIELD = '# id_field = "id"  # the column of ids; with none, an id is a position from 0'
+_PACKED = "packed = true  # an import is one entry, and not one for each outcome\n"
 _NO_FILES = '# files = ["protocol.md", "prompts/"]  # frozen with it'
 _RESULTS = """
 # Name the columns of your result files now, and a reviewer need not ask why you picked them.
@@ -241,6 +244,7 @@ def draft_starter(
         count=len(guess.items),
         id_field=_NO_ID_FIELD if guess.id_field is None else f"id_field = {_toml(guess.id_field)}",
         arms=_toml(names),
+        packed=_PACKED * (rules > 1 and len(guess.items) * len(names) > PACKED_ABOVE),
         files=files,
         read=read + "\n[read.key]  # the key needs none of that\n" * bool(read and answers),
         plan=plan,

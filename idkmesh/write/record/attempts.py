@@ -201,7 +201,7 @@ def _bodies(
                         unused.discard(path)
                 body.update(_evidence(session, batch, candidate))
             else:
-                session.caution(leaks_in(Blob.of_bytes(file.data), str(file.path)))
+                session.caution(leaks_in(file.blob, str(file.path)))
                 body["patch"] = batch.put(file.data)
             stated = patch.start_of(document.value) if document else None
             source = {"name": file.path.name, "format": "manifest" if document else "patch"}

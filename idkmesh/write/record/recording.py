@@ -2,21 +2,23 @@
 
 import json
 import os
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from idkmesh_ledger.advice import understood
-from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.advice.stored_files import leaks_in, leaks_throughout
 from idkmesh_ledger.audit.arguments import Rows
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.outcomes import is_open, is_same, slot_of
 from idkmesh_ledger.core.rules.sources import varied_settings
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.core.state.later_arms import part_of
-from idkmesh_ledger.core.state.slots import ERRORED, Recorded, content_fingerprint
+from idkmesh_ledger.core.state.slots import ASSERTED, ERRORED, Recorded, content_fingerprint
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -24,7 +26,7 @@ from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, frozen_view
 from idkmesh_ledger.readers.harnesses.companions import companion_names
-from idkmesh_ledger.readers.results import chosen_columns, read_results, read_rows
+from idkmesh_ledger.readers.results import chosen_columns, read_rows, stream_results
 from idkmesh_ledger.readers.rows import IN_MEMORY, MismatchError, Options, Results, Row, noted, said
 from idkmesh_ledger.readers.tables.frames import rows_in
 from idkmesh_ledger.readers.tables.reading import read_under
@@ -34,6 +36,7 @@ from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.checking import ImportCheck
+from idkmesh_ledger.write.record.packing import Outcome, add_entries, add_pack
 from idkmesh_ledger.write.record.sources import (
     ResultFile,
     at_place,
@@ -54,12 +57,23 @@ MAX_INLINE_CANDIDATE = 16_384
 @dataclass
 class _Source:
     name: str
-    rows: list[Row]
+    rows: Sequence[Row]
     manifest: Body | None = None
     blobs: list[Blob] = field(default_factory=list)
     scored: dict[int, Body] = field(default_factory=dict)  # what a script adds, by row
     only_missing: bool = False
     cautions: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.arms, hashes = dict[str, None](), array("q")
+        for row in self.rows:
+            self.arms[row.arm] = None
+            hashes.append(hash(row[1:4]))
+        # Of the item, arm and repeat: the slots that it may list more than once.
+        self.twice = {one for one, other in pairwise(sorted(hashes)) if one == other}
+
+    def place(self, number: int) -> str:
+        return f"{self.name}, {self.rows[number].place}"
 
 
 class Recorder:
@@ -93,10 +107,10 @@ class Recorder:
         self._read_fields = self._evaluator.read_fields(cohort.plan)
         self._sealed_fields = self._read_fields or cohort.plan.get("fields", [])
 
-    def _parts(self, chain: Chain, rows: Iterable[Row]) -> list[Cohort]:
-        """Those that the rows are for, the last to begin first."""
+    def _parts(self, chain: Chain, arms: Iterable[str]) -> list[Cohort]:
+        """Those that these arms are of, the last to begin first."""
         cohort = get_cohort(chain, self._id)
-        parts = dict.fromkeys(part_of(cohort, arm) for arm in {row.arm: 1 for row in rows})
+        parts = dict.fromkeys(part_of(cohort, arm) for arm in arms)
         return sorted(parts, key=lambda part: -part.freeze["time"]) or [cohort]
 
     def add_rows(self, rows: Iterable[Mapping[str, Any]], options: Options) -> None:
@@ -126,13 +140,13 @@ class Recorder:
     def add_file(self, file: ResultFile, options: Options) -> None:
         name = file.path.name
         beside = {each.name: read_bytes(each) for each in self.companions(file.path)}
-        refuse_lfs_pointer(file.data, name)
+        refuse_lfs_pointer(next(file.blob.chunks()), name)
         options = replace(options, columns=chosen_columns(self._frozen, options.columns))
         try:
             results = read_under(
                 self._frozen.rules,
-                lambda n: read_results(
-                    file.data, name, replace(self._frozen, rules=n), options, beside
+                lambda n: stream_results(
+                    file.blob.unchanged, name, replace(self._frozen, rules=n), options, beside
                 ),
             )
             self._check.file(str(file.path), results, options)
@@ -142,19 +156,20 @@ class Recorder:
             self._session.warn(warning)
         for flag in results.flags:
             self._session.warn(f"{name} was {flag} after its run; the claim will say so")
+        source = _Source(str(file.path), results.rows, only_missing=options.only_missing)
         dates = self._session.log.recall(
-            lambda chain: dates_of(self._parts(chain, results.rows)[0], file, results.started)
+            lambda chain: dates_of(self._parts(chain, source.arms)[0], file, results.started)
         )
         manifest: Body = {"name": name, "format": results.format, **dates}
         if results.flags:
             manifest["flags"] = list(results.flags)
-        source = _Source(str(file.path), results.rows, manifest, only_missing=options.only_missing)
+        source.manifest = manifest
         source.cautions = [f"{code}: {detail}" for code, detail in results.cautions]
         if self._frozen.rules > 1:
             manifest.update(noted(results))
         # A result file may hold the items and the right answers, so a sealed cohort keeps none.
         if not self._sealed:
-            blobs = {n: Blob.of_bytes(data) for n, data in {name: file.data, **beside}.items()}
+            blobs = {name: file.blob, **{n: Blob.of_bytes(data) for n, data in beside.items()}}
             source.blobs = list(blobs.values())
             manifest["file"] = blobs[name].digest
             manifest["companions"] = {n: blobs[n].digest for n in beside}
@@ -183,24 +198,27 @@ class Recorder:
 
     def _cautions(self, source: _Source) -> list[str]:
         env = self._content.plan.get("env", ())
-        found = [leak for blob in source.blobs for leak in leaks_in(blob, source.name, env)]
-        if not source.blobs:
-            stored = json.dumps([self._kept(row) for row in source.rows], ensure_ascii=False)
-            found += leaks_in(Blob.of_bytes(stored.encode()), source.name, env)
+        stored = [blob.chunks() for blob in source.blobs] or [self._as_stored(source)]
+        found = [leak for each in stored for leak in leaks_throughout(each, source.name, env)]
         found += source.cautions
         if (manifest := source.manifest) and manifest["format"] != IN_MEMORY:
             varied = self._session.log.recall(
-                lambda chain: varied_settings(self._parts(chain, source.rows)[0], manifest)
+                lambda chain: varied_settings(self._parts(chain, source.arms)[0], manifest)
             )
             found += [f"settings-differ: {detail}" for detail in varied]
             found += self._session.log.recall(
                 lambda chain: [
                     warning
-                    for part in self._parts(chain, source.rows)
+                    for part in self._parts(chain, source.arms)
                     for warning in early_warning(part, source.name, manifest, self._run)
                 ]
             )
         return found
+
+    def _as_stored(self, source: _Source) -> Iterator[bytes]:
+        bodies = map(self._kept, source.rows)
+        while some := list(islice(bodies, PROGRESS_STEP)):
+            yield json.dumps(some, ensure_ascii=False).encode() + b"\n"
 
     def _kept(self, row: Row) -> Body:
         body = said(row, self._evaluator)
@@ -248,35 +266,24 @@ class Recorder:
 
     def _build(self, batch: Batch) -> OutcomeReceipt:
         cohort, receipt = get_cohort(batch.chain, self._id), OutcomeReceipt(cohort=self._id)
-        total, progress = sum(len(s.rows) for s in self._sources), self._session.console.progress
-        with batch.many("outcome", total) as add:
-            for source in self._sources:
-                if source.manifest or self._session.dry_run:
-                    receipt.understood += understood.of_rows(source.name, source.rows, self._frozen)
-                left_out = self._left_out(batch, cohort, source) if source.only_missing else set()
-                receipt.left_out += len(left_out)
-                shared = self._shared_fields(batch, source, len(left_out))
-                errors = Counter[tuple[int, int, bytes]]()
-                for number, row in enumerate(source.rows):
-                    if number in left_out:
-                        continue
-                    try:
-                        part = part_of(cohort, row.arm)
-                        body = self._outcome(batch, part, row, source.scored.get(number), errors)
-                        if body is None:
-                            receipt.repeated += 1
-                            continue
-                        body.update(shared)
-                        add({name: body[name] for name in sorted(body)})
-                    except (RefusedError, InputError) as error:
-                        raise at_place(error, f"{source.name}, {row.place}") from None
-                    receipt.recorded += 1
-                    receipt.errors += row.error is not None
-                    if not receipt.recorded % PROGRESS_STEP:
-                        progress("recording outcomes", receipt.recorded, total)
+        for source in self._sources:
+            if source.manifest or self._session.dry_run:
+                receipt.understood += understood.of_rows(source.name, source.rows, self._frozen)
+            left_out = self._left_out(batch, cohort, source) if source.only_missing else set()
+            receipt.left_out += len(left_out)
+            shared = self._shared_fields(batch, source, len(left_out))
+            by_arm = {arm: part_of(cohort, arm) for arm in source.arms}
+            if len(source.rows) == 1 or not cohort.definition["body"].get("packed"):
+                outcomes = self._new(batch, source, by_arm, left_out, receipt)
+                add_entries(batch, shared, outcomes, source.place)
+                continue
+            for part in dict.fromkeys(by_arm.values()):
+                own = {arm: part for arm in by_arm if by_arm[arm] is part}
+                outcomes = self._new(batch, source, own, left_out, receipt)
+                add_pack(batch, {**shared, **part.naming}, outcomes, source.place)
         if receipt.recorded:
             receipt.entry, receipt.seq = batch.chain.head, batch.chain.size - 1
-        parts = self._parts(batch.chain, (row for source in self._sources for row in source.rows))
+        parts = self._parts(batch.chain, (arm for source in self._sources for arm in source.arms))
         receipt.missing, receipt.order = sum(part.missing for part in parts), parts[0].order
         receipt.later_arm = parts[0].naming.get("arm")
         return receipt
@@ -288,7 +295,10 @@ class Recorder:
             with located(f"{source.name}, {row.place}"):
                 part = part_of(cohort, row.arm)
                 tries = part.slots.tries(slot_of(part, row.item, row.arm, row.repeat))
-                if not is_open(part, tries) and self._outcome(batch, part, row, None, Counter()):
+                if is_open(part, tries):
+                    continue
+                body = self._said(batch, row)
+                if not any(is_same(part, recorded, body) for recorded in tries):
                     numbers.add(number)
         return numbers
 
@@ -308,33 +318,55 @@ class Recorder:
                 batch.put(blob)
         return shared
 
-    def _outcome(
-        self,
-        batch: Batch,
-        cohort: Cohort,
-        row: Row,
-        scored: Body | None,
-        errors: Counter[tuple[int, int, bytes]],
-    ) -> Body | None:
-        """None if the ledger has it already. `errors` counts how often this file has each."""
+    def _said(self, batch: Batch, row: Row) -> Body:
         body = self._kept(row)
         candidate = body.get("candidate")
         if candidate and (self._detach or len(pack(candidate)) > MAX_INLINE_CANDIDATE):
             self._detach_candidate(body, batch)
-        slot = slot_of(cohort, row.item, row.arm, row.repeat)
-        tries, nth = cohort.slots.tries(slot), 0
-        if row.error is not None:
-            error = cohort.number, slot, content_fingerprint(body)
-            nth = errors[error] = errors[error] + 1
-        elif cohort.key is not None and self._evaluator.gives_scores:
-            body["score"] = self._evaluator.score(cohort, cohort.position(row.item), row.candidate)
-        elif scored:
-            body.update(scored)
-        if tries and self._is_repeat(cohort, tries, body, nth):
-            return None
-        body["item"], body["arm"], body["repeat"] = row.item, row.arm, row.repeat
-        body["try"] = len(tries) + 1
         return body
+
+    def _new(
+        self,
+        batch: Batch,
+        source: _Source,
+        parts: Mapping[str, Cohort],
+        left_out: set[int],
+        receipt: OutcomeReceipt,
+    ) -> Iterator[Outcome]:
+        """The outcomes of these arms that the ledger lacks. The rules may not see them at once."""
+        evaluator, twice, seq = self._evaluator, source.twice, batch.chain.size
+        tried = dict[tuple[Any, ...], list[Recorded]]()  # for the slots that may come again
+        errors = Counter[tuple[Any, ...]]()  # how often this source has each
+        for number, row in enumerate(source.rows):
+            _, item, arm, repeat, candidate, _, error, _, _ = row
+            if not (number + 1) % PROGRESS_STEP:
+                self._session.console.progress("recording outcomes", number, len(source.rows))
+            if (part := parts.get(arm)) is None or number in left_out:
+                continue
+            try:
+                body, slot = self._said(batch, row), slot_of(part, item, arm, repeat)
+            except (RefusedError, InputError) as refusal:
+                raise at_place(refusal, source.place(number)) from None
+            tries, nth = part.slots.tries(slot), 1 if error is not None else 0
+            if may_recur := twice and hash(where := row[1:4]) in twice:
+                tries = tried.setdefault(where, tries)
+                if nth:
+                    key = where, content_fingerprint(body)
+                    nth = errors[key] = errors[key] + 1
+            if error is None and evaluator.has_key and part.key is not None:
+                body["score"] = evaluator.score(part, slot // part.slots.per_item, candidate)
+            elif number in source.scored:
+                body.update(source.scored[number])
+            if tries and self._is_repeat(part, tries, body, nth):
+                receipt.repeated += 1
+                continue
+            yield number, item, arm, repeat, len(tries) + 1, body
+            if may_recur:
+                content = content_fingerprint(evaluator.as_given(body))
+                kind = ERRORED if nth else ASSERTED
+                tries.append(Recorded(kind, seq, body.get("score", 0.0), content))
+            receipt.recorded += 1
+            receipt.errors += error is not None
 
     def _is_repeat(self, cohort: Cohort, tries: list[Recorded], body: Body, nth: int) -> bool:
         """The same error again is a new try if it is listed again, or comes from a later run."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from blake3 import blake3
 
-from idkmesh_ledger.advice.stored_files import leaks_in
+from idkmesh_ledger.advice.stored_files import leaks_in, leaks_throughout
 from idkmesh_ledger.advice.variables import hide, values_of
 from idkmesh_ledger.audit.arguments import Rows, type_checked
 from idkmesh_ledger.audit.console import StoppedError
@@ -147,10 +147,10 @@ def _end(
     """`kept` are files that gave no outcomes, and stay visible this way instead."""
     body: dict[str, Any] = {"cohort": run.cohort, "freeze": run.freeze, "ends": run.id}
     body.update({"status": status, "exit_code": run.exit_code, "detail": detail})
-    blobs = {f"{n}/{file.path.name}": Blob.of_bytes(file.data) for n, file in enumerate(kept, 1)}
+    blobs = {f"{n}/{file.path.name}": file.blob for n, file in enumerate(kept, 1)}
     for name, blob in list(blobs.items()):
         try:
-            leaks = leaks_in(blob, name, _variables(session, run.cohort))
+            leaks = leaks_throughout(blob.chunks(), name, _variables(session, run.cohort))
         except InputError as error:
             leaks = [str(error)]
         if leaks:

@@ -13,9 +13,11 @@ from idkmesh_ledger.core.state.cohort import CLOCK_SKEW, Cohort
 from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade
 from idkmesh_ledger.ledger.format.times import iso_time, moment
 from idkmesh_ledger.store.errors import InputError, LedgerError
-from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.files import MAX_FILE_BYTES, read_bytes
+from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.session import required_text
 
+_HELD_BYTES = 8 << 20  # a larger file stays on disk
 # File systems stamp with a clock that lags, and some keep only every second second.
 _FINE_SLACK, _COARSE_SLACK = 20_000, 2_000_000
 _NO_DATE = 631_152_000_000_000  # 1990: reproducible builds and zips use 1970 or 1980 for "unknown"
@@ -23,10 +25,14 @@ _NO_DATE = 631_152_000_000_000  # 1990: reproducible builds and zips use 1970 or
 
 class ResultFile(NamedTuple):
     path: Path
-    data: bytes
+    blob: Blob
     modified: int  # the latest moment at which it can have been last written, in microseconds
     is_from_run: bool = False  # a run was seen to write it, so the chain dates it
     clock_skew: str | None = None  # the user's reason to doubt its dates
+
+    @property
+    def data(self) -> bytes:
+        return b"".join(self.blob.unchanged())
 
 
 def modified_by(status: os.stat_result) -> int:
@@ -38,8 +44,9 @@ def modified_by(status: os.stat_result) -> int:
 
 def read_result_file(file: StrPath, clock_skew: str | None = None) -> ResultFile:
     path = Path(file)
-    data = read_bytes(path)
-    return ResultFile(path, data, modified_by(path.stat()), clock_skew=clock_skew)
+    is_large = os.path.isfile(path) and _HELD_BYTES < os.path.getsize(path) <= MAX_FILE_BYTES
+    blob = Blob.of_file(path) if is_large else Blob.of_bytes(read_bytes(path))
+    return ResultFile(path, blob, modified_by(path.stat()), clock_skew=clock_skew)
 
 
 def dates_of(cohort: Cohort, file: ResultFile, stated: int | None) -> dict[str, Any]:

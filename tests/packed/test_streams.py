@@ -1,0 +1,88 @@
+"""Reading a table a block at a time gives what reading it whole does."""
+
+import json
+import random
+
+import pytest
+
+from idkmesh_ledger.advice import stored_files
+from idkmesh_ledger.readers import pile
+from idkmesh_ledger.readers.pile import Pile
+from idkmesh_ledger.readers.results import read_results, stream_results
+from idkmesh_ledger.readers.rows import Frozen, Options
+from idkmesh_ledger.readers.tables import blocks
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.write.record import sources
+from support.lab import rows
+
+ODD_CELLS = ["", "1,234", "1.234", "0,5", "1.234.567", "n/a", '"', "two\nlines", "a\rb", " x ", "é"]
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setattr(blocks, "LARGE_BYTES", 10)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 90)
+    monkeypatch.setattr(pile, "_BLOCK", 3)
+
+
+def random_table(dice):
+    columns = ["item", "score", "cost", *dice.sample(["repeat", "error", "why", "", "ID"], 2)]
+    usual = {"score": "1", "cost": "1.234", "repeat": "1", "error": "", "why": "so\nit is"}
+    table = [{c: usual.get(c, str(number)) for c in columns} for number in range(20)]
+    for _ in range(dice.choice([0, 1, 2])):
+        dice.choice(table)[dice.choice(columns)] = dice.choice(ODD_CELLS)
+    end, delimiter = dice.choice(["\n", "\r\n"]), dice.choice([",", ",", "\t", ";", None, None])
+    if delimiter is None:
+        lines = [json.dumps({c: cell for c, cell in row.items() if cell}) for row in table]
+    else:
+        quoted = '"{}"'.format
+        lines = [
+            delimiter.join(
+                cell if cell.isalnum() else quoted(cell.replace('"', '""')) for cell in r
+            )
+            for r in [columns, *(row.values() for row in table)]
+        ]
+    if dice.random() < 0.4:
+        lines.insert(dice.randrange(9), dice.choice(["", lines[0], "Title", 'a"b,1,1,1,1']))
+    text = end.join(lines) + dice.choice(["", end])
+    return text.encode(dice.choice(["utf-8"] * 5 + ["utf-8-sig", "utf-16"]))
+
+
+def outcome_of(read, *arguments):
+    try:
+        return read(*arguments)
+    except InputError as error:
+        return str(error)
+
+
+def test_blocks_give_the_rows_or_the_error_of_the_whole():
+    streamed = 0
+    for seed in range(400):
+        dice = random.Random(seed)
+        data, plan = random_table(dice), {"evaluator": "reported@1"}
+        frozen = Frozen({"A": None}, dice.choice([1, 1, 2]), ["cost"], plan, "id", [], list)
+        whole = outcome_of(read_results, data, "r.txt", frozen, Options())
+        parts = outcome_of(stream_results, [data[:50], data[50:]].copy, "r.txt", frozen, Options())
+        if isinstance(whole, str):
+            assert parts == whole, seed
+        else:
+            assert (parts.format, list(parts.rows)) == (whole.format, whole.rows), seed
+            streamed += isinstance(parts.rows, Pile)
+    assert streamed > 40
+
+
+def test_a_file_that_stays_on_disk_is_recorded_searched_and_reproduced(lab, monkeypatch):
+    monkeypatch.setattr(sources, "_HELD_BYTES", 10)
+    lab.freeze(packed=True)
+    assert lab.record(rows("A", ["q1"]) + rows("B"))["recorded"] == 8
+    assert lab.ok("reproduce")["reproduced"][0]["scores"] == 8
+
+
+def test_a_leak_is_found_on_its_line_wherever_the_file_is_cut(monkeypatch):
+    monkeypatch.setattr(stored_files, "_PART_BYTES", 100)
+    monkeypatch.setattr(stored_files, "_OVERLAP_BYTES", 60)
+    for line in range(1, 40):
+        data = b"nothing here\n" * (line - 1) + b"at /home/ada/run\n" + b"nor here\n" * 30
+        chunks = [data[at : at + 7] for at in range(0, len(data), 7)]
+        (warning,) = stored_files.leaks_throughout(chunks, "r.csv")
+        assert warning.startswith(f"r.csv, line {line}:")
