@@ -126,4 +126,4 @@ def test_the_example_calibrates_and_its_two_arms_reach_a_pass(tmp_path):
         results.add("", ((concrete,), (poison,)))
     criterion = compile_criterion(normalize(COHORT["criterion"]), shape)
     assert unreachable(criterion, {"": len(items)}) == []
-    assert decide(criterion, results) == ("PASS", {"b": 4, "c": 0}, "b - c >= 2", 0)
+    assert decide(criterion, results)[:4] == ("PASS", {"b": 4, "c": 0}, "b - c >= 2", 0)

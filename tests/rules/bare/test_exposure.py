@@ -42,7 +42,7 @@ def test_one_file_under_other_ids_is_not_known_to_be_fresh(sketch, hide):
 def test_a_reveal_does_not_list_an_open_items_file_again(sketch):
     sketch.frozen(hide=["key.csv"])
     sketch.reveal()
-    assert sketch.chain.pages.get(f"read-by/{sketch.put(b'q1 q2')}") == ["quiz"]
+    assert sketch.chain.pages.get(f"read-by/{sketch.put(b'q1 q2')}") == [["quiz", 0]]
 
 
 def test_sealed_ids_that_look_alike_are_not_shared_items(sketch):
