@@ -35,7 +35,7 @@ _MAX_OFFERED_BYTES = 100 << 20  # more is copied into the ledger only if its aut
 
 _STARTER = """\
 # A cohort: what is asked, how it is scored, and what would count as a result.
-# Edit it freely until `idkmesh-ledger freeze`; after that nothing here can change.
+# Edit it freely until `idkmesh-ledger freeze`; after that, any change goes on the record.
 id = {id}
 title = ""  # the question, in one sentence
 items = {items}  # {count:,} items
