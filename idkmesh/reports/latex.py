@@ -27,7 +27,7 @@ _ESCAPES = str.maketrans(
     }
 )
 _LIGATURE = re.compile(r"([-',])(?=\1)")
-_LONG_ID = re.compile(r"[0-9a-f]{8}(?=[0-9a-f]{8})")
+_LONG_ID = re.compile(r"(?:/|[0-9a-f]{8})(?=[0-9a-f]{8})")
 
 
 def escaped(text: str) -> str:

@@ -176,6 +176,8 @@ def _verdict_sentence(claim: Claim) -> str:
         said.append(f"On {outcomes}, its criterion {gives} the verdict {claim.verdict}.")
         if named := ", ".join(map(": ".join, claim.hypotheses.items())):
             said.append(f"For its hypotheses it {gives} {named}.")
+    if claim.later_arms:
+        said.append(f"This leaves aside {count(len(claim.later_arms), 'arm')} that joined later.")
     if late := sum(not each["before_outcomes"] for each in claim.amendments):
         said.append(f"This leaves aside {count(late, 'amendment')} made post hoc.")
     if claim.burns:

@@ -159,3 +159,12 @@ def test_a_late_amendment_changes_neither_the_design_nor_the_plot(lab, render):
     assert "post hoc, so it changes no verdict; it would give PASS" in page.text
     assert plots(page)[0].startswith("b - c >= 3: not met") and "amended design" not in page.text
     assert "leaves aside 1 amendment made post hoc" in render("r.md")
+
+
+def test_a_later_arm_is_not_shown_as_frozen(lab, render):
+    lab.conclude()
+    lab.ok("append", "arm", "quiz", "late")
+    lab.record(rows("late"))
+    page = render()
+    assert page.between("arms A", "evaluator") == ", B; no model is named"
+    assert "later arms" in page.text and "1 arm that joined later" in render("r.tex")
