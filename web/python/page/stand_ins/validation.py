@@ -30,6 +30,8 @@ def _in_draft_7(schema: Any) -> Any:
             older[keyword] = _in_draft_7(value)
         elif keyword in _PLAIN:
             older[keyword] = value
+        elif keyword == "dependentRequired":
+            older["dependencies"] = value
         elif keyword not in (*_ANNOTATIONS, "$ref"):
             raise NotImplementedError(f"the page does not know the schema keyword {keyword}")
     if "$ref" in schema:  # draft 7 ignores whatever stands beside it
