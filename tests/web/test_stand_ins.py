@@ -154,7 +154,12 @@ def test_schemas_accept_and_refuse_the_same_bodies(page):
     source = """
 from idkmesh_ledger import schemas
 def answer(cases):
-    return [not schemas.problem(f"entries#{k}", body, v) for k, body in cases for v in (1, 2)]
+    kinds = schemas.load("entries")["$defs"]
+    return [
+        not schemas.problem(f"entries#{kind}", body, rules)
+        for kind, body in cases
+        for rules in range(kinds[kind].get("since", 1), 3)
+    ]
 """
     accepted = in_both(page, source, cases)
     assert 0.05 < sum(accepted) / len(accepted) < 0.5
