@@ -13,7 +13,7 @@ from idkmesh_ledger.core.criteria.results import NUMBER
 from idkmesh_ledger.core.criteria.syntax import COMPARISONS
 from idkmesh_ledger.core.criteria.verdict import reported
 from idkmesh_ledger.core.rules.cohort_columns import CohortColumns
-from idkmesh_ledger.core.rules.deciding import criterion_of
+from idkmesh_ledger.core.rules.deciding import criterion_of, decision_of
 from idkmesh_ledger.core.rules.scoreboard import disclosed
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.reports.plain import figure
@@ -54,7 +54,9 @@ class Effects:
         self._rulings = {"": criterion.ruling, **criterion.hypotheses}
         self._lets = {step: name for name, step in criterion.lets.items()}
         columns = CohortColumns(cohort, disclosed(cohort, void=True))
-        self._evaluation = Evaluation(self._program, columns, results=columns.results(()))
+        self._evaluation = Evaluation(
+            self._program, columns, resamples=False, known=decision_of(cohort).ends
+        )
         self._has_gaps = bool(cohort.missing)
         self._resampled = [
             Interval(i["of"], i["value"], i["low"], i["high"], _bootstrap(i["level"]))

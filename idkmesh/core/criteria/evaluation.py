@@ -1,7 +1,7 @@
 """Evaluates the steps of a program, each when it is first needed."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from fractions import Fraction
 from functools import cached_property
@@ -26,7 +26,7 @@ class Evaluation:
     """With `fill_gaps`, a missing outcome could be anything. Without, it is left out.
 
     Without `columns`, an aggregate could be anything, and so could an interval without
-    `resamples`. `results` saves asking the columns for them.
+    `resamples`. `results` saves asking the columns for them, and `known` computing those steps.
     """
 
     def __init__(
@@ -38,11 +38,12 @@ class Evaluation:
         results: Results | None = None,
         fill_gaps: bool = False,
         resamples: bool = True,
+        known: Mapping[int, Number] | None = None,
     ) -> None:
         self.program, self._columns, self._results = program, columns, results
         self._allowance = allowance or Allowance(_UNCOUNTED)
         self._fill_gaps, self._resamples, self._noise = fill_gaps, resamples, False
-        self._values: dict[int, Any] = {}
+        self._values: dict[int, Any] = dict(known or {})
         self._kept: dict[int, Members | Unbounded] = {}  # the latest, for resampling them
 
     def values(self, numbers: Iterable[int]) -> list[Any]:

@@ -26,6 +26,7 @@ class Decision(NamedTuple):
     numbers: dict[str, float | None]  # each call that a rule rests on, as it is written
     intervals: list[dict[str, Any]]  # of, value, level, low, high
     within_noise: list[str]  # hypotheses that other draws might change; "" is the verdict itself
+    ends: dict[int, Number]  # by step, each low, high and boot_p, so that no view resamples again
 
 
 def decide(
@@ -49,7 +50,7 @@ def decide(
     ended = {name: conclude(ruling, filled) for name, ruling in rulings.items()}
     (verdict, when), labels = ended[""], {name: ended[name][0] for name in criterion.hypotheses}
     if only_labels:
-        return Decision(verdict, {}, when, missing, labels, {}, [], [])
+        return Decision(verdict, {}, when, missing, labels, {}, [], [], {})
 
     recorded = Evaluation(program, columns, allowance, results=results) if missing else filled
     used = [
@@ -57,6 +58,7 @@ def decide(
         for number in program.needed(criterion.conditions, stop_at="resample")
         if number in program.written and program.steps[number].operation != "resample"
     ]
+    ends = [number for number in used if program.steps[number].operation in RESAMPLED]
     noisy = filled.with_noise()
     return Decision(
         verdict,
@@ -67,6 +69,7 @@ def decide(
         dict(zip(map(program.written.__getitem__, used), reported(recorded, *used), strict=True)),
         intervals_of(recorded, [*criterion.lets.values(), *criterion.conditions]),
         [name for name in rulings if conclude(rulings[name], noisy)[0] != ended[name][0]],
+        dict(zip(ends, recorded.values(ends), strict=True)),
     )
 
 
