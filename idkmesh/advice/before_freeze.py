@@ -1,8 +1,9 @@
 """Flaws that can be seen before a freeze. They are warnings, and go on the record."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import chain, combinations, repeat, starmap
 
 from idkmesh_ledger.advice.unreachable_rules import unreachable
 from idkmesh_ledger.core.claims.grounds import shadowing_files
@@ -16,6 +17,7 @@ from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.readers.content import Content
+from idkmesh_ledger.readers.pile import recurring
 from idkmesh_ledger.store.text import some
 
 _TELLING_LENGTH = 20  # two short fields, such as an answer and a choice, are often equal by design
@@ -31,19 +33,23 @@ def open_flaws(cohort: Cohort) -> list[str]:
 
 def content_flaws(cohort: Cohort, content: Content) -> list[str]:
     """Those that anyone who has the items and the key can find again."""
-    return [*item_flaws(content.items), *key_flaws(cohort, content)]
+    return [*item_flaws(content), *key_flaws(cohort, content)]
 
 
-def item_flaws(items: list[Item]) -> Iterator[str]:
-    alike = defaultdict[bytes, list[str]](list)
-    for item in items:
+def item_flaws(content: Content) -> Iterator[str]:
+    hashes, same = array("q"), []
+    for item in content.each_item():
         if item.row:
-            alike[pack(item.row)].append(item.id)
+            hashes.append(hash(pack(item.row)))
+        if pair := _equal_fields(item):
+            same.append(f"{item.id} ({' = '.join(pair)})")
+    repeated, alike = recurring(hashes), defaultdict[bytes, list[str]](list)
+    for item in content.each_item() if repeated else ():
+        if item.row and hash(row := pack(item.row)) in repeated:
+            alike[row].append(item.id)
     if twins := [" = ".join(ids[:3]) for ids in alike.values() if len(ids) > 1]:
         yield f"duplicate items count as independent evidence: {some(twins)}"
-    if same := [
-        f"{item.id} ({' = '.join(pair)})" for item in items if (pair := _equal_fields(item))
-    ]:
+    if same:
         yield f"items whose fields are identical, as after a failed edit: {some(same)}"
 
 
@@ -60,11 +66,10 @@ def _equal_fields(item: Item) -> tuple[str, str] | None:
 
 
 def key_flaws(cohort: Cohort, content: Content) -> Iterator[str]:
-    answers = content.answers
-    if answers is None:
+    classes = Counter(chain.from_iterable(content.key_records()))
+    if not classes:
         return
-    classes = Counter(answer for accepted in answers.values() for answer in accepted)
-    if len(answers) in classes.values():
+    if cohort.items.count in classes.values():
         yield "the key has one class: the same answer is right for every item"
     criterion = criterion_of(cohort)
     rules, otherwise = criterion.ruling
@@ -73,7 +78,10 @@ def key_flaws(cohort: Cohort, content: Content) -> Iterator[str]:
     shape = criterion.program.shape
     for answer, _ in classes.most_common(_ANSWERS_TRIED) if rules else ():
         results = Results(shape)
-        scores = Counter((item.group, answer in answers[item.id]) for item in content.items)
+        groups = chain.from_iterable(starmap(repeat, cohort.items.record["groups"]))
+        scores = Counter(
+            zip(groups, (answer in each for each in content.key_records()), strict=True)
+        )
         for (group, right), count in scores.items():
             results.add(group, ((float(right),) * shape.repeats,) * len(shape.arms), count)
         if decide(criterion, results).verdict == passing:

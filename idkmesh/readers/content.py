@@ -1,22 +1,24 @@
 """A cohort's items, key and files: from the ledger, or from the secret while they are sealed."""
 
+import io
+import itertools
 import json
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
-from itertools import islice
+from functools import cached_property, lru_cache, partial
 from typing import Any, Protocol
 
 from idkmesh_ledger.core.evaluators.answer_key_2 import MAX_ACCEPTED
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import Item
-from idkmesh_ledger.ledger.format.encoding import decode_records, encode, pack
+from idkmesh_ledger.ledger.format.encoding import encode, pack, unpack_records
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.readers.examples import Example
-from idkmesh_ledger.readers.items import read_items, read_key
+from idkmesh_ledger.readers.items import read_key, stream_items
+from idkmesh_ledger.readers.pile import Pile
 from idkmesh_ledger.readers.reading_settings import items_reading, key_reading
 from idkmesh_ledger.readers.rows import SAMPLE_ITEMS, Frozen
 from idkmesh_ledger.readers.tables.names import normal_name
@@ -32,15 +34,17 @@ class Sealed(Protocol):
     def open(self, sealed: str) -> dict[str, Any]: ...
 
 
-def derive_items(inputs: dict[str, Any], read: Callable[[str], bytes], rules: int) -> list[Item]:
+def derive_items(
+    inputs: dict[str, Any], read: Callable[[str], bytes], rules: int
+) -> Sequence[Item]:
     reading = items_reading(inputs, rules)
-    return [
-        item
+    groups = [
+        stream_items(read(each["path"]), each["path"], inputs["id_field"], each["group"], reading)
         for each in inputs["items"]
-        for item in read_items(
-            read(each["path"]), each["path"], inputs["id_field"], each["group"], reading
-        )
     ]
+    if all(type(group) is list for group in groups):
+        return [item for group in groups for item in group]
+    return groups[0] if len(groups) == 1 else Pile(Item, itertools.chain(*groups))
 
 
 def derive_key(
@@ -54,12 +58,14 @@ def derive_key(
     evaluator = evaluator_named(plan["evaluator"])
     values = key_values(inputs, read, items, plan, rules)
     values = list(map(_listed, values)) if "key_extract" in plan else values
-    answers = [evaluator.key_answers(plan, value) for value in values]
-    for item, value, accepted in zip(items, values, answers, strict=True):
+    answers_in = partial(evaluator.key_answers, plan)
+    shared = lru_cache(4096)(answers_in)  # most keys have few classes
+    answers = [shared(value) if type(value) is str else answers_in(value) for value in values]
+    for at, (value, accepted) in enumerate(zip(values, answers, strict=True)):
         if not 0 < len(accepted) <= MAX_ACCEPTED:
             raise InputError(
-                f"{inputs['key']}, item {shown(item.id)}: the plan's key_extract and match find "
-                f"{len(accepted):,} answers in {shown(value)}. Correct the key or those "
+                f"{inputs['key']}, item {shown(items[at].id)}: the plan's key_extract and match "
+                f"find {len(accepted):,} answers in {shown(value)}. Correct the key or those "
                 f"settings, so that each item has 1 to {MAX_ACCEPTED:,}"
             )
     return answers
@@ -74,17 +80,23 @@ def key_values(
 ) -> list[Any]:
     """What the key file has for each item."""
     path = inputs["key"]
-    ids, positions = [item.id for item in items], list(map(str, range(len(items))))
-    shuffled = rules > 1 and ids != positions and set(ids) == set(positions)
+    shuffled = rules > 1 and items[0].id.isdecimal() and _is_shuffled([item.id for item in items])
     field = inputs.get("key_field", plan.get("field", "answer"))
     reading = key_reading(inputs, rules)
     numbers = plan.get("match") == "number"
     key = read_key(
         read(path), path, inputs["id_field"], field, reading, needs_ids=shuffled, numbers=numbers
     )
-    if lacking := [item.id for item in items if key.get(item.id) is None]:
+    values = [key.get(item.id) for item in items]
+    if None in values:
+        lacking = [item.id for item in items if key.get(item.id) is None]
         raise InputError(f"{path} has no answer for {some(lacking)}. Give every item one")
-    return [key[each] for each in ids]
+    return values
+
+
+def _is_shuffled(ids: list[str]) -> bool:
+    positions = list(map(str, range(len(ids))))
+    return ids != positions and set(ids) == set(positions)
 
 
 def _listed(value: Any) -> Any:
@@ -99,11 +111,17 @@ def _listed(value: Any) -> Any:
 
 def items_manifest(items: Sequence[Item], *, rows: bool = True) -> bytes:
     records = (encode([item.id, item.group, item.row if rows else None]) for item in items)
-    return pack(len(items)) + b"".join(records)
+    return _joined(itertools.chain([pack(len(items))], records))
 
 
 def key_manifest(answers: Iterable[list[str]]) -> bytes:
-    return b"".join(pack(each if len(each) > 1 else each[0]) for each in answers)
+    return _joined(pack(each if len(each) > 1 else each[0]) for each in answers)
+
+
+def _joined(records: Iterable[bytes]) -> bytes:
+    buffer = io.BytesIO()  # `join` would first make a list of them
+    buffer.writelines(records)
+    return buffer.getvalue()
 
 
 def full_candidate(chain: Chain, body: dict[str, Any]) -> dict[str, Any] | None:
@@ -140,27 +158,36 @@ class Content:
     def read(self, path: str) -> bytes:
         return b"".join(self.stream(self.files[path]))
 
+    def _records(self, digest: str) -> Iterator[Any]:
+        """The rules have checked their form, or the holder of the secret wrote them."""
+        return unpack_records(self.stream(digest))
+
+    def each_item(self) -> Iterator[Item]:
+        records = itertools.islice(self._records(self._items), 1, None)
+        return map(partial(tuple.__new__, Item), records)
+
     @cached_property
     def items(self) -> list[Item]:
-        records = decode_records(self.stream(self._items))
-        next(records)
-        return list(map(Item._make, records))
+        return list(self.each_item())
 
     @cached_property
     def sample(self) -> list[Item]:
-        records = decode_records(self.stream(self._items))
-        return list(map(Item._make, islice(records, 1, SAMPLE_ITEMS + 1)))
+        return list(itertools.islice(self.each_item(), SAMPLE_ITEMS))
 
     def key_records(self) -> Iterator[list[str]]:
         """Each item's accepted answers, in order. Nothing if there is no key to read."""
-        for record in decode_records(self.stream(self._key)) if self._key else ():
+        for record in self._records(self._key) if self._key else ():
             yield record if isinstance(record, list) else [record]
 
     @cached_property
     def answers(self) -> dict[str, list[str]] | None:
+        return self.answers_of(None)
+
+    def answers_of(self, ids: Container[str] | None) -> dict[str, list[str]] | None:
         if self._key is None:
             return None
-        return dict(zip((item.id for item in self.items), self.key_records(), strict=True))
+        pairs = zip(self.each_item(), self.key_records(), strict=True)
+        return {item.id: each for item, each in pairs if ids is None or item.id in ids}
 
 
 def frozen_view(cohort: Cohort, content: Content) -> Frozen:

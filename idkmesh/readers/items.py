@@ -4,8 +4,9 @@ Most commands need only `Item`, so the table reader is imported where it is used
 """
 
 import re
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.readers.tables.names import id_text, listed, loose_name, normal_name
@@ -17,6 +18,66 @@ from idkmesh_ledger.store.text import shown
 
 if TYPE_CHECKING:
     from idkmesh_ledger.readers.tables.table import Table
+
+T = TypeVar("T")
+
+
+def _either_way(
+    data: bytes,
+    name: str,
+    expect: list[str],
+    reading: Reading,
+    in_blocks: Callable[[Iterator["Table"]], T],
+    whole: Callable[[], T],
+) -> T:
+    from idkmesh_ledger.readers.tables.blocks import read_either_way, tables_in
+
+    if not name.lower().endswith((".csv", ".tsv", ".jsonl")):  # it may be a list of bare ids
+        return whole()
+    return read_either_way(
+        lambda: [data],
+        lambda line, chunks: in_blocks(tables_in(line, chunks, name, expect, reading)),
+        lambda _: whole(),
+    )
+
+
+def stream_items(
+    data: bytes, name: str, id_field: str, group: str, reading: Reading
+) -> Sequence[Item]:
+    """As `read_items`. Those of a large, plain table are never in memory all at once."""
+    from idkmesh_ledger.readers.pile import Pile
+
+    def in_blocks(tables: Iterator["Table"]) -> Sequence[Item]:
+        items, ids = Pile(Item), set[str]()
+        for table in tables:
+            block = _in_group(*_ids_and_rows(table, id_field, reading), group)
+            items.extend(block)
+            ids.update(item.id for item in block)
+            if len(ids) < len(items):
+                table.require_whole()
+        return items
+
+    whole = partial(read_items, data, name, id_field, group, reading)
+    return _either_way(data, name, [id_field], reading, in_blocks, whole)
+
+
+def _ids_and_rows(
+    table: "Table", id_field: str, reading: Reading
+) -> tuple[list[str], list[dict[str, Any]]]:
+    table.drop_gaps()
+    column = table.column(id_field)
+    if column is None and not reading.columns and not table.index:
+        _refuse_headerless_ids(table, id_field)
+    ids = _row_ids(table, column)
+    if column is not None:
+        for row in table.rows:
+            del row[column]
+    return ids, table.rows
+
+
+def _in_group(ids: list[str], rows: list[dict[str, Any]], group: str) -> list[Item]:
+    prefix = f"{group}/" if group else ""
+    return [Item(prefix + each, group, row) for each, row in zip(ids, rows, strict=True)]
 
 
 def read_items(
@@ -30,20 +91,12 @@ def read_items(
     ids = None if is_table else _bare_ids(table_text(data, name, reading), name, id_field, reading)
     if ids is None:
         table = read_table(data, name, [id_field], reading=reading, keyed=(id_field, None))
-        table.drop_gaps()
-        column = table.column(id_field)
-        if column is None and not reading.columns and not table.index:
-            _refuse_headerless_ids(table, id_field)
-        ids, rows = _row_ids(table, column), table.rows
-        if column is not None:
-            for row in rows:
-                del row[column]
+        ids, rows = _ids_and_rows(table, id_field, reading)
     else:
         rows = [{} for _ in ids]
     if not ids:
         raise InputError(f"{name} holds no items. Give one a row, or one id a line.")
-    prefix = f"{group}/" if group else ""
-    return [Item(prefix + each, group, row) for each, row in zip(ids, rows, strict=True)]
+    return _in_group(ids, rows, group)
 
 
 def read_key(
@@ -60,16 +113,10 @@ def read_key(
     from idkmesh_ledger.readers.tables.json_rows import NoRowsError
     from idkmesh_ledger.readers.tables.table import read_table
 
-    data, reading = unpack(data, name, reading)
     answer_names = [answer_field, "answer"] if answer_field else ["answer"]
     expect = [id_field, "item", "id", *answer_names]
-    key = _key_from_json(table_text(data, name, reading), name, expect, answer_field, reading)
-    if key is None:
-        try:
-            table = read_table(data, name, expect, reading=reading, keyed=(id_field, "answer"))
-        except NoRowsError:  # the path is that of the items, and this is a plain key beside them
-            plain = reading._replace(rows=None)
-            return read_key(data, name, id_field, answer_field, plain, needs_ids=needs_ids)
+
+    def key_in(table: "Table") -> dict[str, Any]:
         table.drop_gaps()
         id_column = table.column(id_field, "item")
         if needs_ids and id_column is None and not table.index:
@@ -94,7 +141,29 @@ def read_key(
                 f"{table.where(answers.index(None))}: the row has no {shown(column)}. "
                 "Give every item its answer."
             )
-        key = dict(zip(_row_ids(table, id_column), answers, strict=True))
+        return dict(zip(_row_ids(table, id_column), answers, strict=True))
+
+    def in_blocks(tables: Iterator["Table"]) -> dict[str, Any]:
+        key, rows = dict[str, Any](), 0
+        for table in tables:
+            key.update(key_in(table))
+            if len(key) < (rows := rows + len(table.rows)):
+                table.require_whole()
+        return key
+
+    def whole() -> dict[str, Any]:
+        plain, how = unpack(data, name, reading)
+        key = _key_from_json(table_text(plain, name, how), name, expect, answer_field, how)
+        if key is not None:
+            return key
+        try:
+            table = read_table(plain, name, expect, reading=how, keyed=(id_field, "answer"))
+        except NoRowsError:  # the path is that of the items, and this is a plain key beside them
+            how = how._replace(rows=None)
+            return read_key(plain, name, id_field, answer_field, how, needs_ids=needs_ids)
+        return key_in(table)
+
+    key = _either_way(data, name, expect, reading, in_blocks, whole)
     if not key:
         raise InputError(f"{name} holds no answers. Give {{id: answer}}, or rows of id and answer.")
     return key
@@ -137,6 +206,7 @@ def _refuse_headerless_ids(table: "Table", id_field: str) -> None:
 
 def _row_ids(table: "Table", column: str | None) -> list[str]:
     if column is None:
+        table.require_whole()
         return table.index or [str(position) for position in range(len(table.rows))]
     return _checked(table.ids(column), table.name, lambda index: table.places()[index])
 

@@ -3,8 +3,7 @@
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
-from tempfile import SpooledTemporaryFile
+from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
 
 import msgpack
@@ -17,10 +16,17 @@ _IN_MEMORY_BYTES = 8 << 20
 _BLOCK = 1024
 
 
+def recurring(hashes: Iterable[int]) -> set[int]:
+    """Those that come more than once, found in less memory than a set of all would take."""
+    return {one for one, other in pairwise(sorted(hashes)) if one == other}
+
+
 class Pile(Sequence[T]):
     """Named tuples of plain data. They are for reading, which is quickest in order."""
 
     def __init__(self, of: type[T], members: Iterable[T] = ()) -> None:
+        from tempfile import SpooledTemporaryFile  # slow to load, and few commands need a pile
+
         self._make = partial(tuple.__new__, of)
         self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)

@@ -121,6 +121,14 @@ def decode_records(chunks: Iterable[bytes]) -> Iterator[Any]:
     return chain.from_iterable(_record_runs(chunks))
 
 
+def unpack_records(chunks: Iterable[bytes]) -> Iterator[Any]:
+    """As `decode_records`, for bytes that have passed it before."""
+    unpacker = msgpack.Unpacker(max_buffer_size=2 * MAX_RECORD_BYTES)
+    for chunk in _pieces(chunks):
+        unpacker.feed(chunk)
+        yield from unpacker
+
+
 def _record_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
     unpacker = msgpack.Unpacker(max_buffer_size=2 * MAX_RECORD_BYTES)
     pending = bytearray()

@@ -10,7 +10,7 @@ from idkmesh_ledger.write.define import starter
 from idkmesh_ledger.write.record import packing
 from support.forgery import Forger
 from support.lab import Lab, rows
-from support.packs import chunk_files, forge_pack, object_file, right_rows
+from support.packs import chunk_files, chunk_of, forge_pack, object_file, right_rows, rows_in
 
 WON = rows("A", ("q1", "q2")) + rows("B")
 RIGHT = {"candidate": {"answer": "yes"}, "score": 1.0}
@@ -23,7 +23,7 @@ def frozen(lab):
 
 
 def test_an_import_is_one_entry_however_many_chunks_it_takes(frozen, monkeypatch):
-    monkeypatch.setattr(packing, "MAX_CHUNK_BYTES", 140)
+    monkeypatch.setattr(packing, "_CHUNK_BYTES", 100)
     monkeypatch.setattr(batch, "MAX_HELD_BYTES", 100)
     receipt = frozen.record(WON)
     assert (receipt["written"], receipt["recorded"], len(chunk_files(frozen))) == (1, 8, 4)
@@ -51,7 +51,7 @@ def test_log_show_and_the_report_list_the_rows(frozen):
 
 
 def test_a_refusal_names_the_line_of_the_file(frozen, monkeypatch):
-    monkeypatch.setattr(packing, "MAX_CHUNK_BYTES", 140)
+    monkeypatch.setattr(packing, "_CHUNK_BYTES", 100)
     frozen.record(rows("A")[:2])
     file = frozen.write("again.jsonl", [*rows("A"), *rows("B"), *rows("B", ["q3"], ["q3"])])
     found = frozen.refused("append", "outcome", "quiz", file)
@@ -80,9 +80,12 @@ def test_every_flipped_byte_dropped_row_and_duplicate_row_is_found(frozen):
     (chunk,) = chunk_files(frozen)
     for file in (chunk, object_file(frozen, Forger(frozen.place).last("pack").body["chunks"])):
         data, listed = file.read_bytes(), decode(file.read_bytes())
+        edited = [listed[1:], listed + listed[:1]]
+        if file == chunk:
+            edited = [chunk_of(rows_in(data)[1:]), chunk_of(rows_in(data) + rows_in(data)[:1])]
         flipped = [data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :] for at in range(len(data))]
         file.chmod(0o644)
-        for damaged in [*flipped, encode(listed[1:]), encode(listed + listed[:1])]:
+        for damaged in [*flipped, *map(encode, edited)]:
             file.write_bytes(damaged)
             assert frozen.findings() == [("corrupt-object", seq)]
         file.write_bytes(data)
@@ -110,9 +113,7 @@ def test_every_flipped_byte_dropped_row_and_duplicate_row_is_found(frozen):
         (["q1", "B", 1, 1, {**RIGHT, "item": "q2"}], "malformed"),
         (["q1", "B", 1, 1, {**RIGHT, "metrics": {"x" * packs.MAX_SAID_BYTES: 1}}], "malformed"),
         (["q1", "B", True, 1, RIGHT], "malformed"),
-        (["q1", "B", 1, 1], "malformed"),
-        (["q1", "B", 1, 1, RIGHT, None], "malformed"),
-        ("q1B11", "malformed"),
+        (["q1", "B", 1, 1, None], "malformed"),
     ],
 )
 def test_every_rule_applies_to_a_signed_row(frozen, row, code):
@@ -120,24 +121,36 @@ def test_every_rule_applies_to_a_signed_row(frozen, row, code):
     assert frozen.findings() == ([(code, seq)] if code else [])
 
 
-@pytest.mark.parametrize(
-    "chunk",
-    [
-        [],
-        b"",
-        encode({"a": 1}),
-        encode(right_rows()[:1]) + b"\0",
-        msgpack.packb([["q1", "A", 1, 1, dict(reversed(RIGHT.items()))]]),
-        msgpack.packb([["q1", "A", 1, 1, {**RIGHT, "score": float("nan")}]]),
-        msgpack.packb([["q1", "A", 1, 1, {"candidate": {"answer": b"yes"}, "score": 0.0}]]),
-        msgpack.packb([["q1", "A", 1, 1, RIGHT]], use_single_float=True),
-        right_rows() * 10_000,
-    ],
-    ids=range(9),
-)
-def test_a_chunk_has_one_encoding_and_a_bounded_size(frozen, chunk):
+ONE = [["q1"], ["A"], [1], [1], [0], [RIGHT]]
+BAD_CHUNKS = [
+    b"",
+    encode({"a": 1}),
+    encode([[]] * 6),
+    encode(ONE) + b"\0",
+    encode(ONE[:5]),
+    encode([*ONE, []]),
+    encode([["q1", "q3"], *ONE[1:]]),
+    encode([*ONE[:4], [-1], [RIGHT]]),
+    encode([*ONE[:4], [1], [RIGHT]]),
+    encode([*ONE[:5], [RIGHT, {"error": "said by no row"}]]),
+    msgpack.packb([*ONE[:5], [dict(reversed(RIGHT.items()))]]),
+    msgpack.packb([*ONE[:5], [{**RIGHT, "score": float("nan")}]]),
+    msgpack.packb([*ONE[:5], [{"candidate": {"answer": b"yes"}, "score": 0.0}]]),
+    msgpack.packb(ONE, use_single_float=True),
+    encode([["q" * packs.MAX_CHUNK_BYTES], *ONE[1:]]),
+]
+
+
+@pytest.mark.parametrize("chunk", [encode(ONE), *BAD_CHUNKS], ids=range(len(BAD_CHUNKS) + 1))
+def test_a_chunk_has_one_form(frozen, chunk):
     seq = forge_pack(frozen, chunk)
-    assert frozen.findings() == [("malformed", seq)]
+    assert frozen.findings() == [("malformed", seq)] * (chunk != encode(ONE))
+
+
+@pytest.mark.parametrize(("count", "code"), [(17, "duplicate-outcome"), (18, "malformed")])
+def test_a_small_chunk_cannot_stand_for_much_text(frozen, count, code):
+    seq = forge_pack(frozen, [["q1", "A", 1, 1, {"error": "x" * 60_000}]] * count)
+    assert frozen.findings() == [(code, seq)]
 
 
 def test_a_pack_is_for_one_part_of_an_open_cohort(frozen):
@@ -151,9 +164,9 @@ def test_a_pack_is_for_one_part_of_an_open_cohort(frozen):
 def test_reproduce_finds_a_row_that_its_signer_dropped_or_changed(frozen):
     frozen.record(WON)
     forger, (chunk,) = Forger(frozen.place), chunk_files(frozen)
-    first, *rest = decode(chunk.read_bytes())
+    first, *rest = rows_in(chunk.read_bytes())
     for listed in (rest, [[*first[:4], RIGHT], *rest]):
-        new = {"chunks": forger.put([forger.put(listed)]), "count": len(listed)}
+        new = {"chunks": forger.put([forger.put(chunk_of(listed))]), "count": len(listed)}
         forger.rewrite(lambda e, new=new: {**e.body, **new} if e.kind == "pack" else e.body)
         assert frozen.findings() == []
         assert set(frozen.cli("--json", "reproduce").codes) == {"source-mismatch"}

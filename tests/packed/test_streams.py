@@ -7,12 +7,14 @@ import pytest
 
 from idkmesh_ledger.advice import stored_files
 from idkmesh_ledger.readers import pile
+from idkmesh_ledger.readers.items import read_key, stream_items
 from idkmesh_ledger.readers.pile import Pile
 from idkmesh_ledger.readers.results import read_results, stream_results
 from idkmesh_ledger.readers.rows import Frozen, Options
 from idkmesh_ledger.readers.tables import blocks
+from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.write.record import sources
+from idkmesh_ledger.write.record import checking, sources
 from support.lab import rows
 
 ODD_CELLS = ["", "1,234", "1.234", "0,5", "1.234.567", "n/a", '"', "two\nlines", "a\rb", " x ", "é"]
@@ -69,6 +71,36 @@ def test_blocks_give_the_rows_or_the_error_of_the_whole():
             assert (parts.format, list(parts.rows)) == (whole.format, whole.rows), seed
             streamed += isinstance(parts.rows, Pile)
     assert streamed > 40
+
+
+def test_items_and_keys_are_the_same_in_blocks(monkeypatch):
+    def read(data, name):
+        items = outcome_of(stream_items, data, name, "item", "", Reading(2))
+        return items, outcome_of(read_key, data, name, "item", "cost", Reading(2))
+
+    streamed = 0
+    for seed in range(200):
+        data = random_table(random.Random(seed))
+        name = "t.jsonl" if data.startswith(b"{") else "t.csv"
+        items, key = read(data, name)
+        with monkeypatch.context() as whole:
+            whole.setattr(blocks, "LARGE_BYTES", len(data))
+            assert (list(items) if isinstance(items, Pile) else items, key) == read(data, name), (
+                seed
+            )
+        streamed += isinstance(items, Pile)
+    assert streamed > 20
+
+
+def test_a_sample_of_a_long_import_shows_a_misreading(lab, monkeypatch):
+    for name, value in {"MAX_CHECKED_ROWS": 30, "_STRETCHES": 4, "_STRETCH": 5}.items():
+        monkeypatch.setattr(checking, name, value)
+    answers = {f"q{number}": "ab"[number % 2] for number in range(40)}
+    lab.freeze(answers=answers, plan={"evaluator": "answer-key@2", "key": "key.json"}, packed=True)
+    given = [{"item": q, "arm": "A", "answer": "?", "reply": a} for q, a in answers.items()]
+    file = lab.write("r.jsonl", given)
+    assert "a sample of" in lab.refused("append", "outcome", "quiz", file, exit_code=2)["detail"]
+    assert lab.ok("append", "outcome", "quiz", file, "--map", "answer=reply")["recorded"] == 40
 
 
 def test_a_file_that_stays_on_disk_is_recorded_searched_and_reproduced(lab, monkeypatch):

@@ -10,10 +10,22 @@ def right_rows(arm="A"):
     return [[item, arm, 1, 1, each] for item, each in zip(ANSWERS, said, strict=True)]
 
 
+def chunk_of(rows):
+    """From rows of item, arm, repeat, try and what it says."""
+    distinct = {encode(row[-1]): row[-1] for row in rows}
+    says = [list(distinct).index(encode(row[-1])) for row in rows]
+    return [*map(list, zip(*(row[:-1] for row in rows), strict=True)), says, [*distinct.values()]]
+
+
+def rows_in(data):
+    *columns, said = decode(data)
+    return [[*row, said[at]] for *row, at in zip(*columns, strict=True)]
+
+
 def forge_pack(lab, *chunks, **changes):
     """Each chunk is rows, or its very bytes. Gives the entry's seq."""
     forger = Forger(lab.place)
-    digests = [forger.put(each if isinstance(each, bytes) else encode(each)) for each in chunks]
+    digests = [forger.put(each if isinstance(each, bytes) else chunk_of(each)) for each in chunks]
     count = sum(len(each) for each in chunks if isinstance(each, list)) or 1
     body = {"cohort": "quiz", "freeze": forger.last("freeze").id, "chunks": forger.put(digests)}
     return forger.append("pack", {**body, "count": count, **changes}).seq

@@ -16,6 +16,7 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 MAX_ACCEPTED = 1000
 MAX_ACCEPTED_CHARACTERS = 65_536  # of one item, since each of its outcomes reads them all
 _PAGE = 1024
+_SHORT, _REMEMBERED = 100, 2**14
 
 
 def _accepted(record: Any) -> list[str]:
@@ -66,7 +67,8 @@ class ExtractingAnswerKey(AnswerKey):
             chain.holdings.check(digest)
             records, total = map(_accepted, islice(chain.holdings.records(digest), count + 1)), 0
             while page := list(islice(records, _PAGE)):
-                pages.put(f"{name}/{total // _PAGE}", page)
+                alike = {tuple(each): each for each in page}  # held once, to save memory
+                pages.put(f"{name}/{total // _PAGE}", [alike[tuple(each)] for each in page])
                 for position, answers in enumerate(page, total):
                     key_column(pages, digest).set(position, answer_fingerprint(answers[0]))
                 total += len(page)
@@ -94,8 +96,16 @@ class ExtractingAnswerKey(AnswerKey):
     def score(self, cohort: Cohort, position: int, candidate: Body) -> float | None:
         if cohort.key is None:
             return None
-        plan = cohort.plan
-        return float(self.accepts(plan, _key_of(cohort, position), candidate.get(plan["field"])))
+        plan, accepted = cohort.plan, _key_of(cohort, position)
+        value = candidate.get(plan["field"])
+        if type(value) is not str or len(accepted) > 1 or len(value) + len(accepted[0]) > _SHORT:
+            return float(self.accepts(plan, accepted, value))
+        known = cohort.pages.memo.setdefault("short answers", {})  # most keys have few classes
+        if (score := known.get(pair := (cohort.definition["plans"][0], value, *accepted))) is None:
+            if len(known) >= _REMEMBERED:
+                known.clear()
+            score = known[pair] = float(self.accepts(plan, accepted, value))
+        return float(score)
 
     def hold(self, cohort: Cohort, slot: int, candidate: Body) -> None:
         form = self._form(cohort.plan, candidate.get(cohort.plan["field"]))

@@ -104,7 +104,7 @@ def _rescore(cohort: Cohort, terms: Terms, positions: list[int], entry: Entry) -
         cohort.chain.holdings.manifest(body["answers"], "answers") if "answers" in body else []
     )
     gists = [gist(cohort, evaluator_of(cohort), each) for each in answers]
-    if gists != [cohort.slots.gists.get(slot) for slot in slots]:
+    if gists != [cohort.slots.gist(slot) for slot in slots]:
         raise refuse("wrong-score", "it does not repeat the answers to the items whose key changes")
     number = len(cohort.amendments)
     cohort.edit()["rekeyed"].append(number)

@@ -345,7 +345,7 @@ def _is_second_machine(cohort: Cohort, side: Entry, refusal: str) -> bool:
                 cohort.slots.tries(slot),
                 outcomes.gist(cohort, evaluator_of(cohort), body),
             )
-            is_same_answer = tries and cohort.slots.gists.get(slot) == gist
+            is_same_answer = tries and cohort.slots.gist(slot) == gist
             if is_same_answer and tries[-1].score == body.get("score", tries[-1].score):
                 outcomes.note_recorded(cohort, body)
                 return True

@@ -1,6 +1,6 @@
 """Rules for `run` and `outcome`: each slot is filled once, after the freeze, and for good."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from blake3 import blake3
@@ -30,8 +30,8 @@ from idkmesh_ledger.ledger.verify.roster import public_key
 from idkmesh_ledger.store.text import some
 
 Body = dict[str, Any]
-Row = tuple[str, str, int, int, bytes]  # item, arm, repeat, try, and a key for what it says
-_Said = tuple[Body, int, bytes, bytes]  # how that counts, its record in a slot, and its gist
+Row = tuple[str, str, int, int, int]  # item, arm, repeat, try, and the number of what it says
+_Said = tuple[Body, int, bytes]  # what it says, how that counts, and its record in a slot
 
 
 def _runner(cohort: Cohort, signer: bytes) -> str:
@@ -57,7 +57,9 @@ def _arm(cohort: Cohort, arm: str) -> int:
 
 def slot_of(cohort: Cohort, item: str, arm: str, repeat: int) -> int:
     slots = cohort.slots
-    first = cohort.position(item) * slots.per_item + _arm(cohort, arm) * slots.repeats
+    position, number = cohort.items.position(item), slots.arms.get(arm)
+    if position is None or number is None:
+        position, number = cohort.position(item), _arm(cohort, arm)  # one of them refuses
     if not 1 <= repeat <= slots.repeats:
         detail = f"{cohort.id} has repeats 1 to {slots.repeats}, and no repeat {repeat}"
         raise refuse("unknown-slot", detail)
@@ -65,7 +67,7 @@ def slot_of(cohort: Cohort, item: str, arm: str, repeat: int) -> int:
         declared = cohort.definition["tasks"][item]["fields"]["declared_structural_signatures"]
         if arm not in declared:
             raise refuse("unknown-slot", f"{item} declares only the arms {some(declared, 10)}")
-    return first + int(repeat) - 1
+    return position * slots.per_item + number * slots.repeats + int(repeat) - 1
 
 
 def is_same(cohort: Cohort, recorded: Recorded, body: Body) -> bool:
@@ -186,16 +188,15 @@ def outcome(chain: Chain, entry: Entry) -> None:
 
 def fill(origin: Origin, entry: Entry) -> None:
     body = entry.body
-    row = body["item"], body["arm"], body["repeat"], body["try"], b""
-    fill_slots(origin, entry, [row], {b"": body})
+    row = body["item"], body["arm"], body["repeat"], body["try"], 0
+    fill_slots(origin, entry, [row], [body])
 
 
-def fill_slots(
-    origin: Origin, entry: Entry, rows: Iterable[Row], bodies: Mapping[bytes, Body]
-) -> None:
-    """The rule for every outcome, whatever carries it. A row ends with its key in `bodies`."""
+def fill_slots(origin: Origin, entry: Entry, rows: Iterable[Row], bodies: Sequence[Body]) -> None:
+    """The rule for every outcome, whatever carries it."""
     cohort, evaluator, tally, run_arm, is_by_other, _ = origin
-    slots, known, added, filled = cohort.slots, dict[bytes, _Said](), 0, 0
+    slots, added, filled = cohort.slots, 0, 0
+    known: dict[int, _Said] = {}
     is_mesh, has_key, rekeyed = cohort.is_mesh, evaluator.has_key, cohort.record["rekeyed"]
     for item, arm, repeat, attempt, says in rows:
         slot = slot_of(cohort, item, arm, repeat)
@@ -206,7 +207,7 @@ def fill_slots(
             raise refuse("unknown-slot", f"its run is for another arm than {arm!r}")
         if (said := known.get(says)) is None:
             said = known[says] = _judge(origin, entry, bodies[says])
-        body, kind, record, its_gist = said
+        body, kind, record = said
         if has_key and kind != ERRORED:
             evaluator.judge_answer(cohort, slot, body)
         if is_mesh:
@@ -217,8 +218,6 @@ def fill_slots(
         slots.record(slot, len(earlier) + 1, record)
         if "values" in body:
             slots.set_values(slot, body["values"])
-        if its_gist:
-            slots.gists.set(slot, its_gist)
         for amendment in rekeyed if kind != ERRORED else ():
             rescore(cohort, amendment, slot, body)
         if earlier or kind != RECOMPUTED:
@@ -243,8 +242,8 @@ def _judge(origin: Origin, entry: Entry, body: Body) -> _Said:
         mapped[entry.body["source"]] = bool(others) or "detached" in body
     if "detached" in body and evaluator.runs_script and kind != ERRORED:
         cohort.note_evidence(body["detached"])
-    record = cohort.slots.packed(kind, entry.seq, evaluator.as_given(body))
-    return body, kind, record, gist(cohort, evaluator, body) if cohort.freeze["rules"] >= 2 else b""
+    its_gist = gist(cohort, evaluator, body) if cohort.freeze["rules"] >= 2 else bytes(GIST_BYTES)
+    return body, kind, cohort.slots.packed(kind, entry.seq, evaluator.as_given(body), its_gist)
 
 
 def _count(cohort: Cohort, tally: Tally, arm: str, kind: int, earlier: int) -> None:

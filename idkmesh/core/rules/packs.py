@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from operator import length_hint
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from idkmesh_ledger.core.rules.outcomes import Body, fill_slots, origin_of
 from idkmesh_ledger.core.state.cohort import frozen_cohort
@@ -17,7 +17,7 @@ from idkmesh_ledger.ledger.verify.shapes import require_shape
 MAX_CHUNK_BYTES = 2**20
 MAX_SAID_BYTES = 65_000  # about what an entry holds
 SHARED = ("cohort", "freeze", "run", "source")
-_TYPES = [{str}, {str}, {int}, {int}, {dict}]
+_TYPES = [{str}, {str}, {int}, {int}, {int}, {dict}]
 
 
 class RowRefusedError(RefusedError):
@@ -27,33 +27,35 @@ class RowRefusedError(RefusedError):
     cause: RefusedError
 
 
-class _Chunk(NamedTuple):
-    items: tuple[str, ...]
-    arms: tuple[str, ...]
-    repeats: tuple[int, ...]
-    tries: tuple[int, ...]
-    says: list[bytes]  # what each row says, encoded: rows often say the same
-    bodies: dict[bytes, Body]
+class Chunk(NamedTuple):
+    """Rows as columns. Many rows say the same, so what they say is listed once."""
+
+    items: list[str]
+    arms: list[str]
+    repeats: list[int]
+    tries: list[int]
+    says: list[int]  # each is a place in `said`
+    said: list[Body]
 
 
-def _chunk(data: bytes, rules: int | None) -> _Chunk:
+def _chunk(data: bytes, rules: int | None) -> Chunk:
     if len(data) > MAX_CHUNK_BYTES:
         raise ValueError(f"it is over {MAX_CHUNK_BYTES:,} bytes long")
-    rows = unpack(data)
-    is_table = type(rows) is list and set(map(type, rows)) == {list}
-    columns: list[Any] = list(zip(*rows, strict=True)) if is_table else []
-    if [set(map(type, column)) for column in columns] != _TYPES:
-        raise ValueError("it is not a list of rows [item, arm, repeat, try, said]")
-    items, arms, repeats, tries, bodies = columns
-    says = list(map(pack, bodies))
-    distinct = dict(zip(says, bodies, strict=True))
-    if max(map(len, distinct)) > MAX_SAID_BYTES:
-        raise ValueError(f"a row says more than {MAX_SAID_BYTES:,} bytes")
-    require_shape("entries#said", decoded(list(distinct.values())), rules, "a row")
-    return _Chunk(items, arms, repeats, tries, says, distinct)
+    lists = unpack(data)
+    is_lists = type(lists) is list and set(map(type, lists)) == {list}
+    if not is_lists or [set(map(type, each)) for each in lists] != _TYPES:
+        raise ValueError("it does not list items, arms, repeats, tries, says and what is said")
+    chunk = Chunk(*lists)
+    if len(set(map(len, lists[:-1]))) > 1 or set(chunk.says) != set(range(len(chunk.said))):
+        raise ValueError("its lists do not fit each other")
+    sizes = list(map(len, map(pack, chunk.said)))
+    if max(sizes) > MAX_SAID_BYTES or sum(map(sizes.__getitem__, chunk.says)) > MAX_CHUNK_BYTES:
+        raise ValueError(f"a row says over {MAX_SAID_BYTES:,} bytes, or all rows too much")
+    require_shape("entries#said", decoded(chunk.said), rules, "what a row says")
+    return chunk
 
 
-def _chunks(chain: Chain, entry: Entry, rules: int | None = None) -> Iterator[_Chunk]:
+def _chunks(chain: Chain, entry: Entry, rules: int | None = None) -> Iterator[Chunk]:
     holdings, count = chain.holdings, 0
     holdings.hold(entry.body["chunks"], NEEDED, entry.seq)
     for digest in holdings.manifest(entry.body["chunks"], "digests"):
@@ -74,10 +76,10 @@ def rows(chain: Chain, entry: Entry) -> Iterator[Entry]:
     shared = {name: entry.body[name] for name in SHARED if name in entry.body}
     objects_of, number = chain.kinds["outcome"].objects, 0
     objects, envelope = objects_of(shared), entry[3:-2]
-    for *columns, bodies in _chunks(chain, entry):
+    for *columns, said in _chunks(chain, entry):
         for item, arm, repeat, attempt, says in zip(*columns, strict=True):
             body = {**shared, "item": item, "arm": arm, "repeat": repeat, "try": attempt}
-            body.update(bodies[says])
+            body.update(said[says])
             named = objects_of(body) if "detached" in body else objects
             yield Entry(body, "outcome", named, *envelope, number, entry.is_kept)
             number += 1
@@ -90,13 +92,13 @@ def pack_rule(chain: Chain, entry: Entry) -> None:
     get_part(cohort, entry.body.get("arm"))
     origin, done = origin_of(chain, entry), 0
     for chunk in _chunks(chain, entry, cohort.rules):
-        for body in chunk.bodies.values():
+        for body in chunk.said:
             if "detached" in body:
                 chain.holdings.hold(body["detached"], ATTACHED, entry.seq)
         left = iter(chunk.items)
         columns = zip(left, chunk.arms, chunk.repeats, chunk.tries, chunk.says, strict=True)
         try:
-            fill_slots(origin, entry, columns, chunk.bodies)
+            fill_slots(origin, entry, columns, chunk.said)
         except RefusedError as cause:
             raise _at_row(cause, done + len(chunk.items) - length_hint(left) - 1) from None
         done += len(chunk.items)

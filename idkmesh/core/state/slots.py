@@ -16,7 +16,7 @@ EMPTY, RECOMPUTED, ASSERTED, ERRORED, UNSCORED = range(5)
 CHUNK_SLOTS = 16_384  # how many are decoded at a time
 
 GIST_BYTES = 8
-_HEAD = "<BQd16s"  # kind, seq, score, content
+_HEAD = "<BQd16s"  # kind, seq, score, content. Its metrics follow, and then its gist
 _VALUES = {"number": struct.Struct("<d"), "text": struct.Struct(f"{FINGERPRINT_BYTES}s")}
 
 
@@ -63,10 +63,9 @@ class Slots:
             for number, name in enumerate(sorted(values))
         }
         self.per_item = len(arms) * repeats
-        self._layout = struct.Struct(_HEAD + "d" * len(metrics))
+        self._layout = struct.Struct(f"{_HEAD}{len(metrics)}d{GIST_BYTES}x")
         self._columns: list[Column] = []
         self._first = self._column(1)
-        self.gists = Column(pages, f"gists/{cohort}", GIST_BYTES)  # of each slot's last answer
         # Under a sealed key: the answers given, to be scored at the reveal.
         self.answers = Column(pages, f"answers/{cohort}", FINGERPRINT_BYTES)
 
@@ -86,11 +85,15 @@ class Slots:
             record = self._column(len(found) + 1).get(slot)
         return found
 
-    def packed(self, kind: int, seq: int, body: dict[str, Any]) -> bytes:
+    def packed(self, kind: int, seq: int, body: dict[str, Any], gist: bytes) -> bytes:
         values = [kind, seq, body.get("score", 0.0), content_fingerprint(body)]
         for name in self.metrics:
             values.append(body.get("metrics", {}).get(name, nan))
-        return self._layout.pack(*values)
+        return self._layout.pack(*values)[:-GIST_BYTES] + gist
+
+    def gist(self, slot: int) -> bytes:
+        """Of its last try."""
+        return bytes(self._column(len(self.tries(slot)) or 1).get(slot)[-GIST_BYTES:])
 
     def record(self, slot: int, attempt: int, packed: bytes) -> None:
         (self._first if attempt == 1 else self._column(attempt)).set(slot, packed)
@@ -137,8 +140,9 @@ class Slots:
     def score(self, slot: int, kind: int, score: float) -> None:
         """Score an outcome that awaited the reveal."""
         column = self._column(len(self.tries(slot)))
-        _, seq, _, *rest = self._layout.unpack(column.get(slot))
-        column.set(slot, self._layout.pack(kind, seq, score, *rest))
+        _, seq, _, *rest = self._layout.unpack(record := column.get(slot))
+        scored = self._layout.pack(kind, seq, score, *rest)
+        column.set(slot, scored[:-GIST_BYTES] + record[-GIST_BYTES:])
 
     def first_outcome(self, position: int, *, errors: bool = True) -> int | None:
         """The seq of an item's first outcome, in any arm."""

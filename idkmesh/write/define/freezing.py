@@ -183,7 +183,7 @@ class _Job:
             list(before_freeze.coming_cautions(cohort)),
         )
         (private if cohort.items.record["sealed"] else public).extend(
-            before_freeze.item_flaws(content.items)
+            before_freeze.item_flaws(content)
         )
         (private if cohort.key is None else public).extend(before_freeze.key_flaws(cohort, content))
         if others := [other.id for other in exposure.read_otherwise(cohort)]:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -115,7 +115,7 @@ class TableDraft:
         if newer and self.rules < 2:
             raise needs_upgrade(newer[0], self.rules)
 
-    def _doubts(self, items: list[Item]) -> Iterator[str]:
+    def _doubts(self, items: Sequence[Item]) -> Iterator[str]:
         paths = [each["path"] for each in self.inputs["items"]]
         reading = items_reading(self.inputs, self.rules)
         for path in paths if items[0].row else ():
@@ -126,7 +126,9 @@ class TableDraft:
                     "under [read]" + " after `idkmesh-ledger append upgrade`" * (self.rules < 2)
                 )
         with suppress(InputError):
-            if self.rules < 2 and items != (better := derive_items(self.inputs, self.read, 2)):
+            if self.rules < 2 and items != (
+                better := list(derive_items(self.inputs, self.read, 2))
+            ):
                 yield (
                     f"{some(paths)} is read as {len(items):,} items, from {shown(items[0].id)}. "
                     f"{UPGRADE} reads it better: {len(better):,}, from {shown(better[0].id)}"
@@ -138,7 +140,7 @@ class TableDraft:
                 f"go unseen: {some(left_out, 3)}. List them, or their folder, under `files`"
             )
 
-    def _lacking_ids(self, items: list[Item]) -> list[str]:
+    def _lacking_ids(self, items: Sequence[Item]) -> list[str]:
         field, found = self.inputs["id_field"], []
         firsts = {item.group: item for item in reversed(items)}
         for each in self.inputs["items"]:
@@ -238,7 +240,7 @@ class TableDraft:
             if copied := copied or next((p for p, data in telling.items() if data in text), None):
                 raise self._fail(f"{path} holds a copy of the sealed {copied}; seal or remove it")
 
-    def _check_sealing(self, items: list[Item], answers: list[list[str]] | None) -> None:
+    def _check_sealing(self, items: Sequence[Item], answers: list[list[str]] | None) -> None:
         self._refuse_open_copies()
         if self._hides_items:
             if any(each["path"] not in self.sealed for each in self.inputs["items"]):

@@ -11,6 +11,13 @@ from idkmesh_ledger.readers.tables.table import TABLE_FORMATS
 
 # Loading a cohort's items or key for each of a few rows would make its recording quadratic.
 _ITEMS_A_FILE, _ITEMS_A_ROW = 20_000, 1000
+MAX_CHECKED_ROWS = 50_000  # of more, a sample shows a misreading as well
+_STRETCHES, _STRETCH = 20, 500
+
+
+def _sample(rows: Sequence[Row]) -> list[Row]:
+    starts = range(0, len(rows) - _STRETCH, len(rows) // _STRETCHES)
+    return [row for start in starts for row in rows[start : start + _STRETCH]]
 
 
 class ImportCheck:
@@ -42,7 +49,12 @@ class ImportCheck:
         if (field := answer_field(self._frozen)) is None:
             return None
         is_cheap = self._items <= free + _ITEMS_A_ROW * len(rows)
-        key = self._content.answers if is_cheap else None
+        if len(rows) > MAX_CHECKED_ROWS:
+            name, rows = f"a sample of {name}", _sample(rows)
+        if is_cheap and self._items > MAX_CHECKED_ROWS:
+            key = self._content.answers_of({row.item for row in rows})
+        else:
+            key = self._content.answers if is_cheap else None
         named = map(loose_name, [*options.columns, *self._frozen.results.get("map", ())])
         is_named = loose_name(field) in named or not is_table
         check = AnswerCheck(name, rows, self._frozen, key, is_named=is_named)

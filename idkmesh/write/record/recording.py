@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,7 @@ from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, frozen_view
 from idkmesh_ledger.readers.harnesses.companions import companion_names
+from idkmesh_ledger.readers.pile import recurring
 from idkmesh_ledger.readers.results import chosen_columns, read_rows, stream_results
 from idkmesh_ledger.readers.rows import IN_MEMORY, MismatchError, Options, Results, Row, noted, said
 from idkmesh_ledger.readers.tables.frames import rows_in
@@ -70,7 +71,7 @@ class _Source:
             self.arms[row.arm] = None
             hashes.append(hash(row[1:4]))
         # Of the item, arm and repeat: the slots that it may list more than once.
-        self.twice = {one for one, other in pairwise(sorted(hashes)) if one == other}
+        self.twice = recurring(hashes)
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.rows[number].place}"

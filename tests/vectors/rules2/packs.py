@@ -2,9 +2,9 @@
 
 from bench import vector
 
-from idkmesh_ledger.ledger.format.encoding import decode, encode
+from idkmesh_ledger.ledger.format.encoding import encode
 from support.lab import rows
-from support.packs import chunk_files, forge_pack, right_rows
+from support.packs import chunk_files, chunk_of, forge_pack, right_rows, rows_in
 
 WON = rows("A", ("q1", "q2")) + rows("B")
 
@@ -59,7 +59,7 @@ def pack_flipped_byte(lab):
 @vector("corrupt-object")
 def pack_dropped_row(lab):
     """A row is taken out of a chunk."""
-    return damage(lab, lambda data: encode(decode(data)[1:]))
+    return damage(lab, lambda data: encode(chunk_of(rows_in(data)[1:])))
 
 
 @vector("malformed")
