@@ -258,3 +258,27 @@ def test_a_cohort_is_overdue_until_its_verdict(lab, days):
     assert (str(due) in cautions(lab).get("overdue", "")) == (days < 0)
     lab.ok("verdict", "quiz")
     assert meets(lab, "clean", command=REPRODUCE)
+
+
+@pytest.mark.parametrize("mends", [True, False])
+@pytest.mark.parametrize(
+    "flaw",
+    [{"criterion": {**GATE, "pass_if": "b - c >= 9"}}, {"answers": dict.fromkeys(ANSWERS, "yes")}],
+    ids=["criterion", "key"],
+)
+def test_an_early_amendment_gets_the_checks_of_a_freeze(lab, flaw, mends):
+    assert bool(lab.freeze(**(flaw if mends else {}))["warnings"]) == mends
+    assert bool(amend(lab, **({} if mends else flaw))["warnings"]) != mends
+    lab.record(WON)
+    assert ("freeze-warnings" in cautions(lab)) != mends
+    assert lab.ok(*REPRODUCE)["warnings"] == []
+
+
+@pytest.mark.parametrize("sealed", [["key.json"], ["items.jsonl", "key.json"]])
+def test_an_early_amendment_under_a_seal(lab, sealed):
+    lab.freeze(criterion=STRICT, sealed=sealed)
+    assert amend(lab, sealed=sealed)["before_outcomes"]
+    lab.record(WON)
+    lab.ok("append", "reveal", "quiz")
+    assert lab.ok("verdict", "quiz")["verdict"] == "PASS"
+    assert meets(lab, "clean", command=REPRODUCE)

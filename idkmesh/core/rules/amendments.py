@@ -54,7 +54,7 @@ def answered_slots(cohort: Cohort, positions: list[int]) -> Iterator[int]:
 def amendment(chain: Chain, entry: Entry) -> None:
     cohort, body = frozen_cohort(chain, entry), entry.body
     terms = {name: body[name] for name in TERMS if name in body}
-    _check(cohort, terms)
+    check_terms(cohort, terms)
     frozen = cohort.definition["body"]
     before = {name: frozen[name] for name in TERMS if name in frozen}
     record = {"seq": entry.seq, "reason": body["reason"], "terms": terms, "governed": before}
@@ -62,14 +62,17 @@ def amendment(chain: Chain, entry: Entry) -> None:
     if record["before_outcomes"]:
         _govern(cohort, terms, entry)
     elif terms.get("results") != frozen.get("results"):
-        detail = f"{cohort.id} has a run, an outcome or a later arm, so its [results] are fixed"
+        detail = (
+            f"{cohort.id} has a run, an outcome or a later arm, so its [results] are fixed. Undo "
+            f"that edit, or freeze a successor with --supersedes {cohort.id}"
+        )
         raise refuse("already-frozen", detail)
     elif evaluator_of(cohort).has_key and (positions := changed_items(cohort, terms)):
         _rescore(cohort, terms, positions, entry)
     chain.pages.edit(f"amendments/{cohort.number}", list).append(record)
 
 
-def _check(cohort: Cohort, terms: Terms) -> None:
+def check_terms(cohort: Cohort, terms: Terms) -> None:
     if cohort.state == BURNED or len(cohort.amendments) == MAX_AMENDMENTS:
         cause = "is burned" if cohort.state == BURNED else f"has {MAX_AMENDMENTS} amendments"
         raise refuse("closed", f"{cohort.id} {cause}. Freeze a successor instead")
@@ -93,7 +96,8 @@ def _govern(cohort: Cohort, terms: Terms, entry: Entry) -> None:
         lineage.check_semantics(cohort, list(lineage.ancestors(cohort).values()), None)
         calibration.require_examples_hold(cohort)
     freeze = cohort.freeze.copy()
-    freeze.update({"id": entry.id, "seq": entry.seq, "time": entry.time})
+    body = {**freeze["body"], "warnings": entry.body.get("warnings", [])}
+    freeze.update({"id": entry.id, "seq": entry.seq, "time": entry.time, "body": body})
     cohort.edit()["freeze"] = freeze
 
 

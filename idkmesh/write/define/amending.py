@@ -24,6 +24,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.text import some
 from idkmesh_ledger.write import working_files
+from idkmesh_ledger.write.define.freezing import recorded_flaws
 from idkmesh_ledger.write.define.table_draft import TableDraft
 from idkmesh_ledger.write.receipts import AmendmentReceipt
 from idkmesh_ledger.write.session import Session, naming, required_text
@@ -129,6 +130,8 @@ def amend(
                 raise InputError(f"{table.name} says what was frozen. Edit it first")
         else:
             body = {**terms, "cohort": cohort_id, "freeze": cohort.freeze["id"], "reason": reason}
+            if amendments.would_govern(cohort):
+                body.update(_warnings(session, cohort, terms))
             naming(
                 receipt,
                 batch.add("amendment", {**body, **_answers(batch, cohort, terms, recorded)}),
@@ -139,6 +142,13 @@ def amend(
         return receipt
 
     return session.commit(build)
+
+
+def _warnings(session: Session, cohort: Cohort, terms: Body) -> Body:
+    """One that takes the freeze's place gets the freeze's checks."""
+    amendments.check_terms(cohort, terms)
+    warnings = recorded_flaws(session, cohort.under(terms), None)
+    return {"warnings": warnings} if warnings else {}
 
 
 def _answers(batch: Batch, cohort: Cohort, terms: Body, recorded: dict[Any, Body]) -> Body:

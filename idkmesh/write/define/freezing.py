@@ -156,7 +156,7 @@ class _Job:
                 body["uncalibrated"] = required_text(terms.uncalibrated, "the reason to waive")
             elif self._arrives_with_results:
                 body["uncalibrated"] = _IMPORT_WAIVER
-        if warnings := self._flaws(cohort, self._calibrator.secret):
+        if warnings := recorded_flaws(self._session, cohort, self._calibrator.secret):
             body["warnings"] = warnings
         return batch.add("freeze", body)
 
@@ -173,23 +173,22 @@ class _Job:
             _check_sealed_items(cohort, content, "all" if is_all else seen)
         return "all" if is_all else seen
 
-    def _flaws(self, cohort: Cohort, secret: Secret | None) -> list[str]:
-        """The warnings for the record. Those about sealed content reach the author alone."""
-        if cohort.is_mesh:
-            return []
-        content = Content(cohort, secret)
-        public, private = (
-            before_freeze.open_flaws(cohort),
-            list(before_freeze.coming_cautions(cohort)),
-        )
-        (private if cohort.items.record["sealed"] else public).extend(
-            before_freeze.item_flaws(content)
-        )
-        (private if cohort.key is None else public).extend(before_freeze.key_flaws(cohort, content))
-        if others := [other.id for other in exposure.read_otherwise(cohort)]:
-            public.append(f"{some(others)} froze the same items file under another id_field")
-        self._session.caution(public + private)
-        return [warning[:1000] for warning in public]
+
+def recorded_flaws(session: Session, cohort: Cohort, secret: Secret | None) -> list[str]:
+    """The warnings for the record. Those about sealed content reach the author alone."""
+    if cohort.is_mesh:
+        return []
+    content = Content(cohort, secret)
+    public, private = (
+        before_freeze.open_flaws(cohort),
+        list(before_freeze.coming_cautions(cohort)),
+    )
+    (private if cohort.items.record["sealed"] else public).extend(before_freeze.item_flaws(content))
+    (private if cohort.key is None else public).extend(before_freeze.key_flaws(cohort, content))
+    if others := [other.id for other in exposure.read_otherwise(cohort)]:
+        public.append(f"{some(others)} froze the same items file under another id_field")
+    session.caution(public + private)
+    return [warning[:1000] for warning in public]
 
 
 def _same_terms(cohort: Cohort, terms: Terms) -> bool:
