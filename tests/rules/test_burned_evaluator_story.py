@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from support.claims import script_cohort
 from support.corpus import corpus
 from support.mesh import BASELINE, derive_cohort, make_patch, read_json, write_json
 
@@ -160,6 +161,19 @@ def test_a_successor_needs_green_calibration_and_a_decoy_follows_it(burned, root
     claim = lab.claim("story/v4")
     assert (claim["calibration"]["status"], len(claim["calibration"]["examples"])) == ("green", 11)
     assert (claim["supersedes"], claim["exposure"]["items"]) == ([V1], [tasks[0]["id"]])
+
+
+def test_a_burn_on_the_newest_verifier_has_a_way_out(lab, root, tasks):
+    lab.ok("freeze", successor(lab, root, "story/v4", "0.4"), "--uncalibrated", "none yet")
+    lab.ok("append", "burn", "story/v4", "--cause", "evaluator-defect", "--reason", "substrings")
+    terms = ("--supersedes", "story/v4")
+    found = lab.refused("freeze", successor(lab, root, "story/v5", "0.4"), *terms)
+    assert found["code"] == "stale-semantics" and "a script of your own" in found["detail"]
+
+    file = script_cohort(lab, "own", answers={task["id"]: "yes" for task in tasks})
+    assert lab.ok("freeze", file, *terms)["state"] == "frozen"
+    claim = lab.claim("own")
+    assert (claim["supersedes"], claim["calibration"]["status"]) == (["story/v4"], "green")
 
 
 def test_task_one_cannot_come_back_unseen_and_the_others_can(burned, root, tasks):
