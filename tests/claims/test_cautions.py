@@ -1,10 +1,11 @@
 """Each way to a PASS that says too much has its caution or refusal, beside an honest twin."""
 
+import json
 import sys
 
 import pytest
 
-from support.claims import LIB, cautions, meets, script_cohort
+from support.claims import LIB, SCORER, cautions, meets, script_cohort
 from support.forgery import Forger
 from support.lab import ANSWERS, GATE, Lab, rows
 
@@ -304,3 +305,39 @@ def test_witnessed_needs_the_freeze_cosigned_in_time_and_the_verdict(lab, cosign
     command = ("verify-chain", "--policy", "policy.txt")
     assert meets(lab, "witnessed", command=command) == (len(cosigned) == 2)
     assert not meets(lab, "witnessed")
+
+
+@pytest.mark.parametrize(("kind", "asserted"), [("metrics", True), ("values", False)])
+def test_an_items_column_does_not_vouch_for_a_metric(lab, kind, asserted):
+    declared = {"metrics": ["tokens"], "values": {"tokens": "number"}}[kind]
+    criterion = {"pass_if": "mean(B.tokens - item.budget) < 0", "errors": "exclude"}
+    file = lab.cohort_file(criterion=criterion, **{kind: declared})
+    lab.write("quiz/items.jsonl", [{"id": item, "text": item, "budget": 9} for item in ANSWERS])
+    lab.ok("freeze", file)
+    lab.record([{**row, "tokens": 1} for row in rows("A") + rows("B")])
+    assert ("tokens" in cautions(lab).get("asserted-values", "")) == asserted
+    assert meets(lab, "recomputed") != asserted
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+@pytest.mark.parametrize("displaced", [True, False])
+@pytest.mark.parametrize(("name", "column"), [("arm", "side"), ("answer", "Answer_")])
+def test_a_map_that_passes_over_a_column_of_that_name(lab, name, column, displaced, suffix):
+    lab.freeze()
+    table = [{**row, column: row[name]} for row in rows("A") + rows("B")]
+    table = [{k: v for k, v in row.items() if displaced or k != name} for row in table]
+    text = "\n".join(map(",".join, [table[0], *(row.values() for row in table)]))
+    file = lab.write(f"r.{suffix}", text if suffix == "csv" else table)
+    lab.ok("append", "outcome", "quiz", file, "--map", f"{name}={column}")
+    assert list(cautions(lab)) == ["column-chosen-later"] * displaced
+
+
+@pytest.mark.parametrize(
+    ("words", "hides"), [(["score.py", "code.py"], True), (["code.py"], False)]
+)
+def test_naming_a_module_in_the_command_excuses_only_the_script(lab, words, hides):
+    file = script_cohort(lab, more={"code.py": SCORER})
+    settings = json.loads(file.read_text())
+    settings["plan"]["command"] = ["python", *words]
+    lab.ok("freeze", lab.write("quiz/cohort.json", settings))
+    assert ("shadowed-module" in cautions(lab)) == hides

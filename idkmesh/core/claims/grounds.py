@@ -19,6 +19,7 @@ from idkmesh_ledger.store.text import shown, some, to_text
 
 _Found = Iterator[tuple[str, str]]
 _SEARCHED_BYTES = 2**16
+_CELL_END = re.compile(r"[\",;|\t\r\n]")
 _MODULE = re.compile(r"(\w+)(?:(?:/__init__)?\.(?:py|pyc|(?:[\w-]+\.)?(?:so|pyd)))")
 
 
@@ -98,24 +99,43 @@ def _columns_chosen(cohort: Cohort, read: set[str]) -> _Found:
     for digest, has_others in (cohort.pages.get(f"mapped/{cohort.number}") or {}).items():
         source = cohort.chain.holdings.manifest(digest, "source")
         for name, column in source["options"]["columns"].items():
-            is_other = _loose(name) in names and _loose(name) != _loose(column)
-            if is_other and (has_others or _may_have(cohort, source, name)):
+            if _loose(name) in names and _loose(name) != _loose(column):
+                is_choice = has_others or _may_have(_opening(cohort, source), name)
+            else:
+                matters = name != column and _loose(name) in (*names, "arm")
+                is_choice = matters and _displaces(_opening(cohort, source), name, column)
+            if is_choice:
                 chosen[f"{name} from {shown(column)}"] = None
     if chosen:
         yield "column-chosen-later", f"--map took {some(chosen)}, a choice made after the freeze"
 
 
-def _may_have(cohort: Cohort, source: dict[str, Any], name: str) -> bool:
-    """Whether the file may have a column of this name too, which the import would have dropped."""
+def _opening(cohort: Cohort, source: dict[str, Any]) -> str | None:
+    """How a result file begins, if it is there and is text."""
     holdings = cohort.chain.holdings
     if "file" not in source or holdings.state(source["file"]) == REDACTED:
-        return True
+        return None
     # Read to its end, since only that checks the file against its digest.
     start = b""
     for chunk in holdings.source.stream(source["file"]):
         start += chunk[: _SEARCHED_BYTES - len(start)]
     text = to_text(start, "replace")
-    return "\0" in text or _loose(name) in map(_loose, re.split(r"[\",;|\t\r\n]", text))
+    return None if "\0" in text else text
+
+
+def _may_have(text: str | None, name: str) -> bool:
+    """Whether the file may have a column of this name too, which the import would have dropped."""
+    return text is None or _loose(name) in map(_loose, _CELL_END.split(text))
+
+
+def _displaces(text: str | None, name: str, column: str) -> bool:
+    """Whether the file shows a column of this name beside the one that was taken for it."""
+    text = (text or "").lstrip()
+    if text.startswith(("{", "[")):
+        found, taken = re.findall(r'"([^"\\]*)"\s*:', text), {column, *column.split(".")}
+    else:
+        found, taken = _CELL_END.split(text.partition("\n")[0]), {column}
+    return any(_loose(each) == _loose(name) and each.strip() not in taken for each in found)
 
 
 def shadowing_files(cohort: Cohort) -> list[str]:
@@ -126,9 +146,12 @@ def shadowing_files(cohort: Cohort) -> list[str]:
     paths = {*cohort.definition["files"], *sealed}
     scripts = paths.intersection(map(posixpath.normpath, cohort.plan["command"]))
     folders = {"", *(posixpath.dirname(script) + "/" for script in scripts)}
+    # A script may have any name. Where the command names two modules, either may be the import.
+    modules = {path for path in scripts if _MODULE.fullmatch(posixpath.basename(path))}
+    is_run = modules if len(modules) == 1 and cohort.plan["command"][1:2] != ["-m"] else set()
     return [
         path
-        for path in sorted(paths - scripts)
+        for path in sorted(paths - {path for path in is_run if path.endswith(".py")})
         if path.endswith(".pyc")
         or any(
             (module := _MODULE.fullmatch(path[len(folder) :]))

@@ -39,7 +39,10 @@ def names_read(criterion: Criterion) -> set[str]:
 
 
 def names_trusted(criterion: Criterion) -> set[str]:
-    """Those that reach a rule by some way that does not set them against the key or a column."""
+    """All but the values that reach a rule only when set against the key or a column.
+
+    Those are predictions. A score or a metric is a measurement, whatever it is compared with.
+    """
     steps, trusted, truths = criterion.program.steps, dict[int, set[str]](), set[int]()
     for at in criterion.program.needed(criterion.conditions):
         step = steps[at]
@@ -54,7 +57,8 @@ def names_trusted(criterion: Criterion) -> set[str]:
         is_checked = compares and len(operands) == 2 and not truths.isdisjoint(operands)
         passed_on = step.inputs[:-2] if is_checked else step.inputs
         trusted[at] = set(filter(None, [_name(step)])).union(*map(trusted.__getitem__, passed_on))
-    return set().union(*map(trusted.__getitem__, criterion.conditions))
+    measured = names_read(criterion) - set(criterion.program.shape.values)
+    return measured.union(*map(trusted.__getitem__, criterion.conditions))
 
 
 def unpaired(criterion: Criterion) -> Iterator[list[tuple[str, Subset]]]:
