@@ -171,3 +171,12 @@ def test_a_second_machine_s_empty_run_still_shows(lab, tmp_path):
     lab.ok("verdict", "quiz")
     lab.ok("rejoin", other.place)
     assert (lab.claim()["verdict"], list(cautions(lab))) == ("PASS", ["empty-runs"])
+
+
+def test_an_error_with_no_retry_left_names_the_successor_that_is_clean(lab):
+    lab.freeze()
+    lab.record([{"item": "q1", "arm": "A", "error": "401"}])
+    found = lab.refused("append", "outcome", "quiz", lab.write("again.jsonl", rows("A")))
+    assert "--supersedes quiz" in found["detail"]
+    lab.conclude("again", supersedes=["quiz"])
+    assert meets(lab, "clean", "concluded")

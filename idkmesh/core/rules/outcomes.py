@@ -268,7 +268,8 @@ def _check_retry(cohort: Cohort, earlier: list[Recorded], where: str, attempt: i
             "duplicate-outcome",
             f"{where} already has another outcome, at entry {earlier[-1].seq}{spent}. Nothing "
             "replaces an outcome; if it is wrong, say so with `append disclosure`. To resume "
-            "a run, record the open slots alone with --only-missing",
+            "a run, record the open slots alone with --only-missing"
+            + (f". To try errors again, freeze with --supersedes {cohort.id}" if spent else ""),
         )
     if attempt != len(earlier) + 1:
         code = "duplicate-outcome" if attempt <= len(earlier) else "unknown-slot"
