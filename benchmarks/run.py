@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
+import packed
 import peers
 import siblings
 import workload
@@ -95,6 +96,43 @@ def scale(scratch: Path) -> None:
     show("verify 100,000 again with --skip-verified", again, "s")
     show("  over the full audit", again / took[OUTCOMES]["verify"].seconds, "x")
     short_commands(folders, scratch)
+
+
+def packed_rates(scratch: Path) -> None:
+    for arms in (2, 20):
+        ratios = []
+        for _ in range(ROUNDS):
+            run, bare = (
+                packed.run(scratch / "ours", MILLION, arms, again=False),
+                peers.bare(OUTCOMES),
+            )
+            hypercore = peers.hypercore(Path(tempfile.mkdtemp(dir=scratch)), 1, OUTCOMES)
+            assert bare.bulk and hypercore.bulk
+            verify, bulk = (MILLION / run.commands[name].seconds for name in ("verify", "import"))
+            ratios.append(
+                (verify, verify / bare.verify, bulk, bulk / bare.bulk, bulk / hypercore.bulk)
+            )
+        verify, over_checks, bulk, over_signing, over_hypercore = map(
+            statistics.median, zip(*ratios, strict=True)
+        )
+        show(f"1,000,000 packed outcomes of {arms} arms: verify", verify, "/s")
+        show("  over bare PyNaCl's checks", over_checks, "x", "8")
+        show("  import from CSV", bulk, "/s")
+        show("  over bare signing", over_signing, "x", "3")
+        show("  over hypercore", over_hypercore, "x", "1")
+        show("  an outcome's size, the result file aside", run.added_bytes / MILLION, "B", "60")
+
+
+def memory(scratch: Path) -> None:
+    loads = {
+        "1,000,000 packed outcomes": (MILLION, 0),
+        "a result file of 1 GiB": (OUTCOMES, 2**30 // OUTCOMES - 18),
+    }
+    for name, (outcomes, reason_bytes) in loads.items():
+        run = packed.run(scratch / "ours", outcomes, 2, reason_bytes, again=True)
+        for command, took in run.commands.items():
+            show(f"{name}: {command}", took.seconds, "s")
+            show("  peak memory", took.megabytes, "MB", "300")
 
 
 def commits(scratch: Path) -> None:
@@ -189,6 +227,8 @@ SECTIONS = {
     "peers": against_peers,
     "one-commit": one_commit,
     "scale": scale,
+    "packed": packed_rates,
+    "memory": memory,
     "objects": objects,
     "commits": commits,
     "cohorts": cohorts,

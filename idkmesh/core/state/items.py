@@ -18,7 +18,7 @@ from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages
 
 MAX_ITEMS = 20_000_000
 MAX_GROUPS = 10_001
-_REMEMBERED_IDS = 2**17
+_REMEMBERED_IDS = 2**16
 _WIDTH = FINGERPRINT_BYTES
 _SHAPES = {(str, str, dict), (str, str, type(None))}
 _PLACE = struct.Struct("<II")  # item set, position
@@ -62,13 +62,14 @@ class ItemSet:
         self._positions = HashTable(pages, f"ids/{number}", _WIDTH, 4, self.record["buckets"])
         self._identities = Column(pages, f"identities/{number}", _WIDTH)
         self._places = HashTable(pages, "places", _WIDTH, _PLACE.size)
-        self._found: dict[str, int | None] = {}  # every arm asks for the same items
+        # Every arm asks for the same items. One table serves all sets, so that it stays bounded.
+        self._found: dict[tuple[int, str], int | None] = pages.memo.setdefault("positions", {})
 
     def position(self, item: str) -> int | None:
-        if (position := self._found.get(item)) is None:
+        if (position := self._found.get(key := (self.number, item))) is None:
             if len(self._found) >= _REMEMBERED_IDS:
                 self._found.clear()
-            position = self._found[item] = self._position(_id_key(item))
+            position = self._found[key] = self._position(_id_key(item))
         return position
 
     def _position(self, key: bytes) -> int | None:
