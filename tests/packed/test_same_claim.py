@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from idkmesh_ledger.store.errors import LedgerError
 from support.forgery import Forger
 from support.lab import ANSWERS, Lab
 
@@ -41,20 +42,24 @@ def comparable(value):
         return {k: comparable(v) for k, v in value.items() if k not in POSITIONS}
     if isinstance(value, list):
         return list(map(comparable, value))
-    placed = r"b3:\w+|entry \d+|\d{4}-\d\d-\d\d\S+|/(packed|plain)\b"
+    placed = r"b3:\w+|entry \d+|\d{4}-\d\d-\d\d\S+|/(packed|plain)\b|\w+\.sqlite"
     return re.sub(placed, "", value) if isinstance(value, str) else value
 
 
 class Story:
     def __init__(self, folder, evaluator, seed, packed):
-        self.lab, self.dice, self.told = Lab(folder / "lab"), random.Random(seed), []
+        self.lab, self.dice, self.told = (
+            Lab(folder / "lab"),
+            random.Random(f"{evaluator} {seed}"),
+            [],
+        )
         self.evaluator, self.packed, self.arms = evaluator, packed, ["A", "B"]
         self.repeats, self.is_sealed = self.dice.choice([1, 2]), seed % 2 and evaluator[0] in "ac"
         self.retries, self.truth = self.dice.choice([0, 1, 2]), {}
 
     def do(self, *words, lab=None):
         done = (lab or self.lab).cli("--json", *words)
-        self.told.append((words[0], done.code, done.codes if done.code else None))
+        self.told.append((words[0], done.code))
         return done.json
 
     def write_cohort(self, **changes):
@@ -91,20 +96,23 @@ class Story:
         file = lab.write("rows.jsonl", rows)
         options = dice.choice([[], [], ["--detach"], ["--only-missing"], ["--only-missing"]])
         if dice.random() < 0.25 and len(self.arms) == 2:
-            with lab.open() as ledger, ledger.run("quiz") as run:
-                try:
+            try:
+                with lab.open() as ledger, ledger.run("quiz") as run:
                     run.record(rows)
-                except Exception as error:
-                    self.told.append(comparable(str(error)))
+            except LedgerError as error:
+                self.told.append(comparable(str(error)))
         else:
             receipt = self.do("append", "outcome", "quiz", file, "--as-is", *options, lab=lab)
-            self.told.append(comparable(receipt))
+            # Each later arm has its own pack, so of several faults another may be found first.
+            self.told.append(comparable(receipt) if receipt["ok"] or len(self.arms) == 2 else None)
 
     def fork(self):
         other = Lab(self.lab.folder.with_name("other"), init=False)
         shutil.copytree(self.lab.folder, other.folder, dirs_exist_ok=True)
         for lab in (self.lab, other, self.lab, other):
             self.record(lab)
+        if self.dice.random() < 0.3:
+            self.do("verdict", "quiz", "--incomplete", "too soon")
         self.do("append", "disclosure", "quiz", "--text", "here")
         self.do("append", "disclosure", "quiz", "--text", "there", lab=other)
         conflicts = self.do("rejoin", other.place)["conflicts"]

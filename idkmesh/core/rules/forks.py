@@ -14,7 +14,7 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import conclusion, definitions, joining, outcomes
 from idkmesh_ledger.core.rules.calibration import is_misjudged
 from idkmesh_ledger.core.rules.outcomes import is_same, slot_of
-from idkmesh_ledger.core.state.cohort import Cohort, find_cohort
+from idkmesh_ledger.core.state.cohort import Cohort, find_cohort, get_cohort
 from idkmesh_ledger.core.state.items import table_items
 from idkmesh_ledger.core.state.later_arms import LaterArm, later_arms, new_later_arm, part_of
 from idkmesh_ledger.ledger.format.entry import Entry, is_signed, parse_entry
@@ -185,8 +185,24 @@ def _weigh_all(
     if side.kind != "pack" or (refusal and not _has_rows(chain, side)):
         yield _weigh(chain, side, refusal, left_at)
         return
+    codes: dict[str, str | None] = {}  # that of each arm's last row
     for row in chain.unpacked(side):
-        yield _weigh(chain, row, refusal and _absorb(chain, row), left_at)
+        arm = row.body["arm"]
+        if not (is_again := _is_refused_too(chain, row, codes.get(arm))):
+            codes[arm] = refusal and _absorb(chain, row)
+        yield _weigh(chain, row, codes[arm], left_at, is_salvaged=is_again)
+
+
+def _is_refused_too(chain: Chain, row: Entry, code: str | None) -> bool:
+    """Whether a row must get the code of the one before it. This spares a slow attempt."""
+    if code not in ("closed", "duplicate-outcome") or _is_misshapen(row):
+        return False
+    body = row.body
+    cohort = part_of(get_cohort(chain, body["cohort"]), body["arm"])
+    with suppress(RefusedError):
+        tries = cohort.slots.tries(slot_of(cohort, body["item"], body["arm"], body["repeat"]))
+        return code == "closed" or not outcomes.is_open(cohort, tries)
+    return False
 
 
 def _has_rows(chain: Chain, side: Entry) -> bool:
@@ -195,12 +211,14 @@ def _has_rows(chain: Chain, side: Entry) -> bool:
     return False
 
 
-def _weigh(chain: Chain, side: Entry, refusal: str | None, left_at: int) -> str | None:
+def _weigh(
+    chain: Chain, side: Entry, refusal: str | None, left_at: int, *, is_salvaged: bool = False
+) -> str | None:
     """Let an entry weaken what it would have weakened here. Gives the code of its conflict."""
     if side.kind in ("anchor", "fork"):
         return None
     name = side.body.get("id" if side.kind == "cohort" else "cohort", "")
-    is_red = bool(refusal) and _salvage(chain, side, name, refusal)
+    is_red = bool(refusal) and not is_salvaged and _salvage(chain, side, name, refusal)
     whole = find_cohort(chain, name)
     cohort = whole and part_of(whole, side.body.get("arm"))
     if whole and side.kind == "reveal":
