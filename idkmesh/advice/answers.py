@@ -18,6 +18,7 @@ _ANSWER_LIKE = frozenset(
     ("prediction", "predicted", "pred", "output", "response", "completion", "guess")
 ) | {"modelanswer", "modeloutput"}
 _SCORE_LIKE = frozenset(("score", "correct", "iscorrect", "acc", "accuracy", "exactmatch"))
+_TRUTH_WORDS = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 
 Key = Mapping[str, Sequence[str]]
 
@@ -150,7 +151,8 @@ class AnswerCheck:
             for row, text in given
             if key
             and text
-            and _loosely(_signed(text, row.candidate.get(field))) in map(_loosely, key[row.item])
+            and _loosely(_respelled(text, row.candidate.get(field), key[row.item]))
+            in map(_loosely, key[row.item])
         ]
         if near:
             yield (
@@ -172,8 +174,10 @@ class AnswerCheck:
             )
 
 
-def _signed(found: str, cell: Any) -> str:
-    """Accountants write -3 as (3) or 3-."""
+def _respelled(found: str, cell: Any, key: Sequence[str]) -> str:
+    """Accountants write -3 as (3) or 3-, and models answer yes where a key has true."""
+    if key[0] in ("true", "false"):
+        return _TRUTH_WORDS.get(found.casefold().strip(" ."), found)
     return f"-{found}" if cell in (f"({found})", f"{found}-") else found
 
 

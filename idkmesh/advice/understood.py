@@ -7,7 +7,7 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.readers.rows import Frozen, Row, answer_field
 from idkmesh_ledger.readers.tables.names import listed
-from idkmesh_ledger.store.text import shown, some
+from idkmesh_ledger.store.text import count, shown, some
 
 _SHOWN_FIELDS = 4
 
@@ -29,7 +29,7 @@ def of_items(sample: Sequence[Item], first_answers: Sequence[str] | None) -> Ite
 def of_rows(name: str, rows: Sequence[Row], frozen: Frozen) -> Iterator[str]:
     first = next((row for row in rows if row.error is None), None)
     columns = dict.fromkeys(column for row in rows[:100] for column in row.candidate)
-    yield f"read {name}: {len(rows):,} rows" + (f", with {listed(columns)}" if columns else "")
+    yield f"read {name}: {count(len(rows), 'row')}" + (f", with {listed(columns)}" if columns else "")
     if first is None:
         return
     said = [f"item {shown(first.item)}", f"arm {shown(first.arm)}"]

@@ -54,6 +54,10 @@ def new(
     pass_if: Annotated[
         str | None, Option(metavar="RULE", help="Such as: accuracy('main') >= 0.8")
     ] = None,
+    read: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="How to read ITEMS: sheet, encoding, rows or columns."),
+    ] = None,
     cohort: Annotated[str | None, Option("--id", metavar="ID", help="The cohort's id.")] = None,
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE", help="The file to write.")
@@ -72,8 +76,9 @@ def new(
     if key is not None:
         starter.require_signing_key(key)
     found = named_place(place) or nearest_place() or FOLDER
+    read_as = o.named_values(read, "--read", "NAME=VALUE, such as sheet=test")
     draft = starter.draft_starter(
-        items, output, cohort, arm or (), answers, pass_if, starter.rules_at(found)
+        items, output, cohort, arm or (), answers, pass_if, read_as, starter.rules_at(found)
     )
     starter.write_starter(draft, dry_run=True)  # bad input must not leave a ledger behind
     lines, genesis, cohort_id = [], None, draft.id

@@ -126,12 +126,16 @@ def same_ledger(command: list[str], place: str | None, key: str | None) -> list[
     return [*command, *(word for pair in named.items() if pair[1] for word in map(str, pair))]
 
 
-def column_map(pairs: list[str] | None) -> dict[str, str]:
-    columns: dict[str, str] = {}
+def named_values(pairs: list[str] | None, option: str, form: str) -> dict[str, str]:
+    values: dict[str, str] = {}
     for pair in pairs or ():
-        name, _, column = pair.partition("=")
-        if not name or not column:
-            raise InputError(f"--map {pair!r} must read NAME=COLUMN, such as item=claim")
-        if columns.setdefault(name, column) != column:
-            raise InputError(f"--map gives {name} both {columns[name]!r} and {column!r}; keep one")
-    return columns
+        name, _, value = pair.partition("=")
+        if not name or not value:
+            raise InputError(f"{option} {pair!r} must read {form}")
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{option} gives {name} both {values[name]!r} and {value!r}; keep one")
+    return values
+
+
+def column_map(pairs: list[str] | None) -> dict[str, str]:
+    return named_values(pairs, "--map", "NAME=COLUMN, such as item=claim")

@@ -21,7 +21,7 @@ from idkmesh_ledger.readers.items import read_key, stream_items
 from idkmesh_ledger.readers.pile import Pile
 from idkmesh_ledger.readers.reading_settings import items_reading, key_reading
 from idkmesh_ledger.readers.rows import SAMPLE_ITEMS, Frozen
-from idkmesh_ledger.readers.tables.names import normal_name
+from idkmesh_ledger.readers.tables.names import SCORED_CHOICES, normal_name
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import decode, shown, some
 
@@ -57,7 +57,7 @@ def derive_key(
     """Each item's accepted answers."""
     evaluator = evaluator_named(plan["evaluator"])
     values = key_values(inputs, read, items, plan, rules)
-    values = list(map(_listed, values)) if "key_extract" in plan else values
+    values = accepted_values(inputs, values, items) if "key_extract" in plan else values
     answers_in = partial(evaluator.key_answers, plan)
     shared = lru_cache(4096)(answers_in)  # most keys have few classes
     answers = [shared(value) if type(value) is str else answers_in(value) for value in values]
@@ -97,6 +97,20 @@ def key_values(
 def _is_shuffled(ids: list[str]) -> bool:
     positions = list(map(str, range(len(ids))))
     return ids != positions and set(ids) == set(positions)
+
+
+def accepted_values(inputs: dict[str, Any], values: list[Any], items: Sequence[Item]) -> list[Any]:
+    """A key's values as answer-key@2 takes them, with several right answers as a list."""
+    if inputs.get("key_field") != SCORED_CHOICES:
+        return list(map(_listed, values))
+    for item, scores in zip(items, values, strict=True):
+        marks = list(scores.values()) if isinstance(scores, dict) else []
+        if 1 not in marks or any(mark not in (0, 1) for mark in marks):
+            raise InputError(
+                f"{inputs['key']}, item {shown(item.id)}: {SCORED_CHOICES} must give each choice 0 "
+                f"or 1, and one of them 1, but is {shown(scores)}. Partial credit needs a script"
+            )
+    return [[choice for choice, mark in scores.items() if mark] for scores in values]
 
 
 def _listed(value: Any) -> Any:

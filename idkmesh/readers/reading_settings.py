@@ -33,6 +33,13 @@ def _reading(table: Any, where: str) -> dict[str, Any]:
     return reading
 
 
+def given_reading(given: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """Settings of `[read]` from a command line, where `columns` is one text with commas."""
+    columns = given.get("columns")
+    split = {"columns": [c.strip() for c in columns.split(",")]} if isinstance(columns, str) else {}
+    return _reading({**given, **split}, where)
+
+
 def read_inputs(settings: Mapping[str, Any], name: str) -> dict[str, Any]:
     """What `[read]` adds to the cohort entry's `inputs`."""
     table, found = dict(settings.get("read", {})), {}

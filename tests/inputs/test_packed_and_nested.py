@@ -85,6 +85,23 @@ def test_of_several_sheets_one_must_be_named():
     assert len(items(data, sheet="test")) == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "setting"),
+    [
+        ("i.xlsx", lambda: workbook(readme=[["About this"]], test=CELLS), "sheet=test"),
+        ("i.csv", lambda: CSV.decode().encode("cp1252"), "encoding=cp1252"),
+        ("i.json", lambda: b'{"a": [{"q": 1}], "b": [{"q": 2}, {"q": 3}]}', "rows=b"),
+    ],
+)
+def test_new_takes_the_setting_that_it_asks_for(lab, name, data, setting):
+    lab.write(name, data())
+    asked = lab.refused("new", name, exit_code=2)["detail"]
+    assert f"--read {setting.partition('=')[0]}=" in asked
+    assert "sheet" in lab.refused("new", name, "--read", "shet=x", exit_code=2)["detail"]
+    lab.ok("new", name, "--read", setting)
+    assert lab.ok("freeze", "cohort.toml")["items"] == 2
+
+
 def test_a_legacy_encoding_is_read_once_it_is_named():
     data = CSV.decode().encode("cp1252")
     with pytest.raises(InputError, match='encoding = "cp1252"'):

@@ -161,14 +161,61 @@ def test_the_plans_metric_names_the_score_column(lab):
         ([{"q": "?", "choices": list("wxyz"), "answer": n} for n in (0, 3)], ["(A)", "3"]),
         ([{"q": "?", "answer": {"value": "Sol", "aliases": ["Sol", "The Sun"]}}], ["the sun."]),
         ([{"q": "?", "answerKey": key} for key in "BC"], ["The answer is B.", "c"]),
+        ([{"q": {"choices": ["x", "y"]}, "answerKey": key} for key in "A2"], ["(A)", "B"]),
+        ([{"option1": "x", "option2": "y", "answer": key} for key in "12"], ["A", "2"]),
+        ([{"sol1": "x", "sol2": "y", "label": key} for key in (0, 1)], ["A", "B"]),
     ],
-    ids=["boxed", "numbered choices", "aliases", "letters"],
+    ids=["boxed", "numbered choices", "aliases", "letters", "ARC", "WinoGrande", "PIQA"],
 )
 def test_new_finds_how_to_score_a_usual_benchmark(lab, rows, answers):
     lab.ok("new", lab.write("i.jsonl", rows), "--id", "c")
     lab.ok("freeze", "cohort.toml")
     lab.record([{"item": n, "answer": answer} for n, answer in enumerate(answers)], "c")
     assert tally(lab) == (len(rows), 0)
+
+
+SQUAD = [["France", "in France"], [], ["Rollo"], []]
+KEYS = {
+    "SQuAD 2": [{"answers": [{"text": text} for text in texts]} for texts in SQUAD],
+    "SQuAD 2 in columns": [{"answers": {"text": texts}} for texts in SQUAD],
+    "BIG-Bench": [{"target_scores": {"Rome": 0, a: 1}} for a in ("in France", "x", "y", "z")],
+}
+
+
+@pytest.mark.parametrize(("shape", "right"), list(zip(KEYS, (2, 2, 1), strict=True)))
+def test_an_empty_answer_is_right_only_where_the_question_has_none(lab, shape, right):
+    made = lab.ok("new", lab.write("i.jsonl", KEYS[shape]), "--id", "c")
+    assert "compared whole" not in str(made["understood"])
+    lab.ok("freeze", "cohort.toml")
+    answers = lab.write("r.csv", "item,answer\n0,in France\n1,\n2,\n3,Rome\n")
+    lab.ok("append", "outcome", "c", answers)
+    assert tally(lab) == (right, 0)
+
+
+def test_an_error_is_not_the_empty_answer(lab):
+    lab.ok("new", lab.write("i.jsonl", KEYS["SQuAD 2"]), "--id", "c")
+    lab.ok("freeze", "cohort.toml")
+    lab.record([{"item": n, "answer": "", "error": "timeout" * (n == 1)} for n in range(4)], "c")
+    assert tally(lab) == (1, 1)
+
+
+def test_choices_with_partial_credit_are_no_key(lab):
+    made = lab.ok("new", lab.write("i.jsonl", [{"target_scores": {"a": 1, "b": 0.5}}]))
+    assert "Partial credit needs a script" in str(made["understood"])
+
+
+@pytest.mark.parametrize(
+    ("key", "answers"),
+    [([-3, -4, 5], ["(3)", "4-", "5"]), ([True, False, True], ["Yes.", 0, True])],
+)
+def test_answers_that_are_wrong_in_spelling_only_get_a_warning(lab, key, answers):
+    lab.ok("new", lab.write("i.jsonl", [{"answer": each} for each in key]), "--id", "c")
+    lab.ok("freeze", "cohort.toml")
+    rows = lab.write("r.jsonl", [{"item": n, "answer": a} for n, a in enumerate(answers)])
+    (warning,) = lab.ok("append", "outcome", "c", rows)["warnings"]
+    assert "spelling only" in warning
+    assert [f"line {n}" in warning for n in (1, 2, 3)] == [True, True, False]
+    assert tally(lab) == (1, 0)
 
 
 def test_files_that_cells_name_are_offered_and_missed_if_left_out(lab):

@@ -41,9 +41,18 @@ def _matches(plan: Mapping[str, Any], accepted: Sequence[str], given: str | None
     return given is not None and any(f is not None and agree(given, f, plan) for f in forms)
 
 
+def _found(plan: Mapping[str, Any], value: object) -> str | None:
+    text = "" if value is None else answer_text(value)
+    if "if_empty" in plan and extract(text, "whole") is None:
+        return str(plan["if_empty"])
+    return extract(text, plan["extract"])
+
+
 class ExtractingAnswerKey(AnswerKey):
     since = 2
-    fields = AnswerKey.fields | {"match", "tolerance", "first_choice", "extract", "key_extract"}
+    fields = AnswerKey.fields | {
+        *("match", "tolerance", "first_choice", "extract", "key_extract", "if_empty")
+    }
     required = frozenset({"field", "match", "extract", "key_extract"})
     defaults = {  # noqa: RUF012
         "field": "answer",
@@ -78,19 +87,21 @@ class ExtractingAnswerKey(AnswerKey):
 
     def key_answers(self, plan: Mapping[str, Any], value: object) -> list[str]:
         members = value if isinstance(value, list) else [value]
-        texts = (answer_text(each) for each in members if each is not None)
-        found = filter(None, (extract(text, plan["key_extract"]) for text in texts))
+        texts = [answer_text(each) for each in members if each is not None]
+        found = list(filter(None, (extract(text, plan["key_extract"]) for text in texts)))
+        if "if_empty" in plan and not any(texts):
+            found = [plan["if_empty"]]
         return [each for each in dict.fromkeys(found) if comparable(each, plan) is not None]
 
     def extracted(self, plan: Mapping[str, Any], value: object) -> str | None:
-        found = None if value is None else extract(answer_text(value), plan["extract"])
+        found = _found(plan, value)
         return found if found and comparable(found, plan) is not None else None
 
     def accepts(self, plan: Mapping[str, Any], accepted: Sequence[str], value: object) -> bool:
         return _matches(plan, accepted, self._form(plan, value))
 
     def _form(self, plan: Mapping[str, Any], value: object) -> str | None:
-        found = None if value is None else extract(answer_text(value), plan["extract"])
+        found = _found(plan, value)
         return None if found is None else comparable(found, plan)
 
     def score(self, cohort: Cohort, position: int, candidate: Body) -> float | None:

@@ -27,6 +27,7 @@ _NUMBERS = [  # a decimal point is tried before a decimal comma
     )
     for mark, group in (".,", ",.")
 ]
+_SHEET_ERROR = re.compile(r"#[^/]+/0!|Err:[0-9]+")  # those that hold a digit, in any language
 _BRACES = re.compile(r"\\.|[{}]", re.DOTALL)
 _LABEL = "([A-Z]|[0-9]{1,2})"
 _BARE_LABEL = re.compile("[A-Za-z]|[0-9]{1,2}")
@@ -51,6 +52,8 @@ def _number(text: str) -> Fraction | None:
 def _last_number(text: str) -> str | None:
     if _number(text) is not None:
         return text.strip(_SPACE)
+    if _SHEET_ERROR.fullmatch(text.strip(_SPACE)):
+        return None
     found: list[str] = _NUMBER_IN_TEXT.findall(text)
     return found[-1] if found else None
 
@@ -115,7 +118,9 @@ def comparable(text: str, plan: Mapping[str, Any]) -> str | None:
         return label
     if plan["match"] == "text":
         text = _LOOSE_SPACE.sub("", _SPACES.sub(" ", text.casefold()))
-        text = text.rstrip(".,;:!?\u3002") or text
+        bare = text.rstrip(".,;:!?\u3002") or text
+        is_factorial = text.startswith("!", len(bare)) and bare[-1] in "0123456789)"
+        text = bare + "!" * is_factorial
     if len(text) > MAX_NUMBER_LENGTH:  # a digest that is longer than any text kept whole
         return blake3(text.encode()).hexdigest(MAX_NUMBER_LENGTH // 2 + 1)
     return text

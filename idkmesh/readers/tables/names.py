@@ -14,6 +14,7 @@ MAX_LISTED = 12
 
 INDEX_COLUMN = "__index_level_0__"  # pandas' name for an unnamed index
 # Where benchmarks keep their answers, the likeliest first.
+SCORED_CHOICES = "target_scores"  # BIG-Bench's key: {choice: 0 or 1}
 ANSWER_NAMES = (
     *("answer", "answers", "target", "label", "expected", "gold", "answer_key", "final_answer"),
     *("correct_answer", "gold_label", "ground_truth", "final_decision", "targets", "solution"),

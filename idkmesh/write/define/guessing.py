@@ -11,7 +11,7 @@ from idkmesh_ledger.advice.item_files import missing_header
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.readers.tables.json_rows import first_value, json_format
-from idkmesh_ledger.readers.tables.names import ANSWER_NAMES, id_text, loose_name
+from idkmesh_ledger.readers.tables.names import ANSWER_NAMES, SCORED_CHOICES, id_text, loose_name
 from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.text import table_text
 from idkmesh_ledger.readers.tables.unpacking import unpack
@@ -26,6 +26,7 @@ _QUESTIONS = {"question", "input", "prompt", "problem", "query"}
 _ANSWERS = set(map(loose_name, ANSWER_NAMES))
 _PLAIN_ANSWERS = ("answer", "target", "label", "expected", "gold")  # seldom need extracting
 _CHOICES = {"choices", "options", "endings"}
+_ONE_CHOICE = re.compile("(option|choice|ending|sol|answer|op)[0-9a-j]")  # a column for each
 _ANSWER_PARTS = ("aliases", "text", "value", "answer")  # of an answer that is an object
 _MAX_DEPTH = 6
 
@@ -97,7 +98,7 @@ def guess_id_field(items: Sequence[Item]) -> str | None:
 
 def guess_key_field(items: Sequence[Item], *, paths: bool) -> str | None:
     """The column of the answers or, with `paths`, the path to them within it."""
-    field = _field(items, ANSWER_NAMES if paths else _PLAIN_ANSWERS)
+    field = _field(items, (*ANSWER_NAMES, SCORED_CHOICES) if paths else _PLAIN_ANSWERS)
     if field is None or not paths:
         return field
     value = next(filter(None, ((item.row or {}).get(field) for item in items)), None)
@@ -112,6 +113,8 @@ def guess_key_field(items: Sequence[Item], *, paths: bool) -> str | None:
 def guess_matching(values: Sequence[Any], items: Sequence[Item]) -> dict[str, Any]:
     """The settings of answer-key@2 that suit these values of a key."""
     evaluator = evaluator_named(EXTRACTING_KEY)
+    if [] in values:  # questions that have no answer, as in SQuAD 2
+        return {"match": "text", "extract": "whole", "if_empty": "unanswerable"}
 
     def answers(key_extract: Any, match: str = "exact") -> list[str]:
         """Every answer, or none if an item would be left without one."""
@@ -126,13 +129,12 @@ def guess_matching(values: Sequence[Any], items: Sequence[Item]) -> dict[str, An
     way = {"after": "####"} if mostly_have("####") else way
     texts, settings = answers(way), {} if way == "whole" else {"key_extract": way}
     row = items[0].row or {}
-    has_choices = not _CHOICES.isdisjoint(map(loose_name, row))
     labels = {text.strip("()") for text in texts}
     if texts and answers(way, "choice") and len(labels) <= 26:
         numbers = {int(label) for label in labels if label.isdecimal()}
         if not numbers and all("A" <= label <= "J" for label in labels):
             return {**settings, "match": "choice", "extract": "choice"}
-        if has_choices and (first := _first_choice(numbers, labels, items)) is not None:
+        if (first := _first_choice(numbers, labels, items)) is not None:
             return {**settings, "match": "choice", "extract": "choice", "first_choice": first}
     is_boxed = way == "boxed" or any("\\boxed{" in v for v in row.values() if isinstance(v, str))
     if texts and len(answers(way, "number")) == len(texts):
@@ -147,11 +149,16 @@ def guess_matching(values: Sequence[Any], items: Sequence[Item]) -> dict[str, An
 
 def _first_choice(numbers: set[int], labels: set[str], items: Sequence[Item]) -> int | None:
     """Whether numbers in the key count the choices from 0 or from 1. None if they are no counts."""
+    row = items[0].row or {}
+    names = [name for part in (row, *row.values()) if isinstance(part, dict) for name in part]
+    columns = sum(bool(_ONE_CHOICE.fullmatch(loose_name(name))) for name in row)
+    if columns < 2 and _CHOICES.isdisjoint(map(loose_name, names)):
+        return None
     if len(numbers) < len(labels):  # letters for most questions, and 1 to 4 for a few
         return 1 if numbers else None
     field = _field(items, sorted(_CHOICES))
     lists = [each for item in items if isinstance(each := (item.row or {}).get(str(field)), list)]
-    most = max(map(len, lists), default=0)
+    most = max(map(len, lists), default=columns)
     if max(numbers) > most:
         return None
     return 0 if 0 in numbers or max(numbers) < most else 1

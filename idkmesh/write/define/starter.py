@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,15 +17,16 @@ from idkmesh_ledger.audit.places import StrPath, folder_of, named_place, nearest
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.ledger.format.segments import segment_name
 from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
-from idkmesh_ledger.readers.content import key_values
+from idkmesh_ledger.readers.content import accepted_values, key_values
 from idkmesh_ledger.readers.items import read_items
+from idkmesh_ledger.readers.reading_settings import given_reading
 from idkmesh_ledger.readers.settings import parse_settings
 from idkmesh_ledger.readers.tables.reading import UPGRADE, Reading, read_under
 from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer, unpack
 from idkmesh_ledger.store.durable import create_file, settle_file
 from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
 from idkmesh_ledger.store.files import read_bytes
-from idkmesh_ledger.store.text import some
+from idkmesh_ledger.store.text import count, some
 from idkmesh_ledger.write.define import guessing
 from idkmesh_ledger.write.define.starter_rules import criterion_lines, offered_lines
 from idkmesh_ledger.write.define.table_draft import TableDraft
@@ -56,6 +58,7 @@ retries = 1  # further tries after an error
 {criterion}
 # errors = "incorrect"  # or "exclude", which drops that repeat
 {offered}"""
+_READ_SETTING = re.compile(r'(\w+) = ("[^"]*") under \[read\]')
 _NO_ID_FIELD = '# id_field = "id"  # the column of ids; with none, an id is a position from 0'
 _PACKED = "packed = true  # an import is one entry, and not one for each outcome\n"
 _NO_FILES = '# files = ["protocol.md", "prompts/"]  # frozen with it'
@@ -76,6 +79,7 @@ _COMMENTS = {
     "match": "exact, text (case, spacing and end punctuation aside), number or choice",
     "extract": 'whole, last-number, boxed, choice or { after = "A:" }, or a list to try in turn',
     "first_choice": "the number that stands for choice A",
+    "if_empty": "what an empty answer stands for, in the key and in your results",
     "field": "the column of your results that holds the answer",
 }
 
@@ -137,12 +141,14 @@ def rules_at(place: str | None) -> int:
 class _Guess:
     """What `new` makes of the items and the key, under one version of the rules."""
 
-    def __init__(self, items: str, answers: str | None, rules: int) -> None:
+    def __init__(self, items: str, answers: str | None, read: dict[str, Any], rules: int) -> None:
         self.notes: list[str] = []
         data = read_bytes(items)
         refuse_lfs_pointer(data, items)
-        data, reading = unpack(data, items, Reading(rules))
-        self.read = guessing.guess_reading(data, items, reading, self.notes) if rules > 1 else {}
+        data, reading = unpack(data, items, Reading(rules, **read))
+        self.read = dict(read)
+        if rules > 1 and read.keys().isdisjoint(("rows", "columns")):
+            self.read |= guessing.guess_reading(data, items, reading, self.notes)
         reading = reading._replace(**self.read)
         self.items = read_items(data, items, reading=reading)
         self.id_field = guessing.guess_id_field(self.items)
@@ -162,8 +168,9 @@ class _Guess:
             inputs |= {**self.plan, **({"read_key": {}} if answers else {"read": self.read})}
             try:
                 values = key_values(inputs, read_bytes, self.items, {}, rules)
-                if [] in values:
-                    raise InputError(f"item {self.items[values.index([])].id} has no answer")
+                values = accepted_values(inputs, values, self.items)
+                if all(value == [] for value in values):
+                    raise InputError("no item has an answer")
             except InputError as error:
                 if answers:
                     raise
@@ -176,7 +183,13 @@ class _Guess:
             )
             if self.is_plain and self.plan.get("match") != "choice":
                 self.plain_answers = values
-            if isinstance(values[0], dict) or str(values[0]).startswith("['"):
+            if unanswerable := values.count([]):
+                self.notes.append(
+                    f"the key has no answer for {count(unanswerable, 'item')}; there, an empty "
+                    "answer is right"
+                )
+            first = values[0]
+            if isinstance(first, dict) or (isinstance(first, str) and first.startswith("['")):
                 self.notes.append(
                     "each answer in the key is compared whole. If it holds several, give them as "
                     "a JSON list, or set key_field under [plan] to their path"
@@ -206,9 +219,12 @@ def draft_starter(
     arms: Sequence[str] | str,
     answers: StrPath | None,
     pass_if: str | None,
+    read_as: Mapping[str, Any],
     rules: int,
 ) -> Starter:
-    target = Path(output)
+    target, given = Path(output), given_reading(read_as, "--read")
+    if given and rules < 2:
+        raise InputError(f"this ledger is under rules 1, which has no --read. {UPGRADE} has it")
 
     def from_target(file: StrPath) -> str:
         path = Path(os.path.relpath(file, target.parent)).as_posix()
@@ -219,8 +235,12 @@ def draft_starter(
             )
         return path
 
-    guess_under = partial(_Guess, os.fspath(items), None if answers is None else os.fspath(answers))
-    guess = read_under(rules, guess_under)
+    key = None if answers is None else os.fspath(answers)
+    guess_under = partial(_Guess, os.fspath(items), key, given)
+    try:
+        guess = read_under(rules, guess_under)
+    except InputError as error:  # there is no cohort file yet to hold a setting
+        raise type(error)(_READ_SETTING.sub(r"--read \1=\2", str(error))) from None
     evaluator = guessing.EXTRACTING_KEY if rules > 1 else "answer-key@1"
     if guess.key:
         settings = {"evaluator": evaluator, "key": from_target(guess.key), **guess.plan}
@@ -261,7 +281,7 @@ def draft_starter(
                 f"this ledger is under rules 1, which would misread {items} or its answers. "
                 f"{UPGRADE} file from `new` has {some(found)}"
             )
-    lines = [f"read {len(guess.items):,} items from {items}"]
+    lines = [f"read {count(len(guess.items), 'item')} from {items}"]
     lines += [*understood.of_items(guess.items[:100], draft.first_answers), *guess.notes]
     return Starter(cohort_id, target, text, lines + files_note, warnings)
 
@@ -284,10 +304,11 @@ def new_cohort_file(
     arms: Sequence[str] | str = (),
     answers: StrPath | None = None,
     pass_if: str | None = None,
+    read: Mapping[str, Any] | None = None,
     dry_run: bool = False,
 ) -> str:
     """Write a starter for these items, and give its cohort's id. Never replaces a file."""
-    starter = draft_starter(items, output, id, arms, answers, pass_if, rules_at(None))
+    starter = draft_starter(items, output, id, arms, answers, pass_if, read or {}, rules_at(None))
     write_starter(starter, dry_run)
     for warning in starter.warnings:
         Console().warn(warning)
