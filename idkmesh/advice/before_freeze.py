@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, combinations, repeat, starmap
 
+from idkmesh_ledger.advice.classes import unknown_texts
 from idkmesh_ledger.advice.unreachable_rules import unreachable
 from idkmesh_ledger.core.claims.grounds import shadowing_files
 from idkmesh_ledger.core.criteria import reads
@@ -111,9 +112,10 @@ def _ceilings(cohort: Cohort) -> Iterator[str]:
             )
 
 
-def coming_cautions(cohort: Cohort) -> Iterator[str]:
+def coming_cautions(cohort: Cohort, content: Content) -> Iterator[str]:
     """What its claim will or may say. These stay off the record, as the claim finds them itself."""
     criterion = criterion_of(cohort)
+    yield from dict.fromkeys(unknown_texts(criterion, content))
     if criterion.program.errors == "exclude" and (samples := next(reads.unpaired(criterion), None)):
         yield (
             f"unpaired-difference: once errors are excluded, a rule compares "

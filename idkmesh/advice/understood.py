@@ -29,7 +29,9 @@ def of_items(sample: Sequence[Item], first_answers: Sequence[str] | None) -> Ite
 def of_rows(name: str, rows: Sequence[Row], frozen: Frozen) -> Iterator[str]:
     first = next((row for row in rows if row.error is None), None)
     columns = dict.fromkeys(column for row in rows[:100] for column in row.candidate)
-    yield f"read {name}: {count(len(rows), 'row')}" + (f", with {listed(columns)}" if columns else "")
+    yield f"read {name}: {count(len(rows), 'row')}" + (
+        f", with {listed(columns)}" if columns else ""
+    )
     if first is None:
         return
     said = [f"item {shown(first.item)}", f"arm {shown(first.arm)}"]

@@ -41,6 +41,21 @@ def run(lab, name, better, worse):
     return lab.ok("verdict", name)
 
 
+def test_a_class_in_another_case_is_caught_in_the_rule_and_in_the_results(lab):
+    lab.write("items.csv", csv([{"id": n, "q": n, "label": CLASSES[n % 3]} for n in range(12)]))
+    recipe = RECIPES["classification"]
+    for text, is_warned in ((recipe.replace('"spam"', '"Spam"'), True), (recipe, False)):
+        said = lab.cli("freeze", lab.write("cohort.toml", text), "--dry-run").err
+        assert ("item.label with a text that no item has" in said) == is_warned
+    lab.ok("freeze", "cohort.toml")
+    rows = csv([{"item": n, "arm": "B", "answer": CLASSES[n % 3], "prob": 1} for n in range(12)])
+    append = ("append", "outcome", "classification", lab.write("r.csv", rows.title()))
+    assert "where item.label has" in lab.refused(*append, exit_code=2)["detail"]
+    lab.ok(*append, "--as-is", "--dry-run")
+    lab.write("r.csv", rows.replace("ham", "Ham", 1))  # one slip is a wrong answer
+    lab.ok(*append)
+
+
 def test_the_page_has_its_seven_recipes():
     assert len(RECIPES) == 7
 

@@ -181,7 +181,7 @@ def recorded_flaws(session: Session, cohort: Cohort, secret: Secret | None) -> l
     content = Content(cohort, secret)
     public, private = (
         before_freeze.open_flaws(cohort),
-        list(before_freeze.coming_cautions(cohort)),
+        list(before_freeze.coming_cautions(cohort, content)),
     )
     (private if cohort.items.record["sealed"] else public).extend(before_freeze.item_flaws(content))
     (private if cohort.key is None else public).extend(before_freeze.key_flaws(cohort, content))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from idkmesh_ledger.advice.answers import ENOUGH_ROWS, AnswerCheck
+from idkmesh_ledger.advice.classes import stop_if_respelled
+from idkmesh_ledger.core.criteria.criterion import Criterion
 from idkmesh_ledger.readers import row_items
 from idkmesh_ledger.readers.content import Content
 from idkmesh_ledger.readers.rows import Frozen, Options, Results, Row, answer_field
@@ -23,8 +25,11 @@ def _sample(rows: Sequence[Row]) -> list[Row]:
 class ImportCheck:
     """Refuses what is evidently misread, and keeps `warnings` of what may be."""
 
-    def __init__(self, frozen: Frozen, content: Content, items: int) -> None:
+    def __init__(
+        self, frozen: Frozen, content: Content, items: int, criterion: Criterion | None
+    ) -> None:
         self._frozen, self._content, self._items = frozen, content, items
+        self._criterion = criterion  # if it may read a text value
         self.warnings: list[str] = []
 
     def file(self, name: str, results: Results, options: Options) -> None:
@@ -46,9 +51,12 @@ class ImportCheck:
     def _answers(
         self, name: str, rows: Sequence[Row], options: Options, free: int, *, is_table: bool
     ) -> AnswerCheck | None:
+        is_cheap = self._items <= free + _ITEMS_A_ROW * len(rows)
+        is_telling = len(rows) >= min(self._items, ENOUGH_ROWS)
+        if self._criterion and is_cheap and is_telling and not options.as_is:
+            stop_if_respelled(name, rows, self._criterion, self._content)
         if (field := answer_field(self._frozen)) is None:
             return None
-        is_cheap = self._items <= free + _ITEMS_A_ROW * len(rows)
         if len(rows) > MAX_CHECKED_ROWS:
             name, rows = f"a sample of {name}", _sample(rows)
         if is_cheap and self._items > MAX_CHECKED_ROWS:

@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 from idkmesh_ledger.advice import understood
 from idkmesh_ledger.advice.stored_files import leaks_in, leaks_throughout
 from idkmesh_ledger.audit.arguments import Rows
+from idkmesh_ledger.core.criteria.results import TEXT
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules.deciding import criterion_of
 from idkmesh_ledger.core.rules.outcomes import is_open, is_same, slot_of
 from idkmesh_ledger.core.rules.sources import varied_settings
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
@@ -104,7 +106,8 @@ class Recorder:
             secret = secret_for(chain.id, cohort.id)
         self._content = Content(cohort, secret if secret and secret.exists else None)
         self._frozen = frozen_view(part_of(cohort, self._arm), self._content)
-        self._check = ImportCheck(self._frozen, self._content, self._count)
+        criterion = criterion_of(cohort) if TEXT in self._frozen.values.values() else None
+        self._check = ImportCheck(self._frozen, self._content, self._count, criterion)
         self._read_fields = self._evaluator.read_fields(cohort.plan)
         self._sealed_fields = self._read_fields or cohort.plan.get("fields", [])
 
