@@ -15,11 +15,13 @@ from idkmesh_ledger.readers.tables.names import ANSWER_NAMES, loose_name
 from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.text import table_text
 from idkmesh_ledger.readers.tables.unpacking import unpack
+from idkmesh_ledger.store.text import some
 
 _SAMPLE = 50
 _FILE_NAME = re.compile(r"[^\0\n]{1,250}\.[A-Za-z][A-Za-z0-9]{0,4}")
 _HEADINGS = {*map(loose_name, ANSWER_NAMES), "question", "input", "prompt", "text", "item"}
 _SHAPES = (re.compile(r"-?[0-9]+([.,][0-9]+)?"), re.compile("[A-Z]"))
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 _SENTENCE_WORDS = 6
 
 
@@ -44,6 +46,19 @@ def missing_header(data: bytes, name: str, id_field: str, reading: Reading) -> l
     # One such word may be a choice of an answer, beside a column that plainly has no heading.
     headed = sum(loose_name(cell) in {*_HEADINGS, loose_name(id_field)} for cell in first)
     return [first, *rest] if alike and headed < (2 if first[-1] in list("ABCDE") else 1) else []
+
+
+def stray_rows(items: Sequence[Item]) -> Iterator[str]:
+    """A spreadsheet's second header row, and its totals, are read as items."""
+    first, last = ([item.id, *(item.row or {}).values()] for item in (items[0], items[-1]))
+    headings = {loose_name(cell) for cell in first if isinstance(cell, str)} & {*_HEADINGS, "id"}
+    if len(headings) > 1:
+        yield (
+            f"the first item holds {some(sorted(headings))}, as a header would. If it is one, "
+            "remove the row above it"
+        )
+    if items[-1].row and any(isinstance(c, str) and _TOTAL.fullmatch(c) for c in last[:2]):
+        yield "the last item looks like a row of totals. If it is one, remove it"
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -218,6 +218,22 @@ def test_answers_that_are_wrong_in_spelling_only_get_a_warning(lab, key, answers
     assert tally(lab) == (1, 0)
 
 
+@pytest.mark.parametrize(
+    ("above", "below", "said"),
+    [
+        ("", "", None),
+        ("Details,,Values\n", "", "as a header would"),
+        ("", "Total,,3\n", "row of totals"),
+        ("", "c,Three?,#DIV/0!\n", "'#DIV/0!' for c among its numbers"),
+    ],
+)
+def test_new_points_at_what_a_spreadsheet_left_among_the_items(lab, above, below, said):
+    table = f"{above}id,question,answer\na,Total,1\nb,Two?,2\n{below}"
+    made = lab.ok("new", lab.write("i.csv", table))
+    doubts = made["warnings"] + [line for line in made["understood"] if "as text" in line]
+    assert [said in each for each in doubts] == [True] * bool(said)
+
+
 def test_files_that_cells_name_are_offered_and_missed_if_left_out(lab):
     lab.write("img/a.png", b"a")
     lab.ok("new", lab.write("i.csv", "id,image\na,img/a.png\nb,none.png\n"))

@@ -147,6 +147,16 @@ def guess_matching(values: Sequence[Any], items: Sequence[Item]) -> dict[str, An
     return {**settings, "match": match, "extract": ["boxed", extract] if is_boxed else extract}
 
 
+def odd_answers(values: Sequence[Any], plan: dict[str, Any]) -> list[int]:
+    """The positions of the few answers that keep a key of numbers from being read as one."""
+    evaluator = evaluator_named(EXTRACTING_KEY)
+    as_numbers = {"key_extract": plan.get("key_extract", "whole"), "match": "number"}
+    if plan["match"] not in ("text", "exact") or as_numbers["key_extract"] == "boxed":
+        return []
+    odd = [at for at, value in enumerate(values) if not evaluator.key_answers(as_numbers, value)]
+    return odd if 2 * len(odd) < len(values) else []
+
+
 def _first_choice(numbers: set[int], labels: set[str], items: Sequence[Item]) -> int | None:
     """Whether numbers in the key count the choices from 0 or from 1. None if they are no counts."""
     row = items[0].row or {}

@@ -26,7 +26,7 @@ from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer, unpack
 from idkmesh_ledger.store.durable import create_file, settle_file
 from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
 from idkmesh_ledger.store.files import read_bytes
-from idkmesh_ledger.store.text import count, some
+from idkmesh_ledger.store.text import count, shown, some
 from idkmesh_ledger.write.define import guessing
 from idkmesh_ledger.write.define.starter_rules import criterion_lines, offered_lines
 from idkmesh_ledger.write.define.table_draft import TableDraft
@@ -183,6 +183,11 @@ class _Guess:
             )
             if self.is_plain and self.plan.get("match") != "choice":
                 self.plain_answers = values
+            if odd := guessing.odd_answers(values, self.plan):
+                found = [f"{shown(values[at], 30)} for {self.items[at].id}" for at in odd]
+                self.notes.append(
+                    f"the key is compared as text, since it has {some(found, 3)} among its numbers"
+                )
             if unanswerable := values.count([]):
                 self.notes.append(
                     f"the key has no answer for {count(unanswerable, 'item')}; there, an empty "

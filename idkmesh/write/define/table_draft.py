@@ -11,7 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from idkmesh_ledger.advice.item_files import missing_header, named_files
+from idkmesh_ledger.advice.item_files import missing_header, named_files, stray_rows
 from idkmesh_ledger.advice.stored_files import leaks_in
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.state.items import Item
@@ -125,6 +125,7 @@ class TableDraft:
                     "but looks like an item. If it is one, add a header, or name the `columns` "
                     "under [read]" + " after `idkmesh-ledger append upgrade`" * (self.rules < 2)
                 )
+        yield from (f"{some(paths)}: {doubt}" for doubt in stray_rows(items))
         with suppress(InputError):
             if self.rules < 2 and items != (
                 better := list(derive_items(self.inputs, self.read, 2))
