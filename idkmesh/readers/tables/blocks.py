@@ -5,6 +5,7 @@ raises InputError, and so does any fault: the caller then reads the file whole.
 """
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -71,11 +72,11 @@ def tables_in(
     has_settings = reading.rows or reading.columns or reading.encoding or reading.rules < 2
     is_utf8 = json.detect_encoding(first_line).startswith("utf-8")
     _require(is_utf8 and len(first_line.splitlines()) == 1 and not has_settings)
-    is_json = first_line.lstrip(b"\xef\xbb\xbf").startswith(b"{")
+    first_line, header = first_line.removeprefix(BOM_UTF8), b""
+    is_json = first_line.startswith(b"{")
     reading = reading._replace(inner_name=name)  # so that no block is unpacked
     shapes, columns, lines_before = set[object](), set[str](), 0
     for block in _blocks(chunks, is_json):
-        header = first_line if lines_before and not is_json else b""
         table = read_table(header + block, name, expect, format=format, reading=reading)
         if table.lines:
             format = table.format
@@ -85,8 +86,10 @@ def tables_in(
             _require(len(shapes) == 1 and len(set(map(loose_name, columns))) == len(columns))
             _require(format == "jsonl" if is_json else table.delimiter in (",", "\t", "|"))
             _require(is_json or lines_before or table.lines[0] == 2)  # line 1 is the header
-            shift = lines_before - bool(header)
+            shift = lines_before - header.count(b"\n")
             yield replace(table, lines=[line + shift for line in table.lines], is_part=True)
+            if not is_json:  # naming the delimiter spares a guess at it in each block
+                header = f"sep={table.delimiter}\n".encode() + first_line
         _require(shapes and (table.lines or not block.strip()))
         lines_before += len(block.splitlines())
 
