@@ -192,6 +192,21 @@ def test_an_empty_answer_is_right_only_where_the_question_has_none(lab, shape, r
     assert tally(lab) == (right, 0)
 
 
+@pytest.mark.parametrize("answer", [{"target_scores": {"x": 0, "y": 1}}, {"target": ["y", "z"]}])
+def test_a_task_file_with_nested_answers_is_its_own_key(lab, answer):
+    task = {"name": "t", "examples": [{"input": text, **answer} for text in "ab"]}
+    lab.ok("new", lab.write("task.json", json.dumps(task)), "--id", "c")
+    lab.ok("freeze", "cohort.toml")
+    lab.record([{"item": 0, "answer": "x"}, {"item": 1, "answer": "y"}], "c")
+    assert tally(lab) == (1, 0)
+
+
+def test_a_score_that_is_nested_asks_for_a_path(lab):
+    cohort, _ = start(lab, "nested-score")
+    words = ("append", "outcome", cohort, "per_instance_stats.json", *HELM[:3], "score=stats")
+    assert "JMESPath" in lab.refused(*words, exit_code=2)["detail"]
+
+
 def test_an_error_is_not_the_empty_answer(lab):
     lab.ok("new", lab.write("i.jsonl", KEYS["SQuAD 2"]), "--id", "c")
     lab.ok("freeze", "cohort.toml")

@@ -54,6 +54,11 @@ def read_numbers(
                 numbers.append(simplest(float(value)))
             elif value is None:
                 numbers.append(None)
+            elif isinstance(value, dict | list):
+                raise ValueError(
+                    "is not a number. Write one, or give --map a JMESPath to it, such as "
+                    "stats.mean or stats[?name=='acc'].mean | [0]"
+                )
             else:
                 raise ValueError("is not a number. Write one.")
         except ValueError as error:

@@ -10,7 +10,7 @@ from typing import Any
 from idkmesh_ledger.advice.item_files import missing_header
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.state.items import Item
-from idkmesh_ledger.readers.tables.json_rows import first_value, json_format
+from idkmesh_ledger.readers.tables.json_rows import arrays_of_rows, first_value, json_format
 from idkmesh_ledger.readers.tables.names import ANSWER_NAMES, SCORED_CHOICES, id_text, loose_name
 from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.text import table_text
@@ -54,6 +54,15 @@ def _merit(row: dict[str, Any]) -> int:
     return 2 * bool(names & _QUESTIONS) + bool(names & _ANSWERS)
 
 
+def _has_nested_answers(holder: dict[str, Any]) -> bool:
+    return any(
+        loose_name(name) in {*_ANSWERS, loose_name(SCORED_CHOICES)}
+        and isinstance(cell, dict | list)
+        for key in arrays_of_rows(holder)
+        for name, cell in holder[key][0].items()
+    )
+
+
 def guess_reading(data: bytes, name: str, reading: Reading, notes: list[str]) -> dict[str, Any]:
     """The settings of `[read]` that the file needs."""
     data, reading = unpack(data, name, reading)
@@ -65,8 +74,10 @@ def guess_reading(data: bytes, name: str, reading: Reading, notes: list[str]) ->
             return {}
         found = sorted(_tables(top, path), reverse=True)
         best = [each for (merit, _), each in found if merit == found[0][0][0] > 1]
-        # One array in an object is found without help. Of train and test, the author must pick.
-        if len(best) == 1 and ("." in best[0] or sum("." not in each for _, each in found) > 1):
+        # One array in an object is found without help, and as the key too if its answers are
+        # plain. Of train and test, the author must pick.
+        arrays = sum("." not in each for _, each in found)
+        if len(best) == 1 and ("." in best[0] or arrays > 1 or _has_nested_answers(value)):
             notes.append(f"the items are nested; they were found at {best[0]}")
             return {"rows": best[0]}
     elif rows := missing_header(data, name, "id", reading):
