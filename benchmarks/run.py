@@ -223,6 +223,34 @@ def same_items(scratch: Path) -> None:
     show("  ten times the cohorts", seconds(1000) / base, "x", "12")
 
 
+def later_arms(scratch: Path) -> None:
+    """Adding an arm is announcing it, importing its answers, and its verdict."""
+    items, took = 1000, []
+    lines = (f"q{n},What is {n} plus 1?,{n + 1}\n" for n in range(items))
+    (scratch / "items.csv").write_text("id,question,answer\n" + "".join(lines))
+    (scratch / "cohort.toml").write_text(
+        'id = "bench"\nitems = "items.csv"\narms = ["A"]\n'
+        '[plan]\nevaluator = "answer-key@1"\nkey = "items.csv"\n'
+        '[criterion.later_arms]\npass_if = "mean(new.score - A.score) >= 0"\n'
+    )
+    measure(PROGRAM, "init", cwd=scratch)
+    measure(PROGRAM, "freeze", "cohort.toml", cwd=scratch)
+    for number in range(103):
+        arm, file = f"m{number}" if number else "A", scratch / "answers.csv"
+        answers = (f"q{n},{n + 1 if (n + number) % 5 else 0}\n" for n in range(items))
+        steps = [("append", "outcome", "bench", file, "--arm", arm)]
+        if number:
+            steps = [("append", "arm", "bench", arm), *steps, ("verdict", "bench", "--arm", arm)]
+        took.append(0.0)
+        for words in steps:
+            if words[1] == "outcome":
+                file.write_text("item,answer\n" + "".join(answers))
+            took[-1] += measure(PROGRAM, *words, cwd=scratch).seconds
+    tenth, hundredth = statistics.median(took[8:13]), statistics.median(took[98:103])
+    show("add the 10th later arm of 1,000 outcomes, in three commands", tenth, "s")
+    show("  the 100th", hundredth / tenth, "x", "1.5")
+
+
 SECTIONS = {
     "peers": against_peers,
     "one-commit": one_commit,
@@ -234,6 +262,7 @@ SECTIONS = {
     "cohorts": cohorts,
     "siblings": sibling_search,
     "same-items": same_items,
+    "arms": later_arms,
 }
 
 

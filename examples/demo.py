@@ -1,5 +1,6 @@
-"""Plays both examples with the real command, in a temporary folder and under a throwaway key."""
+"""Plays the examples with the real command, in a temporary folder and under a throwaway key."""
 
+import json
 import os
 import shlex
 import shutil
@@ -10,6 +11,17 @@ from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parent
 TASK = "1-path-boundary"
+KEPT_COHORT = """\
+id = "squares/v1"
+items = "items.csv"
+arms = ["baseline"]
+sealed = ["key.json"]
+submissions = 1
+
+[plan]
+evaluator = "answer-key@1"
+key = "key.json"
+"""
 
 
 def tell(text: str) -> None:
@@ -106,6 +118,41 @@ def edit_one_byte() -> None:
     play("verify-chain", "bad-signature")
 
 
+def keeper(scratch: Path) -> None:
+    tell("PART 4. A keeper holds the answers, so nobody else can look first.")
+    (folder := scratch / "keeper").mkdir()
+    os.chdir(folder)
+    squares = {f"q{number}": number * number for number in range(1, 41)}
+    questions = "".join(f"{item},What is {item[1:]} squared?\n" for item in squares)
+    Path("items.csv").write_text(f"id,question\n{questions}")
+    Path("key.json").write_text(json.dumps(squares))
+    Path("cohort.toml").write_text(KEPT_COHORT)
+
+    def answers(name: str, known: int) -> str:
+        lines = (
+            f"{item},{square if square <= known**2 else 0}\n" for item, square in squares.items()
+        )
+        Path(f"{name}.csv").write_text("item,answer\n" + "".join(lines))
+        return f"{name}.csv"
+
+    play("init")
+    play("freeze cohort.toml")
+    play(f"append outcome squares/v1 {answers('baseline', 10)}")
+    play("export published.zip")
+    tell("Three outsiders sign their answers with keys of their own. Each needs only the zip.")
+    for name, known in (("small", 20), ("medium", 22), ("large", 37)):
+        play(f"key new {name}.key")
+        theirs = f"--arm {name} --key {name}.key --ledger published.zip -o {name}.submission"
+        play(f"submit squares/v1 {answers(name, known)} {theirs}")
+        play(f"append submission {name}.submission")
+    tell("The keeper publishes standings while the answers stay sealed.")
+    play("append standings squares/v1")
+    play("leaderboard --cohort squares/v1")
+    tell("The reveal checks every standing that was ever published.")
+    play("append reveal squares/v1")
+    play("leaderboard --cohort squares/v1")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -118,6 +165,7 @@ def main() -> None:
             calibration_first(scratch)
             burn_and_supersede(scratch)
             edit_one_byte()
+            keeper(scratch)
         finally:
             os.chdir(EXAMPLES)
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
         cosign,
         export,
         prove,
+        prove_submission,
         reproduce,
+        submit,
         verify_chain,
         verify_proof,
     )
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from idkmesh_ledger.audit.verification import Verification
     from idkmesh_ledger.core.claims.fields import Claim
     from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
+    from idkmesh_ledger.reports.leaderboard.writing import leaderboard
     from idkmesh_ledger.reports.writing import report
     from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
     from idkmesh_ledger.write.define.starter import new_cohort_file
@@ -49,11 +52,14 @@ __all__ = [
     "cosign",
     "export",
     "init",
+    "leaderboard",
     "new_cohort_file",
     "new_key",
     "prove",
+    "prove_submission",
     "report",
     "reproduce",
+    "submit",
     "verify_chain",
     "verify_proof",
 ]
@@ -67,10 +73,13 @@ _HOMES = {
         "cosign",
         "export",
         "prove",
+        "prove_submission",
         "reproduce",
+        "submit",
         "verify_chain",
         "verify_proof",
     ),
+    "reports.leaderboard.writing": ("leaderboard",),
     "write.receipts": ("Receipt",),
     "audit.reproduction": ("Reproduction",),
     "write.record.running": ("Run",),

@@ -20,6 +20,8 @@ from idkmesh_ledger.write.receipts import (
     ForkReceipt,
     OutcomeReceipt,
     Receipt,
+    StandingsReceipt,
+    SubmissionReceipt,
     VerdictReceipt,
 )
 from idkmesh_ledger.write.session import Session
@@ -277,6 +279,22 @@ class Ledger:
             clock_skew=clock_skew,
             any_line_endings=any_line_endings,
         )
+
+    @type_checked
+    def append_submission(self, file: StrPath) -> SubmissionReceipt:
+        """Take in the arm that an outsider signed with `submit`."""
+        from idkmesh_ledger.write.record import submitting
+
+        return submitting.append_submission(self._begin(), file)
+
+    @type_checked
+    def append_standings(
+        self, cohort: str, *, secret: StrPath | None = None, skip_unscorable: bool = False
+    ) -> StandingsReceipt:
+        """Publish each finished arm's score and interval while the key stays sealed."""
+        from idkmesh_ledger.write.close import publishing
+
+        return publishing.append_standings(self._begin(), cohort, secret, skip_unscorable)
 
     @type_checked
     def append_reveal(

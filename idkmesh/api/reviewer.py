@@ -1,6 +1,6 @@
 """The verbs of a reader: they need no key of the ledger, no index, and write nothing to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from idkmesh_ledger.audit.arguments import several, type_checked
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from idkmesh_ledger.audit.reproduction import Reproduction
     from idkmesh_ledger.write.copying import Copy
     from idkmesh_ledger.write.cosigning import Cosignature
+    from idkmesh_ledger.write.record.submitting import Submission
 
 Files = Sequence[StrPath] | StrPath
 
@@ -121,6 +122,47 @@ def prove(
     from idkmesh_ledger.audit import proofs
 
     return proofs.prove(Request(place, console=console), entry, output)
+
+
+@type_checked
+def submit(
+    cohort: str,
+    files: Files,
+    *,
+    arm: str,
+    output: StrPath,
+    place: StrPath | None = None,
+    model: str | None = None,
+    format: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    as_is: bool = False,
+    pins: Files = (),
+    key: StrPath | None = None,
+    dry_run: bool = False,
+    console: Console | None = None,
+) -> "Submission":
+    """Verify a keeper's ledger, and sign these results for it with a key of your own."""
+    from idkmesh_ledger.readers.rows import Options
+    from idkmesh_ledger.write.record import submitting
+
+    request = Request(place, pins, cohort=cohort, console=console)
+    options = Options(format, arm, columns=columns or {}, as_is=as_is)
+    return submitting.submit(request, several(files), options, model, output, key, dry_run)
+
+
+@type_checked
+def prove_submission(
+    file: StrPath,
+    output: StrPath | None = None,
+    place: StrPath | None = None,
+    *,
+    console: Console | None = None,
+) -> "Inclusion":
+    """As `prove`, for the entry that holds a submission. RefusedError if there is none."""
+    from idkmesh_ledger.audit import proofs
+    from idkmesh_ledger.audit.submission_file import read_submission
+
+    return proofs.prove(Request(place, console=console), read_submission(file).seq_in, output)
 
 
 @type_checked

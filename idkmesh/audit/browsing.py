@@ -119,6 +119,7 @@ def describe(entry: Entry) -> str:
         "outcome": "{cohort} {item} {arm} " + result,
         "amendment": "{cohort}: {reason}",
         "pack": "{cohort} {arm} {count} outcomes",
+        "submission": "{cohort} {arm} {model}",
         "arm": "{cohort} {arm} {model}",
         "verdict": "{cohort} {arm} {verdict}",
         "burn": "{cohort} {cause}: {reason}",

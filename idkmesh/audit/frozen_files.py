@@ -55,7 +55,7 @@ def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
     paths = {k: settings["plan"][k] for k in ("key", "examples") if k in settings["plan"]}
     groups = sorted(settings["items"].items())
     asked = {
-        **dict.fromkeys(("values", "due", "packed", "results", "read", "read_key")),
+        **dict.fromkeys(("values", "due", "packed", "submissions", "results", "read", "read_key")),
         **terms_of(settings, _NAME),
         **read_inputs(settings, _NAME),
         **dict.fromkeys(("key", "examples")),

@@ -1,10 +1,11 @@
 """`prove`: one entry with its inclusion proof, checkable without the ledger."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from idkmesh_ledger.audit.arguments import several
-from idkmesh_ledger.audit.browsing import entry_json, find_entry
+from idkmesh_ledger.audit.browsing import entry_at, entry_json, find_entry
 from idkmesh_ledger.audit.outputs import OutputKind, write_output
 from idkmesh_ledger.audit.places import StrPath, find_place
 from idkmesh_ledger.audit.trust import read_pin, read_policy, read_signed_text
@@ -18,7 +19,7 @@ from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.note import ED25519, Note, VerifierKey, is_signed_by, parse_note
 from idkmesh_ledger.ledger.format.proof import Proof, parse_proof
 from idkmesh_ledger.ledger.verify.audit import Audit
-from idkmesh_ledger.ledger.verify.chain import check_body
+from idkmesh_ledger.ledger.verify.chain import Chain, check_body
 from idkmesh_ledger.ledger.verify.replay import stated_size
 from idkmesh_ledger.store.errors import InputError
 
@@ -47,11 +48,18 @@ def _checkpoint_for(audit: Audit, seq: int) -> Note:
     return audit.note
 
 
-def prove(request: Request, name: str | int, output: StrPath | None) -> Inclusion:
+def prove(
+    request: Request, name: str | int | Callable[[Chain], int], output: StrPath | None
+) -> Inclusion:
     place = find_place(request.place)
     with opened(place) as store:
         audit = sound_audit(store, request)
-        chain, entry = audit.chain, find_entry(store, audit.chain, name)
+        chain = audit.chain
+        entry = (
+            entry_at(store, chain, name(chain))
+            if callable(name)
+            else find_entry(store, chain, name)
+        )
         note = _checkpoint_for(audit, entry.seq)
     size, file = stated_size(note), output or f"entry-{entry.seq}.tlog-proof"
     hashes = merkle.inclusion_proof(chain.tree.subtree, entry.seq, size)

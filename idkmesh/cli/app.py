@@ -50,6 +50,10 @@ _COMMANDS = {
         "running": ["run"],
         "concluding": ["verdict"],
     },
+    "Keep a leaderboard": {
+        "keeping": ["submit", "append submission", "append standings"],
+        "leaderboard": ["leaderboard"],
+    },
     "Check": {"verifying": ["verify-chain", "reproduce", "report", "prove"]},
     "Share": {
         "sharing": ["anchor", "cosign", "export", "clone", "rejoin"],

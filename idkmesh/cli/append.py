@@ -168,13 +168,8 @@ def append_outcome(
 
 def append_reveal(
     cohort: o.CohortId,
-    secret: Annotated[
-        str | None, Option(metavar="FILE", help="The secret's backup, on another machine.")
-    ] = None,
-    skip_unscorable: Annotated[
-        bool,
-        Option("--skip-unscorable", help="Count a candidate that the script fails on as missing."),
-    ] = False,
+    secret: o.Secret = None,
+    skip_unscorable: o.SkipUnscorable = False,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,

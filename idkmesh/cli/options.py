@@ -85,6 +85,12 @@ ClockSkew = Annotated[
     str | None,
     Option(metavar="REASON", help="Keep the order of a file that looks older, with a caution."),
 ]
+Secret = Annotated[
+    str | None, Option(metavar="FILE", help="The secret's backup, on another machine.")
+]
+SkipUnscorable = Annotated[
+    bool, Option("--skip-unscorable", help="Count a candidate that the script fails on as missing.")
+]
 Copy = Annotated[str | None, Argument(metavar="[PLACE]", help="A folder, zip or address.")]
 Pins = Annotated[
     list[str] | None,

@@ -256,6 +256,9 @@ def prove(
         str | None, Option("--output", "-o", metavar="FILE", help="Default: entry-SEQ.tlog-proof.")
     ] = None,
     check: Annotated[bool, Option("--check", help="Check a proof; no ledger is needed.")] = False,
+    submission: Annotated[
+        bool, Option("--submission", help="FILE is a submission: exit 1 if the ledger lacks it.")
+    ] = False,
     log_key: Annotated[
         str | None, Option(metavar="VKEY", help="With --check: the ledger's verifier key.")
     ] = None,
@@ -270,12 +273,15 @@ def prove(
 
     Example: idkmesh-ledger prove --check freeze.tlog-proof --policy witnesses.txt
     """
+    if check and submission:
+        raise InputError("give one of --check and --submission")
     if check:
         result = reviewer.verify_proof(entry, log_key=log_key, pins=pins or (), policy=policy)
     elif log_key or pins or policy:
         raise InputError("--log-key, --pin and --policy go with --check")
     else:
-        result = reviewer.prove(entry, output, place, console=console)
+        proving = reviewer.prove_submission if submission else reviewer.prove
+        result = proving(entry, output, place, console=console)
     if emit(vars(result)):
         return
     shown = result.entry

@@ -118,6 +118,7 @@ def terms_of(
         **({"packed": True} if settings["packed"] else {}),
         **({"values": settings["values"]} if settings.get("values") else {}),
         **({"due": settings["due"]} if "due" in settings else {}),
+        **({"submissions": int(settings["submissions"])} if "submissions" in settings else {}),
         **results_field(settings, name),
     }
     try:

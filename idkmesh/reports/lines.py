@@ -124,6 +124,7 @@ def _later_arm(arm: ArmClaim) -> str:
     facts = [
         arm.verdict or "no verdict",
         arm.order + (f" ({arm.order_note})" if arm.order_note else ""),
+        *([f"submitted by {arm.submitter}" + ", blind" * arm.blind] if arm.submitter else ()),
         f"{expected - arm.missing:,} of {count(expected, 'outcome')}",
         *(f"caution, {note}" for note in caution_notes(arm.cautions)),
     ]

@@ -22,6 +22,8 @@ _WHAT = {
     "freeze": "Frozen",
     "arm": "Arm announced",
     "amendment": "Amended",
+    "submission": "Arm submitted",
+    "standings": "Standings published",
     "reveal": "Revealed",
     "verdict": "Concluded",
     "burn": "Burned",

@@ -8,10 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.console import Console
 from idkmesh_ledger.audit.places import StrPath, require_outside, require_unused
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.note import ED25519, VerifierKey, check_name
-from idkmesh_ledger.ledger.format.public_keys import fingerprint, format_public, parse_public
+from idkmesh_ledger.ledger.format.public_keys import (
+    Signer,
+    fingerprint,
+    format_public,
+    parse_public,
+)
 from idkmesh_ledger.ledger.format.segments import segment_name
 from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -24,7 +30,7 @@ from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.text import decode
 from idkmesh_ledger.write.receipts import Receipt
-from idkmesh_ledger.write.session import Session, default_key, named_key, naming
+from idkmesh_ledger.write.session import Session, default_key, named_key, naming, open_signer
 
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO)
 
@@ -73,6 +79,16 @@ def _settle_key(path: Path) -> None:
         except OSError as error:
             if error.errno in _DISK_FAULTS:  # else it is read-only, as a mounted secret is
                 raise
+
+
+def own_signer(key: StrPath | None, console: Console, dry_run: bool) -> Signer:
+    """For an outsider, who needs nobody's leave to have a key."""
+    if named_key(key) is None and not default_key().exists():
+        if dry_run:
+            return load_signer(generate_private().decode())
+        _ensure_key(default_key())
+        console.note(f"made a key for you, to keep: {default_key()}")
+    return open_signer(key, console)
 
 
 def init(session: Session, origin: str | None) -> Receipt:

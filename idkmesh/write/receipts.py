@@ -37,6 +37,20 @@ class ArmReceipt(Receipt):
 
 
 @dataclass(kw_only=True)
+class SubmissionReceipt(Receipt):
+    arm: str
+    submitter: str  # the key's fingerprint
+    outcomes: int
+    blind: bool
+
+
+@dataclass(kw_only=True)
+class StandingsReceipt(Receipt):
+    arms: list[dict[str, Any]] = field(default_factory=list)  # arm, score, low, high
+    waiting: list[str] = field(default_factory=list)  # arms that outcomes may still move
+
+
+@dataclass(kw_only=True)
 class CalibrationReceipt(Receipt):
     status: str  # "green", "red" or "missing"
     plans: dict[str, str]

@@ -73,7 +73,11 @@ class Chain:
     @property
     def may_take_verdicts_as_stated(self) -> bool:
         """Not on another branch, where a refusal becomes a conflict and so changes the state."""
-        return self.is_catching_up and self._branch_rules is None
+        return self.is_catching_up and not self.is_on_a_branch
+
+    @property
+    def is_on_a_branch(self) -> bool:
+        return self._branch_rules is not None
 
     @property
     def tip(self) -> tuple[int, bytes]:

@@ -29,6 +29,7 @@ CODES = (
     "errors-decide",
     "verdict-outdated",
     "after-reveal",
+    "same-answers",
     "unpaired-difference",
     "resampling-noise",
     "sibling-cohorts",

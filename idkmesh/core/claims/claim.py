@@ -30,6 +30,7 @@ from idkmesh_ledger.core.rules.deciding import (
     reads_sealed,
 )
 from idkmesh_ledger.core.rules.definitions import declared_seen
+from idkmesh_ledger.core.rules.submissions import is_blind
 from idkmesh_ledger.core.state.cohort import CLOCK_SKEW, Cohort, all_cohorts
 from idkmesh_ledger.core.state.later_arms import LaterArm, later_arms
 from idkmesh_ledger.ledger.format.times import iso_time, moment
@@ -70,6 +71,8 @@ def _arm_claim(arm: LaterArm, claim: Claim) -> ArmClaim:
         entry=joining["id"],
         seq=joining["seq"],
         files=dict(joining["files"]),
+        submitter=arm.submitter,
+        blind=is_blind(arm),
         **{f.name: getattr(claim, f.name) for f in fields(ArmClaim) if hasattr(claim, f.name)},
     )
 

@@ -73,6 +73,8 @@ class ArmClaim:
     entry: str  # that announced or submitted it
     seq: int
     files: dict[str, str]
+    submitter: str | None  # the fingerprint of the key that signed its answers
+    blind: bool  # that key was never the ledger's, and signed while the key was sealed
     state: str
     order: str
     order_note: str | None

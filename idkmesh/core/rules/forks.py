@@ -223,7 +223,7 @@ def _weigh(
     cohort = whole and part_of(whole, side.body.get("arm"))
     if whole and side.kind == "reveal":
         _contest_later_arms(whole, left_at, side.seq)
-    if side.kind in _ACTIVITY:
+    if side.kind in _ACTIVITY or (side.kind == "submission" and cohort is not whole):
         _note_activity(chain, cohort, side, left_at)
     if refusal is None:
         if not (cohort and side.kind == "reveal" and _recorded_since(cohort, left_at, side.seq)):
@@ -264,7 +264,7 @@ def _salvage(chain: Chain, side: Entry, name: str, refusal: str | None) -> bool:
             if cohort and cohort.definition["digest"] != body["definition"] and name not in listed:
                 # It froze a draft that was replaced here since, so its items could be any.
                 listed[name] = list(chain.pages.get("item-sets").values())
-        elif side.kind == "arm" and cohort and _could_join(cohort, side):
+        elif side.kind in ("arm", "submission") and cohort and _could_join(cohort, side):
             new_later_arm(cohort, side, {})  # so that its entries contest it, and not the cohort
         elif side.kind == "outcome" and "source" in body and cohort and cohort.record["freeze"]:
             cohort = part_of(cohort, body["arm"])

@@ -15,6 +15,8 @@ from idkmesh_ledger.core.rules import (
     outcomes,
     packs,
     reveal,
+    standings,
+    submissions,
 )
 from idkmesh_ledger.core.state.cohort import find_cohort
 from idkmesh_ledger.ledger.verify import administration, anchor_entries
@@ -52,6 +54,8 @@ KINDS = {
         check_version=definitions.check_cohort_version,
     ),
     "arm": _of_cohort(AUTHOR, joining.arm, needs=("files",), since=2),
+    "submission": _of_cohort(AUTHOR, submissions.submission, needs=("answers",), since=2),
+    "standings": _of_cohort(AUTHOR, standings.standings, since=2),
     "run": _of_cohort(RUNNER, outcomes.run, needs=("files",)),
     "outcome": _of_cohort(
         RUNNER,

@@ -4,7 +4,7 @@ from typing import Any
 
 from idkmesh_ledger.core.evaluators.base import check_values
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.rules import calibration
+from idkmesh_ledger.core.rules import calibration, standings
 from idkmesh_ledger.core.rules.definitions import check_paths, hold_files
 from idkmesh_ledger.core.rules.exposure import has_open_key, note_item_files, note_open_key
 from idkmesh_ledger.core.state.cohort import Cohort, frozen_cohort
@@ -59,6 +59,7 @@ def reveal(chain: Chain, entry: Entry) -> None:
         notes = chain.holdings.manifest(body["notes"], "notes")
         if not evaluator_of(cohort).is_guarded or len(notes) != len(scores):
             raise refuse("malformed", "its notes must be one for each score by command@2")
+    standings.check_published(cohort)
 
 
 def _complete_definition(cohort: Cohort, opening: dict[str, Any], seq: int) -> None:

@@ -19,6 +19,7 @@ from idkmesh_ledger.core.state.cohort import (
 )
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.public_keys import fingerprint
 from idkmesh_ledger.ledger.verify.chain import Chain
 
 _FIRST_NUMBER = 2**31  # above that of any cohort
@@ -71,6 +72,11 @@ class LaterArm(Cohort):
     @property
     def state(self) -> str:
         return BURNED if self.cohort.state == BURNED else self.record["state"]
+
+    @property
+    def submitter(self) -> str | None:
+        key = self.joining["submitter"]
+        return fingerprint(bytes.fromhex(key)) if key else None
 
     @property
     def joined_after_reveal(self) -> bool:
@@ -148,8 +154,10 @@ def new_later_arm(
     pages, name = cohort.pages, entry.body["arm"]
     counter = pages.edit("later-arms", lambda: [_FIRST_NUMBER])
     number, counter[0] = counter[0], counter[0] + 1
-    holder = cohort.chain.roster.members[entry.signer.hex()]["holder"]
-    announced = {} if submitter else {"seq": entry.seq, "time": entry.time, "holder": holder}
+    announced: dict[str, Any] = {}
+    if not submitter:
+        holder = cohort.chain.roster.members[entry.signer.hex()]["holder"]
+        announced = {"seq": entry.seq, "time": entry.time, "holder": holder}
     joining = Joining(
         id=entry.id,
         seq=entry.seq,

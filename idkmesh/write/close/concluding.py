@@ -93,51 +93,41 @@ def _sealed_examples(cohort: Cohort) -> list[str]:
     return sorted({example["sealed"] for example in examples if "sealed" in example})
 
 
-def reveal(
-    session: Session, cohort_id: str, secret_file: StrPath | None, skip_unscorable: bool
-) -> Receipt:
-    def look(chain: Chain) -> tuple[Secret, bool] | None:
-        cohort = get_cohort(chain, cohort_id)
-        if cohort.freeze and cohort.record["revealed"] is not None:
-            return None
-        if not cohort.is_sealed:
-            raise refuse("bad-reveal", f"{cohort_id} has nothing sealed")
-        secret = secret_for(chain.id, cohort_id, secret_file)
-        opening_of(cohort, secret)
-        session.caution(
-            [
-                f"{part.label} lacks {count(part.missing, 'outcome')}, "
-                "and takes none after the reveal"
-                for part in parts_of(cohort)
-                if part.missing and part.state == FROZEN
-            ]
-        )
-        return secret, evaluator_of(cohort).runs_script
+class Opener:
+    """Holds the secret, and the scores that only a script can give, for a reveal."""
 
-    if (found := session.read(look)) is None:
-        return session.commit(lambda batch: Receipt(cohort=cohort_id))
-    secret, has_script = found
-    scorer, scores = (
-        _script_scores(session, cohort_id, secret, skip_unscorable) if has_script else (None, {})
-    )
+    def __init__(
+        self, session: Session, cohort_id: str, secret_file: StrPath | None, skip_unscorable: bool
+    ) -> None:
+        def look(chain: Chain) -> tuple[Secret, bool]:
+            cohort, secret = (
+                get_cohort(chain, cohort_id),
+                secret_for(chain.id, cohort_id, secret_file),
+            )
+            opening_of(cohort, secret)
+            return secret, evaluator_of(cohort).runs_script
 
-    def build(batch: Batch) -> Receipt:
-        cohort = get_cohort(batch.chain, cohort_id)
+        self._id, (self._secret, has_script) = cohort_id, session.read(look)
+        scored = has_script and _script_scores(session, cohort_id, self._secret, skip_unscorable)
+        self.scorer, self._scores = (scored[0], scored[1]) if scored else (None, {})
+
+    def add_reveal(self, batch: Batch) -> Entry:
+        cohort, secret = get_cohort(batch.chain, self._id), self._secret
         opening = opening_of(cohort, secret)
         for digest in objects_of(opening):
             batch.put(secret.content(digest))
         body = {
-            "cohort": cohort_id,
+            "cohort": self._id,
             "freeze": cohort.freeze["id"],
             "salt": secret.salt.hex(),
             "opening": batch.put_manifest(opening),
             "examples": batch.put_manifest(list(map(secret.open, _sealed_examples(cohort)))),
         }
-        if has_script:
+        if self.scorer:
             waiting = [(part.number, slot) for part, slot in unscored_slots(cohort)]
-            if not scores.keys() >= set(waiting):
+            if not self._scores.keys() >= set(waiting):
                 raise InputError("more outcomes came in while the script ran; reveal again")
-            answers = [scores[slot] for slot in waiting]
+            answers = [self._scores[slot] for slot in waiting]
             body["scores"] = batch.put_manifest([each.score if each else None for each in answers])
             if any(notes := [each.note if each else "" for each in answers]):
                 body["notes"] = batch.put_manifest(notes)
@@ -145,11 +135,33 @@ def reveal(
                 body["values"] = batch.put_manifest(
                     [each.values if each else {} for each in answers]
                 )
-        return naming(Receipt(cohort=cohort_id), batch.add("reveal", body))
+        batch.chain.allowance = Allowance(inf)  # for the standings, which are the keeper's own
+        return batch.add("reveal", body)
 
-    receipt = session.commit(build)
-    if scorer:
-        scorer.recorded()
+
+def reveal(
+    session: Session, cohort_id: str, secret_file: StrPath | None, skip_unscorable: bool
+) -> Receipt:
+    def look(chain: Chain) -> list[str] | None:
+        cohort = get_cohort(chain, cohort_id)
+        if cohort.freeze and cohort.record["revealed"] is not None:
+            return None
+        if not cohort.is_sealed:
+            raise refuse("bad-reveal", f"{cohort_id} has nothing sealed")
+        opening_of(cohort, secret_for(chain.id, cohort_id, secret_file))
+        return [
+            f"{part.label} lacks {count(part.missing, 'outcome')}, and takes none after the reveal"
+            for part in parts_of(cohort)
+            if part.missing and part.state == FROZEN
+        ]
+
+    if (lacking := session.read(look)) is None:
+        return session.commit(lambda batch: Receipt(cohort=cohort_id))
+    session.caution(lacking)
+    opener = Opener(session, cohort_id, secret_file, skip_unscorable)
+    receipt = session.commit(lambda b: naming(Receipt(cohort=cohort_id), opener.add_reveal(b)))
+    if opener.scorer:
+        opener.scorer.recorded()
     return receipt
 
 

@@ -1,13 +1,11 @@
 """Outcomes of a cohort file's items: rows from result files or from a program."""
 
 import json
-import os
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from idkmesh_ledger.advice import understood
@@ -27,19 +25,16 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, frozen_view
-from idkmesh_ledger.readers.harnesses.companions import companion_names
 from idkmesh_ledger.readers.pile import recurring
-from idkmesh_ledger.readers.results import chosen_columns, read_rows, stream_results
+from idkmesh_ledger.readers.results import read_rows
 from idkmesh_ledger.readers.rows import IN_MEMORY, MismatchError, Options, Results, Row, noted, said
 from idkmesh_ledger.readers.tables.frames import rows_in
-from idkmesh_ledger.readers.tables.reading import read_under
-from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.store.files import read_bytes
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.checking import ImportCheck
 from idkmesh_ledger.write.record.packing import Outcome, add_entries, add_pack
+from idkmesh_ledger.write.record.reading import read_file, without_companions
 from idkmesh_ledger.write.record.sources import (
     ResultFile,
     at_place,
@@ -130,32 +125,13 @@ class Recorder:
             source.manifest.update(noted(Results(IN_MEMORY, read, cautions=cautions)))
         self._sources.append(source)
 
-    def companions(self, path: Path) -> list[Path]:
-        """The files beside a result file that are read and stored with it."""
-        if not companion_names(path.name):
-            return []
-        beside = os.listdir(path.parent) if self._frozen.rules > 1 else ()
-        return [
-            each
-            for each in map(path.with_name, companion_names(path.name, beside))
-            if each.is_file()
-        ]
+    def add_files(self, files: Sequence[ResultFile], options: Options) -> None:
+        for file in without_companions(files, self._frozen.rules):
+            self._add_file(file, options)
 
-    def add_file(self, file: ResultFile, options: Options) -> None:
+    def _add_file(self, file: ResultFile, options: Options) -> None:
         name = file.path.name
-        beside = {each.name: read_bytes(each) for each in self.companions(file.path)}
-        refuse_lfs_pointer(next(file.blob.chunks()), name)
-        options = replace(options, columns=chosen_columns(self._frozen, options.columns))
-        try:
-            results = read_under(
-                self._frozen.rules,
-                lambda n: stream_results(
-                    file.blob.unchanged, name, replace(self._frozen, rules=n), options, beside
-                ),
-            )
-            self._check.file(str(file.path), results, options)
-        except MismatchError as error:
-            raise refuse("unknown-slot", str(error)) from None
+        results, options, beside = read_file(file, self._frozen, options, self._check)
         for warning in results.warnings:
             self._session.warn(warning)
         for flag in results.flags:
@@ -396,10 +372,7 @@ def append_files(
 
         return append_attempts(session, cohort_id, files, options, run)
     recorder = Recorder(session, cohort_id, run, detach, options.arm)
-    companions = {path for file in files for path in recorder.companions(file.path)}
-    for file in files:
-        if file.path not in companions:
-            recorder.add_file(file, options)
+    recorder.add_files(files, options)
     return recorder.commit()
 
 

@@ -1,0 +1,79 @@
+"""The file that `submit` writes: a `submission` entry's body in JSON, with its rows inline."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from idkmesh_ledger import schemas
+from idkmesh_ledger.audit.outputs import OutputKind
+from idkmesh_ledger.audit.places import StrPath
+from idkmesh_ledger.core.json_text import parse_json
+from idkmesh_ledger.core.rules.submissions import submitter_of
+from idkmesh_ledger.core.state.cohort import find_cohort
+from idkmesh_ledger.core.state.later_arms import LaterArm, find_later_arm
+from idkmesh_ledger.ledger.format.encoding import encode
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.store.objects import digest_of
+
+MAX_BYTES = 64 * 2**20
+_FORMAT = "idkmesh-ledger/submission/v1"
+SUBMISSION = OutputKind("a submission", lambda file: _FORMAT.encode() in file.read(64))
+
+
+class SubmissionFile(NamedTuple):
+    ledger: str  # the id of its genesis entry
+    body: dict[str, Any]
+    rows: list[dict[str, Any]]
+
+    def encode(self) -> bytes:
+        said = {name: value for name, value in self.body.items() if name != "answers"}
+        whole = {"format": _FORMAT, "ledger": self.ledger, **said, "rows": self.rows}
+        data = (json.dumps(whole, ensure_ascii=False) + "\n").encode()
+        _require_size(len(data), "this submission")
+        return data
+
+    def require_for(self, chain: Chain) -> None:
+        if self.ledger != chain.id:
+            raise refuse("not-frozen", f"the submission is for another ledger than {chain.origin}")
+
+    def arm_in(self, chain: Chain) -> LaterArm | None:
+        cohort = find_cohort(chain, self.body["cohort"])
+        arm = find_later_arm(cohort, self.body["arm"]) if cohort else None
+        return (
+            arm if arm and arm.joining["submitter"] and arm.joining["body"] == self.body else None
+        )
+
+    def seq_in(self, chain: Chain) -> int:
+        self.require_for(chain)
+        if (arm := self.arm_in(chain)) is None:
+            detail = f"the submission is not among the {chain.size:,} entries of this copy"
+            raise refuse("not-included", f"{detail}. Get a newer copy, or ask the keeper")
+        return arm.joining["seq"]
+
+
+def _require_size(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} has {size:,} bytes, and a submission may have {MAX_BYTES:,}")
+
+
+def read_submission(file: StrPath) -> SubmissionFile:
+    """With its signature checked."""
+    path = Path(file)
+    _require_size(path.stat().st_size if path.is_file() else 0, str(file))
+    said = parse_json(read_bytes(path), str(file))
+    if not isinstance(said, dict) or said.pop("format", None) != _FORMAT:
+        raise InputError(f"{file} is not a submission. `idkmesh-ledger submit` writes one")
+    ledger, rows = said.pop("ledger", None), said.pop("rows", None)
+    try:
+        body = {**said, "answers": digest_of(encode(rows))}
+        problem = schemas.problem("entries#submission", body)
+    except ValueError as error:
+        problem = str(error)
+    if problem or type(ledger) is not str:
+        cause = problem or "it names no ledger"
+        raise InputError(f"{file} is damaged: {cause}. Ask for it again, as `submit` wrote it")
+    submitter_of(ledger, body)
+    return SubmissionFile(ledger, body, rows)

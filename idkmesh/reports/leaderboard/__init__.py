@@ -1,0 +1,1 @@
+"""The leaderboard of one cohort, in each of its forms."""

@@ -1,0 +1,65 @@
+"""The leaderboard as Markdown, CSV and LaTeX. In each, a name stays text."""
+
+import csv
+import io
+import re
+
+from idkmesh_ledger.reports.latex import escaped
+from idkmesh_ledger.reports.leaderboard import board as words
+from idkmesh_ledger.reports.leaderboard.board import NO_PROOF, Leaderboard
+from idkmesh_ledger.reports.markdown import _bullets, _table, _text
+from idkmesh_ledger.store.text import visible
+
+_CSV_FIELDS = (
+    *("rank", "arm", "score", "low", "high", "apart_from_next", "basis", "outcomes", "missing"),
+    *("order", "verdict", "blind", "model", "submitter"),
+)
+CSV_OPENING = ",".join(_CSV_FIELDS)
+TEX_OPENING = f"% {NO_PROOF}"
+# Some spreadsheets split at semicolons, so a formula could also start after one.
+_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-+=@\uff0b\uff0d\uff1d\uff20])""")
+
+
+def markdown(board: Leaderboard) -> str:
+    notes = [*words.notes(board), *words.cohort_notes(board)]
+    blocks = [
+        f"# Leaderboard of {_text(words.heading(board))}",
+        f"{NO_PROOF} {_text(words.source(board))}",
+        _text(words.subject(board)),
+        _table(words.table(board)),
+        "\n".join(_bullets(notes)),
+        "## Not proven",
+        "\n".join(_bullets(board.not_proven)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return _FORMULA.sub("'", visible(value)) if isinstance(value, str) else value
+
+
+def spreadsheet(board: Leaderboard) -> str:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow([*_CSV_FIELDS, "cautions", "cohort_cautions"])
+    for row in board.arms:
+        codes = (dict.fromkeys(c["code"] for c in each) for each in (row.cautions, board.cautions))
+        cells = [*(getattr(row, name) for name in _CSV_FIELDS), *map(" ".join, codes)]
+        writer.writerow(map(_cell, cells))
+    return text.getvalue()
+
+
+def latex(board: Leaderboard) -> str:
+    """A tabular that needs no package, and the notes that must go with it."""
+    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in words.table(board))
+    notes = [words.subject(board), *words.notes(board), *words.cohort_notes(board)]
+    lines = [
+        TEX_OPENING,
+        f"% {escaped(words.source(board))}",
+        r"\begin{tabular}{llrlrllll}",
+        *(r"\hline", header, r"\hline", *rows, r"\hline"),
+        r"\end{tabular}",
+        *(rf"\par{{\footnotesize {escaped(note)}\par}}" for note in notes),
+    ]
+    return "\n".join(lines) + "\n"

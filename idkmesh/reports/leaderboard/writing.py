@@ -1,0 +1,107 @@
+"""`leaderboard`: verify a ledger, rank one cohort's arms, and write them in the form asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from idkmesh_ledger.audit.arguments import type_checked
+from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.audit.outputs import OutputKind, check_output, write_output
+from idkmesh_ledger.audit.places import StrPath, find_place
+from idkmesh_ledger.audit.verification import (
+    Request,
+    chosen_cohorts,
+    opened,
+    sound_audit,
+    verification_of,
+)
+from idkmesh_ledger.core.claims.leaderboard import rows_of
+from idkmesh_ledger.core.rules.ranking import Ranker
+from idkmesh_ledger.ledger.verify.audit import Audit
+from idkmesh_ledger.reports.leaderboard import texts
+from idkmesh_ledger.reports.leaderboard.board import NO_PROOF, Leaderboard
+from idkmesh_ledger.reports.leaderboard.page import page
+from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.text import some
+
+_OPENING_BYTES = 1 << 16  # a page's style sheet comes before its first words
+_OF_SUBMISSIONS = (
+    "that each key is another person's, or that none is the keeper's",
+    "that the keeper leaked no answer, and ignored no submission",
+    "that no submission drew on earlier standings, or on another's published answers",
+)
+
+
+def _kind(opening: str, later: str = "") -> OutputKind:
+    """Known by how it starts, since a paper may have a leaderboard pasted into it."""
+    return OutputKind(
+        "a leaderboard",
+        lambda file: (
+            (start := file.read(_OPENING_BYTES)).startswith(opening.encode())
+            and later.encode() in start
+        ),
+    )
+
+
+_PAGE = page, _kind("<!doctype html>", f"<body><header>{NO_PROOF}")
+_FORMATS: dict[str, tuple[Callable[[Leaderboard], str], OutputKind]] = {
+    ".html": _PAGE,
+    ".htm": _PAGE,
+    ".md": (texts.markdown, _kind("# Leaderboard of ", NO_PROOF)),
+    ".csv": (texts.spreadsheet, _kind(texts.CSV_OPENING)),
+    ".tex": (texts.latex, _kind(texts.TEX_OPENING)),
+}
+
+
+def _board(audit: Audit, request: Request) -> Leaderboard:
+    chain, chosen = audit.chain, chosen_cohorts(audit.chain, request)
+    if len(chosen) != 1:
+        known = some(each.id for each in chosen) or "none"
+        raise InputError(f"name one cohort with --cohort; this ledger has {known}")
+    (cohort,) = chosen
+    if cohort.freeze and cohort.is_mesh:
+        raise InputError(f"the tasks of {cohort.id} each have their own arms; see `report`")
+    result, ranker = verification_of(audit, replace(request, cohort=cohort.id)), Ranker(cohort)
+    (claim,) = result.cohorts
+    has_submissions = any(arm.submitter for arm in claim.later_arms)
+    return Leaderboard(
+        origin=chain.origin,
+        size=chain.size,
+        head=chain.head,
+        cohort=cohort.id,
+        title=claim.title,
+        items=cohort.items.count,
+        sealed=claim.sealed,
+        verdict=claim.verdict,
+        rank_by=ranker.by.text if ranker.by else None,
+        lower_is_better=bool(ranker.by and ranker.by.lower_is_better),
+        cautions=claim.cautions,
+        arms=rows_of(cohort, claim, ranker),
+        not_proven=[*result.not_proven, *_OF_SUBMISSIONS * has_submissions],
+    )
+
+
+@type_checked
+def leaderboard(
+    place: StrPath | None = None,
+    *,
+    cohort: str | None = None,
+    output: StrPath | None = None,
+    pins: Sequence[StrPath] | StrPath = (),
+    tsa_certs: Sequence[StrPath] | StrPath = (),
+    trust: str | None = None,
+    policy: StrPath | None = None,
+    console: Console | None = None,
+) -> Leaderboard:
+    """Every arm, best first. `output` is .html, .md, .csv or .tex. RefusedError if it fails."""
+    request = Request(place, pins, tsa_certs, policy, cohort, console=console, trust=trust)
+    found, form = find_place(place), None
+    if output is not None:
+        if (form := _FORMATS.get(Path(output).suffix.lower())) is None:
+            raise InputError(f"{output} must end in .html, .md, .csv or .tex")
+        check_output(output, found, form[1])
+    with opened(found) as store:
+        board = _board(sound_audit(store, request), request)
+    if form and output is not None:
+        write_output(output, form[0](board).encode(), found, form[1])
+    return board

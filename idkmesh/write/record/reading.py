@@ -1,0 +1,50 @@
+"""Reading a result file on disk, with its companions, as a frozen cohort asks."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.readers.harnesses.companions import companion_names
+from idkmesh_ledger.readers.results import chosen_columns, stream_results
+from idkmesh_ledger.readers.rows import Frozen, MismatchError, Options, Results
+from idkmesh_ledger.readers.tables.reading import read_under
+from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer
+from idkmesh_ledger.store.files import read_bytes
+from idkmesh_ledger.write.record.checking import ImportCheck
+from idkmesh_ledger.write.record.sources import ResultFile
+
+
+def _companions(path: Path, rules: int) -> list[Path]:
+    """The files beside a result file that are read and stored with it."""
+    if not companion_names(path.name):
+        return []
+    names = companion_names(path.name, os.listdir(path.parent) if rules > 1 else ())
+    return [each for each in map(path.with_name, names) if each.is_file()]
+
+
+def without_companions(files: Sequence[ResultFile], rules: int) -> list[ResultFile]:
+    companions = {path for file in files for path in _companions(file.path, rules)}
+    return [file for file in files if file.path not in companions]
+
+
+def read_file(
+    file: ResultFile, frozen: Frozen, options: Options, check: ImportCheck
+) -> tuple[Results, Options, dict[str, bytes]]:
+    """Also gives the options as they were applied, and the companions."""
+    name = file.path.name
+    beside = {each.name: read_bytes(each) for each in _companions(file.path, frozen.rules)}
+    refuse_lfs_pointer(next(file.blob.chunks()), name)
+    options = replace(options, columns=chosen_columns(frozen, options.columns))
+    try:
+        results = read_under(
+            frozen.rules,
+            lambda n: stream_results(
+                file.blob.unchanged, name, replace(frozen, rules=n), options, beside
+            ),
+        )
+        check.file(str(file.path), results, options)
+    except MismatchError as error:
+        raise refuse("unknown-slot", str(error)) from None
+    return results, options, beside
