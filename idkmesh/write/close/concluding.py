@@ -108,8 +108,11 @@ class Opener:
             return secret, evaluator_of(cohort).runs_script
 
         self._id, (self._secret, has_script) = cohort_id, session.read(look)
-        scored = has_script and _script_scores(session, cohort_id, self._secret, skip_unscorable)
-        self.scorer, self._scores = (scored[0], scored[1]) if scored else (None, {})
+        self.scorer: Scorer | None = None
+        self._scores: dict[_Slot, Answer | None] = {}
+        if has_script:
+            scored = _script_scores(session, cohort_id, self._secret, skip_unscorable)
+            self.scorer, self._scores = scored
 
     def add_reveal(self, batch: Batch) -> Entry:
         cohort, secret = get_cohort(batch.chain, self._id), self._secret
