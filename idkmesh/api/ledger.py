@@ -181,7 +181,7 @@ class Ledger:
         root: StrPath | None = None,
     ) -> ArmReceipt:
         """Announce a later arm before it runs, and freeze any files of its own."""
-        from idkmesh_ledger.write.define import joining
+        from idkmesh_ledger.write.record import joining
 
         session = self._begin()
         receipt = joining.append_arm(session, cohort, name, model, several(files), root)

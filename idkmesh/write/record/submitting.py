@@ -27,10 +27,10 @@ from idkmesh_ledger.readers.content import Content, frozen_view
 from idkmesh_ledger.readers.rows import Options, said
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob
-from idkmesh_ledger.write.define.joining import arm_fields
 from idkmesh_ledger.write.keys import own_signer
 from idkmesh_ledger.write.receipts import SubmissionReceipt
 from idkmesh_ledger.write.record.checking import ImportCheck
+from idkmesh_ledger.write.record.joining import arm_fields
 from idkmesh_ledger.write.record.reading import read_file, without_companions
 from idkmesh_ledger.write.record.sources import located, read_result_file
 from idkmesh_ledger.write.session import Session, naming
