@@ -44,7 +44,7 @@ bench-web: verifier $(VENV)/.test $(VENV)/.browser
 	PYTHONPATH=tests $(BIN)/python benchmarks/verifier.py
 
 interop: verifier $(VENV)/.browser
-interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo
+interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo $(TOOLS)/.windows
 interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect $(TOOLS)/.release-1
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/bin" $(BIN)/pytest -n 2 -m interop
 
@@ -88,6 +88,10 @@ $(TOOLS)/.inspect: $(TOOLS)/.programs
 	$(PYTHON) -m venv $(TOOLS)/inspect
 	$(TOOLS)/inspect/bin/python $(PIP) install 'inspect-ai>=0.3.298,<0.4'
 	ln -sf $(TOOLS)/inspect/bin/inspect $(TOOLS)/bin/inspect
+	touch $@
+
+$(TOOLS)/.windows: tests/interop/install-wine.sh pyproject.toml | $(VENV)/.product
+	sh tests/interop/install-wine.sh $(TOOLS) $(BIN)/python
 	touch $@
 
 $(TOOLS)/.lm-eval:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from idkmesh_ledger.store.names import TEMPORARY_PREFIX
+from idkmesh_ledger.store.sharing import when_free
 
 BINARY = getattr(os, "O_BINARY", 0)
 _COPY_SIZE = 1 << 20
@@ -46,14 +47,14 @@ def replace_file(path: StrPath, content: Content, mode: int = 0o666) -> None:
     folder = os.path.dirname(path)
     make_folders(folder)
     with _temporary(folder, content, mode) as temporary:
-        os.replace(temporary, path)
+        when_free(os.replace, temporary, path)
     _sync_folder(folder)
 
 
 def delete_file(path: StrPath) -> None:
     """Remove the file if it exists."""
     with suppress(FileNotFoundError):
-        os.unlink(path)
+        when_free(os.unlink, path)
     # Also when it was gone: whoever removed it may have died before syncing.
     with suppress(FileNotFoundError):
         _sync_folder(os.path.dirname(os.path.abspath(path)))
@@ -167,7 +168,7 @@ def _write(descriptor: int, content: Content) -> None:
 def _link(temporary: str, path: str, descriptor: int | None = None) -> bool:
     try:
         if sys.platform == "win32":
-            os.rename(temporary, path)  # never replaces there, and needs no hard links
+            when_free(os.rename, temporary, path)  # never replaces there, and needs no hard links
         else:
             # Any descriptor makes Python call linkat, which follows /proc's link to the file.
             os.link(temporary, path, src_dir_fd=descriptor)
@@ -195,7 +196,7 @@ def _sync_folder(folder: str) -> None:
 
 
 def _sync_path(path: StrPath, flags: int) -> None:
-    descriptor = os.open(path, flags)
+    descriptor = when_free(os.open, path, flags)
     try:
         _sync(descriptor)
     finally:

@@ -1,5 +1,6 @@
 """Reads a file that the user names."""
 
+import errno
 import os
 import stat
 from pathlib import Path
@@ -8,6 +9,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
 MAX_FILE_BYTES = 1 << 30
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL)  # the last for a * in a name on Windows
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -24,9 +26,9 @@ def read_bytes(path: Path | str) -> bytes:
             raise InputError(too_large)
         with open(path, "rb") as file:
             data = file.read(status.st_size + 1)
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(f"{path} does not exist. Check the name and the folder.") from None
     except OSError as error:
+        if error.errno in _ABSENT:
+            raise InputError(f"{path} does not exist. Check the name and the folder.") from None
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except ValueError:
         raise InputError(f"{shown(str(path))} is not a usable file name.") from None

@@ -10,6 +10,7 @@ from pathlib import Path
 from idkmesh_ledger.store.errors import DamagedError, UnavailableError
 from idkmesh_ledger.store.names import folder_prefix, is_temporary, split_name
 from idkmesh_ledger.store.reading import CHUNK_SIZE
+from idkmesh_ledger.store.sharing import when_free
 
 # The last two cover a file that is swapped for a link or a FIFO just after it was inspected.
 _READ = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
@@ -33,7 +34,7 @@ class FolderReader:
         try:
             if not self._exists(name):
                 return None
-            return FileIO(os.open(self._locate(name), _READ))
+            return FileIO(when_free(os.open, self._locate(name), _READ))
         except FileNotFoundError:
             return None
         except OSError as error:

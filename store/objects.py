@@ -201,7 +201,7 @@ def in_parallel(
         return
     slots, unwanted = threading.Semaphore(width), threading.Event()
 
-    def when_free(job: _Job) -> _Result:
+    def in_a_slot(job: _Job) -> _Result:
         with slots:
             if unwanted.is_set():
                 raise UnavailableError("nobody waits for this request any more")
@@ -211,7 +211,7 @@ def in_parallel(
     started: deque[Background[_Result]] = deque()
     try:
         for job in jobs:
-            started.append(Background(partial(when_free, job)))
+            started.append(Background(partial(in_a_slot, job)))
             if len(started) > 4 * width:
                 yield started.popleft().result()
         while started:

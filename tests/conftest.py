@@ -18,7 +18,8 @@ def _isolate(patch, home):
     for name in list(os.environ):
         if name.startswith(("IDKMESH_", "XDG_", "AWS_", "SSH_A")) and name not in _KEPT:
             patch.delenv(name)
-    patch.setenv("HOME", str(home))
+    for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        patch.setenv(name, str(home))
     patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     patch.setenv("no_proxy", "127.0.0.1")
     for name in ADDRESSES:  # a test that follows a hint must not reach a public service

@@ -33,14 +33,17 @@ def pip(*arguments):
     )
 
 
-@pytest.fixture
-def checkout(tmp_path):
-    folder = tmp_path / "checkout"
+def copy_sources(folder):
     folder.mkdir()
     for name in SOURCES:
         copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy
         copy(REPOSITORY / name, folder / name)
     return folder
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return copy_sources(tmp_path / "checkout")
 
 
 def do_the_main_job(tmp_path, requirement):

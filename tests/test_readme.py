@@ -15,7 +15,7 @@ from support.lab import PROGRAM
 
 def pasted(page):
     """Each command of a page's `sh` blocks, as words."""
-    blocks = re.findall(r"```sh\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
+    blocks = re.findall(r"```sh\n(.*?)```", (REPOSITORY / page).read_text("utf-8"), re.DOTALL)
     lines = (shlex.split(line, comments=True) for block in blocks for line in block.splitlines())
     return list(filter(None, lines))
 

@@ -24,6 +24,14 @@ def named_place(place: StrPath | None) -> str | None:
     return named
 
 
+def path_from(folder: StrPath, path: StrPath) -> str:
+    """With / between its parts. It starts with ../ unless `path` is below `folder`."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # on another drive of Windows
+        return f"../{Path(path).name}"
+
+
 def nearest_place() -> str | None:
     here = Path.cwd()
     found = (folder / FOLDER for folder in (here, *here.parents))

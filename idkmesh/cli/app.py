@@ -14,6 +14,7 @@ from typer.core import TyperCommand, TyperOption
 from idkmesh_ledger import __version__
 from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.cli import output
+from idkmesh_ledger.cli.systems import expanded, is_closed_pipe
 from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
 from idkmesh_ledger.store.errors import DamagedError, InputError, LedgerError
 
@@ -94,7 +95,11 @@ class _Command(TyperCommand):
                 ctx.fail(
                     f"{option.opts[0]} is given more than once, and takes one value. Keep one."
                 )
-        return super().parse_args(ctx, args)
+        rest = super().parse_args(ctx, args)
+        # Only lists of files: Windows does not say whether any other word was in quotes.
+        for name in (str(each.name) for each in self.params if each.metavar == "FILE..."):
+            ctx.params[name] = [file for word in ctx.params[name] or () for file in expanded(word)]
+        return rest
 
 
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
@@ -182,6 +187,8 @@ def _run(given: list[str]) -> int:
         output.say(str(error), sys.stderr)
         return _INTERRUPTED
     except Exception as error:
+        if is_closed_pipe(error):
+            raise
         findings, code = _failure(error)
         output.fail(findings)
         return code
@@ -199,10 +206,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        _discard_output()
-        return _PIPE_CLOSED
     except OSError as error:
+        if is_closed_pipe(error):
+            _discard_output()
+            return _PIPE_CLOSED
         output.say(f"error (unavailable): cannot write the output: {error.strerror}", sys.stderr)
         _discard_output()
         return 3

@@ -1,6 +1,5 @@
 """Commands that define a cohort."""
 
-import shlex
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,6 +9,7 @@ from idkmesh_ledger.audit.places import FOLDER, named_place, nearest_place
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, did, done, emit, say, say_table, suggest
 from idkmesh_ledger.cli.summaries import cohort_done, next_step
+from idkmesh_ledger.cli.systems import quoted
 from idkmesh_ledger.store.text import count
 from idkmesh_ledger.write.session import default_key, named_key
 
@@ -214,5 +214,5 @@ def check(
         differing = f"; {len(result.differences):,} not" if result.differences else ""
         say(f"{count(result.same, 'file')} under {result.root} as frozen{differing}")
         if not result.ok:
-            say(f"`idkmesh-ledger cat {shlex.quote(cohort)} PATH` prints a frozen file")
+            say(f"`idkmesh-ledger cat {quoted(cohort)} PATH` prints a frozen file")
     return 0 if result.ok else 1

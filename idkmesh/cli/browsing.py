@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, say, suggest
+from idkmesh_ledger.cli.systems import is_terminal
 from idkmesh_ledger.ledger.format.encoding import decode_records
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import count
@@ -142,7 +143,7 @@ def cat(
                     say(json.dumps(value))
         elif console.as_json:
             emit({"base64": base64.b64encode(b"".join(chunks)).decode()})
-        elif sys.stdout.isatty():
+        elif is_terminal(sys.stdout):
             for line in b"".join(chunks).decode(errors="backslashreplace").splitlines():
                 say(line.expandtabs())
         else:

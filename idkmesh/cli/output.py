@@ -2,12 +2,12 @@
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.cli.systems import is_terminal, quoted, shows_colour
 from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, Finding
 from idkmesh_ledger.store.text import count, visible
 
@@ -30,7 +30,7 @@ class Terminal(Console):
         sys.stdout.flush()
 
     def _is_interactive(self) -> bool:
-        return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+        return bool(sys.stdin) and is_terminal(sys.stdin) and is_terminal(sys.stderr)
 
     def _asks(self) -> bool:
         return not self.as_json and self._is_interactive()
@@ -42,7 +42,7 @@ class Terminal(Console):
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def progress(self, activity: str, done: int, total: int) -> None:
-        if sys.stderr.isatty():
+        if is_terminal(sys.stderr):
             line = f"{activity}: {done:,} of {max(total, done):,}"
             print("\r" + line.ljust(self._progress_width), end="", file=sys.stderr, flush=True)
             self._progress_width = len(line)
@@ -75,7 +75,7 @@ def say(line: str = "", stream: TextIO | None = None) -> None:
 def say_status(before: str, status: str, tone: str, after: str) -> None:
     console.end_progress()
     status = visible(status)
-    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+    if shows_colour(sys.stdout) and not os.environ.get("NO_COLOR"):
         status = f"\x1b[{_COLOURS[tone]}m{status}\x1b[0m"
     print(f"{visible(before)}{status}{visible(after)}")
 
@@ -96,7 +96,7 @@ def emit(data: Mapping[str, Any]) -> bool:
 
 
 def suggest(*words: str) -> None:
-    say("next: idkmesh-ledger " + " ".join(map(shlex.quote, words)))
+    say("next: idkmesh-ledger " + " ".join(map(quoted, words)))
 
 
 def did(dry_run: bool, verb: str, past: str = "") -> str:

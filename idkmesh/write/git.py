@@ -26,7 +26,7 @@ def _git_folder(folder: Path) -> Path | None:
     for parent in (folder, *folder.parents):
         git_folder = parent / ".git"
         if os.path.isfile(git_folder):  # a linked work tree, or a submodule
-            pointer = git_folder.read_text(errors="replace").removeprefix("gitdir:").strip()
+            pointer = os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir:").strip()
             git_folder = parent / pointer
         if os.path.isdir(git_folder):
             return git_folder

@@ -4,11 +4,12 @@ The libraries for each kind of evidence are loaded only for a ledger that holds 
 """
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
 from idkmesh_ledger.ledger.format.note import Note
+from idkmesh_ledger.ledger.format.times import moment
 
 if TYPE_CHECKING:
     from idkmesh_ledger.ledger.anchors.policy import Policy
@@ -52,6 +53,6 @@ def attest(note: Note, der: bytes | None, trust: Trust) -> Attested:
         from idkmesh_ledger.ledger.anchors.policy import attestation
 
         if found := attestation(trust.policy, note):
-            return Attested(tuple(found.witnesses), datetime.fromtimestamp(found.time, UTC))
+            return Attested(tuple(found.witnesses), moment(found.time * 1_000_000))
     names = {each.name for each in note.signatures} - {parse_checkpoint(note.text).origin}
     return Attested(claimed_by=tuple(sorted(names)), check_with="--policy")

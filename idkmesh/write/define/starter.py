@@ -13,7 +13,7 @@ from idkmesh_ledger.advice import understood
 from idkmesh_ledger.advice.item_files import named_files
 from idkmesh_ledger.audit.arguments import several, type_checked
 from idkmesh_ledger.audit.console import Console
-from idkmesh_ledger.audit.places import StrPath, folder_of, named_place, nearest_place
+from idkmesh_ledger.audit.places import StrPath, folder_of, named_place, nearest_place, path_from
 from idkmesh_ledger.core.state.items import Item
 from idkmesh_ledger.ledger.format.segments import segment_name
 from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
@@ -232,7 +232,7 @@ def draft_starter(
         raise InputError(f"this ledger is under rules 1, which has no --read. {UPGRADE} has it")
 
     def from_target(file: StrPath) -> str:
-        path = Path(os.path.relpath(file, target.parent)).as_posix()
+        path = path_from(target.parent, file)
         if path.startswith("../"):
             raise InputError(
                 f"{file} is not below the folder of {target}, as a cohort's files must be. "

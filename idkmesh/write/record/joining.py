@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from idkmesh_ledger.advice.stored_files import leaks_in
-from idkmesh_ledger.audit.places import StrPath
+from idkmesh_ledger.audit.places import StrPath, path_from
 from idkmesh_ledger.core.state.cohort import get_cohort
 from idkmesh_ledger.core.state.later_arms import find_later_arm
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -39,8 +39,8 @@ def _own_files(
     cohort, found = get_cohort(chain, cohort_id), dict[str, Blob]()
     folder = root_of(session, cohort, root)
     for path in paths:
-        relative = os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
-        named = plain_path(folder, relative.replace(os.sep, "/"), "--file")
+        relative = path_from(os.path.realpath(folder), os.path.realpath(path))
+        named = plain_path(folder, relative, "--file")
         found.update((n, Blob.of_file(f)) for n, f in files_under(folder, named, "--file").items())
     if found and cohort.is_sealed and (secret := secret_for(chain.id, cohort_id)).exists:
         for name in (name for name, blob in found.items() if blob.digest in secret.objects):

@@ -85,7 +85,9 @@ class Run:
 def _without_local_paths(word: str) -> str:
     for folder, short in ((Path.cwd(), "."), (Path.home(), "~")):
         if folder != folder.parent:
-            word = re.sub(rf"(?<![\w/.]){re.escape(str(folder))}(?![\w.-])", short, word)
+            spelt = "|".join(map(re.escape, {str(folder), folder.as_posix()}))
+            case = re.IGNORECASE if os.name == "nt" else re.NOFLAG
+            word = re.sub(rf"(?<![\w/.])(?:{spelt})(?![\w.-])", short, word, flags=case)
     return os.fsencode(word).decode(errors="replace")
 
 
