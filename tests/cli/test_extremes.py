@@ -4,6 +4,7 @@ import pytest
 
 from idkmesh_ledger import InputError, prove
 from idkmesh_ledger.readers.settings import parse_settings
+from idkmesh_ledger.readers.tables.table import read_table
 
 
 @pytest.mark.parametrize("command", ["show", "prove"])
@@ -38,6 +39,13 @@ def test_a_long_dotted_key_is_refused_before_it_is_parsed(form, part):
     assert settings(10)
     with pytest.raises(InputError, match=r"c\.toml, line 2: a name has over 64 parts"):
         settings(20_000)
+
+
+@pytest.mark.parametrize("blank", ["", " ", ",", '"",""'])
+def test_rows_keep_their_lines_across_blank_ones(blank):
+    text = 'id,answer\nq1,"a\nb"\n' + f"{blank}\n" * 1000 + "q2,c\n"
+    table = read_table(text.encode(), "t.csv", ["id"])
+    assert ([row["id"] for row in table.rows], list(table.lines)) == (["q1", "q2"], [2, 1004])
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,10 @@ def _read_rows(text: str, name: str, layout: _Layout, reading: Reading) -> Cells
         columns = _name_columns(header, f"{name}, line {end}")
         width, trim = len(columns), str.strip
         for cells in reader:
-            line, end = end + 1, end + 1 if in_sheet else reader.line_num
+            end += 1
+            if not any(cells):  # first, since a sheet may have millions of them
+                continue
+            line, end = end, end if in_sheet else reader.line_num
             if cells == header:  # files joined end to end
                 continue
             if len(cells) != width:
