@@ -33,14 +33,18 @@ with Ledger() as ledger, ledger.run("quiz") as run:
     thread.join()
     assert [os.waitpid(child, 0)[1] for child in children] == [0] * 4
 """
-# The thread stays in its commit, with a signing process at work, for longer than a fork waits.
+# The thread stays in its commit for longer than a fork waits.
 STUCK = """
-from idkmesh_ledger.ledger.verify import workers
-from idkmesh_ledger.ledger.write.signing_line import SigningLine
 from idkmesh_ledger.store import forks
-forks.MAX_FORK_DELAY_SECONDS, workers.WORTH_WORKERS, workers.cores = 0, 2, lambda: 2
-inside, forked, finish = threading.Event(), threading.Event(), SigningLine.finish
-SigningLine.finish = lambda line: (inside.set(), forked.wait(), finish(line))[2]
+from idkmesh_ledger.store.directory import DirectoryStore
+forks.MAX_FORK_DELAY_SECONDS = 0
+inside, forked, create = threading.Event(), threading.Event(), DirectoryStore.create
+def held_up(*given):
+    if threading.current_thread() is not threading.main_thread():
+        inside.set()
+        forked.wait()
+    return create(*given)
+DirectoryStore.create = held_up
 
 with Ledger() as ledger:
     thread = threading.Thread(target=ledger.record, args=("quiz", list(map(row, range(1, 40)))))
