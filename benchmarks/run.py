@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
+import arms
 import packed
 import peers
 import siblings
@@ -99,11 +100,11 @@ def scale(scratch: Path) -> None:
 
 
 def packed_rates(scratch: Path) -> None:
-    for arms in (2, 20):
+    for count in (2, 20):
         ratios = []
         for _ in range(ROUNDS):
             run, bare = (
-                packed.run(scratch / "ours", MILLION, arms, again=False),
+                packed.run(scratch / "ours", MILLION, count, again=False),
                 peers.bare(OUTCOMES),
             )
             hypercore = peers.hypercore(Path(tempfile.mkdtemp(dir=scratch)), 1, OUTCOMES)
@@ -115,7 +116,7 @@ def packed_rates(scratch: Path) -> None:
         verify, over_checks, bulk, over_signing, over_hypercore = map(
             statistics.median, zip(*ratios, strict=True)
         )
-        show(f"1,000,000 packed outcomes of {arms} arms: verify", verify, "/s")
+        show(f"1,000,000 packed outcomes of {count} arms: verify", verify, "/s")
         show("  over bare PyNaCl's checks", over_checks, "x", "8")
         show("  import from CSV", bulk, "/s")
         show("  over bare signing", over_signing, "x", "3")
@@ -224,29 +225,10 @@ def same_items(scratch: Path) -> None:
 
 
 def later_arms(scratch: Path) -> None:
-    """Adding an arm is announcing it, importing its answers, and its verdict."""
-    items, took = 1000, []
-    lines = (f"q{n},What is {n} plus 1?,{n + 1}\n" for n in range(items))
-    (scratch / "items.csv").write_text("id,question,answer\n" + "".join(lines))
-    (scratch / "cohort.toml").write_text(
-        'id = "bench"\nitems = "items.csv"\narms = ["A"]\n'
-        '[plan]\nevaluator = "answer-key@1"\nkey = "items.csv"\n'
-        '[criterion.later_arms]\npass_if = "mean(new.score - A.score) >= 0"\n'
-    )
-    measure(PROGRAM, "init", cwd=scratch)
-    measure(PROGRAM, "freeze", "cohort.toml", cwd=scratch)
-    for number in range(103):
-        arm, file = f"m{number}" if number else "A", scratch / "answers.csv"
-        answers = (f"q{n},{n + 1 if (n + number) % 5 else 0}\n" for n in range(items))
-        steps = [("append", "outcome", "bench", file, "--arm", arm)]
-        if number:
-            steps = [("append", "arm", "bench", arm), *steps, ("verdict", "bench", "--arm", arm)]
-        took.append(0.0)
-        for words in steps:
-            if words[1] == "outcome":
-                file.write_text("item,answer\n" + "".join(answers))
-            took[-1] += measure(PROGRAM, *words, cwd=scratch).seconds
-    tenth, hundredth = statistics.median(took[8:13]), statistics.median(took[98:103])
+    folders = [arms.with_later_arms(scratch / f"arms-{count}", count) for count in (7, 97)]
+    # Interleaved, so that a slow minute is shared. The middle rounds add the 10th and the 100th.
+    rounds = [[arms.add_arm(each, f"new{n}") for each in folders] for n in range(5)]
+    tenth, hundredth = map(statistics.median, zip(*rounds, strict=True))
     show("add the 10th later arm of 1,000 outcomes, in three commands", tenth, "s")
     show("  the 100th", hundredth / tenth, "x", "1.5")
 
