@@ -9,7 +9,7 @@ RELEASE_1 := 4dba5a7a16275a2af01f9ebdc4a6eb8a844bac6a
 VERIFIER := dist/verifier.html
 WHEELS := $(TOOLS)/wheels
 
-.PHONY: demo test lint lint-web verifier test-web bench-web interop bench fuzz mutate
+.PHONY: demo test lint lint-web verifier test-web bench-web interop wine bench fuzz mutate
 
 demo: $(VENV)/.product
 	$(BIN)/python examples/demo.py
@@ -44,9 +44,13 @@ bench-web: verifier $(VENV)/.test $(VENV)/.browser
 	PYTHONPATH=tests $(BIN)/python benchmarks/verifier.py
 
 interop: verifier $(VENV)/.browser
-interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo $(TOOLS)/.windows
+interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo
 interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect $(TOOLS)/.release-1
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/bin" $(BIN)/pytest -n 2 -m interop
+
+# Apart from `interop`, and under a time limit, because Wine can hang.
+wine: $(VENV)/.test $(TOOLS)/.windows
+	timeout 240 $(BIN)/pytest -m wine -rP tests/interop/test_wine.py
 
 bench: $(VENV)/.bench $(TOOLS)/.programs $(TOOLS)/.hypercore
 	PATH="$(TOOLS)/node/bin:$$PATH" NODE_PATH="$(TOOLS)/hypercore/node_modules" \

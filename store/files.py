@@ -9,7 +9,8 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
 MAX_FILE_BYTES = 1 << 30
-_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.EINVAL)  # the last for a * in a name on Windows
+# Windows calls a name with a * in it invalid.
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, *((errno.EINVAL,) if os.name == "nt" else ()))
 
 
 def read_bytes(path: Path | str) -> bytes:

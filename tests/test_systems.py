@@ -47,7 +47,9 @@ def test_a_pattern_names_files_and_stays_text_elsewhere(lab):
 def test_a_suggested_command_can_be_pasted(lab):
     lab.write("my items.csv", "id,question,answer\r\nq1,2+2,4\r\nq2,3+3,6\r\n")
     said = lab.cli("new", "my items.csv", "-o", "a & b.toml").out
-    shell(lab, said.rpartition("next: ")[2].strip())
+    suggested = said.rpartition("next: ")[2].strip()
+    assert suggested.startswith("idkmesh-ledger freeze ")
+    shell(lab, suggested)
     assert lab.claim("my items/v1")["state"] == "frozen"
 
 

@@ -10,7 +10,7 @@ from test_installation import copy_sources, pip
 from idkmesh_ledger import reproduce
 from support.corpus import REPOSITORY
 
-pytestmark = pytest.mark.interop
+pytestmark = pytest.mark.wine
 
 WINDOWS = REPOSITORY / ".tools" / "windows"
 PYTHON = WINDOWS / "python" / "python.exe"
