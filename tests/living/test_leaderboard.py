@@ -6,6 +6,7 @@ import re
 import pytest
 
 import idkmesh_ledger
+from idkmesh_ledger.ledger.verify import allowance
 from support.lab import Lab, rows
 
 ITEMS = {f"q{n}": "yes" for n in range(40)}
@@ -44,6 +45,17 @@ def test_arms_are_ranked_and_neighbours_are_compared_in_pairs(lab):
     assert (found[1].low, found[1].high) == pytest.approx((0.35, 0.65), abs=0.026)
     assert found[0].low < found[1].high
     assert re.search(r"2 ~ +A +0\.5 ", lab.cli("leaderboard").out)
+
+
+def test_each_arm_earns_the_work_of_its_intervals(lab, monkeypatch):
+    lab.freeze(answers=ITEMS)
+    lab.record(answered("A", 20) + answered("B", 28))
+    for right in range(4):
+        join(lab, f"later-{right}", answered(f"later-{right}", right + 1))
+    # As if a hundred other arms had used up what the whole ledger is allowed.
+    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 1_000_000)
+    found = idkmesh_ledger.leaderboard(lab.place).arms
+    assert [row.rank for row in found] == [1, 2, 3, 4, 5, 6]
 
 
 def test_the_frozen_rank_by_decides(lab):

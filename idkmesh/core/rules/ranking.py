@@ -81,8 +81,8 @@ class Ranker:
         named = {**self._compared, **arms}
         parts = {name: (part_of(cohort, arm), arm) for name, arm in named.items()}
         for part, _ in parts.values():
-            units = _RESAMPLINGS * work.FOR_AN_OUTCOME * part.tally["outcomes"]
-            allowance.grant(("ranking", part.number), units)
+            units = work.FOR_AN_INTERVAL + work.FOR_AN_OUTCOME * part.tally["outcomes"]
+            allowance.grant(("ranking", part.number), _RESAMPLINGS * units)
         columns = JoinedColumns(cohort, parts, without)
         return Evaluation(self.by.program, columns, allowance, fill_gaps=True)
 
