@@ -10,6 +10,8 @@ from idkmesh_ledger.ledger.format.entry import DOMAIN
 from idkmesh_ledger.ledger.format.segments import frame, unframe
 from idkmesh_ledger.ledger.verify import workers
 from idkmesh_ledger.ledger.verify.strays import GIT_FILES
+from idkmesh_ledger.ledger.write.signers import SeedSigner
+from idkmesh_ledger.store.errors import UnavailableError
 from support.forgery import Forger
 from support.lab import Lab, files_of, rows
 
@@ -185,7 +187,7 @@ def test_a_worker_that_ends_well_without_checking_is_no_pass(small, two_workers,
 
 
 @pytest.mark.parametrize("count", [1, 4, 7])
-def test_entries_signed_by_a_worker_are_the_entries_that_we_would_sign(lab, two_workers, count):
+def test_a_batch_holds_the_entries_that_would_be_signed_one_by_one(lab, count):
     lab.freeze()
     receipt = lab.record((rows("A") + rows("B"))[:count])
 
@@ -196,11 +198,18 @@ def test_entries_signed_by_a_worker_are_the_entries_that_we_would_sign(lab, two_
     assert (receipt["entry"], lab.claim()["outcomes"]) == (entries[-1].id, count)
 
 
-def test_a_bad_row_or_a_dead_signer_leaves_nothing_of_a_long_batch(lab, two_workers, monkeypatch):
+def test_a_bad_row_or_a_dead_signer_leaves_nothing_of_a_long_batch(lab, monkeypatch):
     lab.freeze()
     huge = lab.write("huge.jsonl", [*rows("A"), {"item": "q1", "arm": "B", "answer": "x" * 70_000}])
     assert "line 5" in lab.refused("append", "outcome", "quiz", huge, exit_code=2)["detail"]
-    monkeypatch.setattr(workers.Worker, "end_input", lambda self: self.process.kill())
-    monkeypatch.setattr(workers, "WORTH_WORKERS", 8)
+    sign, signed = SeedSigner.sign, []
+
+    def sign_five(self, message):
+        if len(signed) == 5:
+            raise UnavailableError("the signer went away")
+        signed.append(message)
+        return sign(self, message)
+
+    monkeypatch.setattr(SeedSigner, "sign", sign_five)
     sound = lab.write("sound.jsonl", rows("A") + rows("B"))
     assert lab.refused("append", "outcome", "quiz", sound, exit_code=3)["code"] == "unavailable"
