@@ -74,6 +74,7 @@ class VerifierPage:
         return self.answer()
 
     def downloaded(self):
+        self.tab.wait_for_timeout(150)  # Chromium silently drops an eleventh download in a second
         with self.tab.expect_download() as download:
             self.tab.evaluate("download.click()")
         return json.loads(download.value.path().read_text())
