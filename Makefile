@@ -44,13 +44,13 @@ bench-web: verifier $(VENV)/.test $(VENV)/.browser
 	PYTHONPATH=tests $(BIN)/python benchmarks/verifier.py
 
 interop: verifier $(VENV)/.browser
-interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo
+interop: $(TOOLS)/.lm-eval $(TOOLS)/.promptfoo $(TOOLS)/.windows
 interop: $(VENV)/.test $(TOOLS)/.programs $(TOOLS)/.inspect $(TOOLS)/.release-1
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(TOOLS)/bin" $(BIN)/pytest -n 2 -m interop
 
-# Apart from `interop`, and under a time limit, because Wine can hang.
+# Windows's share of `interop`.
 wine: $(VENV)/.test $(TOOLS)/.windows
-	timeout 240 $(BIN)/pytest -m wine -rP tests/interop/test_wine.py
+	$(BIN)/pytest -m interop -raP tests/interop/test_wine.py
 
 bench: $(VENV)/.bench $(TOOLS)/.programs $(TOOLS)/.hypercore
 	PATH="$(TOOLS)/node/bin:$$PATH" NODE_PATH="$(TOOLS)/hypercore/node_modules" \
