@@ -64,3 +64,28 @@ def false_standing_revealed(lab):
     false = {"arms": [{"arm": "C", "score": 1.0, "low": 1.0, "high": 1.0}]}
     lab.forger.rewrite(lambda e: {**e.body, **false} if e.kind == "standings" else e.body)
     return lab.forger.last("reveal").seq
+
+
+def _reported(lab):
+    """A submission's file, with all that a row can say but a candidate."""
+    terms = {"plan": {"evaluator": "reported@1"}, "metrics": ["cost"], "values": {"sure": "number"}}
+    lab.freeze(arms=["A"], criterion={}, **terms)
+    said = [{"item": f"q{n}", "score": n / 4, "cost": n, "sure": 0.5} for n in (1, 2, 3)]
+    lab.key("outsider")
+    answers = lab.write("mine.jsonl", [*said, {"item": "q4", "error": "timed out"}])
+    options = ("--arm", "C", "--model", "third", "--key", "outsider", "-o", "C.json")
+    lab.ok("submit", "quiz", answers, *options)
+    return lab.folder / "C.json"
+
+
+@vector(also="rules later_arms")
+def submitted_scores(lab):
+    """A submission names its model, and has reported scores, metrics, values and an error."""
+    lab.ok("append", "submission", _reported(lab))
+    return {"quiz": ("frozen", "chain-order", None)}
+
+
+@vector("bad-signature")
+def submitted_model_edited(lab):
+    """The keeper credits a submission to another model."""
+    return _forge_submission(lab, json.loads(_reported(lab).read_text()) | {"model": "fourth"})

@@ -6,6 +6,8 @@ from bench import vector
 from invalid import forge, forge_freeze, outcome
 from valid import BOTH_ARMS, JUDGE, command_cohort
 
+from support.packs import forge_pack
+
 NOTING = JUDGE.replace('"maybe")}', '"maybe"), "note": f"It says {answer}."}')
 
 
@@ -109,3 +111,26 @@ def reveal_without_the_values(lab):
     shutil.copytree(branch.place / "objects", lab.place / "objects", dirs_exist_ok=True)
     body = branch.forger.last("reveal").body
     return forge(lab, "reveal", **{name: body[name] for name in body.keys() - {"values"}})
+
+
+def _packed_script(lab):
+    script = VALUING.replace('"values"', '"note": f"It says {answer}.", "values"')
+    settings = {**MEASURES, "packed": True, "metrics": ["tokens"]}
+    lab.ok("freeze", cohort(lab, script, settings=settings))
+
+
+@vector()
+def command_2_packed(lab):
+    """A pack's rows have a script's notes and values, and a metric."""
+    _packed_script(lab)
+    lab.record([{**row, "tokens": 7} for row in BOTH_ARMS])
+    lab.ok("verdict", "quiz")
+    return {"quiz": ("concluded", "chain-order", "PASS")}
+
+
+@vector("malformed")
+def packed_row_without_its_metric(lab):
+    """A signed row has its score, note and value, and lacks the frozen metric."""
+    _packed_script(lab)
+    said = {"candidate": {"answer": "yes"}, "score": 1.0, "note": "Yes.", "values": {"length": 3}}
+    return forge_pack(lab, [["q1", "A", 1, 1, said]])
