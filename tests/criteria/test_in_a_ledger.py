@@ -140,8 +140,33 @@ def test_a_verdict_and_an_audit_each_resample_once(lab, monkeypatch):
     assert len(calls) == 2
 
 
+def intervals(count):
+    more = {f"v{n}": f"low(mean(A.prob + {n}))" for n in range(1, count)}
+    return {**GAIN, "let": GAIN["let"] | more}
+
+
+def test_each_small_cohort_earns_the_work_of_a_few_intervals(lab, monkeypatch):
+    for name in ("monday", "tuesday"):
+        lab.freeze(name, topic=name, **measured(intervals(3)))
+        lab.record(SAID, name)
+        lab.ok("verdict", name)
+    # As if hundreds of others had used up what the whole ledger is allowed.
+    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 1_000_000)
+    assert [claim["verdict"] for claim in lab.ok("verify-chain")["cohorts"]] == ["PASS", "PASS"]
+
+
+def test_cohorts_and_arms_without_outcomes_earn_nothing_for_another(lab, monkeypatch):
+    lab.freeze("empty", topic="empty", **measured({**GAIN, "later_arms": {"pass_if": "n() > 0"}}))
+    lab.ok("append", "arm", "empty", "C")
+    lab.ok("verdict", "empty", "--incomplete", "It never ran.")
+    lab.ok("verdict", "empty", "--arm", "C", "--incomplete", "Nor did this.")
+    concluded(lab, intervals(5))
+    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 5_000_000)
+    assert lab.cli("verify-chain").code == 3
+
+
 def test_past_its_allowance_a_verifier_cannot_tell_until_given_more(lab, monkeypatch):
-    concluded(lab, GAIN)
+    concluded(lab, intervals(5))
     monkeypatch.setattr(allowance, "FOR_A_LEDGER", 5_000_000)
     done = lab.cli("verify-chain")
     assert (done.code, "IDKMESH_PATIENCE=10" in done.err + done.out) == (3, True)

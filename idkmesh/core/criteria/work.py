@@ -17,7 +17,8 @@ SHORT_BITS = 1024
 # What a writer lets one criterion need. A verifier allows a whole ledger twice as much.
 FOR_A_CRITERION = 2_500_000_000
 FOR_AN_OUTCOME = 15_000
-FOR_AN_INTERVAL = 50_000_000  # however few its items: each later arm earns it, as arms have no end
+# An interval costs much however few its items, so each cohort or later arm with outcomes earns it.
+FOR_AN_INTERVAL = 50_000_000
 
 RANKED = ("quantile", "auc", "spearman", "macro_f1", "kappa")
 

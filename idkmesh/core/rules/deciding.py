@@ -140,9 +140,9 @@ def decision_of(
     key = "decision", cohort.number, state, compared, without, errors_as_gaps, only_labels
     if key not in memo:
         allowance = cohort.chain.allowance
-        units = work.FOR_AN_OUTCOME * cohort.tally["outcomes"]
-        units += work.FOR_AN_INTERVAL * (cohort.number != cohort.whole.number)
-        allowance.grant(cohort.number, 2 * units)
+        if outcomes := cohort.tally["outcomes"]:
+            units = work.FOR_AN_INTERVAL + work.FOR_AN_OUTCOME * outcomes
+            allowance.grant(cohort.number, 2 * units)
         columns = columns_of(cohort, without, errors_as_gaps)
         memo[key] = decide(
             criterion_of(cohort), columns.results(()), columns, allowance, only_labels=only_labels
