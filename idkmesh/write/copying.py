@@ -3,14 +3,14 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from idkmesh_ledger.audit.browsing import checked
-from idkmesh_ledger.audit.console import Console
+from idkmesh_ledger.audit.console import Console, StoppedError
 from idkmesh_ledger.audit.outputs import OutputKind, check_output
 from idkmesh_ledger.audit.places import StrPath, find_place, named_place, require_unused
 from idkmesh_ledger.audit.verification import Request, opened, sound_audit
@@ -23,11 +23,12 @@ from idkmesh_ledger.ledger.verify.replay import FORK_HINT, read_checkpoint, stat
 from idkmesh_ledger.ledger.verify.strays import GIT_FILES
 from idkmesh_ledger.ledger.write.log import advance_checkpoint, restore_git_files, writable
 from idkmesh_ledger.store.base import Store, WritableStore
-from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.errors import InputError, LedgerError, UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT
 from idkmesh_ledger.store.object_writer import put_objects
 from idkmesh_ledger.store.objects import Blob, object_name, stream_object
 from idkmesh_ledger.store.places import open_store
+from idkmesh_ledger.store.text import count
 
 _OBJECTS_AT_ONCE = 64
 
@@ -80,6 +81,18 @@ def _is_export(file: BinaryIO) -> bool:
 _EXPORT = OutputKind("an exported ledger", _is_export)
 
 
+def _entries_only_in(earlier: Path, audit: Audit) -> int:
+    """How many, if it is an export of the same ledger. A damaged one counts as far as it reads."""
+    chain, lost = audit.chain, 0
+    with suppress(LedgerError), opened(str(earlier)) as store:
+        for seq, raw in enumerate(Walk(store)):
+            if lost or seq >= chain.size or not chain.holds(seq, raw):
+                if not seq:
+                    break
+                lost += 1
+    return lost
+
+
 def export(file: StrPath, request: Request, dry_run: bool = False) -> Copy:
     from idkmesh_ledger.store.zip_writer import write_zip
 
@@ -89,6 +102,14 @@ def export(file: StrPath, request: Request, dry_run: bool = False) -> Copy:
         raise InputError(f"{file} must end in .zip")
     with opened(place) as store:
         audit = sound_audit(store, request)
+        if target.exists() and (lost := _entries_only_in(target, audit)):
+            console = request.console or Console()
+            console.warn(
+                f"{file} has {count(lost, 'entry', 'entries')} that this copy of the ledger lacks, "
+                "and is about to be replaced. `clone` or `rejoin` would bring them here"
+            )
+            if not console.confirm("Replace it anyway?"):
+                raise StoppedError("stopped; nothing was written")
         if not dry_run:
             write_zip(target, _files(store, audit))
     return Copy(str(target), audit.chain.size, audit.chain.head, audit.chain.size)

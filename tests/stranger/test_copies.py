@@ -1,6 +1,7 @@
 import getpass
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from functools import partial
 
 import pytest
 
+from idkmesh_ledger import Console, InputError, export
 from idkmesh_ledger.ledger.format.segments import frame, segment_name, unframe
 from idkmesh_ledger.ledger.verify.tree import Tree
 from idkmesh_ledger.store import connections, web
@@ -117,6 +119,35 @@ def test_an_export_names_no_user_host_or_folder(lab, authority, home, tmp_path, 
     assert b"quiz q1?" in exported  # stored as it is, so a search would find the rest
     private = getpass.getuser(), socket.gethostname(), tmp_path.name, home.name, "127.0.0.1"
     assert [text for text in private if text.encode() in exported] == []
+
+
+class Declining(Console):
+    def confirm(self, question):
+        return False
+
+
+@pytest.mark.parametrize("own_entries", [0, 3])
+def test_an_export_with_entries_that_this_copy_lacks_is_not_replaced_silently(lab, own_entries):
+    lab.freeze()
+    shutil.copytree(lab.place, stale := lab.folder / "stale")
+    lab.record(rows("A")[:2])
+    for number in range(own_entries):
+        lab.ok("append", "disclosure", "quiz", "--text", f"fork {number}", "--ledger", stale)
+    lab.ok("export", file := lab.folder / "claim.zip")
+    before = file.read_bytes()
+    with pytest.raises(InputError, match="nothing was written"):
+        export(file, stale, console=Declining())
+    assert file.read_bytes() == before
+    done = lab.cli("export", "claim.zip", "--ledger", stale)
+    assert (done.code, "claim.zip has 2 entries that this copy" in done.err) == (0, True)
+    assert file.read_bytes() != before
+
+
+def test_an_equal_shorter_or_empty_export_is_replaced_without_a_word(lab):
+    lab.write("claim.zip", b"")
+    for step in (lab.freeze, lambda: None, lambda: lab.record(rows("A"))):
+        step()
+        assert lab.cli("export", "claim.zip")[::2] == (0, "")
 
 
 def test_a_ledger_that_fails_is_not_exported(published):
