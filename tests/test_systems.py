@@ -1,5 +1,6 @@
 """What differs between Linux, macOS and Windows. systems.txt lists all that runs on each."""
 
+import errno
 import json
 import os
 import shutil
@@ -75,14 +76,24 @@ def test_any_text_survives_a_legacy_code_page_and_files_keep_their_bytes(lab):
     assert subprocess.check_output([*PROGRAM, "cat", name, "n\u00f6tes.bin"], **options) == content
 
 
-def test_a_closed_pipe_is_no_failure_of_the_ledger(lab):
+@pytest.mark.parametrize(("command", "unbuffered"), [("log", ""), ("log", "1"), ("--help", "")])
+def test_a_closed_pipe_is_no_failure_of_the_ledger(lab, monkeypatch, command, unbuffered):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
     read, write = os.pipe()
     os.close(read)
     with open(write, "wb") as pipe:
         done = subprocess.run(
-            [*PROGRAM, "log"], cwd=lab.folder, stdout=pipe, stderr=subprocess.PIPE
+            [*PROGRAM, command], cwd=lab.folder, stdout=pipe, stderr=subprocess.PIPE
         )
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_another_invalid_argument_is_not_taken_for_a_closed_pipe(lab, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("idkmesh_ledger.api.ledger.Ledger.log", fail)
+    assert "Invalid argument" in lab.refused("log", exit_code=3)["detail"]
 
 
 def test_nothing_is_asked_of_the_null_device(lab):

@@ -14,7 +14,7 @@ from typer.core import TyperCommand, TyperOption
 from idkmesh_ledger import __version__
 from idkmesh_ledger.audit.console import StoppedError
 from idkmesh_ledger.cli import output
-from idkmesh_ledger.cli.systems import expanded, is_closed_pipe
+from idkmesh_ledger.cli.systems import expanded
 from idkmesh_ledger.ledger.format.findings import Finding, RefusedError
 from idkmesh_ledger.store.errors import DamagedError, InputError, LedgerError
 
@@ -186,9 +186,9 @@ def _run(given: list[str]) -> int:
     except StoppedError as error:
         output.say(str(error), sys.stderr)
         return _INTERRUPTED
+    except BrokenPipeError:
+        raise
     except Exception as error:
-        if is_closed_pipe(error):
-            raise
         findings, code = _failure(error)
         output.fail(findings)
         return code
@@ -206,10 +206,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
     except OSError as error:
-        if is_closed_pipe(error):
-            _discard_output()
-            return _PIPE_CLOSED
         output.say(f"error (unavailable): cannot write the output: {error.strerror}", sys.stderr)
         _discard_output()
         return 3

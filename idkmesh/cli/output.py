@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from idkmesh_ledger.audit.console import Console
-from idkmesh_ledger.cli.systems import is_terminal, quoted, shows_colour
+from idkmesh_ledger.cli.systems import is_terminal, notice_closing, quoted, shows_colour
 from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, Finding
 from idkmesh_ledger.store.text import count, visible
 
@@ -63,6 +63,8 @@ console = Terminal()
 
 def begin(as_json: bool) -> None:
     console.as_json = as_json
+    notice_closing(sys.stdout)
+    notice_closing(sys.stderr)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
 

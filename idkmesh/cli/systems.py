@@ -9,9 +9,13 @@ from typing import TextIO
 
 if sys.platform == "win32":
     import ctypes
+    import io
     import msvcrt
+    import os
+    import stat
     from contextlib import suppress
     from ctypes.wintypes import DWORD, HANDLE
+    from functools import partial
 
     _KERNEL = ctypes.WinDLL("kernel32")
     _ESCAPE_SEQUENCES = 0x4
@@ -34,9 +38,20 @@ if sys.platform == "win32":
         found = _console(stream)
         return bool(found and _KERNEL.SetConsoleMode(found[0], found[1] | _ESCAPE_SEQUENCES))
 
-    def is_closed_pipe(error: BaseException) -> bool:
-        unnamed = isinstance(error, OSError) and error.filename is None
-        return unnamed and getattr(error, "errno", None) in (errno.EINVAL, errno.EPIPE)
+    def _write_to_pipe(pipe: io.FileIO, data: bytes) -> int:
+        try:
+            return io.FileIO.write(pipe, data)
+        except OSError as error:
+            if error.errno == errno.EINVAL:
+                raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
+            raise
+
+    def notice_closing(stream: TextIO) -> None:
+        """Make a closed pipe raise BrokenPipeError. Here it raises EINVAL, as much else does."""
+        file = getattr(stream, "buffer", None)
+        file = getattr(file, "raw", file)
+        if isinstance(file, io.FileIO) and stat.S_ISFIFO(os.fstat(file.fileno()).st_mode):
+            vars(file)["write"] = partial(_write_to_pipe, file)
 
     def quoted(word: str) -> str:
         if _ALWAYS_READ.search(word):
@@ -56,8 +71,8 @@ else:
     shows_colour = is_terminal
     quoted = shlex.quote
 
-    def is_closed_pipe(error: BaseException) -> bool:
-        return isinstance(error, BrokenPipeError)
+    def notice_closing(stream: TextIO) -> None:
+        """A closed pipe raises BrokenPipeError already."""
 
     def expanded(word: str) -> list[str]:
         return [word]
