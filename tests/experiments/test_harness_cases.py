@@ -157,3 +157,44 @@ def test_a_plan_that_no_file_could_match_is_refused_at_the_freeze(lab, sound, ho
     file = lab.cohort_file(plan={"evaluator": "reported@1", **hopeless})
     assert "can match no result file" in lab.refused("freeze", file, exit_code=2)["detail"]
     lab.freeze(plan={"evaluator": "reported@1", **sound})
+
+
+LATER = {"later_arms": {"pass_if": "mean(new.score) >= 0.5"}}
+
+
+def later_arm(lab):
+    result = lab.ok("reproduce")
+    (claim,) = result["cohorts"]
+    assert (claim["outcomes"], result["reproduced"][-1]["files"]) == (0, 1)
+    return claim["later_arms"][0]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    ("name", "items", "file", "model", "outcomes"),
+    [
+        ("inspect-choices", "items.jsonl", "run.eval", "mockllm/model", 2),
+        ("changed-prompt", "docs.jsonl", SAMPLES, "toy-model", 4),
+    ],
+)
+def test_a_later_arm_takes_a_file_of_its_own_model(lab, name, items, file, model, outcomes, packed):
+    case(lab, name, items, arms={"A": {"model": "first"}}, criterion=LATER, packed=packed)
+    lab.ok("append", "arm", "c", "C", "--model", model)
+    assert lab.ok("append", "outcome", "c", file, "--arm", "C")["recorded"] == outcomes
+    lab.ok("verdict", "c", "--arm", "C", "--expect", "PASS")
+    assert later_arm(lab)["outcomes"] == outcomes
+
+    lab.ok("append", "arm", "c", "D", "--model", "fourth")
+    refusal = lab.refused("append", "outcome", "c", file, "--arm", "D")
+    assert "but arm 'D' froze 'fourth'" in refusal["detail"]
+
+
+def test_the_date_and_the_changed_prompt_of_a_later_arm_stay_with_it(lab):
+    shutil.copytree(REPOSITORY / "tests/cases/changed-prompt", lab.folder, dirs_exist_ok=True)
+    lab.ok("freeze", "cohort.toml")
+    lab.ok("append", "arm", "c", "C")
+    lab.ok("append", "outcome", "c", SAMPLES, "--arm", "C")
+    arm = later_arm(lab)
+    assert (arm["order"], lab.claim("c")["order"]) == ("retrospective", "chain-order")
+    assert "settings-differ" in [each["code"] for each in arm["cautions"]]
+    assert cautions(lab, "settings-differ", "reproduce") == []
