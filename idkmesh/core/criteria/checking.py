@@ -1,11 +1,12 @@
 """Turns parsed expressions into steps, checking types, names and sizes, so that none can fail."""
 
-from collections.abc import Collection, Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from idkmesh_ledger.core.criteria.operations import Value, calculator
+from idkmesh_ledger.core.criteria.building import Builder
+from idkmesh_ledger.core.criteria.names import check_name, choose, lets_used, usage, wrong_count
+from idkmesh_ledger.core.criteria.operations import calculator
 from idkmesh_ledger.core.criteria.program import (
     CELL,
     COHORT,
@@ -15,8 +16,8 @@ from idkmesh_ledger.core.criteria.program import (
     Program,
     Step,
 )
-from idkmesh_ledger.core.criteria.results import NUMBER, TEXT, Shape
-from idkmesh_ledger.core.criteria.spans import Span, point
+from idkmesh_ledger.core.criteria.results import NUMBER, TEXT
+from idkmesh_ledger.core.criteria.spans import Span
 from idkmesh_ledger.core.criteria.syntax import (
     AGGREGATES,
     COMPARISONS,
@@ -36,14 +37,11 @@ from idkmesh_ledger.core.criteria.syntax import (
     Statistic,
     Text,
     Token,
-    walk,
 )
-from idkmesh_ledger.core.state.answers import answer_fingerprint
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import shown
 
-MAX_LISTED = 12
 # Bounds the size of every number before anything is evaluated. A limit met during evaluation
 # would depend on the scores, and no bound over the gaps could rule it out.
 MAX_NUMBER_TERMS = 256
@@ -89,33 +87,12 @@ class Let(NamedTuple):
         return self.checked.step
 
 
-def lets_used(node: Node, known: Collection[str], shape: Shape) -> Iterator[str]:
-    for each in walk(node):
-        if not isinstance(each, Name) or (each.name == "key" and "key" not in known):
-            continue
-        name = each.name
-        if name in known:
-            yield name
-            continue
-        if name in STATISTICS or name in FUNCTIONS:
-            remedy = f"Call it with brackets: {_usage(name)}."
-        elif name in shape.arms:
-            remedy = f'To name the arm, write {name}.score, or "{name}" in quotes.'
-        elif name in (*shape.values, *shape.metrics, "score"):
-            remedy = f'Say of which arm, as in arm("{shape.arms[0]}").{name}.'
-        elif name in (shape.columns or ()):
-            remedy = f"To read the items' column, write item.{name}."
-        else:
-            remedy = choose(name, known, "Define it under let")
-        raise ExpressionError(each.column, f"no let is named {shown(name)}. {remedy}")
-
-
 class Compiler:
     """Each let must be defined before an expression uses it."""
 
     def __init__(self, program: Program, version: int) -> None:
         self.program, self._version = program, version
-        self._steps, self._shape = program.steps, program.shape
+        self._steps, self._shape, self._new = program.steps, program.shape, Builder(program)
         self.lets: dict[str, Let] = {}
         self._terms = self._length = 0
         self._resampled: dict[int, int] = {}
@@ -158,16 +135,18 @@ class Compiler:
         match node:
             case Constant():
                 bits = max(node.value.numerator, node.value.denominator).bit_length()
-                return Checked(self._number(node.value), node.column, 1, int(bits > _SHORT_BITS))
+                return Checked(
+                    self._new.number(node.value), node.column, 1, int(bits > _SHORT_BITS)
+                )
             case Text():
-                return Checked(self._text(node.text), node.column)
+                return Checked(self._new.text(node.text), node.column)
             case Name() if node.name in self.lets:
                 return self.lets[node.name].checked._replace(column=node.column)
             case Name():
                 if self._shape.key is None:
                     cause = "there is no let named 'key', and no key. Name one under [plan]."
                     raise ExpressionError(node.column, cause)
-                return Checked(self._read("key", CELL), node.column, 1, 1)
+                return Checked(self._new.read("key", CELL), node.column, 1, 1)
             case Reading():
                 return Checked(self._reading(node), node.column, 1, 1)
             case Operation():
@@ -178,39 +157,6 @@ class Compiler:
         if self._steps[checked.step][3:] == (NUMBER, COHORT):
             self.program.written.setdefault(checked.step, node.text)
         return checked
-
-    # Steps
-
-    def _constant(self, value: Value, type: str) -> int:
-        return self.program.add(Step("constant", (), (value,), type, CONSTANT))
-
-    def _number(self, value: Fraction | int) -> int:
-        return self._constant(point(value), NUMBER)
-
-    def _text(self, text: str) -> int:
-        return self._constant(answer_fingerprint(text.encode(errors="replace").decode()), TEXT)
-
-    def _read(self, operation: str, type: str, *detail: Any) -> int:
-        return self.program.add(Step(operation, (), detail, type, ITEM))
-
-    def _apply(self, operation: str, *inputs: int, type: str = NUMBER) -> int:
-        level = max(self._steps[each].level for each in inputs)
-        return self.program.add(Step(operation, inputs, (), type, level))
-
-    def _over(self, function: str, where: int, *inputs: int, q: Fraction | None = None) -> int:
-        return self.program.add(Step("aggregate", (where, *inputs), (function, q), NUMBER, COHORT))
-
-    def _where(self, group: str | None, condition: int | None = None) -> int:
-        if group is not None:
-            # A group's name is compared as it is written, unlike other text.
-            own = self._read("group", CONDITION, group)
-            both = own if condition is None else self._apply("and", own, condition, type=CONDITION)
-            return self._apply("indicator", both)
-        return self._number(1) if condition is None else self._apply("indicator", condition)
-
-    def _ones(self, number: int) -> int:
-        """1 for each item that has this number."""
-        return self._apply("+", self._apply("*", self._number(0), number), self._number(1))
 
     # Types and levels
 
@@ -231,7 +177,7 @@ class Compiler:
         step = self._steps[cell]
         if step.operation == "if":
             branches = (self._as_number(each, column) for each in step.inputs[1:])
-            return self._apply("if", step.inputs[0], *branches)
+            return self._new.apply("if", step.inputs[0], *branches)
         if step.operation == "key":
             what, kind = "the key", self._shape.key
         else:
@@ -284,11 +230,11 @@ class Compiler:
         parts = [self._as(type, self._check(operand)) for operand in node.operands]
         step = parts[0].step
         if operator in ("+", "-"):
-            step = self._apply(operator, self._number(0), step)
+            step = self._new.apply(operator, self._new.number(0), step)
         elif len(parts) == 1:
-            step = self._apply(operator, step, type=type)
+            step = self._new.apply(operator, step, type=type)
         for part in parts[1:]:
-            step = self._apply(operator, step, part.step, type=type)
+            step = self._new.apply(operator, step, part.step, type=type)
         return self._joined(step, node.column, parts, "")
 
     def _chain(self, node: Chain) -> Checked:
@@ -300,13 +246,15 @@ class Compiler:
         for symbol, left, right in zip(node.operators, parts, parts[1:], strict=False):
             if symbol in COMPARISONS:
                 operation = f"text {symbol}" if is_text else symbol
-                holds = self._apply(operation, left.step, right.step, type=CONDITION)
-                step = holds if step is None else self._apply("and", step, holds, type=CONDITION)
+                holds = self._new.apply(operation, left.step, right.step, type=CONDITION)
+                step = (
+                    holds if step is None else self._new.apply("and", step, holds, type=CONDITION)
+                )
             else:
                 # Exact quotients of a million items would have no common denominator worth having.
                 rounds = symbol == "/" and self._steps[right.step].level == ITEM
                 operation = "rounded /" if rounds else symbol
-                step = self._apply(operation, left.step if step is None else step, right.step)
+                step = self._new.apply(operation, left.step if step is None else step, right.step)
         assert step is not None
         return self._joined(step, node.column, parts, "".join(node.operators))
 
@@ -314,19 +262,19 @@ class Compiler:
         shape, name = self._shape, node.name.text
         if node.arm is None:
             if shape.columns is not None:
-                _check_name(node.name, "column", shape.columns, "Add it to the items")
-            return self._read("item", CELL, name)
-        _check_name(node.arm, "arm", shape.arms)
+                check_name(node.name, "column", shape.columns, "Add it to the items")
+            return self._new.read("item", CELL, name)
+        check_name(node.arm, "arm", shape.arms)
         if name == "score":
             self._require_scores(node.column)
         else:
             known = [*["score"] * shape.has_scores, *shape.values, *shape.metrics]
-            _check_name(node.name, "value or metric", known, "Declare it under [values]")
+            check_name(node.name, "value or metric", known, "Declare it under [values]")
         type = shape.values.get(name, NUMBER)
         if type == TEXT and shape.repeats > 1:
             cause = f"{shown(name)} is text, which has no mean over {shape.repeats} repeats."
             raise ExpressionError(node.column, f"{cause} Record a number, or use one repeat.")
-        return self._read("outcome", type, node.arm.text, name)
+        return self._new.read("outcome", type, node.arm.text, name)
 
     def _require_scores(self, column: int) -> None:
         if not self._shape.has_scores:
@@ -336,13 +284,13 @@ class Compiler:
     def _statistic(self, node: Statistic) -> Checked:
         kinds, shape = STATISTICS[node.function], self._shape
         if len(node.arguments) != len(kinds):
-            raise _wrong_count(node)
+            raise wrong_count(node)
         for kind, argument in zip(kinds, node.arguments, strict=True):
             if kind == "metric" and argument.text in shape.values:
                 reading = f"arm({shown(node.arguments[0].text)}, {shown(argument.text)})"
                 cause = f"that is a value, not a metric. Write it as in mean({reading})."
                 raise ExpressionError(argument.column, cause)
-            _check_name(argument, kind, shape.arms if kind == "arm" else shape.metrics)
+            check_name(argument, kind, shape.arms if kind == "arm" else shape.metrics)
         if kinds and "metric" not in kinds:
             self._require_scores(node.column)
         if kinds == ("arm", "arm") and node.arguments[0].text == node.arguments[1].text:
@@ -354,14 +302,14 @@ class Compiler:
 
     def _group(self, node: Statistic | Call) -> str | None:
         if node.group is not None:
-            _check_name(node.group, "group", self._shape.groups)
+            check_name(node.group, "group", self._shape.groups)
         return node.group.text if node.group else None
 
     def _call(self, node: Call) -> Checked:
         names = FUNCTIONS[node.function]
         fewest = len(names) - names[-1].endswith("?")
         if len(node.operands) < fewest or (node.operands[len(names) :] and "..." not in names[-1]):
-            raise _wrong_count(node)
+            raise wrong_count(node)
         parts = [self._check(operand) for operand in node.operands]
         if node.function in AGGREGATES:
             return self._aggregate(node, parts)
@@ -370,13 +318,13 @@ class Compiler:
             type = CELL if types == {CELL} else min(types - {CELL})
             branches = parts[1:] if type == CELL else [self._as(type, part) for part in parts[1:]]
             parts = [self._as(CONDITION, parts[0]), *branches]
-            step = self._apply("if", *(part.step for part in parts), type=type)
+            step = self._new.apply("if", *(part.step for part in parts), type=type)
             return self._joined(step, node.column, parts, "")
         parts = [self._as(NUMBER, part) for part in parts]
         if node.function in RESAMPLED:
             step = self._interval(node, parts)
         else:
-            step = self._apply(node.function, *(part.step for part in parts))
+            step = self._new.apply(node.function, *(part.step for part in parts))
         return _at_least_long(self._joined(step, node.column, parts, ""))
 
     def _aggregate(self, node: Call, parts: list[Checked]) -> Checked:
@@ -389,13 +337,15 @@ class Compiler:
                     f"this has one value for the cohort, but {function} goes over items. Move it "
                     "outside the brackets.",
                 )
-        where = self._where(self._group(node), *(each.step for each in chosen))
+        where = self._new.where(self._group(node), *(each.step for each in chosen))
         if function in ("pass_at", "pass_all"):
             function, inputs = "mean", [self._over_repeats(node, parts[1])]
         elif function in ("count", "sum", "mean") and parts and self._type(parts[0]) == CONDITION:
-            inputs = [self._apply("indicator", parts[0].step)]
+            inputs = [self._new.apply("indicator", parts[0].step)]
         elif function == "count":
-            inputs = [self._ones(self._as(NUMBER, parts[0]).step) if parts else self._number(1)]
+            inputs = [
+                self._new.ones(self._as(NUMBER, parts[0]).step) if parts else self._new.number(1)
+            ]
         else:
             if function == "quantile":
                 q = self._fixed(parts.pop(), "q", Fraction(0), Fraction(1))
@@ -403,22 +353,22 @@ class Compiler:
             for name, part in zip(AGGREGATES[function], parts, strict=False):
                 wanted = _WANTED.get(name, NUMBER)
                 step = self._as(wanted, part).step
-                inputs.append(self._apply("indicator", step) if wanted == CONDITION else step)
+                inputs.append(self._new.apply("indicator", step) if wanted == CONDITION else step)
         function = {"count": "sum", "median": "quantile"}.get(function, function)
-        step = self._over(function, where, *inputs, q=q)
+        step = self._new.over(function, where, *inputs, q=q)
         return _at_least_long(self._joined(step, node.column, [*parts, *chosen], ""))
 
     def _over_repeats(self, node: Call, count: Checked) -> int:
         arm = node.operands[0]
         if not isinstance(arm, Text):
-            cause = f"{node.function} takes an arm in quotes. Write {_usage(node.function)}."
+            cause = f"{node.function} takes an arm in quotes. Write {usage(node.function)}."
             raise ExpressionError(arm.column, cause)
-        _check_name(Token(arm.column, "text", arm.text), "arm", self._shape.arms)
+        check_name(Token(arm.column, "text", arm.text), "arm", self._shape.arms)
         self._require_scores(node.column)
         k = self._fixed(count, "k", Fraction(1), Fraction(self._shape.repeats))
         if k.denominator != 1:
             raise ExpressionError(count.column, "k counts repeats. Write a whole number.")
-        return self._read(node.function, NUMBER, arm.text, int(k))
+        return self._new.read(node.function, NUMBER, arm.text, int(k))
 
     def _fixed(self, part: Checked, name: str, least: Fraction, most: Fraction) -> Fraction:
         """The value of an argument that must be known at the freeze."""
@@ -467,32 +417,11 @@ class Compiler:
                 if "metric" in STATISTICS[step.detail[0]]:
                     cause = f"{self.program.written[number]} goes over tries, not items."
                     raise ExpressionError(of.column, f"{cause} Write it as in mean(A.tokens).")
-                new[number] = self._as_aggregates(*step.detail)
+                new[number] = self._new.as_aggregates(*step.detail)
             else:
                 inputs = tuple(new.get(each, each) for each in step.inputs)
                 new[number] = self.program.add(step._replace(inputs=inputs))
         return new[of.step]
-
-    def _as_aggregates(self, function: str, group: str | None, *arms: str) -> int:
-        where, x = self._where(group), [self._read("outcome", NUMBER, a, "score") for a in arms]
-
-        def wins(a: int, b: int) -> int:
-            won = self._apply(">", a, b, type=CONDITION)
-            return self._over("sum", where, self._apply("indicator", won))
-
-        match function:
-            case "n":
-                return self._over("sum", where, self._number(1))
-            case "wins":
-                return wins(*x)
-            case "mcnemar_p":
-                return self._apply("sign_p", wins(*x), wins(*reversed(x)))
-            case "paired_stderr":
-                return self._over("se", where, self._apply("-", *x))
-            case "wilson_low" | "wilson_high":
-                sums = (self._over("sum", where, each) for each in (*x, self._ones(*x)))
-                return self._apply(function, *sums)
-        return self._over({"correct": "sum", "accuracy": "mean"}.get(function, "se"), where, *x)
 
 
 def _at_least_long(checked: Checked) -> Checked:
@@ -511,33 +440,3 @@ def _factors(symbols: str, parts: Sequence[Checked]) -> tuple[int, int]:
         else:
             above, below = max(above, other.above), max(below, other.below)
     return above, below
-
-
-def _wrong_count(node: Statistic | Call) -> ExpressionError:
-    cause = f"{node.function} has the wrong number of arguments. Write {_usage(node.function)}."
-    return ExpressionError(node.column, cause)
-
-
-def _check_name(
-    token: Token, kind: str, known: Collection[str], otherwise: str = "Declare it in the cohort"
-) -> None:
-    if token.text not in known:
-        remedy = choose(token.text, known, otherwise)
-        raise ExpressionError(token.column, f"there is no {kind} {shown(token.text)}. {remedy}")
-
-
-def choose(name: str, known: Collection[str], otherwise: str) -> str:
-    """The remedy for a name that is not known."""
-    if not known:
-        return f"{otherwise}."
-    listed = ", ".join(map(shown, list(known)[:MAX_LISTED]))
-    close = "".join(f"Did you mean {shown(each)}? " for each in get_close_matches(name, known, 1))
-    return (
-        f"{close}{otherwise}, or use one of: {listed}{', ...' if len(known) > MAX_LISTED else '.'}"
-    )
-
-
-def _usage(function: str) -> str:
-    forms = [[f'"{kind}"' for kind in STATISTICS[function]]] if function in STATISTICS else []
-    forms += [[name.rstrip("?") for name in FUNCTIONS[function]]] if function in FUNCTIONS else []
-    return " or ".join(f"{function}({', '.join(form)})" for form in forms)

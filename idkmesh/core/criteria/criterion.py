@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Final, NamedTuple
 
-from idkmesh_ledger.core.criteria.checking import Compiler, choose, lets_used
+from idkmesh_ledger.core.criteria.checking import Compiler
+from idkmesh_ledger.core.criteria.names import choose, lets_used
 from idkmesh_ledger.core.criteria.program import Program
 from idkmesh_ledger.core.criteria.results import Shape
 from idkmesh_ledger.core.criteria.syntax import (
