@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from idkmesh_ledger.core.rules.outcomes import slot_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.later_arms import part_of, parts_of
 from idkmesh_ledger.readers.pile import Pile
@@ -13,6 +14,9 @@ from idkmesh_ledger.readers.pile import Pile
 class Outcome(NamedTuple):
     seq: int
     body: dict[str, Any]
+
+    def slot_in(self, cohort: Cohort) -> int:
+        return slot_of(cohort, self.body["item"], self.body["arm"], self.body["repeat"])
 
 
 class Outcomes:
