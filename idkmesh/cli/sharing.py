@@ -66,7 +66,7 @@ def anchor(
         done(receipt, f"freeze and verdict {'would ' * dry_run}no longer anchor by themselves")
     else:
         headline = f"{did(dry_run, 'record')} {count(receipt.written, 'anchor')}"
-        trust = ["--policy", policy] if policy else ["--trust", "public"]
+        trust = ["--policy", policy or "FILE"] if policy or cosignature else ["--trust", "public"]
         if steps and steps[-1] != ["verify-chain"]:
             then = o.same_ledger(steps[-1], place, key)
         else:

@@ -138,6 +138,8 @@ def test_a_colleagues_cosignature_anchors_a_freeze(lab, tmp_path, monkeypatch):
     lab.record(rows("A"))
     reader = lab.write("policy.txt", f"witness colleague {done['verifier_key']}\nquorum colleague")
     assert lab.claim("quiz", "--policy", reader)["anchored_by"] == ["colleague"]
+    lab.ok("verdict", "quiz", "--incomplete", "B never ran.")
+    assert lab.cli("anchor", "--cosignature", file).out.endswith("verify-chain --policy FILE\n")
 
 
 @pytest.mark.parametrize("together", [True, False])
