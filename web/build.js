@@ -113,10 +113,11 @@ const wheels = filesOf(wheelFolder, "")
   .filter(([name]) => !name.endsWith("/"));
 const script = bundle("src/main.ts");
 const style = [
-  ...filesOf(join(ROOT, "idkmesh/reports"), "").filter(([name]) => name.endsWith(".css")),
-  ["", readFileSync(join(WEB, "verifier.css"))],
+  join(ROOT, "idkmesh/reports/colours.css"),
+  join(ROOT, "idkmesh/reports/page.css"),
+  join(WEB, "verifier.css"),
 ]
-  .map(([, content]) => content.toString().replaceAll("\r\n", "\n"))
+  .map((path) => readFileSync(path, "utf8").replaceAll("\r\n", "\n"))
   .join("\n");
 /** @type {Record<string, string>} */
 const parts = {

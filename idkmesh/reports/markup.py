@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import sha256
 from html import escape
+from pathlib import Path
 from typing import LiteralString
 
 from idkmesh_ledger.store.text import visible
@@ -38,6 +39,12 @@ def tag(selector: LiteralString, /, *children: Content, **attributes: str) -> Ma
     given = "".join(f' {key.replace("_", "-")}="{_html(v)}"' for key, v in attributes.items())
     end = "" if name in _VOID else f"</{name}>"
     return Markup(f"<{name}{given}>{_html(children)}{end}")
+
+
+def style(name: str) -> str:
+    """A style sheet of this folder, after the colours that all pages share."""
+    sheets = (Path(__file__).parent / each for each in ("colours.css", name))
+    return "\n".join(sheet.read_text("utf-8") for sheet in sheets)
 
 
 def document(title: str, stylesheet: str, *body: Content) -> str:

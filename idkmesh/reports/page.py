@@ -1,14 +1,13 @@
 """The report as one self-contained HTML page."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import LiteralString
 
 from idkmesh_ledger import __version__
 from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.reports.evidence import records, sections
 from idkmesh_ledger.reports.lines import Line, ledger_lines
-from idkmesh_ledger.reports.markup import Content, Markup, document, tag
+from idkmesh_ledger.reports.markup import Content, Markup, document, style, tag
 from idkmesh_ledger.reports.parts import bullets, legend, mark, note, table
 from idkmesh_ledger.reports.plain import first_of
 from idkmesh_ledger.reports.results import caution_notes
@@ -33,7 +32,7 @@ def page(view: View) -> str:
         title, main = f"Ledger {result.origin}", _all_cohorts(view)
     return document(
         title,
-        Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
+        style("page.css"),
         tag("header", NO_PROOF, " ", tag("a", "Check the ledger yourself.", href="#check")),
         tag("main", main, _ending(view)),
         tag(

@@ -10,20 +10,12 @@ from html import escape, unescape
 
 import pytest
 
+from support.verifier_page import FLAGS
+
 pytestmark = pytest.mark.interop
 
 WIDTHS = (320, 375, 1280)
 MIN_CONTRAST = 4.5  # WCAG AA, for ordinary text
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
 # The report may run no script, so it is measured from a page that frames it.
 MEASURE = """<script>
 const luminance = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(v => v / 255)
@@ -54,7 +46,8 @@ def chromium(folder, *arguments):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "chromium is not on PATH"
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [program, *FLAGS, *as_root, f"--user-data-dir={folder / 'profile'}", *arguments]
+    profile = f"--user-data-dir={folder / 'profile'}"
+    command = [program, "--headless", *FLAGS, *as_root, profile, *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
 
 

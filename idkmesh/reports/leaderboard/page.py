@@ -1,12 +1,11 @@
 """The leaderboard as one self-contained page, with a plot of the intervals."""
 
-from importlib.resources import files
 from math import ceil, floor, log10
 
 from idkmesh_ledger.core.claims.leaderboard import Row
 from idkmesh_ledger.reports.leaderboard import board as words
 from idkmesh_ledger.reports.leaderboard.board import NO_PROOF, Leaderboard
-from idkmesh_ledger.reports.markup import Content, Markup, document, tag
+from idkmesh_ledger.reports.markup import Content, Markup, document, style, tag
 from idkmesh_ledger.reports.plain import figure
 from idkmesh_ledger.reports.results import caution_notes
 
@@ -105,7 +104,7 @@ def page(board: Leaderboard) -> str:
     notes = words.notes(board, "A bar leads down from each rank that")
     return document(
         f"Leaderboard of {board.cohort}",
-        files(__package__).joinpath("leaderboard.css").read_text("utf-8"),
+        style("leaderboard/leaderboard.css"),
         tag("header", f"{NO_PROOF} {words.source(board)}"),
         tag(
             "main",
