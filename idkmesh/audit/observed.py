@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from idkmesh_ledger.core.rules.outcomes import slot_of
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.later_arms import part_of, parts_of
 from idkmesh_ledger.readers.pile import Pile

@@ -6,7 +6,8 @@ from typing import Any
 
 from idkmesh_ledger.audit.observed import Outcome, Outcomes
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
+from idkmesh_ledger.core.rules.outcomes import is_open
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.rules.sources import note_reading
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.later_arms import part_of

@@ -45,7 +45,13 @@ def expected(frozen: Frozen, options: Options) -> list[str]:
 
 
 def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
-    """The table's rows as outcomes. Its row dicts are used up: they become the candidates."""
+    fields = outcome_columns(table, frozen, options)
+    # What Row._make does, less a Python call for each row.
+    return list(map(partial(tuple.__new__, Row), zip(*fields, strict=True)))
+
+
+def outcome_columns(table: Table, frozen: Frozen, options: Options) -> list[list[Any]]:
+    """A list for each field of a Row. The table's row dicts are used up as the candidates."""
     if not table.rows:
         raise InputError(f"{table.name} holds no rows, so there is nothing to record.")
     columns = _find_columns(table, frozen, options)
@@ -73,9 +79,7 @@ def outcomes(table: Table, frozen: Frozen, options: Options) -> list[Row]:
         table.settle_numbers(columns[str(answer_field(frozen))])
     values = values_in(table, frozen.values, columns, errors)
     _leave_candidates(table, columns, answer_field(frozen), errors)
-    fields = (table.places(), items, arms, repeats, table.rows, scores, errors, metrics, values)
-    # What Row._make does, less a Python call for each row.
-    return list(map(partial(tuple.__new__, Row), zip(*fields, strict=True)))
+    return [table.places(), items, arms, repeats, table.rows, scores, errors, metrics, values]
 
 
 def _find_columns(table: Table, frozen: Frozen, options: Options) -> dict[str, str | None]:
@@ -207,8 +211,10 @@ def _repeats(
 
 
 def _errors(table: Table, column: str | None) -> list[str | None]:
+    if column is None:
+        return table.values(None)
     errors = [None if each is None else _error(each) for each in table.values(column)]
-    for index, error in enumerate(errors if column else ()):
+    for index, error in enumerate(errors):
         if error and _FRACTION.fullmatch(error):
             raise InputError(
                 f"{table.where(index)}: {shown(column)} is {error}, which looks like a "

@@ -1,9 +1,10 @@
 """A list that may be too long to hold: its members stay encoded, and on disk if they are many."""
 
 import weakref
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, starmap
 from typing import Any, TypeVar
 
 import msgpack
@@ -13,7 +14,7 @@ from idkmesh_ledger.store.errors import UnavailableError
 T = TypeVar("T", bound=tuple[Any, ...])
 
 _IN_MEMORY_BYTES = 8 << 20
-_BLOCK = 1024
+_BLOCK, _LISTED_BLOCK = 1024, 16_384
 
 
 def recurring(hashes: Iterable[int]) -> set[int]:
@@ -22,7 +23,7 @@ def recurring(hashes: Iterable[int]) -> set[int]:
 
 
 class Pile(Sequence[T]):
-    """Named tuples of plain data. They are for reading, which is quickest in order."""
+    """Named tuples of plain data, kept as blocks of columns. Reading is quickest in order."""
 
     def __init__(self, of: type[T], members: Iterable[T] = ()) -> None:
         from tempfile import SpooledTemporaryFile  # slow to load, and few commands need a pile
@@ -30,8 +31,8 @@ class Pile(Sequence[T]):
         self._make = partial(tuple.__new__, of)
         self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._offsets = [0]  # of each block, and of the next
-        self._last: tuple[int, list[T]] = -1, []
+        self._offsets, self._firsts = [0], [0]  # of each block, and of the next
+        self._last: tuple[int, list[Any]] = -1, []
         self._loose: list[T] = []  # those after the last block
         self.extend(members)
 
@@ -48,35 +49,54 @@ class Pile(Sequence[T]):
                 self._set_aside()
 
     def _set_aside(self) -> None:
+        if loose := self._loose:
+            self._loose = []
+            self.add_columns(list(zip(*loose, strict=True)))
+
+    def add_columns(self, columns: Sequence[Sequence[Any]]) -> None:
+        self._set_aside()
         try:
             self._file.seek(self._offsets[-1])
-            self._file.write(msgpack.packb(self._loose))
+            self._file.write(msgpack.packb(list(map(msgpack.packb, columns))))
             self._file.flush()
         except OSError as error:
             raise UnavailableError(
                 f"cannot set rows aside: {error.strerror}. Set TMPDIR to a folder with room"
             ) from None
         self._offsets.append(self._file.tell())
-        self._loose = []
+        self._firsts.append(self._firsts[-1] + len(columns[0]))
 
-    def _block(self, number: int) -> list[T]:
-        start, end = self._offsets[number : number + 2]
+    def _columns(self, block: int, fields: slice = slice(None)) -> list[Any]:
+        start, end = self._offsets[block : block + 2]
         self._file.seek(start)
-        return list(map(self._make, msgpack.unpackb(self._file.read(end - start))))
+        return list(map(msgpack.unpackb, msgpack.unpackb(self._file.read(end - start))[fields]))
+
+    def columns(self, fields: slice) -> Iterator[list[Any]]:
+        yield from (self._columns(block, fields) for block in range(len(self._offsets) - 1))
+        yield from in_columns(self._loose, fields)
 
     def __len__(self) -> int:
-        return (len(self._offsets) - 1) * _BLOCK + len(self._loose)
+        return self._firsts[-1] + len(self._loose)
 
     def __iter__(self) -> Iterator[T]:
-        blocks = map(self._block, range(len(self._offsets) - 1))
-        return chain(chain.from_iterable(blocks), self._loose)
+        return map(self._make, chain.from_iterable(starmap(zip, self.columns(slice(None)))))
 
     def __getitem__(self, index: Any) -> Any:
         at = range(len(self))[index]
         if isinstance(at, range):
             return [self[each] for each in at]
-        if (number := at // _BLOCK) == len(self._offsets) - 1:
-            return self._loose[at % _BLOCK]
-        if number != self._last[0]:
-            self._last = number, self._block(number)
-        return self._last[1][at % _BLOCK]
+        block = bisect(self._firsts, at) - 1
+        at -= self._firsts[block]
+        if block == len(self._offsets) - 1:
+            return self._loose[at]
+        if block != self._last[0]:
+            self._last = block, self._columns(block)
+        return self._make([column[at] for column in self._last[1]])
+
+
+def in_columns(members: Sequence[tuple[Any, ...]], fields: slice) -> Iterator[list[Any]]:
+    """Those fields of a pile's members, or of a list's, some at a time."""
+    if isinstance(members, Pile):
+        return members.columns(fields)
+    blocks = (members[at : at + _LISTED_BLOCK] for at in range(0, len(members), _LISTED_BLOCK))
+    return (list(zip(*block, strict=True))[fields] for block in blocks)

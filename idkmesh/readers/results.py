@@ -1,7 +1,7 @@
 """Recognises a result file by its content, and hands it to its importer."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib import import_module
 from types import MappingProxyType
@@ -57,7 +57,7 @@ def read_results(
         require_format(format)
         importer = import_module(f"idkmesh_ledger.readers.harnesses.{_HARNESSES[format]}")
         results = importer.read(Source(data, name, frozen, options, companions))
-    _shorten_answers(results.rows, frozen)
+    _shorten_answers((row.candidate for row in results.rows), frozen)
     return results
 
 
@@ -76,9 +76,9 @@ def stream_results(
             raise InputError(NEEDS_WHOLE)
         expect = outcome_table.expected(frozen, chosen)
         for table in tables_in(first_line, chunks, name, expect, reading, chosen.format):
-            block = outcome_table.outcomes(table, frozen, chosen)
-            _shorten_answers(block, frozen)
-            rows.extend(block)
+            columns = outcome_table.outcome_columns(table, frozen, chosen)
+            _shorten_answers(table.rows, frozen)
+            rows.add_columns(columns)
         return Results(table.format, rows, cautions=row_items.compare(name, rows, frozen))
 
     return read_either_way(
@@ -111,14 +111,14 @@ def _with_frozen_columns(frozen: Frozen, options: Options) -> Options:
     return replace(options, columns={**chosen, **frozen.results.get("map", {})})
 
 
-def _shorten_answers(rows: Sequence[Row], frozen: Frozen) -> None:
+def _shorten_answers(candidates: Iterable[dict[str, Any]], frozen: Frozen) -> None:
     """A long answer is scored by its end. The whole of it stays beside that, as another field."""
     if frozen.plan.get("extract", "whole") != "whole" and (field := answer_field(frozen)):
-        for row in rows:
-            answer = row.candidate.get(field)
+        for candidate in candidates:
+            answer = candidate.get(field)
             if isinstance(answer, str) and len(answer) > MAX_ANSWER_CHARACTERS:
-                row.candidate[f"{field} (whole)"] = answer
-                row.candidate[field] = answer[-MAX_ANSWER_CHARACTERS:]
+                candidate[f"{field} (whole)"] = answer
+                candidate[field] = answer[-MAX_ANSWER_CHARACTERS:]
 
 
 def require_format(format: str | None) -> None:
@@ -130,7 +130,7 @@ def read_rows(rows: Iterable[Mapping[str, Any]], frozen: Frozen, options: Option
     """The outcomes in rows that are already in memory, which are left as they are."""
     table = table_of(rows, "the input", frozen.rules)
     found = outcome_table.outcomes(table, frozen, _with_frozen_columns(frozen, options))
-    _shorten_answers(found, frozen)
+    _shorten_answers(table.rows, frozen)
     return found
 
 

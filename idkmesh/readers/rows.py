@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
@@ -76,7 +75,11 @@ class Row(NamedTuple):
     score: float | None  # 0 to 1; only read under reported@1
     error: str | None
     metrics: dict[str, int | float]
-    values: Mapping[str, int | float | str] = MappingProxyType({})
+    values: dict[str, int | float | str] = {}  # noqa: RUF012
+
+
+# Of the fields of a Row.
+ARM, SLOT = slice(2, 3), slice(1, 4)
 
 
 @dataclass(frozen=True)

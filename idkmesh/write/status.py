@@ -7,7 +7,8 @@ from typing import Any
 from idkmesh_ledger.audit.browsing import named_cohort
 from idkmesh_ledger.core.rules import calibration
 from idkmesh_ledger.core.rules.exposure import item_ids
-from idkmesh_ledger.core.rules.outcomes import is_open, slot_of
+from idkmesh_ledger.core.rules.outcomes import is_open
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.state.cohort import DRAFT, FROZEN, Cohort, all_cohorts
 from idkmesh_ledger.core.state.later_arms import later_arms
 from idkmesh_ledger.ledger.verify.chain import Chain

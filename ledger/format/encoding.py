@@ -118,7 +118,7 @@ def _pieces(chunks: Iterable[bytes], size: int = 2**16) -> Iterator[bytes]:
 
 def decode_records(chunks: Iterable[bytes]) -> Iterator[Any]:
     """Decode values that stand back to back, in constant memory."""
-    return chain.from_iterable(_record_runs(chunks))
+    return chain.from_iterable(decode_runs(chunks))
 
 
 def unpack_records(chunks: Iterable[bytes]) -> Iterator[Any]:
@@ -129,7 +129,20 @@ def unpack_records(chunks: Iterable[bytes]) -> Iterator[Any]:
         yield from unpacker
 
 
-def _record_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
+def _check_all(values: Iterable[Any], depth: int = 1) -> None:
+    """`check_data` for many values, a level at a time. Of maps with the same keys, one will do."""
+    while nested := [each for each in values if type(each) not in _PLAIN]:
+        maps = [each for each in nested if type(each) is dict]
+        lists = [each for each in nested if type(each) is list]
+        hollow: list[Any] = [*map(dict.fromkeys, set(map(tuple, maps))), *([[]] if lists else ())]
+        if len(maps) + len(lists) < len(nested):
+            hollow += [each for each in nested if type(each) not in (dict, list)]
+        decoded(hollow, depth - 1)
+        values, depth = chain.from_iterable(chain(lists, map(dict.values, maps))), depth + 1
+
+
+def decode_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
+    """As `decode_records`, some at a time."""
     unpacker = msgpack.Unpacker(max_buffer_size=2 * MAX_RECORD_BYTES)
     pending = bytearray()
     for chunk in _pieces(chunks):
@@ -145,6 +158,8 @@ def _record_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
         del pending[: len(again)]
         if len(pending) > MAX_RECORD_BYTES:
             raise ValueError(f"a record is larger than {MAX_RECORD_BYTES:,} bytes")
-        yield decoded(values, 0)
+        _check_all(values)
+        if values:
+            yield values
     if pending:
         raise ValueError("its last record is cut short")

@@ -14,7 +14,6 @@ FORMAT_VERSION = 1
 DOMAIN = b"idkmesh-ledger/entry/v1\n"
 MAX_ENTRY_BYTES = 65_535
 SIGNATURE_BYTES = 64
-MAX_ENVELOPE_BYTES = 512  # all of an entry but its body, with up to eight objects
 NO_PREDECESSOR = bytes(32)
 
 _FIELDS = ("body", "kind", "objects", "prev", "seq", "signer", "time", "v")

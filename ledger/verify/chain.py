@@ -4,12 +4,18 @@ It reads no clock and no file; objects come through `Source`. What a kind means 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
 from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry
-from idkmesh_ledger.ledger.format.findings import needs_newer_release, needs_upgrade, refuse
+from idkmesh_ledger.ledger.format.findings import (
+    RefusedError,
+    needs_newer_release,
+    needs_upgrade,
+    refuse,
+)
 from idkmesh_ledger.ledger.format.merkle import leaf_hash
 from idkmesh_ledger.ledger.format.note import ED25519, Note, VerifierKey, is_signed_by
 from idkmesh_ledger.ledger.verify.allowance import Allowance
@@ -18,15 +24,19 @@ from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.roster import Roster
 from idkmesh_ledger.ledger.verify.shapes import require_shape
 from idkmesh_ledger.ledger.verify.tree import Tree
+from idkmesh_ledger.store.errors import DamagedError, LedgerError
 from idkmesh_ledger.store.text import shown
+
+_LONGEST_RUN = 256
 
 
 class Kind(NamedTuple):
     role: str | None  # None: any current key
-    rule: Callable[["Chain", Entry], None]  # raises RefusedError, or updates the pages
+    rule: Callable[..., None]  # of a chain and an entry. Raises RefusedError, or updates the pages
     needs: tuple[str, ...] = ()  # body fields that name objects which can never be redacted
     attaches: tuple[str, ...] = ()  # body fields that name objects which no rule reads
-    repeats: bool = False  # comes in long runs, and changes no key's roles
+    # Its rule also takes a run of entries that have one signer and agree in these body fields.
+    run_by: tuple[str, ...] = ()
     since: int = 1  # the first rules version that has it
     check_version: Callable[[dict[str, Any]], None] | None = None  # sees a body before its schema
     rules_of: Callable[["Chain", dict[str, Any]], int] | None = None  # if not those in force
@@ -124,58 +134,72 @@ class Chain:
         finally:
             self._branch_rules = None
 
-    def append(self, entry: Entry) -> None:
-        """Judge the next entry. After a refusal the pages are unusable until rolled back."""
-        size, head = self.pages.edit("tip", _no_entries)
-        if entry.seq != size:
-            raise refuse("broken-link", f"it is numbered {entry.seq}, but stands at {size}")
-        if entry.prev != head:
-            raise refuse(
-                "broken-link",
-                f"it follows b3:{entry.prev.hex()}, but the entry before it is b3:{head.hex()}",
-            )
-        if (entry.kind == "genesis") != (size == 0):
-            raise refuse("malformed", "the first entry, and no other, must be the genesis")
-        self.judge(entry)
-        self.tree.append(size, entry.raw)
-        self.pages.edit("tip")[:] = size + 1, entry.digest
+    def extend(self, entries: Iterable[Entry]) -> None:
+        """`append` each. After a failure, `size` is the seq of the entry at fault."""
+        for run in self._runs(entries):
+            if len(run) > 1:
+                with suppress(RefusedError, DamagedError), self.pages.atomically():
+                    self.append(*run)
+                    continue
+            for entry in run:  # one at a time, a fault is found at its own entry
+                self.append(entry)
 
-    def judge(self, entry: Entry) -> None:
+    def _runs(self, entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+        run: list[Entry] = []
+        last = None
+        try:
+            for entry in entries:
+                kind = self.kinds.get(entry.kind)
+                by = kind.run_by if kind else ()
+                alike = (entry.kind, entry.signer, *map(entry.body.get, by))
+                if run and (alike != last or not by or len(run) == _LONGEST_RUN):
+                    yield run
+                    run = []
+                run.append(entry)
+                last = alike
+        except LedgerError:
+            yield run  # a fault in these comes first
+            raise
+        yield run
+
+    def append(self, *run: Entry) -> None:
+        """Judge the next entry or run. After a refusal the pages are unusable until rolled back."""
+        size, head = first, _ = self.tip
+        for entry in run:
+            if entry.seq != size:
+                raise refuse("broken-link", f"it is numbered {entry.seq}, but stands at {size}")
+            if entry.prev != head:
+                raise refuse(
+                    "broken-link",
+                    f"it follows b3:{entry.prev.hex()}, but the entry before it is b3:{head.hex()}",
+                )
+            if (entry.kind == "genesis") != (size == 0):
+                raise refuse("malformed", "the first entry, and no other, must be the genesis")
+            size, head = size + 1, entry.digest
+        self.judge(*run)
+        self.tree.extend(first, b"".join([leaf_hash(entry.raw) for entry in run]))
+        self.pages.put("tip", [size, head])
+
+    def judge(self, *run: Entry) -> None:
         """Apply the rules of an entry's kind, apart from its place in the chain."""
-        body, kind, streak = (
-            entry.body,
-            self.kinds.get(entry.kind),
-            self.pages.scratch.get("streak"),
-        )
-        if streak is None or streak["of"] != (entry.kind, entry.signer):
-            if entry.seq:
-                self.roster.require(entry.signer, kind.role if kind else None, entry.kind)
-            streak = {"of": (entry.kind, entry.signer), "named": None}
-            self.pages.scratch["streak"] = streak if kind and kind.repeats else None
-        rules = kind.rules_of(self, body) if kind and kind.rules_of else self.rules
-        kind = check_body(self.kinds, entry, rules)
-        named = (entry.objects, *map(body.get, kind.needs + kind.attaches))
-        if named != streak["named"]:
-            self._hold(entry, kind)
-            streak["named"] = named
-        kind.rule(self, entry)
+        first, kind, held = run[0], self.kinds.get(run[0].kind), None
+        if first.seq:
+            self.roster.require(first.signer, kind.role if kind else None, first.kind)
+        rules = kind.rules_of(self, first.body) if kind and kind.rules_of else self.rules
+        for entry in run:
+            kind = check_body(self.kinds, entry, rules)
+            if (named := (entry.objects, *map(entry.body.get, kind.needs + kind.attaches))) != held:
+                self._hold(entry, kind)
+                held = named
+        self.kinds[first.kind].rule(self, *run)
         if self.observer:
-            for each in self.unpacked(entry):
+            for each in chain.from_iterable(map(self.unpacked, run)):
                 self.observer(each)
 
     def unpacked(self, entry: Entry) -> Iterable[Entry]:
         """The entries that a well-shaped one stands for. Most stand for themselves."""
         rows = self.kinds[entry.kind].rows
         return rows(self, entry) if rows else (entry,)
-
-    @property
-    def streak(self) -> dict[str, Any]:
-        """Where the rule of a kind that `repeats` keeps what it need not check again.
-
-        It is emptied by an entry of another kind or signer, and by a rollback.
-        """
-        streak: dict[str, Any] = self.pages.scratch["streak"]
-        return streak
 
     def _hold(self, entry: Entry, kind: Kind) -> None:
         if entry.objects != kind.objects(entry.body):

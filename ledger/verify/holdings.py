@@ -1,9 +1,10 @@
 """The objects that a chain names, and the rules' only way to read them."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
-from idkmesh_ledger.ledger.format.encoding import decode, decode_records
+from idkmesh_ledger.ledger.format.encoding import decode, decode_runs
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.pages import HashTable, Pages
 from idkmesh_ledger.ledger.verify.shapes import require_shape
@@ -104,8 +105,12 @@ class Holdings:
 
     def records(self, digest: str) -> Iterator[Any]:
         """The values of a manifest that is too long to read whole."""
+        return chain.from_iterable(self.runs(digest))
+
+    def runs(self, digest: str) -> Iterator[list[Any]]:
+        """The same, some at a time."""
         try:
-            yield from decode_records(self.source.stream(digest))
+            yield from decode_runs(self.source.stream(digest))
         except ValueError as error:
             raise refuse("malformed", f"manifest {digest}: {error}") from None
 

@@ -5,9 +5,11 @@ a batch can be rolled back, a million outcomes stay compact, and a writer can lo
 only the few pages that one append touches.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
+from struct import iter_unpack
 from typing import Any
 
 import msgpack
@@ -32,9 +34,6 @@ class Pages:
         self._editable: dict[str, Any] = {}  # already journalled and marked as changed
         self._changed: set[str] = set()
         self.memo: dict[Any, Any] = {}  # for views of pages; emptied by a rollback
-        self.scratch: dict[
-            str, Any
-        ] = {}  # for what came from `edit`; also by a new block or a save
 
     def get(self, name: str) -> Any:
         """The page, or None. It must not be changed."""
@@ -63,7 +62,7 @@ class Pages:
     @contextmanager
     def atomically(self) -> Iterator[None]:
         """Undo every change made inside if an exception leaves."""
-        self._forget_references()
+        self._editable.clear()
         self._journals.append({})
         try:
             yield
@@ -74,7 +73,7 @@ class Pages:
                     self._changed.discard(name)
                 else:
                     self._loaded[name] = load_page(before)
-            self._forget_references()
+            self._editable.clear()
             self.memo.clear()
             raise
         finally:
@@ -86,11 +85,7 @@ class Pages:
 
     def mark_saved(self) -> None:
         self._changed.clear()
-        self._forget_references()
-
-    def _forget_references(self) -> None:
         self._editable.clear()
-        self.scratch.clear()
 
 
 class _Names(dict[int, str]):
@@ -117,20 +112,42 @@ class Column:
         start = position % _COLUMN_PAGE * self._width
         return page[start : start + self._width] if page and start < len(page) else self._blank
 
-    def set(self, position: int, record: bytes) -> None:
+    def get_all(self, positions: Iterable[int]) -> list[bytes | bytearray]:
+        found, width, blank, number = [], self._width, self._blank, -1
+        for position in positions:
+            if position // _COLUMN_PAGE != number:
+                page = self._pages.get(self._names[number := position // _COLUMN_PAGE]) or b""
+            start = position % _COLUMN_PAGE * width
+            found.append(page[start : start + width] or blank)
+        return found
+
+    def places(self, positions: Iterable[int]) -> Iterator[tuple[bytearray, int, int]]:
+        """Where each record may be changed: its page, and its start and end there."""
+        width, number = self._width, -1
+        for position in positions:
+            if position // _COLUMN_PAGE != number:
+                page = self._pages.edit(self._names[number := position // _COLUMN_PAGE], bytearray)
+            start = position % _COLUMN_PAGE * width
+            if len(page) <= start:  # doubled, so that a small column stays small
+                page += bytes(min(2 * start + width, _COLUMN_PAGE * width) - len(page))
+            yield page, start, start + width
+
+    def set(self, position: int, records: bytes) -> None:
+        """One record, or several back to back."""
         page = self._pages.edit(self._names[position // _COLUMN_PAGE], bytearray)
         start = position % _COLUMN_PAGE * self._width
         if len(page) < start:
             page += bytes(start - len(page))
-        page[start : start + self._width] = record
+        room = _COLUMN_PAGE * self._width - start
+        page[start : start + len(records)] = records[:room]
+        if len(records) > room:
+            self.set(position + room // self._width, records[room:])
 
-    def fill(self, records: Iterable[bytes]) -> int:
-        """Set the records from position 0 on. Gives their number."""
-        remaining, count = iter(records), 0
-        while run := list(islice(remaining, _COLUMN_PAGE)):
-            self._pages.put(self._names[count // _COLUMN_PAGE], bytearray().join(run))
-            count += len(run)
-        return count
+    def first(self, count: int) -> Iterator[bytes]:
+        """The records from position 0 on, all of which were set."""
+        pages = (self._pages.get(self._names[at]) for at in range(-(-count // _COLUMN_PAGE)))
+        records = chain.from_iterable(iter_unpack(f"{self._width}s", page) for page in pages)
+        return islice(chain.from_iterable(records), count)
 
     def between(self, start: int, end: int) -> bytearray | None:
         """These records, or None if none of them, and none near them, was ever set."""
@@ -169,12 +186,24 @@ class HashTable:
             at = page.find(key, at + 1)
         return found
 
-    def add(self, key: bytes, value: bytes) -> list[bytearray]:
-        """Add a value, and give those that the key had before."""
-        page = self._pages.edit(self._bucket(key), bytearray)
-        found = self.find(key) if key in page else []
-        page += key + value
-        return found
+    def add(self, key: bytes, value: bytes) -> None:
+        self._pages.edit(self._bucket(key), bytearray).extend(key + value)
+
+    def add_all(self, records: Iterable[bytes]) -> set[bytes]:
+        """Each record is a key and then its value. Gives those keys that now have several."""
+        added, buckets = defaultdict[int, bytearray](bytearray), self._buckets
+        repeated: set[bytes] = set()
+        for record in records:
+            added[(record[0] << 8 | record[1]) % buckets].extend(record)
+        layout = f"{self._key_width}s{self._width - self._key_width}x"
+        while added:
+            bucket, new = added.popitem()
+            page, keys = self._pages.edit(self._names[bucket], bytearray), iter_unpack(layout, new)
+            page += new
+            if len(distinct := set(keys)) * self._width < len(page):
+                again = (key for (key,) in distinct if page.count(key) > 1)
+                repeated.update(key for key in again if len(self.find(key)) > 1)
+        return repeated
 
     def items(self) -> Iterator[tuple[bytes, bytes]]:
         for bucket in range(self._buckets):

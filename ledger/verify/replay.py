@@ -1,6 +1,6 @@
 """Reading a stored log into a chain. Audits and writers both go through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
@@ -78,19 +78,21 @@ def replay(
     needs_signature: Callable[[Entry], bool] | None = None,
 ) -> None:
     """Judge every entry of the walk. Raises RefusedError for the first one at fault."""
-    seq = chain.size
     failure: Finding | None = None
     forged = None
-    with closing(SignaturePool(expected - seq)) as signatures:
+
+    def entries() -> Iterator[Entry]:
+        for seq, raw in enumerate(walk, chain.size):
+            entry = parse_entry(raw)
+            if needs_signature is None or needs_signature(entry):
+                signatures.add(seq, entry.signer, raw)
+            yield entry
+            if progress and not (seq + 1) % PROGRESS_STEP:
+                progress("checking entries", seq + 1, expected)
+
+    with closing(SignaturePool(expected - chain.size)) as signatures:
         try:
-            for raw in walk:
-                entry = parse_entry(raw)
-                if needs_signature is None or needs_signature(entry):
-                    signatures.add(seq, entry.signer, raw)
-                chain.append(entry)
-                seq += 1
-                if progress and not seq % PROGRESS_STEP:
-                    progress("checking entries", seq, expected)
+            chain.extend(entries())
         except RefusedError as error:
             failure = error.findings[0]
         except ObjectError as error:
@@ -99,8 +101,9 @@ def replay(
             if (forged := signatures.first_bad()) is None:  # else a known failure outranks it
                 raise
         forged = signatures.first_bad() if forged is None else forged
+    seq = chain.size
     # What a forged entry says is beside the point, so its signature is the finding.
-    if forged is not None:
+    if forged is not None and (failure is None or forged <= seq):
         seq, failure = forged, Finding("bad-signature", None, "its signature does not match it")
     if failure is None:
         return

@@ -1,6 +1,7 @@
 """Entries on their way into one commit, each judged as it is added."""
 
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
@@ -64,18 +65,25 @@ class Batch:
 
     def add(self, kind: str, body: dict[str, Any]) -> Entry:
         """Sign and judge an entry. A refusal must end the batch."""
-        chain = self.chain
-        seq, prev = chain.tip
-        try:
-            body = in_order(body, 2)
-            objects = chain.kinds[kind].objects(body)
-            entry = sign_entry(self.signer, kind, body, objects, prev, seq, self.time)
-        except ValueError as error:
-            raise InputError(f"this {kind} cannot be recorded: {error}") from None
-        chain.append(entry)
-        self.pieces.append(frame([entry.raw]))
-        self.last = entry.raw
+        (entry,) = self._signed(kind, [body])
+        self.chain.append(entry)
         return entry
+
+    def add_all(self, kind: str, bodies: Iterable[dict[str, Any]]) -> None:
+        """`add` each. After a failure, `count` takes in just those before the one at fault."""
+        self.chain.extend(self._signed(kind, bodies))
+
+    def _signed(self, kind: str, bodies: Iterable[dict[str, Any]]) -> Iterator[Entry]:
+        (first, prev), objects_of = self.chain.tip, self.chain.kinds[kind].objects
+        for seq, given in enumerate(bodies, first):
+            try:
+                body = in_order(given, 2)
+                entry = sign_entry(self.signer, kind, body, objects_of(body), prev, seq, self.time)
+            except ValueError as error:
+                raise InputError(f"this {kind} cannot be recorded: {error}") from None
+            self.pieces.append(frame([entry.raw]))
+            self.last, prev = entry.raw, entry.digest
+            yield entry
 
     @property
     def count(self) -> int:

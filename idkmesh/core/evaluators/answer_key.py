@@ -1,11 +1,23 @@
 """answer-key@1: a candidate is right when its answer reads the same as the key's."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from idkmesh_ledger.core.evaluators.base import Body, Evaluator
 from idkmesh_ledger.core.state.answers import answer_fingerprint
 from idkmesh_ledger.core.state.cohort import Cohort
+
+T = TypeVar("T")
+
+
+def answers_in(cohort: Cohort, said: Sequence[Body], read: Callable[[Any], T]) -> dict[int, T]:
+    """By place, the answer in each that is no error."""
+    field = cohort.plan["field"]
+    return {
+        at: read(body.get("candidate", {}).get(field))
+        for at, body in enumerate(said)
+        if "error" not in body
+    }
 
 
 class AnswerKey(Evaluator):
@@ -34,14 +46,23 @@ class AnswerKey(Evaluator):
     def awaits_reveal(self, cohort: Cohort) -> bool:
         return cohort.key is None
 
-    def score(self, cohort: Cohort, position: int, candidate: Body) -> float | None:
+    def scores(
+        self, cohort: Cohort, positions: Sequence[int], says: Sequence[int], said: Sequence[Body]
+    ) -> list[float | None]:
         if cohort.key is None:
-            return None
-        answer = answer_fingerprint(candidate.get(cohort.plan["field"]))
-        return 1.0 if cohort.key.get(position) == answer else 0.0
+            return [None] * len(positions)
+        given = answers_in(cohort, said, answer_fingerprint)
+        rows = zip(map(given.get, says), cohort.key.get_all(positions), strict=True)
+        return [1.0 if key == answer else 0.0 if answer else None for answer, key in rows]
 
-    def hold(self, cohort: Cohort, slot: int, candidate: Body) -> None:
-        cohort.slots.answers.set(slot, answer_fingerprint(candidate.get(cohort.plan["field"])))
+    def note_answers(
+        self, cohort: Cohort, slots: Sequence[int], says: Sequence[int], said: Sequence[Body]
+    ) -> None:
+        if cohort.key is None:
+            given = answers_in(cohort, said, answer_fingerprint)
+            for slot, at in zip(slots, says, strict=True):
+                if at in given:
+                    cohort.slots.answers.set(slot, given[at])
 
     def score_held(self, cohort: Cohort, slot: int) -> float:
         assert cohort.key is not None

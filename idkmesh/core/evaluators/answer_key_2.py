@@ -1,22 +1,23 @@
 """answer-key@2: an answer is extracted from the candidate, and must match one of the key's."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from idkmesh_ledger.core.evaluators.answer_key import AnswerKey
+from idkmesh_ledger.core.evaluators.answer_key import AnswerKey, answers_in
 from idkmesh_ledger.core.evaluators.answer_key_text import agree, comparable, extract
 from idkmesh_ledger.core.evaluators.base import Body
-from idkmesh_ledger.core.state.answers import answer_fingerprint, answer_text
+from idkmesh_ledger.core.state.answers import answer_fingerprint, answer_text, numbered
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import key_column
+from idkmesh_ledger.ledger.format.encoding import pack, unpack
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
 MAX_ACCEPTED = 1000
 MAX_ACCEPTED_CHARACTERS = 65_536  # of one item, since each of its outcomes reads them all
 _PAGE = 1024
-_SHORT, _REMEMBERED = 100, 2**14
 
 
 def _accepted(record: Any) -> list[str]:
@@ -29,11 +30,13 @@ def _accepted(record: Any) -> list[str]:
     return answers
 
 
+def _page_of_key(cohort: Cohort, number: int) -> list[list[str]]:
+    page: list[list[str]] = cohort.pages.get(f"accepted/{cohort.definition['key']}/{number}")
+    return page
+
+
 def _key_of(cohort: Cohort, position: int) -> list[str]:
-    page: list[list[str]] = cohort.pages.get(
-        f"accepted/{cohort.definition['key']}/{position // _PAGE}"
-    )
-    return page[position % _PAGE]
+    return _page_of_key(cohort, position // _PAGE)[position % _PAGE]
 
 
 def _matches(plan: Mapping[str, Any], accepted: Sequence[str], given: str | None) -> bool:
@@ -74,12 +77,14 @@ class ExtractingAnswerKey(AnswerKey):
         name, pages = f"accepted/{digest}", chain.pages
         if pages.get(name) is None:
             chain.holdings.check(digest)
-            records, total = map(_accepted, islice(chain.holdings.records(digest), count + 1)), 0
+            records, total = islice(chain.holdings.records(digest), count + 1), 0
             while page := list(islice(records, _PAGE)):
-                alike = {tuple(each): each for each in page}  # held once, to save memory
-                pages.put(f"{name}/{total // _PAGE}", [alike[tuple(each)] for each in page])
-                for position, answers in enumerate(page, total):
-                    key_column(pages, digest).set(position, answer_fingerprint(answers[0]))
+                # Those that are alike are checked and held once.
+                places, alike = numbered(map(pack, page))
+                accepted = [_accepted(unpack(each)) for each in alike]
+                marks = [answer_fingerprint(answers[0]) for answers in accepted]
+                pages.put(f"{name}/{total // _PAGE}", list(map(accepted.__getitem__, places)))
+                key_column(pages, digest).set(total, b"".join(map(marks.__getitem__, places)))
                 total += len(page)
             pages.put(name, [total])
         if pages.get(name) != [count]:
@@ -104,36 +109,42 @@ class ExtractingAnswerKey(AnswerKey):
         found = _found(plan, value)
         return None if found is None else comparable(found, plan)
 
-    def score(self, cohort: Cohort, position: int, candidate: Body) -> float | None:
+    def scores(
+        self, cohort: Cohort, positions: Sequence[int], says: Sequence[int], said: Sequence[Body]
+    ) -> list[float | None]:
         if cohort.key is None:
-            return None
-        plan, accepted = cohort.plan, _key_of(cohort, position)
-        value = candidate.get(plan["field"])
-        if type(value) is not str or len(accepted) > 1 or len(value) + len(accepted[0]) > _SHORT:
-            return float(self.accepts(plan, accepted, value))
-        known = cohort.pages.memo.setdefault("short answers", {})  # most keys have few classes
-        if (score := known.get(pair := (cohort.definition["plans"][0], value, *accepted))) is None:
-            if len(known) >= _REMEMBERED:
-                known.clear()
-            score = known[pair] = float(self.accepts(plan, accepted, value))
-        return float(score)
+            return [None] * len(positions)
+        plan, numbers = cohort.plan, {position // _PAGE for position in positions}
+        given = answers_in(cohort, said, partial(self._form, plan))
+        pages = {number: _page_of_key(cohort, number) for number in numbers}
+        rows = zip(says, positions, strict=True)
+        pairs: list[Any] = [
+            (at, *pages[position // _PAGE][position % _PAGE]) for at, position in rows
+        ]
+        known = {  # most keys have few classes
+            pair: float(_matches(plan, pair[1:], given[pair[0]]))
+            for pair in set(pairs)
+            if pair[0] in given
+        }
+        return list(map(known.get, pairs))
 
-    def hold(self, cohort: Cohort, slot: int, candidate: Body) -> None:
-        form = self._form(cohort.plan, candidate.get(cohort.plan["field"]))
-        cohort.pages.edit(f"held/{cohort.number}/{slot // _PAGE}")[str(slot)] = form
+    def note_answers(
+        self, cohort: Cohort, slots: Sequence[int], says: Sequence[int], said: Sequence[Body]
+    ) -> None:
+        given = answers_in(cohort, said, partial(self._form, cohort.plan))
+        if cohort.key is not None and None not in given.values():
+            return
+        for slot, at in zip(slots, says, strict=True):
+            if at in given and cohort.key is None:
+                cohort.pages.edit(f"held/{cohort.number}/{slot // _PAGE}")[str(slot)] = given[at]
+            if at in given and given[at] is None:
+                counts = cohort.pages.edit(f"unextracted/{cohort.number}")
+                arm = cohort.slots.arm_of(slot)
+                counts[arm] = counts.get(arm, 0) + 1
 
     def score_held(self, cohort: Cohort, slot: int) -> float:
         form = cohort.pages.get(f"held/{cohort.number}/{slot // _PAGE}")[str(slot)]
         return float(_matches(cohort.plan, _key_of(cohort, slot // cohort.slots.per_item), form))
-
-    def judge_answer(self, cohort: Cohort, slot: int, body: Body) -> None:
-        super().judge_answer(cohort, slot, body)
-        if not body.get("score"):
-            answer = body.get("candidate", {}).get(cohort.plan["field"])
-            if self._form(cohort.plan, answer) is None:
-                counts = cohort.pages.edit(f"unextracted/{cohort.number}")
-                arm = cohort.slots.arm_of(slot)
-                counts[arm] = counts.get(arm, 0) + 1
 
     def unextracted(self, cohort: Cohort) -> dict[str, int]:
         return dict(cohort.pages.get(f"unextracted/{cohort.number}") or {})

@@ -79,15 +79,25 @@ class Evaluator(ABC):
         """Whether scores must wait: with the answer beside it, a score gives a sealed key away."""
         return False
 
+    def scores(
+        self, cohort: Cohort, positions: Sequence[int], says: Sequence[int], said: Sequence[Body]
+    ) -> list[float | None]:
+        """Of rows that each have an item's position, and a place in `said`.
+
+        None for an error, and where only a script, a harness or the holder of a secret can tell.
+        """
+        return [None] * len(positions)
+
     def score(self, cohort: Cohort, position: int, candidate: Body) -> float | None:
-        """None where only a script, a harness or the holder of a secret can tell."""
-        return None
+        return self.scores(cohort, [position], [0], [{"candidate": candidate}])[0]
 
     def score_example(self, cohort: Cohort, example: Body) -> float | None:
         return self.score(cohort, cohort.position(example["item"]), example["candidate"])
 
-    def hold(self, cohort: Cohort, slot: int, candidate: Body) -> None:  # noqa: B027
-        """Keep what `score_held` will need of an outcome that awaits the reveal."""
+    def note_answers(  # noqa: B027
+        self, cohort: Cohort, slots: Sequence[int], says: Sequence[int], said: Sequence[Body]
+    ) -> None:
+        """Under a key: keep what `unextracted` and, if it is sealed, `score_held` will need."""
 
     def score_held(self, cohort: Cohort, slot: int) -> float | None:
         """After the reveal. None if the reveal itself must state the score."""
@@ -96,15 +106,6 @@ class Evaluator(ABC):
     def as_given(self, body: Body) -> Body:
         """An outcome less the values that a script added, which follow from the rest."""
         return {**body, "values": {}} if self.is_guarded else body
-
-    def judge_answer(self, cohort: Cohort, slot: int, body: Body) -> None:
-        """Under a key, for an outcome that is no error: refuses another score than it has."""
-        candidate = body.get("candidate") or {}
-        right = self.score(cohort, slot // cohort.slots.per_item, candidate)
-        if right is None:
-            self.hold(cohort, slot, candidate)
-        elif (score := body.get("score")) != right:
-            raise refuse("wrong-score", f"it states the score {score}, but the key gives {right}")
 
     def judge(self, cohort: Cohort, body: Body, seq: int) -> int:
         """How an outcome counts. Rows that say the same share the answer, whatever their slots."""

@@ -131,6 +131,7 @@ def definition(
     tasks = {fields["id"]: _task(chain, fields, files) for fields in cohort["tasks"]}
     listed = [(t["id"], "", _identity(t["work_unit"]["digest"])) for t in cohort["tasks"]]
     name = document_digest({"tasks": [[task, identity.hex()] for task, _, identity in listed]})
+    runs = [([task], [group], [identity]) for task, group, identity in listed]
     declared = [arm for task in cohort["tasks"] for arm in task["declared_structural_signatures"]]
     metrics = {name for task in cohort["tasks"] for name in task["accounting"]["required_metrics"]}
     attempts = max(len(task["evidence"]["attempts"]) for task in cohort["tasks"])
@@ -150,7 +151,7 @@ def definition(
         plans=[task["evaluator"]["plan_digest"] for task in cohort["tasks"]],
         tasks=tasks,
         unfreezable=_why_unfreezable(cohort, digest),
-        items=add_item_set(chain.pages, name, len(listed), listed).number,
+        items=add_item_set(chain.pages, name, len(listed), runs).number,
         key=None,
         files=files,
     )

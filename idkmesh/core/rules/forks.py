@@ -13,7 +13,8 @@ from idkmesh_ledger import schemas
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import conclusion, definitions, joining, outcomes
 from idkmesh_ledger.core.rules.calibration import is_misjudged
-from idkmesh_ledger.core.rules.outcomes import is_same, slot_of
+from idkmesh_ledger.core.rules.outcomes import is_same
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.state.cohort import Cohort, find_cohort, get_cohort
 from idkmesh_ledger.core.state.items import table_items
 from idkmesh_ledger.core.state.later_arms import LaterArm, later_arms, new_later_arm, part_of

@@ -62,7 +62,7 @@ KINDS = {
         outcomes.outcome,
         needs=("source", "patch", "manifest", "result", "logs"),
         attaches=("detached",),
-        repeats=True,
+        run_by=outcomes.SHARED,
     ),
     "pack": _of_cohort(
         RUNNER, packs.pack_rule, needs=("source", "chunks"), since=2, rows=packs.rows

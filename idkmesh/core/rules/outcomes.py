@@ -1,36 +1,41 @@
 """Rules for `run` and `outcome`: each slot is filled once, after the freeze, and for good."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from blake3 import blake3
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.rules.rows import Chunk, arm_number, at_row, slots_of
 from idkmesh_ledger.core.rules.sources import note_reading
 from idkmesh_ledger.core.state.answers import answer_text
-from idkmesh_ledger.core.state.cohort import Cohort, Tally
-from idkmesh_ledger.core.state.later_arms import frozen_part, get_part
+from idkmesh_ledger.core.state.cohort import Cohort, Tally, frozen_cohort
+from idkmesh_ledger.core.state.later_arms import frozen_part, get_part, part_of
 from idkmesh_ledger.core.state.slots import (
     ASSERTED,
+    EMPTY,
     ERRORED,
     GIST_BYTES,
-    RECOMPUTED,
     UNSCORED,
     Recorded,
     content_fingerprint,
 )
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.format.entry import Entry
-from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.format.public_keys import fingerprint
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED
 from idkmesh_ledger.ledger.verify.roster import public_key
-from idkmesh_ledger.store.text import some
+
+SHARED = ("cohort", "freeze", "run", "source")  # by the outcomes of one import
+
+_SLOT_AND_TRY = itemgetter("item", "arm", "repeat", "try")
 
 Body = dict[str, Any]
-Row = tuple[str, str, int, int, int]  # item, arm, repeat, try, and the number of what it says
 _Said = tuple[Body, int, bytes]  # what it says, how that counts, and its record in a slot
 
 
@@ -43,31 +48,6 @@ def _runner(cohort: Cohort, signer: bytes) -> str:
         detail = f"key {fingerprint(signer)} is not one of the runners that {cohort.id} names"
         raise refuse("unauthorized", detail)
     return holder
-
-
-def _arm(cohort: Cohort, arm: str) -> int:
-    number = cohort.slots.arms.get(arm)
-    if number is None:
-        detail = f"{cohort.id} has no arm {arm!r}; its arms are {some(cohort.slots.arms, 10)}"
-        if cohort.rules >= 2 and not cohort.is_mesh:
-            detail += ". `append arm` adds a later one"
-        raise refuse("unknown-slot", detail)
-    return number
-
-
-def slot_of(cohort: Cohort, item: str, arm: str, repeat: int) -> int:
-    slots = cohort.slots
-    position, number = cohort.items.position(item), slots.arms.get(arm)
-    if position is None or number is None:
-        position, number = cohort.position(item), _arm(cohort, arm)  # one of them refuses
-    if not 1 <= repeat <= slots.repeats:
-        detail = f"{cohort.id} has repeats 1 to {slots.repeats}, and no repeat {repeat}"
-        raise refuse("unknown-slot", detail)
-    if cohort.is_mesh:
-        declared = cohort.definition["tasks"][item]["fields"]["declared_structural_signatures"]
-        if arm not in declared:
-            raise refuse("unknown-slot", f"{item} declares only the arms {some(declared, 10)}")
-    return position * slots.per_item + number * slots.repeats + int(repeat) - 1
 
 
 def is_same(cohort: Cohort, recorded: Recorded, body: Body) -> bool:
@@ -93,7 +73,7 @@ def gist(cohort: Cohort, evaluator: Evaluator, body: Body) -> bytes:
     return blake3(pack(said)).digest(GIST_BYTES)
 
 
-def is_open(cohort: Cohort, tries: list[Recorded]) -> bool:
+def is_open(cohort: Cohort, tries: Sequence[Recorded]) -> bool:
     """Whether a slot with these tries can take another."""
     return not tries or (tries[-1].kind == ERRORED and len(tries) <= cohort.definition["retries"])
 
@@ -125,7 +105,7 @@ def run(chain: Chain, entry: Entry) -> None:
 def start_run(cohort: Cohort, entry: Entry) -> None:
     arm, holder = entry.body.get("arm"), _runner(cohort, entry.signer)
     if arm is not None:
-        _arm(cohort, arm)
+        arm_number(cohort, arm)
     started = {"seq": entry.seq, "arm": arm, "holder": holder, "status": None, "recorded": False}
     cohort.pages.edit(f"runs/{cohort.number}")[entry.id] = started
     tally = cohort.edit_tally()
@@ -176,59 +156,82 @@ def origin_of(chain: Chain, entry: Entry) -> Origin:
     )
 
 
-def outcome(chain: Chain, entry: Entry) -> None:
-    body, streak = entry.body, chain.streak
-    shared = body["cohort"], body["freeze"], body.get("run"), body.get("source")
-    if shared != streak.get("shared"):
-        streak["origins"], streak["shared"] = {}, shared
-    if (origin := streak["origins"].get(body["arm"])) is None:
-        origin = streak["origins"][body["arm"]] = origin_of(chain, entry)
-    fill(origin, entry)
+def outcome(chain: Chain, *run: Entry) -> None:
+    """For entries that agree in the SHARED fields."""
+    cohort, origins = frozen_cohort(chain, run[0]), dict[Cohort, Origin]()
+    parts = {arm: part_of(cohort, arm) for arm in {entry.body["arm"] for entry in run}}
+    for part, own in groupby(run, lambda entry: parts[entry.body["arm"]]):
+        entries = list(own)
+        if part not in origins:
+            origins[part] = origin_of(chain, entries[0])
+        fill(origins[part], entries)
 
 
-def fill(origin: Origin, entry: Entry) -> None:
-    body = entry.body
-    row = body["item"], body["arm"], body["repeat"], body["try"], 0
-    fill_slots(origin, entry, [row], [body])
+def fill(origin: Origin, entries: Sequence[Entry]) -> None:
+    bodies = [entry.body for entry in entries]
+    items, arms, repeats, tries = zip(*map(_SLOT_AND_TRY, bodies), strict=True)
+    chunk = Chunk(items, arms, list(map(int, repeats)), tries, range(len(bodies)), bodies)
+    fill_slots(origin, chunk, entries)
 
 
-def fill_slots(origin: Origin, entry: Entry, rows: Iterable[Row], bodies: Sequence[Body]) -> None:
-    """The rule for every outcome, whatever carries it."""
+def fill_slots(origin: Origin, chunk: Chunk, carriers: Sequence[Entry]) -> None:
+    """The rule for every outcome. `carriers` has the entry of each member of `said`."""
     cohort, evaluator, tally, run_arm, is_by_other, _ = origin
-    slots, added, filled = cohort.slots, 0, 0
-    known: dict[int, _Said] = {}
-    is_mesh, has_key, rekeyed = cohort.is_mesh, evaluator.has_key, cohort.record["rekeyed"]
-    for item, arm, repeat, attempt, says in rows:
-        slot = slot_of(cohort, item, arm, repeat)
-        earlier = slots.tries(slot)
-        if earlier or attempt != 1:
-            _check_retry(cohort, earlier, f"item {item!r}, arm {arm!r}, repeat {repeat}", attempt)
-        if run_arm is not None and run_arm != arm:
-            raise refuse("unknown-slot", f"its run is for another arm than {arm!r}")
-        if (said := known.get(says)) is None:
-            said = known[says] = _judge(origin, entry, bodies[says])
-        body, kind, record = said
-        if has_key and kind != ERRORED:
-            evaluator.judge_answer(cohort, slot, body)
-        if is_mesh:
-            first = slot - slot % slots.repeats
-            filled += not any(map(slots.tries, range(first, first + slots.repeats)))
-        elif not earlier:
-            filled += 1
-        slots.record(slot, len(earlier) + 1, record)
-        if "values" in body:
-            slots.set_values(slot, body["values"])
-        for amendment in rekeyed if kind != ERRORED else ():
-            rescore(cohort, amendment, slot, body)
-        if earlier or kind != RECOMPUTED:
-            _count(cohort, tally, arm, kind, len(earlier))
-        added += 1
-    tally["outcomes"] += added
-    tally["filled"] += filled
-    tally["first"] = tally["first"] or entry.seq
-    tally["last"] = entry.seq
-    tally["without_run"] += added * ("run" not in entry.body)
-    tally["by_other_keys"] += added * is_by_other
+    slots, is_mesh, rekeyed = cohort.slots, cohort.is_mesh, cohort.record["rekeyed"]
+    wanted = slots_of(cohort, chunk.items, chunk.arms, chunk.repeats)
+    known: list[_Said | None] = [None] * len(chunk.said)
+    kinds, unfilling, row = [0] * (UNSCORED + 1), 0, 0
+    rows = zip(wanted, slots.first_tries.places(wanted), chunk.tries, chunk.says, strict=True)
+    try:
+        for row, (slot, (page, start, end), attempt, says) in enumerate(rows):
+            earlier = slots.tries(slot) if page[start] != EMPTY else ()
+            if earlier or attempt != 1:
+                _check_retry(cohort, earlier, chunk, row)
+            if run_arm is not None and run_arm != chunk.arms[row]:
+                raise refuse("unknown-slot", f"its run is for another arm than {chunk.arms[row]!r}")
+            if (said := known[says]) is None:
+                said = known[says] = _judge(origin, carriers[says], chunk.said[says])
+            body, kind, record = said
+            if is_mesh:
+                first = slot - slot % slots.repeats
+                unfilling += any(map(slots.tries, range(first, first + slots.repeats)))
+            if earlier:
+                unfilling += not is_mesh
+                slots.record(slot, len(earlier) + 1, record)
+            else:
+                page[start:end] = record
+            kinds[kind] += 1
+            if earlier or kind == ERRORED:
+                _count_errors(cohort, tally, chunk.arms[row], kind, len(earlier))
+            if "values" in body:
+                slots.set_values(slot, body["values"])
+            if rekeyed and kind != ERRORED:
+                for amendment in rekeyed:
+                    rescore(cohort, amendment, slot, body)
+    except RefusedError as error:
+        raise at_row(error, row) from None
+    if evaluator.has_key:
+        _check_scores(cohort, evaluator, chunk, wanted)
+    tally["outcomes"] += len(wanted)
+    tally["filled"] += len(wanted) - unfilling
+    tally["asserted"] += kinds[ASSERTED]
+    tally["unscored"] += kinds[UNSCORED]
+    tally["first"] = tally["first"] or carriers[0].seq
+    tally["last"] = carriers[-1].seq
+    tally["without_run"] += len(wanted) * ("run" not in carriers[0].body)
+    tally["by_other_keys"] += len(wanted) * is_by_other
+
+
+def _check_scores(cohort: Cohort, evaluator: Evaluator, chunk: Chunk, slots: Sequence[int]) -> None:
+    """Under a key, each stated score is the one that it gives."""
+    says, said = chunk.says, chunk.said
+    evaluator.note_answers(cohort, slots, says, said)
+    per_item = cohort.slots.per_item
+    scores = evaluator.scores(cohort, [slot // per_item for slot in slots], says, said)
+    for row, (score, at) in enumerate(zip(scores, says, strict=True)):
+        if score != said[at].get("score"):
+            detail = f"it states the score {said[at].get('score')}, but the key gives {score}"
+            raise at_row(refuse("wrong-score", detail), row)
 
 
 def _judge(origin: Origin, entry: Entry, body: Body) -> _Said:
@@ -246,22 +249,18 @@ def _judge(origin: Origin, entry: Entry, body: Body) -> _Said:
     return body, kind, cohort.slots.packed(kind, entry.seq, evaluator.as_given(body), its_gist)
 
 
-def _count(cohort: Cohort, tally: Tally, arm: str, kind: int, earlier: int) -> None:
-    if kind == ASSERTED:
-        tally["asserted"] += 1
-    elif kind == UNSCORED:
-        tally["unscored"] += 1
-    if earlier or kind == ERRORED:
-        if change := (kind == ERRORED) - bool(earlier):
-            tally["errored"] += change
-            tally["errored_by_arm"][arm] = tally["errored_by_arm"].get(arm, 0) + change
-        may_retry = kind == ERRORED and earlier < cohort.definition["retries"]
-        tally["retried"] += bool(earlier)
-        tally["retries_left"] += may_retry - bool(earlier)
+def _count_errors(cohort: Cohort, tally: Tally, arm: str, kind: int, earlier: int) -> None:
+    if change := (kind == ERRORED) - bool(earlier):
+        tally["errored"] += change
+        tally["errored_by_arm"][arm] = tally["errored_by_arm"].get(arm, 0) + change
+    may_retry = kind == ERRORED and earlier < cohort.definition["retries"]
+    tally["retried"] += bool(earlier)
+    tally["retries_left"] += may_retry - bool(earlier)
 
 
-def _check_retry(cohort: Cohort, earlier: list[Recorded], where: str, attempt: int) -> None:
-    retries = cohort.definition["retries"]
+def _check_retry(cohort: Cohort, earlier: Sequence[Recorded], chunk: Chunk, row: int) -> None:
+    where = f"item {chunk.items[row]!r}, arm {chunk.arms[row]!r}, repeat {chunk.repeats[row]}"
+    retries, attempt = cohort.definition["retries"], chunk.tries[row]
     if not is_open(cohort, earlier):
         spent = f", and {retries} retries were frozen" if earlier[-1].kind == ERRORED else ""
         raise refuse(

@@ -1,41 +1,21 @@
 """The rule for `pack`: many outcomes under one signature, each judged as an `outcome` would be."""
 
 from collections.abc import Iterator
-from operator import length_hint
-from typing import NamedTuple
 
-from idkmesh_ledger.core.rules.outcomes import Body, fill_slots, origin_of
+from idkmesh_ledger.core.rules.outcomes import SHARED, fill_slots, origin_of
+from idkmesh_ledger.core.rules.rows import Chunk, RowRefusedError, at_row
 from idkmesh_ledger.core.state.cohort import frozen_cohort
 from idkmesh_ledger.core.state.later_arms import get_part
 from idkmesh_ledger.ledger.format.encoding import decoded, pack, unpack
 from idkmesh_ledger.ledger.format.entry import Entry
-from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
+from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED
 from idkmesh_ledger.ledger.verify.shapes import require_shape
 
 MAX_CHUNK_BYTES = 2**20
 MAX_SAID_BYTES = 65_000  # about what an entry holds
-SHARED = ("cohort", "freeze", "run", "source")
 _TYPES = [{str}, {str}, {int}, {int}, {int}, {dict}]
-
-
-class RowRefusedError(RefusedError):
-    """A refusal of one row, which a writer traces back to the user's file."""
-
-    row: int  # from 0
-    cause: RefusedError
-
-
-class Chunk(NamedTuple):
-    """Rows as columns. Many rows say the same, so what they say is listed once."""
-
-    items: list[str]
-    arms: list[str]
-    repeats: list[int]
-    tries: list[int]
-    says: list[int]  # each is a place in `said`
-    said: list[Body]
 
 
 def _chunk(data: bytes, rules: int | None) -> Chunk:
@@ -95,16 +75,8 @@ def pack_rule(chain: Chain, entry: Entry) -> None:
         for body in chunk.said:
             if "detached" in body:
                 chain.holdings.hold(body["detached"], ATTACHED, entry.seq)
-        left = iter(chunk.items)
-        columns = zip(left, chunk.arms, chunk.repeats, chunk.tries, chunk.says, strict=True)
         try:
-            fill_slots(origin, entry, columns, chunk.said)
-        except RefusedError as cause:
-            raise _at_row(cause, done + len(chunk.items) - length_hint(left) - 1) from None
+            fill_slots(origin, chunk, [entry] * len(chunk.said))
+        except RowRefusedError as error:
+            raise at_row(error.cause, done + error.row, f"row {done + error.row}: ") from None
         done += len(chunk.items)
-
-
-def _at_row(cause: RefusedError, row: int) -> RowRefusedError:
-    error = RowRefusedError(f._replace(detail=f"row {row}: {f.detail}") for f in cause.findings)
-    error.row, error.cause = row, cause
-    return error

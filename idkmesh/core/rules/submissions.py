@@ -67,7 +67,7 @@ def submission(chain: Chain, entry: Entry) -> None:
         score = evaluator.score(arm, arm.position(row["item"]), row.get("candidate", {}))
         if score is not None and "error" not in row:
             row.setdefault("score", score)
-        outcomes.fill(origin, outcome)
+        outcomes.fill(origin, [outcome])
     if arm.missing:
         detail = f"the submission lacks {count(arm.missing, 'outcome')}"
         raise refuse("incomplete", f"{detail}. Answer every item, or give an `error` for it")

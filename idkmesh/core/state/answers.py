@@ -1,10 +1,15 @@
 """Answers as text, and the fingerprints under which keys and outcomes are kept."""
 
 import json
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
+from itertools import count
+from typing import TypeVar
 from unicodedata import normalize
 
 from blake3 import blake3
+
+T = TypeVar("T", bound=Hashable)
 
 FINGERPRINT_BYTES = 20
 # Spreadsheets and Python write these where JSON has true and false.
@@ -32,3 +37,9 @@ def _of_value(value: object) -> bytes:
 
 
 _of_short_text = lru_cache(4096)(_of_value)  # most keys have few classes
+
+
+def numbered(values: Iterable[T]) -> tuple[list[int], list[T]]:
+    """The place of each among the distinct values, and those."""
+    places = dict(zip(dict.fromkeys(values := list(values)), count()))
+    return list(map(places.__getitem__, values)), list(places)

@@ -3,11 +3,13 @@
 Cohorts that freeze the same list share one set, so a thousand runs of a benchmark cost one.
 """
 
+import itertools
 import struct
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple, TypedDict
 
+import msgpack
 from blake3 import blake3
 
 from idkmesh_ledger.core.state.answers import FINGERPRINT_BYTES, answer_fingerprint
@@ -20,8 +22,11 @@ MAX_ITEMS = 20_000_000
 MAX_GROUPS = 10_001
 _REMEMBERED_IDS = 2**16
 _WIDTH = FINGERPRINT_BYTES
-_SHAPES = {(str, str, dict), (str, str, type(None))}
+_HIDDEN = bytes(_WIDTH)  # the identity of a sealed item
+_flat = itertools.chain.from_iterable
 _PLACE = struct.Struct("<II")  # item set, position
+
+Run = tuple[Sequence[str], Sequence[str], Sequence[Any]]  # ids, groups, and rows or identities
 
 
 class Item(NamedTuple):
@@ -54,6 +59,22 @@ def _id_key(item: str) -> bytes:
     return blake3(item.encode()).digest(_WIDTH)
 
 
+class _Positions(dict[str, int | None]):
+    """Those of the ids that were last asked for. Every arm asks for the same ones."""
+
+    def __init__(self, items: "ItemSet") -> None:
+        self.items_of = items
+
+    def __missing__(self, item: str) -> int | None:
+        if len(self) >= _REMEMBERED_IDS:
+            self.clear()
+        position = self[item] = self.items_of._position(_id_key(item))
+        # Results mostly come in the items' order, so the first id of a run brings in the rest.
+        if run := self.items_of._pages.get(f"id-run/{self.items_of.number}/{position}"):
+            self.update(zip(msgpack.unpackb(run), itertools.count(position or 0)))
+        return position
+
+
 class ItemSet:
     def __init__(self, pages: Pages, number: int) -> None:
         self._pages, self.number = pages, number
@@ -62,15 +83,17 @@ class ItemSet:
         self._positions = HashTable(pages, f"ids/{number}", _WIDTH, 4, self.record["buckets"])
         self._identities = Column(pages, f"identities/{number}", _WIDTH)
         self._places = HashTable(pages, "places", _WIDTH, _PLACE.size)
-        # Every arm asks for the same items. One table serves all sets, so that it stays bounded.
-        self._found: dict[tuple[int, str], int | None] = pages.memo.setdefault("positions", {})
+
+    @property
+    def positions(self) -> Mapping[str, int | None]:
+        """By id; None for an unknown one. Only one set's are remembered, which bounds them."""
+        known: _Positions | None = self._pages.memo.get("positions")
+        if known is None or known.items_of.number != self.number:
+            known = self._pages.memo["positions"] = _Positions(self)
+        return known
 
     def position(self, item: str) -> int | None:
-        if (position := self._found.get(key := (self.number, item))) is None:
-            if len(self._found) >= _REMEMBERED_IDS:
-                self._found.clear()
-            position = self._found[key] = self._position(_id_key(item))
-        return position
+        return self.positions[item]
 
     def _position(self, key: bytes) -> int | None:
         found = self._positions.find(key)
@@ -96,43 +119,55 @@ class ItemSet:
         record: Record = self._pages.edit(f"items/{self.number}")
         return record
 
-    def _fill(self, items: Iterable[tuple[str, str, bytes | None]]) -> None:
-        record, shared = self.edit(), dict[int, None]()
-        record["count"] = self.count = self._identities.fill(self._enter(items, record, shared))
+    def _fill(self, runs: Iterable[Run]) -> None:
+        record = self.edit()
+        repeated = self._positions.add_all(_flat(self._enter(record, *run) for run in runs))
+        record["count"] = self.count
         if not self.count:
             raise refuse("malformed", "a cohort needs at least one item")
-        record["overlaps"] += shared
-        for number in shared:
-            ItemSet(self._pages, number).edit()["overlaps"].append(self.number)
+        if repeated:
+            first, again = min(self._positions.find(key)[:2] for key in repeated)
+            first_at, again_at = int.from_bytes(first) + 1, int.from_bytes(again) + 1
+            raise refuse("malformed", f"an id is listed twice, as items {first_at} and {again_at}")
+        self._note_overlaps(record)
 
     def _enter(
-        self,
-        items: Iterable[tuple[str, str, bytes | None]],
-        record: Record,
-        shared: dict[int, None],
-    ) -> Iterator[bytes]:
-        """Index each item, and give its identity."""
-        groups, add_id, add_place = record["groups"], self._positions.add, self._places.add
-        for position, (item, group, item_identity) in enumerate(items):
-            if add_id(_id_key(item), position.to_bytes(4)) or position >= MAX_ITEMS:
-                raise refuse("malformed", f"item {item!r} is listed twice, or is one too many")
-            if not groups or groups[-1][0] != group:
-                if any(name == group for name, _ in groups) or len(groups) >= MAX_GROUPS:
+        self, record: Record, ids: Sequence[str], groups: Sequence[str], identities: Sequence[Any]
+    ) -> list[bytes]:
+        """Keep the next items' groups and identities. Gives their records for the table of ids."""
+        first, self.count = self.count, self.count + len(ids)
+        if self.count > MAX_ITEMS:
+            raise refuse("malformed", f"item {ids[MAX_ITEMS - first]!r} is one too many")
+        listed = record["groups"]
+        for group, members in itertools.groupby(groups):
+            if not listed or listed[-1][0] != group:
+                if group in map(itemgetter(0), listed) or len(listed) >= MAX_GROUPS:
                     raise refuse("malformed", f"group {group!r} is split, or is one too many")
-                groups.append([group, 0])
-            groups[-1][1] += 1
-            if item_identity is None:
-                record["sealed"] = True
-            elif places := add_place(item_identity, _PLACE.pack(self.number, position)):
-                others = {_PLACE.unpack(place)[0] for place in places} - {self.number}
-                shared.update(dict.fromkeys(others))
-            yield item_identity or bytes(_WIDTH)
+                listed.append([group, 0])
+            listed[-1][1] += len(list(members))
+        record["sealed"] = record["sealed"] or None in identities
+        self._identities.set(first, b"".join([each or _HIDDEN for each in identities]))
+        self._pages.put(f"id-run/{self.number}/{first}", bytearray(pack(ids)))
+        return [_id_key(item) + at.to_bytes(4) for at, item in enumerate(ids, first)]
+
+    def _note_overlaps(self, record: Record) -> None:
+        number, place, shared = self.number, _PLACE.pack, dict[int, None]()
+        identities = enumerate(self._identities.first(self.count))
+        repeated = self._places.add_all(
+            each + place(number, at) for at, each in identities if each != _HIDDEN
+        )
+        for each in (
+            filter(repeated.__contains__, self._identities.first(self.count)) if repeated else ()
+        ):
+            repeated.remove(each)
+            shared.update(dict.fromkeys({other for other, _ in self.places(each)} - {number}))
+        record["overlaps"] += shared
+        for other in shared:
+            ItemSet(self._pages, other).edit()["overlaps"].append(number)
 
 
-def add_item_set(
-    pages: Pages, source: str, size: int, items: Iterable[tuple[str, str, bytes | None]]
-) -> ItemSet:
-    """The set that `source` names. `items` is read only if it is new."""
+def add_item_set(pages: Pages, source: str, size: int, runs: Iterable[Run]) -> ItemSet:
+    """The set that `source` names. `runs`, which give identities, are read only if it is new."""
     known = pages.get("item-sets") or {}
     if source in known:
         return ItemSet(pages, known[source])
@@ -152,18 +187,30 @@ def add_item_set(
     )
     pages.put(f"items/{number}", record)
     item_set = ItemSet(pages, number)
-    item_set._fill(items)
+    item_set._fill(runs)
     return item_set
 
 
-def listed_items(chain: Chain, digest: str) -> Iterator[tuple[str, str, dict[str, Any] | None]]:
+def _listed_runs(chain: Chain, digest: str) -> Iterator[Run]:
     """An items manifest: its count, then `[id, group, row]` for each; a sealed row is nil."""
-    records = chain.holdings.records(digest)
-    next(records, None)
-    for record in records:
-        if type(record) is not list or tuple(map(type, record)) not in _SHAPES or not record[0]:
-            raise refuse("malformed", f"items manifest {digest} has a malformed record")
-        yield record[0], record[1], record[2]
+    runs = chain.holdings.runs(digest)
+    for run in filter(None, itertools.chain([next(runs, [])[1:]], runs)):
+        if set(map(type, run)) == {list} and set(map(len, run)) == {3}:
+            ids, groups, rows = zip(*run, strict=True)
+            is_text = {*map(type, ids), *map(type, groups)} == {str}
+            if is_text and all(ids) and set(map(type, rows)) <= {dict, type(None)}:
+                yield ids, groups, rows
+                continue
+        raise refuse("malformed", f"items manifest {digest} has a malformed record")
+
+
+def listed_items(chain: Chain, digest: str) -> Iterator[tuple[str, str, dict[str, Any] | None]]:
+    return _flat(itertools.starmap(zip, _listed_runs(chain, digest)))
+
+
+def _identified(ids: Sequence[str], groups: Sequence[str], rows: Sequence[Any]) -> Run:
+    items = zip(ids, groups, rows, strict=True)
+    return ids, groups, [None if row is None else identity(i, g, row) for i, g, row in items]
 
 
 def table_items(chain: Chain, digest: str) -> ItemSet:
@@ -171,11 +218,8 @@ def table_items(chain: Chain, digest: str) -> ItemSet:
         return ItemSet(chain.pages, number)
     chain.holdings.check(digest)
     count = next(chain.holdings.records(digest), None)
-    items = (
-        (item, group, None if row is None else identity(item, group, row))
-        for item, group, row in listed_items(chain, digest)
-    )
-    item_set = add_item_set(chain.pages, digest, max(count, 0) if type(count) is int else 0, items)
+    runs = itertools.starmap(_identified, _listed_runs(chain, digest))
+    item_set = add_item_set(chain.pages, digest, max(count, 0) if type(count) is int else 0, runs)
     if type(count) is not int or item_set.count != count:
         raise refuse("malformed", f"items manifest {digest} does not start with its count")
     item_set.edit()["bare"] = all(row == {} for _, _, row in listed_items(chain, digest))
@@ -191,18 +235,23 @@ def first_answers(chain: Chain, digest: str) -> Iterator[Any]:
     return (each[0] if type(each) is list else each for each in chain.holdings.records(digest))
 
 
-def _key_record(answer: object) -> bytes:
-    if type(answer) is not str:
+def _key_records(answers: list[Any]) -> bytes:
+    if set(map(type, answers)) != {str}:
         raise refuse("malformed", "an answer in its key manifest is not text")
-    return answer_fingerprint(answer)
+    known = {answer: answer_fingerprint(answer) for answer in set(answers)}
+    return b"".join(map(known.__getitem__, answers))
 
 
 def add_key(chain: Chain, digest: str, count: int) -> None:
     """A key manifest: one answer for each item, as text, in the items' order."""
     if (known := chain.pages.get(f"key/{digest}")) is None:
         chain.holdings.check(digest)
-        answers = islice(chain.holdings.records(digest), count + 1)
-        known = [key_column(chain.pages, digest).fill(map(_key_record, answers))]
+        column, known = key_column(chain.pages, digest), [0]
+        for answers in chain.holdings.runs(digest):
+            column.set(known[0], _key_records(answers))
+            known[0] += len(answers)
+            if known[0] > count:
+                break
         chain.pages.put(f"key/{digest}", known)
     if known[0] != count:
         raise refuse("malformed", f"key manifest {digest} does not have one answer an item")

@@ -65,7 +65,7 @@ class Slots:
         self.per_item = len(arms) * repeats
         self._layout = struct.Struct(f"{_HEAD}{len(metrics)}d{GIST_BYTES}x")
         self._columns: list[Column] = []
-        self._first = self._column(1)
+        self.first_tries = self._column(1)
         # Under a sealed key: the answers given, to be scored at the reveal.
         self.answers = Column(pages, f"answers/{cohort}", FINGERPRINT_BYTES)
 
@@ -77,7 +77,7 @@ class Slots:
 
     def tries(self, slot: int) -> list[Recorded]:
         found: list[Recorded] = []
-        record = self._first.get(slot)
+        record = self.first_tries.get(slot)
         while record[0] != EMPTY:
             found.append(Recorded(*self._layout.unpack(record)[:4]))
             if record[0] != ERRORED:
@@ -96,7 +96,7 @@ class Slots:
         return bytes(self._column(len(self.tries(slot)) or 1).get(slot)[-GIST_BYTES:])
 
     def record(self, slot: int, attempt: int, packed: bytes) -> None:
-        (self._first if attempt == 1 else self._column(attempt)).set(slot, packed)
+        self._column(attempt).set(slot, packed)
 
     def arm_of(self, slot: int) -> str:
         return self._arm_names[slot % self.per_item // self.repeats]
@@ -120,7 +120,7 @@ class Slots:
         field = 4 + self.metrics.index(name) if is_metric else 2
         for item in range(0, items, step):
             start, end = item * self.per_item, min(item + step, items) * self.per_item
-            data = self._first.between(start, end)
+            data = self.first_tries.between(start, end)
             values = self._values[name].between(start, end) if name in self.values else None
             for own in range(first, end - start, self.per_item):
                 for at in range(own, own + self.repeats):
@@ -152,7 +152,7 @@ class Slots:
 
     def latest_between(self, start: int, end: int) -> list[tuple[Any, ...]] | None:
         """Each slot's last try: kind, seq, score, content, metrics. None if all are empty."""
-        if (data := self._first.between(start, end)) is None:
+        if (data := self.first_tries.between(start, end)) is None:
             return None
         records = list(self._layout.iter_unpack(data))
         for at in [at for at, record in enumerate(records) if record[0] == ERRORED]:

@@ -14,8 +14,8 @@ from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.conclusion import require_computed, require_concludable
 from idkmesh_ledger.core.rules.deciding import decision_of, is_outdated
 from idkmesh_ledger.core.rules.kinds import KINDS
-from idkmesh_ledger.core.rules.outcomes import slot_of
 from idkmesh_ledger.core.rules.reveal import unscored_slots
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.state.cohort import FROZEN, Cohort, get_cohort
 from idkmesh_ledger.core.state.later_arms import get_part, part_of, parts_of
 from idkmesh_ledger.ledger.format.entry import Entry

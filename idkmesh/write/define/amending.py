@@ -8,7 +8,7 @@ from idkmesh_ledger.core.claims.amended import amendments_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import amendments
 from idkmesh_ledger.core.rules.kinds import KINDS
-from idkmesh_ledger.core.rules.outcomes import slot_of
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.state.cohort import TERMS, Cohort, get_cohort
 from idkmesh_ledger.ledger.format.encoding import decode_records
 from idkmesh_ledger.ledger.format.entry import Entry

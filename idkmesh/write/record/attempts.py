@@ -11,7 +11,8 @@ from idkmesh_ledger.advice.stored_files import leaks_in
 from idkmesh_ledger.core.evaluators import patch
 from idkmesh_ledger.core.mesh import documents
 from idkmesh_ledger.core.mesh.digests import document_digest
-from idkmesh_ledger.core.rules.outcomes import is_same, slot_of
+from idkmesh_ledger.core.rules.outcomes import is_same
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.state.cohort import BURNED, DRAFT, Cohort, all_cohorts, get_cohort
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse

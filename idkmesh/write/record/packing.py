@@ -1,10 +1,12 @@
 """Outcomes on their way into a batch: as entries of their own, or as the rows of one `pack`."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from idkmesh_ledger.core.rules.packs import MAX_CHUNK_BYTES, MAX_SAID_BYTES, Chunk, RowRefusedError
+from idkmesh_ledger.core.rules.packs import MAX_CHUNK_BYTES, MAX_SAID_BYTES
+from idkmesh_ledger.core.rules.rows import Chunk, RowRefusedError
+from idkmesh_ledger.core.state.answers import numbered
 from idkmesh_ledger.ledger.format.encoding import in_order, pack
 from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.ledger.write.batch import Batch
@@ -12,52 +14,70 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.record.sources import at_place
 
 Body = dict[str, Any]
-Outcome = tuple[int, str, str, int, int, Body]  # its row's number, item, arm, repeat, try, the rest
+Block = tuple[Sequence[int], Chunk]  # with the number of each row in its source
 Place = Callable[[int], str]  # where the row of that number is
 
-_CHUNK_BYTES = MAX_CHUNK_BYTES * 3 // 4
+_CHUNK_BYTES = MAX_CHUNK_BYTES
 
 
-def add_entries(batch: Batch, shared: Body, outcomes: Iterable[Outcome], place: Place) -> None:
-    for number, item, arm, repeat, attempt, said in outcomes:
-        body = {**shared, **said, "item": item, "arm": arm, "repeat": repeat, "try": attempt}
+def only(block: Block, rows: Sequence[int]) -> Block:
+    numbers, (*columns, said) = block
+    numbers, *columns, says = ([each[row] for row in rows] for each in (numbers, *columns))
+    says, used = numbered(says)
+    return numbers, Chunk._make([*columns, says, [said[at] for at in used]])
+
+
+def add_entries(batch: Batch, shared: Body, blocks: Iterable[Block], place: Place) -> None:
+    for numbers, (*columns, said) in blocks:
+        before, bodies = (
+            batch.count,
+            (
+                {**shared, **said[at], "item": item, "arm": arm, "repeat": repeat, "try": attempt}
+                for item, arm, repeat, attempt, at in zip(*columns, strict=True)
+            ),
+        )
         try:
-            batch.add("outcome", {name: body[name] for name in sorted(body)})
+            batch.add_all("outcome", (dict(sorted(body.items())) for body in bodies))
         except (RefusedError, InputError) as error:
-            raise at_place(error, place(number)) from None
+            raise at_place(error, place(numbers[batch.count - before])) from None
 
 
-def _chunks(outcomes: Iterable[Outcome], numbers: "array[int]", place: Place) -> Iterator[bytes]:
-    left = iter(outcomes)
-    while True:
-        chunk, known, size = Chunk([], [], [], [], [], []), dict[bytes, int](), 0
-        items, arms, repeats, tries, says, said = chunk
-        for number, item, arm, repeat, attempt, body in left:
-            try:
-                if (at := known.get(packed := pack(body))) is None:
-                    if len(packed) > MAX_SAID_BYTES:
-                        raise ValueError(f"it takes over {MAX_SAID_BYTES:,} bytes, a row's limit")
-                    at = known[packed] = len(said)
-                    said.append(in_order(body, 2))
-            except ValueError as error:
-                raise InputError(f"{place(number)}: this cannot be recorded: {error}") from None
-            numbers.append(number)
-            items.append(item)
-            arms.append(arm)
-            repeats.append(repeat)
-            tries.append(attempt)
-            says.append(at)
-            # A character takes at most four bytes, and this leaves room for one more row.
-            if (size := size + len(packed) + 4 * (len(item) + len(arm) + 4)) > _CHUNK_BYTES:
-                break
-        if not items:
-            return
-        yield pack(list(chunk))
+def _canonical(block: Block, place: Place) -> Block:
+    """With each thing that is said in order, and listed once."""
+    numbers, chunk = block
+    packed, bodies = list[bytes](), dict[bytes, Body]()
+    for at, body in enumerate(chunk.said):
+        try:
+            packed.append(pack(ordered := in_order(body, 2)))
+            if len(packed[-1]) > MAX_SAID_BYTES:
+                raise ValueError(f"it takes over {MAX_SAID_BYTES:,} bytes, a row's limit")
+        except ValueError as error:
+            where = place(numbers[chunk.says.index(at)])
+            raise InputError(f"{where}: this cannot be recorded: {error}") from None
+        bodies[packed[-1]] = ordered
+    if len(bodies) == len(packed):
+        return numbers, chunk._replace(said=list(bodies.values()))
+    says, used = numbered(map(packed.__getitem__, chunk.says))
+    return numbers, chunk._replace(says=says, said=[bodies[each] for each in used])
 
 
-def add_pack(batch: Batch, shared: Body, outcomes: Iterable[Outcome], place: Place) -> None:
-    numbers = array("Q")  # of the rows that it takes
-    chunks = list(map(batch.put, _chunks(outcomes, numbers, place)))
+def _encoded(block: Block) -> Iterator[bytes]:
+    numbers, chunk = block
+    sizes = list(map(len, map(pack, chunk.said)))
+    is_short = len(numbers) == 1 or sum(map(sizes.__getitem__, chunk.says)) <= _CHUNK_BYTES
+    if is_short and (len(data := pack(list(chunk))) <= _CHUNK_BYTES or len(numbers) == 1):
+        yield data
+        return
+    half = len(numbers) // 2
+    for rows in (range(half), range(half, len(numbers))):
+        yield from _encoded(only(block, rows))
+
+
+def add_pack(batch: Batch, shared: Body, blocks: Iterable[Block], place: Place) -> None:
+    numbers, chunks = array("Q"), list[str]()  # of the rows that it takes
+    for block in blocks:
+        numbers.extend(block[0])
+        chunks += map(batch.put, _encoded(_canonical(block, place)))
     if not chunks:
         return
     try:

@@ -1,10 +1,9 @@
 """Outcomes of a cohort file's items: rows from result files or from a program."""
 
 import json
-from array import array
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -14,27 +13,38 @@ from idkmesh_ledger.audit.arguments import Rows
 from idkmesh_ledger.core.criteria.results import TEXT
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules.deciding import criterion_of
-from idkmesh_ledger.core.rules.outcomes import is_open, is_same, slot_of
+from idkmesh_ledger.core.rules.outcomes import is_open, is_same
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.rules.sources import varied_settings
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.core.state.later_arms import part_of
-from idkmesh_ledger.core.state.slots import ASSERTED, ERRORED, Recorded, content_fingerprint
+from idkmesh_ledger.core.state.slots import ERRORED
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.content import Content, frozen_view
-from idkmesh_ledger.readers.pile import recurring
+from idkmesh_ledger.readers.pile import in_columns
 from idkmesh_ledger.readers.results import read_rows
-from idkmesh_ledger.readers.rows import IN_MEMORY, MismatchError, Options, Results, Row, noted, said
+from idkmesh_ledger.readers.rows import (
+    ARM,
+    IN_MEMORY,
+    MismatchError,
+    Options,
+    Results,
+    Row,
+    noted,
+    said,
+)
 from idkmesh_ledger.readers.tables.frames import rows_in
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.checking import ImportCheck
-from idkmesh_ledger.write.record.packing import Outcome, add_entries, add_pack
+from idkmesh_ledger.write.record.packing import Block, add_entries, add_pack
 from idkmesh_ledger.write.record.reading import read_file, without_companions
+from idkmesh_ledger.write.record.sifting import Sieve
 from idkmesh_ledger.write.record.sources import (
     ResultFile,
     at_place,
@@ -63,12 +73,9 @@ class _Source:
     cautions: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.arms, hashes = dict[str, None](), array("q")
-        for row in self.rows:
-            self.arms[row.arm] = None
-            hashes.append(hash(row[1:4]))
-        # Of the item, arm and repeat: the slots that it may list more than once.
-        self.twice = recurring(hashes)
+        self.arms = dict.fromkeys(
+            arm for (arms,) in in_columns(self.rows, ARM) for arm in dict.fromkeys(arms)
+        )
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.rows[number].place}"
@@ -253,20 +260,36 @@ class Recorder:
             receipt.left_out += len(left_out)
             shared = self._shared_fields(batch, source, len(left_out))
             by_arm = {arm: part_of(cohort, arm) for arm in source.arms}
-            if len(source.rows) == 1 or not cohort.definition["body"].get("packed"):
-                outcomes = self._new(batch, source, by_arm, left_out, receipt)
-                add_entries(batch, shared, outcomes, source.place)
-                continue
+            is_packed = len(source.rows) > 1 and cohort.definition["body"].get("packed")
             for part in dict.fromkeys(by_arm.values()):
-                own = {arm: part for arm in by_arm if by_arm[arm] is part}
-                outcomes = self._new(batch, source, own, left_out, receipt)
-                add_pack(batch, {**shared, **part.naming}, outcomes, source.place)
+                sieve = Sieve(
+                    part,
+                    {arm for arm in by_arm if by_arm[arm] is part},
+                    source.rows,
+                    left_out,
+                    source.scored,
+                    partial(self._said, batch),
+                    source.place,
+                    self._run,
+                    receipt,
+                )
+                blocks = self._with_progress(sieve.blocks(), len(source.rows))
+                if is_packed:
+                    add_pack(batch, {**shared, **part.naming}, blocks, source.place)
+                else:
+                    add_entries(batch, shared, blocks, source.place)
         if receipt.recorded:
             receipt.entry, receipt.seq = batch.chain.head, batch.chain.size - 1
         parts = self._parts(batch.chain, (arm for source in self._sources for arm in source.arms))
         receipt.missing, receipt.order = sum(part.missing for part in parts), parts[0].order
         receipt.later_arm = parts[0].naming.get("arm")
         return receipt
+
+    def _with_progress(self, blocks: Iterable[Block], total: int) -> Iterator[Block]:
+        for block in blocks:
+            if total >= PROGRESS_STEP:
+                self._session.console.progress("recording outcomes", block[0][0], total)
+            yield block
 
     def _left_out(self, batch: Batch, cohort: Cohort, source: _Source) -> set[int]:
         """The rows that differ from an outcome that was final before this source."""
@@ -304,58 +327,6 @@ class Recorder:
         if candidate and (self._detach or len(pack(candidate)) > MAX_INLINE_CANDIDATE):
             self._detach_candidate(body, batch)
         return body
-
-    def _new(
-        self,
-        batch: Batch,
-        source: _Source,
-        parts: Mapping[str, Cohort],
-        left_out: set[int],
-        receipt: OutcomeReceipt,
-    ) -> Iterator[Outcome]:
-        """The outcomes of these arms that the ledger lacks. The rules may not see them at once."""
-        evaluator, twice, seq = self._evaluator, source.twice, batch.chain.size
-        tried = dict[tuple[Any, ...], list[Recorded]]()  # for the slots that may come again
-        errors = Counter[tuple[Any, ...]]()  # how often this source has each
-        for number, row in enumerate(source.rows):
-            _, item, arm, repeat, candidate, _, error, _, _ = row
-            if not (number + 1) % PROGRESS_STEP:
-                self._session.console.progress("recording outcomes", number, len(source.rows))
-            if (part := parts.get(arm)) is None or number in left_out:
-                continue
-            try:
-                body, slot = self._said(batch, row), slot_of(part, item, arm, repeat)
-            except (RefusedError, InputError) as refusal:
-                raise at_place(refusal, source.place(number)) from None
-            tries, nth = part.slots.tries(slot), 1 if error is not None else 0
-            if may_recur := twice and hash(where := row[1:4]) in twice:
-                tries = tried.setdefault(where, tries)
-                if nth:
-                    key = where, content_fingerprint(body)
-                    nth = errors[key] = errors[key] + 1
-            if error is None and evaluator.has_key and part.key is not None:
-                body["score"] = evaluator.score(part, slot // part.slots.per_item, candidate)
-            elif number in source.scored:
-                body.update(source.scored[number])
-            if tries and self._is_repeat(part, tries, body, nth):
-                receipt.repeated += 1
-                continue
-            yield number, item, arm, repeat, len(tries) + 1, body
-            if may_recur:
-                content = content_fingerprint(evaluator.as_given(body))
-                kind = ERRORED if nth else ASSERTED
-                tries.append(Recorded(kind, seq, body.get("score", 0.0), content))
-            receipt.recorded += 1
-            receipt.errors += error is not None
-
-    def _is_repeat(self, cohort: Cohort, tries: list[Recorded], body: Body, nth: int) -> bool:
-        """The same error again is a new try if it is listed again, or comes from a later run."""
-        same = sum(is_same(cohort, recorded, body) for recorded in tries)
-        if not same or not nth or tries[-1].kind != ERRORED:
-            return same > 0
-        run = cohort.runs.get(self._run or "")
-        again = nth > same or (run is not None and tries[-1].seq < run["seq"])
-        return not (again and len(tries) <= cohort.definition["retries"])
 
 
 def append_files(

@@ -14,7 +14,7 @@ from idkmesh_ledger.audit.verification import Request, opened, sound_audit
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.rules import submissions
 from idkmesh_ledger.core.rules.deciding import criterion_of
-from idkmesh_ledger.core.rules.outcomes import slot_of
+from idkmesh_ledger.core.rules.rows import slot_of
 from idkmesh_ledger.core.state.cohort import Cohort, get_cohort
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
