@@ -7,6 +7,7 @@ import posixpath
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
+from operator import itemgetter
 from typing import Any, Protocol
 
 from idkmesh_ledger.core.evaluators.answer_key_2 import MAX_ACCEPTED
@@ -147,6 +148,10 @@ def full_candidate(chain: Chain, body: dict[str, Any]) -> dict[str, Any] | None:
     return dict(chain.holdings.manifest(body["detached"], "candidate"))
 
 
+def _accepted(record: str | list[str]) -> list[str]:
+    return record if isinstance(record, list) else [record]
+
+
 class Content:
     """Holds no page of the chain, so it stays usable while the ledger moves on."""
 
@@ -190,8 +195,7 @@ class Content:
 
     def key_records(self) -> Iterator[list[str]]:
         """Each item's accepted answers, in order. Nothing if there is no key to read."""
-        for record in self._records(self._key) if self._key else ():
-            yield record if isinstance(record, list) else [record]
+        return map(_accepted, self._records(self._key) if self._key else ())
 
     @cached_property
     def answers(self) -> dict[str, list[str]] | None:
@@ -200,8 +204,9 @@ class Content:
     def answers_of(self, ids: Container[str] | None) -> dict[str, list[str]] | None:
         if self._key is None:
             return None
-        pairs = zip(self.each_item(), self.key_records(), strict=True)
-        return {item.id: each for item, each in pairs if ids is None or item.id in ids}
+        items = itertools.islice(self._records(self._items), 1, None)
+        pairs = zip(map(itemgetter(0), items), self._records(self._key), strict=True)
+        return {item: _accepted(each) for item, each in pairs if ids is None or item in ids}
 
 
 def frozen_view(cohort: Cohort, content: Content) -> Frozen:

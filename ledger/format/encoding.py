@@ -84,6 +84,14 @@ def pack(value: Any) -> bytes:
     return packed
 
 
+def pack_each(values: Iterable[Any]) -> Iterator[bytes]:
+    """`pack`, less a Python call for each."""
+    try:
+        yield from map(_packer.pack, values)
+    except _BAD_MSGPACK as error:
+        raise ValueError(f"cannot be encoded: {error}") from None
+
+
 def encode(value: Any) -> bytes:
     return pack(in_order(value))
 
@@ -129,16 +137,17 @@ def unpack_records(chunks: Iterable[bytes]) -> Iterator[Any]:
         yield from unpacker
 
 
-def _check_all(values: Iterable[Any], depth: int = 1) -> None:
+def _check_all(values: list[Any], depth: int = 1) -> None:
     """`check_data` for many values, a level at a time. Of maps with the same keys, one will do."""
-    while nested := [each for each in values if type(each) not in _PLAIN]:
+    while not _PLAIN.issuperset(map(type, values)):
+        nested = [each for each in values if type(each) not in _PLAIN]
         maps = [each for each in nested if type(each) is dict]
         lists = [each for each in nested if type(each) is list]
         hollow: list[Any] = [*map(dict.fromkeys, set(map(tuple, maps))), *([[]] if lists else ())]
         if len(maps) + len(lists) < len(nested):
             hollow += [each for each in nested if type(each) not in (dict, list)]
         decoded(hollow, depth - 1)
-        values, depth = chain.from_iterable(chain(lists, map(dict.values, maps))), depth + 1
+        values, depth = list(chain(*lists, *map(dict.values, maps))), depth + 1
 
 
 def decode_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
@@ -152,7 +161,7 @@ def decode_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
             values = list(unpacker)
         except (ValueError, *_BAD_MSGPACK):
             raise ValueError("it is not valid msgpack") from None
-        again = b"".join(map(pack, values))
+        again = b"".join(pack_each(values))
         if not pending.startswith(again):
             raise ValueError("it is not in the canonical encoding")
         del pending[: len(again)]

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Mapping
+from itertools import compress, count
 from math import nan
 from typing import Any, NamedTuple
 
@@ -154,8 +155,8 @@ class Slots:
         """Each slot's last try: kind, seq, score, content, metrics. None if all are empty."""
         if (data := self.first_tries.between(start, end)) is None:
             return None
-        records = list(self._layout.iter_unpack(data))
-        for at in [at for at, record in enumerate(records) if record[0] == ERRORED]:
+        records, kinds = list(self._layout.iter_unpack(data)), data[:: self._layout.size]
+        for at in compress(count(), map(ERRORED.__eq__, kinds)) if ERRORED in kinds else ():
             last = self._column(len(self.tries(start + at)))
             records[at] = self._layout.unpack(last.get(start + at))
         return records

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
@@ -151,7 +151,7 @@ def _read_rows(text: str, name: str, layout: _Layout, reading: Reading) -> Cells
         for cells in islice(reader, layout.header_at + 1):
             header, end = cells, end + 1 if in_sheet else reader.line_num
         columns = _name_columns(header, f"{name}, line {end}")
-        width, trim = len(columns), str.strip
+        width = len(columns)
         for cells in reader:
             end += 1
             if not any(cells):  # first, since a sheet may have millions of them
@@ -161,8 +161,10 @@ def _read_rows(text: str, name: str, layout: _Layout, reading: Reading) -> Cells
                 continue
             if len(cells) != width:
                 _check_width(cells, width, end == unended_line, f"{name}, line {line}")
-            values = map(trim, cells) if line == end and not in_sheet else _trim_single_lines(cells)
-            row = {column: value for column, value in zip(columns, values) if value}  # noqa: B905
+            row, trim = {}, str.strip if line == end and not in_sheet else _trim_single_line
+            for column, cell in zip(columns, cells):  # noqa: B905
+                if value := trim(cell):
+                    row[column] = value
             if row:
                 rows.append(row)
                 lines.append(line)
@@ -178,9 +180,9 @@ def _read_rows(text: str, name: str, layout: _Layout, reading: Reading) -> Cells
     return Cells(layout.delimiter, columns, rows, lines)
 
 
-def _trim_single_lines(cells: list[str]) -> Iterator[str]:
+def _trim_single_line(cell: str) -> str:
     """A cell of several lines may be code, whose indentation counts."""
-    return (cell if "\n" in cell and cell.strip() else cell.strip() for cell in cells)
+    return cell if "\n" in cell and cell.strip() else cell.strip()
 
 
 def _name_columns(header: list[str], where: str) -> list[str]:

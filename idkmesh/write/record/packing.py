@@ -21,10 +21,11 @@ _CHUNK_BYTES = MAX_CHUNK_BYTES
 
 
 def only(block: Block, rows: Sequence[int]) -> Block:
-    numbers, (*columns, said) = block
-    numbers, *columns, says = ([each[row] for row in rows] for each in (numbers, *columns))
-    says, used = numbered(says)
-    return numbers, Chunk._make([*columns, says, [said[at] for at in used]])
+    numbers, chunk = block
+    columns: list[Sequence[Any]] = [numbers, *chunk[:-1]]
+    numbers, *kept = ([each[row] for row in rows] for each in columns)
+    says, used = numbered(kept.pop())
+    return numbers, Chunk._make([*kept, says, [chunk.said[at] for at in used]])
 
 
 def add_entries(batch: Batch, shared: Body, blocks: Iterable[Block], place: Place) -> None:

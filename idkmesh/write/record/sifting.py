@@ -14,7 +14,7 @@ from idkmesh_ledger.core.rules.rows import Chunk, RowRefusedError, slots_of
 from idkmesh_ledger.core.state.answers import numbered
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.slots import ASSERTED, ERRORED, Recorded, content_fingerprint
-from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.ledger.format.encoding import pack_each
 from idkmesh_ledger.readers.pile import in_columns, recurring
 from idkmesh_ledger.readers.rows import SLOT, Row
 from idkmesh_ledger.store.errors import InputError
@@ -42,13 +42,12 @@ class Sieve:
 
     def blocks(self) -> Iterator[Block]:
         every_slot, done = self._slots(), 0
-        twice = recurring(every_slot)
+        twice, had_outcomes = recurring(every_slot), self.part.tally["outcomes"]
         for numbers, items, arms, repeats, *saying in self._own(slice(SLOT.start, None)):
             slots = every_slot[done : (done := done + len(numbers))]
             tries = [1] * len(slots)
             chunk = Chunk(items, arms, repeats, tries, *self._said(numbers, slots, saying))
-            is_taken = map(itemgetter(0), self.part.slots.first_tries.get_all(slots))
-            for row in [n for n, taken in enumerate(is_taken) if taken or slots[n] in twice]:
+            for row in self._contested(slots, twice) if twice or had_outcomes else ():
                 body = chunk.said[chunk.says[row]]
                 tries[row] = self._try(slots[row], body, may_recur=slots[row] in twice)
             if 0 in tries:
@@ -59,6 +58,10 @@ class Sieve:
             self.receipt.repeated += len(slots) - len(numbers)
             if numbers:
                 yield numbers, chunk
+
+    def _contested(self, slots: Sequence[int], twice: Set[int]) -> list[int]:
+        is_taken = map(itemgetter(0), self.part.slots.first_tries.get_all(slots))
+        return [row for row, taken in enumerate(is_taken) if taken or slots[row] in twice]
 
     def _own(self, fields: slice) -> Iterator[list[Any]]:
         """The rows' numbers, then those fields, which begin with the item and the arm."""
@@ -88,7 +91,7 @@ class Sieve:
         """Each row's place among the distinct things that the rows say, and those."""
         packed, said = list[bytes](), list[Body]()
         try:
-            packed.extend(map(pack, zip(*saying, strict=True)))
+            packed.extend(pack_each(zip(*saying, strict=True)))
         except ValueError as error:
             where = self.place(numbers[len(packed)])
             raise InputError(f"{where}: this cannot be recorded: {error}") from None
