@@ -14,6 +14,7 @@ from idkmesh_ledger.core.evaluators.answer_key_2 import MAX_ACCEPTED
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import Item
+from idkmesh_ledger.core.state.later_arms import later_arms
 from idkmesh_ledger.ledger.format.encoding import encode, pack, unpack_records
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
@@ -207,6 +208,13 @@ class Content:
         items = itertools.islice(self._records(self._items), 1, None)
         pairs = zip(map(itemgetter(0), items), self._records(self._key), strict=True)
         return {item: _accepted(each) for item, each in pairs if ids is None or item in ids}
+
+
+def every_arm(cohort: Cohort) -> dict[str, str | None]:
+    """The model of each arm, frozen or later. A submission never had a result file here."""
+    parts = [cohort, *(each for each in later_arms(cohort) if not each.joining["submitter"])]
+    arms = (arm for part in parts for arm in part.definition["body"]["arms"])
+    return {arm["name"]: arm.get("model") for arm in arms}
 
 
 def frozen_view(cohort: Cohort, content: Content) -> Frozen:

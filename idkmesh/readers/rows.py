@@ -32,6 +32,9 @@ class Frozen:
     results: Mapping[str, Any] = field(default_factory=dict)  # `[results]`: its `read` and `map`
     key_field: str = ""
     sample: Callable[[], Sequence[Item]] | None = None  # the first SAMPLE_ITEMS, at less cost
+    # As `arms`, with the later ones too, if arms can join. It may only cause or word a refusal:
+    # `reproduce` goes without, so that an arm changes nothing about the files before it.
+    every_arm: Callable[[], Mapping[str, str | None]] | None = None
 
     def some_items(self) -> Sequence[Item]:
         return self.sample() if self.sample else self.items()[:SAMPLE_ITEMS]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta, timezone
 from types import MappingProxyType
@@ -103,10 +104,11 @@ def choose_arm(source: Source, models: Collection[str], warnings: list[str]) -> 
     if arm is None:
         fitting = [each for each in arms if arms[each] in models]
         fitting = fitting or [each for each in arms if arms[each] is None or not models]
+        refuse_later_model(source, models, fitting)
         if len(fitting) > 1:
             raise InputError(f"{source.name} could be of arm {listed(fitting)}. Choose with --arm.")
         if not fitting:
-            raise _other_model(source.name, models, "the cohort", arms.values())
+            raise _other_model(source, models, "the cohort", arms.values())
         arm = fitting[0]
     if arm not in arms:
         raise MismatchError(f"the cohort has no arm {shown(arm)}. Its arms are {listed(arms)}.")
@@ -119,13 +121,43 @@ def check_model(source: Source, arm: str, models: Collection[str], warnings: lis
     if frozen and not models:
         warnings.append(f"{source.name} names no model, so {shown(frozen)} could not be checked.")
     elif frozen and frozen not in models:
-        raise _other_model(source.name, models, f"arm {shown(arm)}", [frozen])
+        raise _other_model(source, models, f"arm {shown(arm)}", [frozen])
 
 
-def _other_model(name: str, models: Iterable[str], owner: str, frozen: Iterable[Any]) -> InputError:
+def refuse_later_model(source: Source, models: Collection[str], fitting: Collection[str]) -> None:
+    """With no --arm, a later arm's run must not land in one of the frozen arms that fit it too."""
+    if later := [arm for arm in _arms_of(source, models) if arm not in source.frozen.arms]:
+        otherwise = f" If it is a run of arm {listed(fitting)}, name that." if fitting else ""
+        raise InputError(
+            f"{source.name} is a run of the model {listed(models)}, as is the later arm "
+            f"{listed(later)}. {_pass_arm(later)}{otherwise}"
+        )
+
+
+def _arms_of(source: Source, models: Collection[str]) -> list[str]:
+    every = source.frozen.every_arm
+    return [arm for arm, model in every().items() if model in models] if every and models else []
+
+
+def _pass_arm(arms: list[str]) -> str:
+    return f"Pass --arm {shlex.quote(arms[0])}." if len(arms) == 1 else "Choose with --arm."
+
+
+def _other_model(
+    source: Source, models: Collection[str], owner: str, frozen: Iterable[Any]
+) -> InputError:
+    if arms := _arms_of(source, models):
+        remedy = f"That is the model of arm {listed(arms)}. {_pass_arm(arms)}"
+    elif source.frozen.every_arm:
+        remedy = (
+            "Run the frozen model, or add this one with `append arm COHORT NAME --model MODEL` "
+            "and pass --arm NAME."
+        )
+    else:
+        remedy = "Run the frozen model, or freeze a new cohort for this one."
     return MismatchError(
-        f"{name} is a run of the model {listed(models)}, but {owner} froze {listed(frozen)}. "
-        "Run the frozen model, or freeze a new cohort for this one."
+        f"{source.name} is a run of the model {listed(models)}, but {owner} froze "
+        f"{listed(frozen)}. {remedy}"
     )
 
 

@@ -16,6 +16,7 @@ from idkmesh_ledger.readers.harnesses.common import (
     earliest,
     latest_moment,
     make_row,
+    refuse_later_model,
     repeat_of,
     unit_score,
 )
@@ -96,6 +97,7 @@ def _arms(source: Source, columns: dict[int, _Column], warnings: list[str]) -> d
         [(index, column)] = columns.items()
         named = [arm for arm in frozen.arms if arm in column.names[1:]]
         if options.arm is None and len(named) == 1:
+            refuse_later_model(source, column.models, named)
             check_model(source, named[0], column.models, warnings)
             return {index: named[0]}
         return {index: choose_arm(source, column.models, warnings)}
@@ -120,7 +122,12 @@ def _arms(source: Source, columns: dict[int, _Column], warnings: list[str]) -> d
             "to record a single one."
         )
     for index, arm in arms.items():
-        check_model(source, arm, columns[index].models, warnings)
+        models = columns[index].models
+        # --arm records one column, so a grid needs other ways to say that it is the cohort's.
+        is_meant = options.arm or arm in options.columns or (frozen.arms[arm] or arm) in models
+        if not is_meant:
+            refuse_later_model(source, models, [arm])
+        check_model(source, arm, models, warnings)
     return arms
 
 

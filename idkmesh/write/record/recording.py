@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -24,7 +24,7 @@ from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, r
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
-from idkmesh_ledger.readers.content import Content, frozen_view
+from idkmesh_ledger.readers.content import Content, every_arm, frozen_view
 from idkmesh_ledger.readers.pile import in_columns
 from idkmesh_ledger.readers.results import read_rows
 from idkmesh_ledger.readers.rows import (
@@ -108,6 +108,9 @@ class Recorder:
             secret = secret_for(chain.id, cohort.id)
         self._content = Content(cohort, secret if secret and secret.exists else None)
         self._frozen = frozen_view(part_of(cohort, self._arm), self._content)
+        if cohort.rules > 1:
+            arms = partial(self._session.read, lambda now: every_arm(get_cohort(now, self._id)))
+            self._frozen = replace(self._frozen, every_arm=arms)
         criterion = criterion_of(cohort) if TEXT in self._frozen.values.values() else None
         self._check = ImportCheck(self._frozen, self._content, self._count, criterion)
         self._read_fields = self._evaluator.read_fields(cohort.plan)
