@@ -14,7 +14,7 @@ from idkmesh_ledger.core.evaluators.answer_key_2 import MAX_ACCEPTED
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
 from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.core.state.items import Item
-from idkmesh_ledger.core.state.later_arms import later_arms
+from idkmesh_ledger.core.state.later_arms import LaterArm, later_arms
 from idkmesh_ledger.ledger.format.encoding import encode, pack, unpack_records
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
@@ -176,7 +176,10 @@ class Content:
             yield from self._source.stream(digest)
 
     def read(self, path: str) -> bytes:
-        return b"".join(self.stream(self.files[path]))
+        return self.whole(self.files[path])
+
+    def whole(self, digest: str) -> bytes:
+        return b"".join(self.stream(digest))
 
     def _records(self, digest: str) -> Iterator[Any]:
         """The rules have checked their form, or the holder of the secret wrote them."""
@@ -219,6 +222,7 @@ def every_arm(cohort: Cohort) -> dict[str, str | None]:
 
 def frozen_view(cohort: Cohort, content: Content) -> Frozen:
     body = cohort.definition["body"]
+    own = cohort.joining["files"] if isinstance(cohort, LaterArm) else {}
     return Frozen(
         arms={arm["name"]: arm.get("model") for arm in body["arms"]},
         repeats=cohort.definition["repeats"],
@@ -229,7 +233,8 @@ def frozen_view(cohort: Cohort, content: Content) -> Frozen:
         items=lambda: content.items,
         values={} if evaluator_of(cohort).is_guarded else cohort.slots.values,
         rules=cohort.rules,
-        files={path: partial(content.read, path) for path in content.files},
+        files={path: partial(content.whole, each) for path, each in (content.files | own).items()},
+        own_files=own.keys(),
         sample=lambda: content.sample,
         results=body.get("results", {}),
         key_field=body["inputs"].get("key_field", ""),

@@ -1,6 +1,6 @@
 """What an importer is told, and what it gives back. Importers are pure: bytes in, rows out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -29,6 +29,7 @@ class Frozen:
     values: Mapping[str, str] = field(default_factory=dict)  # each is "number" or "text"
     rules: int = 2  # those of its freeze. A cohort of rules 1 reads its files as it always did
     files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # frozen, by path
+    own_files: Collection[str] = ()  # those of `files` that a later arm froze for itself
     results: Mapping[str, Any] = field(default_factory=dict)  # `[results]`: its `read` and `map`
     key_field: str = ""
     sample: Callable[[], Sequence[Item]] | None = None  # the first SAMPLE_ITEMS, at less cost

@@ -6,6 +6,7 @@ import pytest
 
 from idkmesh_ledger import InputError
 from support.corpus import REPOSITORY
+from support.forgery import Forger
 from support.lab import Lab
 
 TIME = "2026-01-05T10-00-00.000001"
@@ -136,3 +137,113 @@ def test_a_grid_that_is_plainly_the_cohorts_is_recorded_whole(lab, arms, options
     lab.ok("append", "arm", "c", "C", "--model", "x")
     assert lab.ok(*IMPORT, file, *options)["recorded"] == 2
     assert filled(lab) == [True, False]
+
+
+RAN = 'doc_to_text: "It is {{answer}}. Q: {{question}} A:"\n'  # in the lm-eval case
+OTHER = "doc_to_text: other\n"
+
+
+def join(lab, files, arm="C"):
+    options = [word for name, text in files.items() for word in ("--file", lab.write(name, text))]
+    lab.ok("append", "arm", "c", arm, *options)
+
+
+def differences(lab, file, arm="C"):
+    """Those that the import warns of, which the claim and `reproduce` must give too."""
+    warnings = lab.ok(*IMPORT, file, "--arm", arm)["warnings"]
+    said = [each.partition(": ")[2] for each in warnings if each.startswith("settings-differ")]
+    for command in ("verify-chain", "reproduce"):
+        (claim,) = lab.ok(command)["cohorts"]
+        (found,) = (each["cautions"] for each in claim["later_arms"] if each["arm"] == arm)
+        assert [each["detail"] for each in found if each["code"] == "settings-differ"] == said
+    return " ".join(said)
+
+
+@pytest.mark.parametrize(
+    ("cohorts", "own", "said"),
+    [
+        (OTHER, {"c.yaml": "task: toy\n" + RAN}, ""),
+        (RAN, {"c.yaml": "task: toy\n" + OTHER}, "the frozen c.yaml in doc_to_text"),
+        (RAN, {"c/t.yaml": "task: toy\ninclude: ../t.yaml"}, ""),
+        (OTHER, {"c/t.yaml": "task: toy\ninclude: ../t.yaml"}, "frozen c/t.yaml in doc_to_text"),
+        (RAN, {"c.yaml": "task: toy_c\n" + RAN}, "no file of the arm that can be read defines"),
+        (RAN, {"notes.yaml": "name: c"}, ""),
+        (OTHER, {"notes.yaml": "name: c"}, "the frozen t.yaml in doc_to_text"),
+    ],
+)
+def test_an_arms_own_lm_eval_task_replaces_the_cohorts(lab, cohorts, own, said):
+    lab.write("t.yaml", "task: toy\n" + cohorts)
+    file, _ = case(lab, LM_EVAL, files=["t.yaml"])
+    join(lab, own)
+    found = differences(lab, file)
+    assert said in found if said else not found
+
+
+@pytest.mark.parametrize(("task", "differs"), [("toy", True), ("second", False)])
+def test_with_groups_only_the_task_of_that_name_is_replaced(lab, task, differs):
+    lab.write("t.yaml", "task: toy\n" + RAN)
+    lab.write("more.jsonl", [{"question": QUESTION}])
+    groups = {"toy": "docs.jsonl", "second": "more.jsonl"}
+    case(lab, ("changed-prompt", groups), files=["t.yaml"])
+    join(lab, {"c.yaml": f"task: {task}\n{OTHER}"})
+    assert bool(differences(lab, SAMPLES)) == differs
+
+
+def test_an_arms_task_binds_no_other_arm(lab):
+    file, _ = case(lab, LM_EVAL)
+    join(lab, {"c.yaml": "task: toy\n" + OTHER})
+    join(lab, {}, "D")
+    assert lab.ok(*IMPORT, file, "--arm", "main")["warnings"] == []
+    assert not differences(lab, file, "D")
+    assert "c.yaml" in differences(lab, file)
+
+
+def test_reproduce_notices_a_client_that_ignored_the_arms_task(lab):
+    file, _ = case(lab, LM_EVAL)
+    join(lab, {"c.yaml": "task: toy\n" + OTHER})
+    assert differences(lab, file)
+    forger = Forger(lab.place)
+    manifest = lab.ok("cat", forger.last("outcome").body["source"], "--manifest")["values"][0]
+    del manifest["cautions"]
+    source = {"source": forger.put(manifest)}
+    forger.rewrite(lambda entry: entry.body | (source if entry.kind == "outcome" else {}))
+    assert lab.findings() == []
+    assert lab.refused("reproduce")["code"] == "source-mismatch"
+
+
+@pytest.mark.parametrize(
+    ("own", "honest", "changed"),
+    [
+        ({"c.yaml": "prompts: ['C: {{input}}']"}, "C: {{input}}", "Q: {{input}}"),
+        ({"prompts/c.txt": "C: {{input}}"}, "C: {{input}}", "D: {{input}}"),
+        (
+            {"c/c.yaml": "prompts: a.txt", "c/a.txt": "C: {{input}}", "c/b.txt": "D: {{input}}"},
+            "C: {{input}}",
+            "D: {{input}}",
+        ),
+    ],
+)
+def test_an_arms_own_promptfoo_config_or_prompt(lab, own, honest, changed):
+    grid(lab, ["echo"])
+    lab.write("first.yaml", "prompts: ['Q: {{input}}']")
+    freeze(lab, "items.jsonl", files=["first.yaml"])
+    join(lab, own)
+    join(lab, own, "D")
+    assert not differences(lab, grid(lab, ["echo"], honest))
+    assert "the prompt of arm D" in differences(lab, grid(lab, ["echo"], changed), "D")
+
+
+@pytest.mark.parametrize(("temperature", "differs"), [(1, False), (0, True)])
+def test_an_arms_own_inspect_task_replaces_the_cohorts(lab, temperature, differs):
+    lab.write("items.jsonl", [{"id": "a", "input": QUESTION}])
+    lab.write("task.py", "GenerateConfig(temperature=0)")
+    freeze(lab, "items.jsonl", files=["task.py"])
+    join(lab, {"c/task.py": "GenerateConfig(temperature=1)"})
+    log = {
+        "status": "success",
+        "eval": {"model": "m", "task_file": "c/task.py"},
+        "plan": {"config": {"temperature": temperature}},
+        "samples": [{"id": "a", "epoch": 1, "input": QUESTION, "scores": {"s": {"value": 1}}}],
+    }
+    found = differences(lab, lab.write("log.json", log))
+    assert found == "log.json differs from the frozen c/task.py in temperature" * differs

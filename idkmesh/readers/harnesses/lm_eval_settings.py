@@ -14,6 +14,7 @@ from idkmesh_ledger.readers.harnesses.task_files import (
     fingerprints,
     frozen_text,
     holds,
+    own_first,
     parse_yaml,
 )
 from idkmesh_ledger.readers.rows import Source
@@ -46,6 +47,8 @@ def compare_settings(source: Source, summary: Part, task: str) -> tuple[dict[str
     settings = fingerprints(source, task, every) if stated else {}
     paths = (path for path in source.frozen.files if path.endswith((".yaml", ".yml")))
     texts = {p: text for p in paths if _DEFINES_A_TASK.search(text := frozen_text(source, p))}
+    if task not in source.frozen.groups:  # else an arm may replace only some groups' tasks
+        texts = own_first(source, texts)
     tasks = {p: _task_in(source, p) for p, text in texts.items() if task and task in text}
     tasks = {path: frozen for path, frozen in tasks.items() if frozen.get("task") == task}
     if tasks and stated:
@@ -55,7 +58,8 @@ def compare_settings(source: Source, summary: Part, task: str) -> tuple[dict[str
     if tasks:
         cause = "lm-eval's results file, with the task's settings, is not beside it"
     elif texts and task not in source.frozen.groups:
-        cause = f"no frozen file that can be read defines its task, {shown(task)}"
+        whose = "file of the arm" if min(texts) in source.frozen.own_files else "frozen file"
+        cause = f"no {whose} that can be read defines its task, {shown(task)}"
     else:
         return settings, []
     unchecked = f"{source.name} could not be compared with the frozen {min(tasks or texts)}"

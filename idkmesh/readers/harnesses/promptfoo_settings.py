@@ -32,7 +32,7 @@ def compare_settings(
     """Each arm's fingerprints, and how the run differs from the frozen config."""
     config, columns = whole.get("config", dict), whole.part("results").parts("prompts")
     prompts = {n: columns[n].get("raw", str) for n in arms if 0 <= n < len(columns)}
-    settings = {}
+    settings, own = {}, source.frozen.own_files
     for n, prompt in prompts.items():
         sampling = _sampling(config, providers[n])
         ran = {"prompt": prompt, "sampling": list(filter(None, sampling)), **_around(config)}
@@ -40,8 +40,11 @@ def compare_settings(
 
     def differences(path: str, frozen: dict[Any, Any]) -> list[str]:
         found = []
+        # An arm with no config of its own passes its prompt files with --prompts.
+        passed = [] if path in own else [f"file://{p}" for p in own if p.endswith(_PLAIN_FILES)]
         for n, prompt in prompts.items():
-            if not _has_prompt(source, path, frozen["prompts"], prompt):
+            is_frozen = _has_prompt(source, path, frozen["prompts"], prompt)
+            if not (is_frozen or _has_prompt(source, "", passed, prompt)):
                 found.append(f"the prompt of arm {arms[n]}")
             stated = _sampling(frozen, providers[n])
             if stated and not all(

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from blake3 import blake3
 
@@ -22,6 +22,7 @@ SAMPLING = (
 )
 _ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+")  # in the text that Python gives for a function
 
+T = TypeVar("T")
 Cautions = list[tuple[str, str]]
 
 
@@ -96,9 +97,16 @@ def _settled(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def own_first(source: Source, by_path: dict[str, T]) -> dict[str, T]:
+    """A later arm's own task files take the place of the cohort's."""
+    own = {path: each for path, each in by_path.items() if path in source.frozen.own_files}
+    return own or by_path
+
+
 def differing(source: Source, comparisons: Iterable[tuple[str, list[str]]]) -> Cautions:
     """For each frozen file that may define the run, what differs. One that agrees is enough."""
-    path, names = min(comparisons, key=lambda each: len(each[1]), default=("", []))
+    found = own_first(source, dict(comparisons))
+    path, names = min(found.items(), key=lambda each: len(each[1]), default=("", []))
     return (
         caution(f"{source.name} differs from the frozen {path} in {some(names)}") if names else []
     )
