@@ -1,10 +1,12 @@
 """Commands of a reader who trusts nobody."""
 
+import os
 from typing import Annotated
 
 from typer import Argument, Option
 
 from idkmesh_ledger.api import reviewer
+from idkmesh_ledger.audit.places import find_place
 from idkmesh_ledger.audit.verification import Verification
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, exit_code, say, say_status, say_table, suggest
@@ -229,9 +231,10 @@ def report(
     """
     from idkmesh_ledger.reports import writing
 
+    place = o.one_place(copy, place)
     result = writing.report(
         output,
-        o.one_place(copy, place),
+        place,
         pins=pins or (),
         tsa_certs=tsa_certs or (),
         trust=trust,
@@ -241,7 +244,11 @@ def report(
     )
     if not emit({"file": output, "size": result.size, "head": result.head}):
         say(f"wrote {output}, a view of entries 0 to {result.size - 1}, head {result.head}")
-        say("next: idkmesh-ledger export claim.zip, which lets a reader check it")
+        if os.path.isfile(found := find_place(place)):
+            say(f"a reader needs {found} to check it")
+        else:
+            say("a reader needs the ledger to check it")
+            suggest(*o.same_ledger(["export", "claim.zip"], place, None))
 
 
 def prove(

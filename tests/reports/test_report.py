@@ -291,3 +291,14 @@ def test_hostile_text_stays_text_on_a_terminal(hostile, lab):
     out = lab.cli("verify-chain").out
     assert visible(hostile) in out
     assert not {"\x1b", "\u202e"} & set(out)
+
+
+def test_an_export_is_suggested_unless_the_ledger_is_one(lab, monkeypatch):
+    lab.conclude()
+    assert lab.cli("report").out.endswith("next: idkmesh-ledger export claim.zip\n")
+    lab.place.rename(lab.folder / "elsewhere")
+    lab.ok(*shlex.split(lab.cli("report", "elsewhere").out.rpartition("idkmesh-ledger ")[2]))
+    said = [lab.cli("report", *named).out for named in (["claim.zip"], ["--ledger", "claim.zip"])]
+    monkeypatch.setenv("IDKMESH_LEDGER", "claim.zip")
+    for out in (*said, lab.cli("report").out):
+        assert "export" not in out and "a reader needs claim.zip" in out
