@@ -30,7 +30,7 @@ def values_in(
     errors: Sequence[str | None],
 ) -> list[dict[str, Any]]:
     """Each row's values. A row with an error has none."""
-    found: list[dict[str, Any]] = [{} for _ in table.rows]
+    found: list[dict[str, Any]] = table.empty_maps(shared=not declared)
     answered = [at for at, error in enumerate(errors) if error is None] if declared else []
     places = table.places() if declared else []
     for name, type in sorted(declared.items()) if answered else ():

@@ -68,7 +68,7 @@ def outcome_columns(table: Table, frozen: Frozen, options: Options) -> list[list
             for e, s in zip(errors, lost, strict=True)
         ]
     scores = _scores(table, columns["score"], errors) if is_reported(frozen) else table.values(None)
-    metrics: list[dict[str, Number]] = [{} for _ in table.rows]
+    metrics: list[dict[str, Number]] = table.empty_maps(shared=not frozen.metrics)
     for metric in frozen.metrics:
         numbers = table.numbers(columns[metric])
         _require(table, metric, columns[metric], numbers, errors)

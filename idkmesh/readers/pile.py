@@ -1,13 +1,12 @@
 """A list that may be too long to hold: its members stay encoded, and on disk if they are many."""
 
+import marshal
 import weakref
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, pairwise, starmap
 from typing import Any, TypeVar
-
-import msgpack
 
 from idkmesh_ledger.store.errors import UnavailableError
 
@@ -53,11 +52,11 @@ class Pile(Sequence[T]):
             self._loose = []
             self.add_columns(list(zip(*loose, strict=True)))
 
-    def add_columns(self, columns: Sequence[Sequence[Any]]) -> None:
+    def add_columns(self, columns: Sequence[Any]) -> None:
         self._set_aside()
         try:
             self._file.seek(self._offsets[-1])
-            self._file.write(msgpack.packb(list(map(msgpack.packb, columns))))
+            self._file.write(marshal.dumps(list(map(marshal.dumps, columns))))
             self._file.flush()
         except OSError as error:
             raise UnavailableError(
@@ -69,7 +68,8 @@ class Pile(Sequence[T]):
     def _columns(self, block: int, fields: slice = slice(None)) -> list[Any]:
         start, end = self._offsets[block : block + 2]
         self._file.seek(start)
-        return list(map(msgpack.unpackb, msgpack.unpackb(self._file.read(end - start))[fields]))
+        columns = marshal.loads(self._file.read(end - start))
+        return list(map(marshal.loads, columns[fields]))
 
     def columns(self, fields: slice) -> Iterator[list[Any]]:
         yield from (self._columns(block, fields) for block in range(len(self._offsets) - 1))

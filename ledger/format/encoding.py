@@ -161,7 +161,7 @@ def decode_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
             values = list(unpacker)
         except (ValueError, *_BAD_MSGPACK):
             raise ValueError("it is not valid msgpack") from None
-        again = b"".join(pack_each(values))
+        again = pack(values).removeprefix(_packer.pack_array_header(len(values)))
         if not pending.startswith(again):
             raise ValueError("it is not in the canonical encoding")
         del pending[: len(again)]

@@ -112,13 +112,13 @@ class Column:
         start = position % _COLUMN_PAGE * self._width
         return page[start : start + self._width] if page and start < len(page) else self._blank
 
-    def get_all(self, positions: Iterable[int]) -> list[bytes | bytearray]:
-        found, width, blank, number = [], self._width, self._blank, -1
-        for position in positions:
+    def matches(self, positions: Iterable[int], records: Iterable[bytes]) -> list[bool]:
+        """Whether each position was set to its record."""
+        found, width, number = [], self._width, -1
+        for position, record in zip(positions, records, strict=True):
             if position // _COLUMN_PAGE != number:
                 page = self._pages.get(self._names[number := position // _COLUMN_PAGE]) or b""
-            start = position % _COLUMN_PAGE * width
-            found.append(page[start : start + width] or blank)
+            found.append(page.startswith(record, position % _COLUMN_PAGE * width))
         return found
 
     def places(self, positions: Iterable[int]) -> Iterator[tuple[bytearray, int, int]]:

@@ -1,6 +1,7 @@
 """answer-key@1: a candidate is right when its answer reads the same as the key's."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, TypeVar
 
 from idkmesh_ledger.core.evaluators.base import Body, Evaluator
@@ -52,8 +53,10 @@ class AnswerKey(Evaluator):
         if cohort.key is None:
             return [None] * len(positions)
         given = answers_in(cohort, said, answer_fingerprint)
-        rows = zip(map(given.get, says), cohort.key.get_all(positions), strict=True)
-        return [1.0 if key == answer else 0.0 if answer else None for answer, key in rows]
+        right = cohort.key.matches(positions, map(given.get, says, repeat(b"")))
+        if len(given) == len(said):
+            return list(map(float, right))
+        return [float(each) if at in given else None for at, each in zip(says, right, strict=True)]
 
     def note_answers(
         self, cohort: Cohort, slots: Sequence[int], says: Sequence[int], said: Sequence[Body]

@@ -1,6 +1,8 @@
 """Outcomes as columns, which is how the rules take them, and the slot that each is for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.core.state.cohort import Cohort
@@ -62,14 +64,15 @@ def slots_of(
 ) -> list[int]:
     """`slot_of` for each row. Raises RowRefusedError."""
     slots = cohort.slots
-    positions: list[Any] = list(map(cohort.items.positions.__getitem__, items))
-    is_known = None not in positions and slots.arms.keys() >= set(arms) and not cohort.is_mesh
-    if not is_known or not 1 <= min(repeats) <= max(repeats) <= slots.repeats:
-        for row, each in enumerate(zip(items, arms, repeats, strict=True)):
-            try:
-                slot_of(cohort, *each)
-            except RefusedError as error:
-                raise at_row(error, row) from None
-    per_item, offsets = slots.per_item, {a: slots.arms[a] * slots.repeats - 1 for a in set(arms)}
-    rows = zip(positions, arms, repeats, strict=True)
-    return [position * per_item + offsets[arm] + repeat for position, arm, repeat in rows]
+    positions: Mapping[str, Any] = cohort.items.positions
+    if not cohort.is_mesh and all(1 <= each <= slots.repeats for each in set(repeats)):
+        with suppress(KeyError, TypeError):  # an unknown arm or item, which `slot_of` names
+            width, starts = slots.per_item, {a: slots.arms[a] * slots.repeats for a in set(arms)}
+            rows = zip(map(positions.__getitem__, items), arms, repeats, strict=True)
+            return [position * width + starts[arm] + repeat - 1 for position, arm, repeat in rows]
+    found = list[int]()
+    try:
+        found.extend(map(partial(slot_of, cohort), items, arms, repeats))
+    except RefusedError as error:
+        raise at_row(error, len(found)) from None
+    return found

@@ -134,6 +134,10 @@ class Table:
             return [None] * len(self.rows)
         return list(map(dict.get, self.rows, repeat(column)))
 
+    def empty_maps(self, *, shared: bool) -> list[dict[str, Any]]:
+        """One for each row. Those that stay empty can be `shared`, which is far quicker."""
+        return [{}] * len(self.rows) if shared else [{} for _ in self.rows]
+
     def ids(self, column: str | None) -> list[str | None]:
         """The column as ids, which are text; None where absent."""
         values = self.values(column)

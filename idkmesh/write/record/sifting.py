@@ -4,8 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from itertools import compress
-from operator import itemgetter
+from itertools import compress, filterfalse
 from typing import Any
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
@@ -21,6 +20,10 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.packing import Block, Body, Place, only
 from idkmesh_ledger.write.record.sources import at_place
+
+
+def _says_nothing(column: Sequence[object]) -> bool:
+    return column[0] in (None, {}) and column.count(column[0]) == len(column)
 
 
 @dataclass
@@ -60,8 +63,8 @@ class Sieve:
                 yield numbers, chunk
 
     def _contested(self, slots: Sequence[int], twice: Set[int]) -> list[int]:
-        is_taken = map(itemgetter(0), self.part.slots.first_tries.get_all(slots))
-        return [row for row, taken in enumerate(is_taken) if taken or slots[row] in twice]
+        first_try = self.part.slots.first_tries.get
+        return [row for row, slot in enumerate(slots) if first_try(slot)[0] or slot in twice]
 
     def _own(self, fields: slice) -> Iterator[list[Any]]:
         """The rows' numbers, then those fields, which begin with the item and the arm."""
@@ -90,8 +93,9 @@ class Sieve:
     ) -> tuple[list[int], list[Body]]:
         """Each row's place among the distinct things that the rows say, and those."""
         packed, said = list[bytes](), list[Body]()
+        telling = [saying[0], *filterfalse(_says_nothing, saying[1:])]
         try:
-            packed.extend(pack_each(zip(*saying, strict=True)))
+            packed.extend(pack_each(zip(*telling, strict=True)))
         except ValueError as error:
             where = self.place(numbers[len(packed)])
             raise InputError(f"{where}: this cannot be recorded: {error}") from None
