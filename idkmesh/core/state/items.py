@@ -160,7 +160,8 @@ class ItemSet:
             filter(repeated.__contains__, self._identities.first(self.count)) if repeated else ()
         ):
             repeated.remove(each)
-            shared.update(dict.fromkeys({other for other, _ in self.places(each)} - {number}))
+            others = {other for other, _ in self.places(each) if other != number}
+            shared.update(dict.fromkeys(others - {number}))  # claims list them in this very order
         record["overlaps"] += shared
         for other in shared:
             ItemSet(self._pages, other).edit()["overlaps"].append(number)
