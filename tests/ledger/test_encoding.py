@@ -1,8 +1,17 @@
+import random
+
+import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.ledger.format.encoding import MAX_DEPTH, decode, decode_records, encode
+from idkmesh_ledger.ledger.format.encoding import (
+    MAX_DEPTH,
+    decode,
+    decode_records,
+    decode_runs,
+    encode,
+)
 
 SCALARS = (
     st.none()
@@ -54,6 +63,32 @@ def test_every_other_encoding_is_refused(case):
         decode(data)
     with pytest.raises(ValueError):
         list(decode_records([b"\x01" + data]))
+
+
+def odd_value(dice, depth=3):
+    """Often with a twin that is sound: the same keys in another order, or as bytes."""
+    if not depth or dice.random() < 0.3:
+        odd = [float("nan"), float("-inf"), b"a", msgpack.ExtType(1, b"a"), msgpack.Timestamp(1)]
+        return dice.choice([1, 1.0, True, -0.0, "a", None] * 15 + odd)
+    keys = dice.choice([[], ["a"], ["a", "b"]] * 10 + [["b", "a"], [b"a"], ["a", b"b"]])
+    members = [odd_value(dice, depth - 1) for _ in keys]
+    return dice.choice([members, dict(zip(keys, members, strict=True))])
+
+
+def test_values_decoded_together_are_refused_exactly_when_one_alone_is():
+    dice, refusals = random.Random(1), 0
+    for _ in range(500):
+        wrapped = [0] * 5 + [MAX_DEPTH - 3, MAX_DEPTH - 1, MAX_DEPTH]
+        each = [b"\x91" * dice.choice(wrapped) + msgpack.packb(odd_value(dice)) for _ in range(3)]
+        try:
+            alone = list(map(decode, each))
+        except ValueError:
+            refusals += 1
+            with pytest.raises(ValueError):
+                list(decode_runs([b"".join(each)]))
+        else:
+            assert repr(list(decode_runs([b"".join(each)]))) == repr([alone])
+    assert 100 < refusals < 400
 
 
 def test_the_deepest_value_is_accepted():

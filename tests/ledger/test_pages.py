@@ -1,3 +1,4 @@
+import random
 from hashlib import sha256
 
 import pytest
@@ -36,6 +37,30 @@ def test_a_column_is_zeros_wherever_nothing_was_set():
     ]
     assert column.between(3000, 9000) is None
     assert column.between(0, 2002) == bytes(6) + b"cd" + bytes(3992) + b"ab" + bytes(2)
+
+
+def test_many_records_are_set_changed_and_read_across_pages():
+    dice, column, model = random.Random(1), Column(Pages(), "c", 2), bytearray(2 * 7000)
+    for start, count in [(1020, 4), (1023, 2), (2000, 2100), (0, 1024), (3071, 1)]:
+        column.set(start, records := dice.randbytes(2 * count))
+        model[2 * start : 2 * (start + count)] = records
+    changed = [5120, 6143, 5121, 5120, 0, *dice.choices(range(5000), k=200)]
+    for at, (page, start, end) in zip(changed, column.places(changed), strict=True):
+        assert page[start:end] == model[2 * at : 2 * at + 2]
+        page[start:end] = model[2 * at : 2 * at + 2] = dice.randbytes(2)
+    order = dice.sample(range(7000), 7000)
+    assert column.get_all(order) == [model[2 * at : 2 * at + 2] for at in order]
+    assert b"".join(map(column.get, range(7000))) == column.between(0, 7000) == model
+
+
+@pytest.mark.parametrize("buckets", [1, 3])
+def test_records_added_at_once_tell_which_of_their_keys_have_several(buckets):
+    table = HashTable(Pages(), "t", 2, 2, buckets)
+    assert table.add_all([b"aa11", b"bbcc", b"aa22", b"cc33", b"dddd"]) == {b"aa"}
+    assert table.add_all([b"ee44", b"bb55", b"11ee"]) == {b"bb"}
+    assert table.add_all([b"ff66", b"ff66"]) == {b"ff"}
+    assert table.add_all([]) == set()
+    assert (table.find(b"aa"), table.find(b"bb")) == ([b"11", b"22"], [b"cc", b"55"])
 
 
 def test_a_table_never_takes_part_of_a_value_for_a_key():

@@ -86,3 +86,9 @@ def test_the_holder_of_sealed_items_can_look_up_their_precedents(sketch):
     held = [Item(f"q{number}", "", {"q": number}) for number in (1, 2, 3)]
     tried, frozen = precedents(sketch.cohort(), held)
     assert (tried, [cohort.id for cohort in frozen]) == (["q1"], ["tried", "untried"])
+
+
+def test_cohorts_that_share_an_item_are_listed_in_the_order_of_release_1(sketch):
+    for number in range(13):
+        sketch.frozen(f"c{number}", [f"own{number}", *["common"] * (number in (0, 2, 3, 10, 12))])
+    assert sketch.claim("c12").exposure.shared_with == ["c0", "c3", "c10", "c2"]
