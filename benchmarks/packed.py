@@ -1,4 +1,4 @@
-"""Packed cohorts: a comparison of two arms, a leaderboard of twenty, and long answers."""
+"""Packed cohorts: one arm, a comparison of two, a leaderboard of twenty, and long answers."""
 
 import shutil
 from pathlib import Path
@@ -17,7 +17,7 @@ packed = true
 evaluator = "answer-key@1"
 key = "items.csv"
 [criterion]
-pass_if = "wins('m1', 'm0') > wins('m0', 'm1')"
+pass_if = "{test}"
 """
 
 
@@ -33,7 +33,9 @@ def _size(folder: Path) -> int:
 def write_files(folder: Path, outcomes: int, arms: int, reason_bytes: int) -> Path:
     """One arm after another. With `reason_bytes`, no two rows say the same."""
     items, results = range(outcomes // arms), folder / "results.csv"
-    (folder / "cohort.toml").write_text(_COHORT.format(arms=[f"m{arm}" for arm in range(arms)]))
+    test = "wins('m1', 'm0') > wins('m0', 'm1')" if arms > 1 else "accuracy('m0') > 0.5"
+    names = [f"m{arm}" for arm in range(arms)]
+    (folder / "cohort.toml").write_text(_COHORT.format(arms=names, test=test))
     with (folder / "items.csv").open("w") as file:
         file.write("id,question,answer\nspare,what is nothing?,0\n")
         file.writelines(f"q{item:07},what is {item} mod 97?,{item % 97}\n" for item in items)

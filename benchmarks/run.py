@@ -126,11 +126,12 @@ def packed_rates(scratch: Path) -> None:
 
 def memory(scratch: Path) -> None:
     loads = {
-        "1,000,000 packed outcomes": (MILLION, 0),
-        "a result file of 1 GiB": (OUTCOMES, 2**30 // OUTCOMES - 18),
+        "1,000,000 packed outcomes of 2 arms": (MILLION, 2, 0),
+        "1,000,000 packed outcomes of 1 arm": (MILLION, 1, 0),
+        "a result file of 1 GiB": (OUTCOMES, 2, 2**30 // OUTCOMES - 18),
     }
-    for name, (outcomes, reason_bytes) in loads.items():
-        run = packed.run(scratch / "ours", outcomes, 2, reason_bytes, again=True)
+    for name, load in loads.items():
+        run = packed.run(scratch / "ours", *load, again=True)
         for command, took in run.commands.items():
             show(f"{name}: {command}", took.seconds, "s")
             show("  peak memory", took.megabytes, "MB", "300")

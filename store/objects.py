@@ -95,6 +95,13 @@ def digest_of(data: bytes) -> str:
     return final_digest(blake3(data))
 
 
+def digest_of_all(pieces: Iterable[bytes]) -> str:
+    hasher = blake3()
+    for piece in pieces:
+        hasher.update(piece)
+    return final_digest(hasher)
+
+
 def object_name(digest: str) -> str:
     if not _DIGEST.fullmatch(digest):
         raise InputError(f"{shown(digest, 80)} is not a digest: b3: and 64 lower-case hex digits.")

@@ -15,14 +15,14 @@ from idkmesh_ledger.readers.content import (
     candidate_of,
     derive_items,
     derive_key,
-    items_manifest,
+    item_records,
     key_manifest,
 )
 from idkmesh_ledger.readers.examples import read_examples
 from idkmesh_ledger.readers.reading_settings import read_inputs
 from idkmesh_ledger.readers.settings import parse_settings
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.store.objects import digest_of
+from idkmesh_ledger.store.objects import digest_of, digest_of_all
 from idkmesh_ledger.store.text import some
 
 _NAME = "its cohort file"
@@ -46,9 +46,7 @@ def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
     body = cohort.definition["body"]
     if "source" not in body or cohort.chain.holdings.state(body["source"]) == REDACTED:
         return
-    settings = check_settings(
-        parse_settings(b"".join(content.stream(body["source"])), _NAME), _NAME
-    )
+    settings = check_settings(parse_settings(content.whole(body["source"]), _NAME), _NAME)
     plan, inputs = plan_of(settings, _NAME), content.inputs
     if "sealed" in body and "fields" in cohort.plan:  # taken from the examples, if not listed
         plan.setdefault("fields", cohort.plan["fields"])
@@ -74,11 +72,11 @@ def _settings(cohort: Cohort, content: Content) -> Iterator[str]:
 def _items_and_key(cohort: Cohort, content: Content) -> Iterator[str]:
     rules = cohort.definition["rules"]
     items = derive_items(content.inputs, content.read, rules)
-    if digest_of(items_manifest(items)) != cohort.items.record["source"]:
+    if digest_of_all(item_records(items)) != cohort.items.record["source"]:
         yield "its items are not those of its frozen files"
     elif cohort.key is not None:
         edited = cohort.definition["body"].get("key_file")
-        read = (lambda path: b"".join(content.stream(edited))) if edited else content.read
+        read = (lambda path: content.whole(edited)) if edited else content.read
         answers = derive_key(content.inputs, read, items, cohort.plan, rules)
         if digest_of(key_manifest(answers)) != cohort.definition["key"]:
             yield "its key is not that of its frozen files"

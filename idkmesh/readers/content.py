@@ -4,6 +4,8 @@ import io
 import itertools
 import json
 import posixpath
+import re
+import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
@@ -26,6 +28,8 @@ from idkmesh_ledger.readers.rows import SAMPLE_ITEMS, Frozen
 from idkmesh_ledger.readers.tables.names import SCORED_CHOICES, normal_name
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.text import decode, shown, some
+
+_POSITION = re.compile("0|[1-9][0-9]{0,8}")
 
 
 class Sealed(Protocol):
@@ -82,23 +86,35 @@ def key_values(
 ) -> list[Any]:
     """What the key file has for each item."""
     path = inputs["key"]
-    shuffled = rules > 1 and items[0].id.isdecimal() and _is_shuffled([item.id for item in items])
+    shuffled = rules > 1 and _is_shuffled(items)
     field = inputs.get("key_field", plan.get("field", "answer"))
     reading = key_reading(inputs, rules)
     numbers = plan.get("match") == "number"
     key = read_key(
         read(path), path, inputs["id_field"], field, reading, needs_ids=shuffled, numbers=numbers
     )
-    values = [key.get(item.id) for item in items]
+    values = list(_looked_up(key, items))
     if None in values:
-        lacking = [item.id for item in items if key.get(item.id) is None]
+        lacking = [item.id for item, value in zip(items, values, strict=True) if value is None]
         raise InputError(f"{path} has no answer for {some(lacking)}. Give every item one")
     return values
 
 
-def _is_shuffled(ids: list[str]) -> bool:
-    positions = list(map(str, range(len(ids))))
-    return ids != positions and set(ids) == set(positions)
+def _looked_up(key: Iterable[tuple[str, Any]], items: Iterable[Item]) -> Iterator[Any]:
+    """A key that is in the items' order is never held whole, and equal texts are held once."""
+    unread, ahead = iter(key), dict[str, Any]()
+    for item in items:
+        while item.id not in ahead and (pair := next(unread, None)):
+            ahead[pair[0]] = pair[1]
+        value = ahead.pop(item.id, None)
+        yield sys.intern(value) if type(value) is str else value
+
+
+def _is_shuffled(items: Sequence[Item]) -> bool:
+    """Whether their ids, which all differ, are their positions in another order."""
+    if not all(_POSITION.fullmatch(item.id) and int(item.id) < len(items) for item in items):
+        return False
+    return any(item.id != str(position) for position, item in enumerate(items))
 
 
 def accepted_values(inputs: dict[str, Any], values: list[Any], items: Sequence[Item]) -> list[Any]:
@@ -125,9 +141,13 @@ def _listed(value: Any) -> Any:
     return value
 
 
+def item_records(items: Sequence[Item], *, rows: bool = True) -> Iterator[bytes]:
+    yield pack(len(items))
+    yield from (encode([item.id, item.group, item.row if rows else None]) for item in items)
+
+
 def items_manifest(items: Sequence[Item], *, rows: bool = True) -> bytes:
-    records = (encode([item.id, item.group, item.row if rows else None]) for item in items)
-    return _joined(itertools.chain([pack(len(items))], records))
+    return _joined(item_records(items, rows=rows))
 
 
 def key_manifest(answers: Iterable[list[str]]) -> bytes:
@@ -179,7 +199,7 @@ class Content:
         return self.whole(self.files[path])
 
     def whole(self, digest: str) -> bytes:
-        return b"".join(self.stream(digest))
+        return _joined(self.stream(digest))
 
     def _records(self, digest: str) -> Iterator[Any]:
         """The rules have checked their form, or the holder of the secret wrote them."""

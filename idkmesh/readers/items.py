@@ -4,7 +4,8 @@ Most commands need only `Item`, so the table reader is imported where it is used
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from idkmesh_ledger.readers.tables.table import Table
 
 T = TypeVar("T")
+R = TypeVar("R", bound=tuple[Any, ...])
 
 
 def _either_way(
@@ -41,21 +43,29 @@ def _either_way(
     )
 
 
+def _piled(of: type[R], blocks: Iterable[Iterable[tuple[Any, ...]]]) -> Sequence[R]:
+    """Each begins with its id. One that comes twice is for a reading of the whole file to name."""
+    from idkmesh_ledger.readers.pile import Pile, recurring
+    from idkmesh_ledger.readers.tables.table import NEEDS_WHOLE
+
+    pile, hashes = Pile(of), array("q")
+    for block in blocks:
+        columns = list(zip(*block, strict=True))
+        pile.add_columns(columns)
+        hashes.extend(map(hash, columns[0]))
+    if recurring(hashes):
+        raise InputError(NEEDS_WHOLE)
+    return pile
+
+
 def stream_items(
     data: bytes, name: str, id_field: str, group: str, reading: Reading
 ) -> Sequence[Item]:
     """As `read_items`. Those of a large, plain table are never in memory all at once."""
-    from idkmesh_ledger.readers.pile import Pile
 
     def in_blocks(tables: Iterator["Table"]) -> Sequence[Item]:
-        items, ids = Pile(Item), set[str]()
-        for table in tables:
-            block = _in_group(*_ids_and_rows(table, id_field, reading), group)
-            items.extend(block)
-            ids.update(item.id for item in block)
-            if len(ids) < len(items):
-                table.require_whole()
-        return items
+        blocks = (_in_group(*_ids_and_rows(table, id_field, reading), group) for table in tables)
+        return _piled(Item, blocks)
 
     whole = partial(read_items, data, name, id_field, group, reading)
     return _either_way(data, name, [id_field], reading, in_blocks, whole)
@@ -108,15 +118,15 @@ def read_key(
     *,
     needs_ids: bool = False,
     numbers: bool = False,
-) -> dict[str, Any]:
-    """Each id's answer, from {id: answer} or from a table. Rows with no id go by position."""
+) -> Collection[tuple[str, Any]]:
+    """Each id with its answer, from {id: answer} or a table. Rows with no id go by position."""
     from idkmesh_ledger.readers.tables.json_rows import NoRowsError
     from idkmesh_ledger.readers.tables.table import read_table
 
     answer_names = [answer_field, "answer"] if answer_field else ["answer"]
     expect = [id_field, "item", "id", *answer_names]
 
-    def key_in(table: "Table") -> dict[str, Any]:
+    def key_in(table: "Table") -> list[tuple[str, Any]]:
         table.drop_gaps()
         id_column = table.column(id_field, "item")
         if needs_ids and id_column is None and not table.index:
@@ -141,27 +151,22 @@ def read_key(
                 f"{table.where(answers.index(None))}: the row has no {shown(column)}. "
                 "Give every item its answer."
             )
-        return dict(zip(_row_ids(table, id_column), answers, strict=True))
+        return list(zip(_row_ids(table, id_column), answers, strict=True))
 
-    def in_blocks(tables: Iterator["Table"]) -> dict[str, Any]:
-        key, rows = dict[str, Any](), 0
-        for table in tables:
-            key.update(key_in(table))
-            if len(key) < (rows := rows + len(table.rows)):
-                table.require_whole()
-        return key
-
-    def whole() -> dict[str, Any]:
+    def whole() -> Collection[tuple[str, Any]]:
         plain, how = unpack(data, name, reading)
         key = _key_from_json(table_text(plain, name, how), name, expect, answer_field, how)
         if key is not None:
-            return key
+            return key.items()
         try:
             table = read_table(plain, name, expect, reading=how, keyed=(id_field, "answer"))
         except NoRowsError:  # the path is that of the items, and this is a plain key beside them
             how = how._replace(rows=None)
             return read_key(plain, name, id_field, answer_field, how, needs_ids=needs_ids)
         return key_in(table)
+
+    def in_blocks(tables: Iterator["Table"]) -> Collection[tuple[str, Any]]:
+        return _piled(tuple, map(key_in, tables))
 
     key = _either_way(data, name, expect, reading, in_blocks, whole)
     if not key:

@@ -2,10 +2,12 @@
 
 import marshal
 import weakref
+from array import array
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice, pairwise, starmap
+from itertools import chain, islice, starmap
 from typing import Any, TypeVar
 
 from idkmesh_ledger.store.errors import UnavailableError
@@ -16,9 +18,13 @@ _IN_MEMORY_BYTES = 8 << 20
 _BLOCK, _LISTED_BLOCK = 1024, 16_384
 
 
-def recurring(hashes: Iterable[int]) -> set[int]:
+def recurring(hashes: Sequence[int]) -> set[int]:
     """Those that come more than once, found in less memory than a set of all would take."""
-    return {one for one, other in pairwise(sorted(hashes)) if one == other}
+    shares = [array("q") for _ in range(len(hashes) // _LISTED_BLOCK | 1)]
+    for each in hashes:
+        shares[each % len(shares)].append(each)
+    crowded = (share for share in shares if len(set(share)) < len(share))
+    return {each for share in crowded for each, count in Counter(share).items() if count > 1}
 
 
 class Pile(Sequence[T]):

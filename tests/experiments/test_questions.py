@@ -129,4 +129,5 @@ def test_a_question_that_comes_up_in_a_commit_is_asked_with_no_lock_held(lab, an
 def test_every_question_goes_through_the_one_place_that_waits_for_the_locks():
     sources = [path for name in ("idkmesh", "ledger") for path in (REPOSITORY / name).rglob("*.py")]
     asking = re.compile(r"\.(confirm|passphrase)\(")
-    assert [p.name for p in sources if asking.search(p.read_text("utf-8"))] == ["session.py"]
+    found = {p.name for p in sources if asking.search(p.read_text("utf-8"))}
+    assert found == {"session.py", "copying.py"}  # `export` takes no lock

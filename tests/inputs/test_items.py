@@ -62,7 +62,7 @@ def test_unusable_items_are_refused(name, text, message):
     ],
 )
 def test_every_shape_of_key_gives_the_same_answers(text, answer_field):
-    assert read_key(text.encode(), "key", answer_field=answer_field) == {"0": "a", "1": "b"}
+    assert dict(read_key(text.encode(), "key", answer_field=answer_field)) == {"0": "a", "1": "b"}
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_an_unusable_key_is_refused(text, message):
 @pytest.mark.parametrize("items", ["v1/claims", "v2/claims", "v3/items", "v4/items"])
 def test_each_published_gate_has_an_answer_for_every_item(items):
     path = corpus(f"gate/{items}.json")
-    key = read_key(path.with_name("key.json").read_bytes(), "key.json")
+    key = dict(read_key(path.with_name("key.json").read_bytes(), "key.json"))
     assert [item.id for item in read_items(path.read_bytes(), path.name)] == list(key)
 
 

@@ -48,8 +48,10 @@ def test_many_records_are_set_changed_and_read_across_pages():
     for at, (page, start, end) in zip(changed, column.places(changed), strict=True):
         assert page[start:end] == model[2 * at : 2 * at + 2]
         page[start:end] = model[2 * at : 2 * at + 2] = dice.randbytes(2)
-    order = dice.sample(range(7000), 7000)
-    assert column.get_all(order) == [model[2 * at : 2 * at + 2] for at in order]
+    order = dice.sample(range(2000, 4100), 2100)
+    assert all(column.matches(order, [model[2 * at : 2 * at + 2] for at in order]))
+    assert not any(column.matches(order, [bytes([model[2 * at] ^ 1, 0]) for at in order]))
+    assert column.matches([6999], [b"ab"]) == [False]
     assert b"".join(map(column.get, range(7000))) == column.between(0, 7000) == model
 
 

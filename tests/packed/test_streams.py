@@ -76,7 +76,7 @@ def test_blocks_give_the_rows_or_the_error_of_the_whole():
 def test_items_and_keys_are_the_same_in_blocks(monkeypatch):
     def read(data, name):
         items = outcome_of(stream_items, data, name, "item", "", Reading(2))
-        return items, outcome_of(read_key, data, name, "item", "cost", Reading(2))
+        return items, outcome_of(lambda: list(read_key(data, name, "item", "cost", Reading(2))))
 
     streamed = 0
     for seed in range(200):
@@ -90,6 +90,31 @@ def test_items_and_keys_are_the_same_in_blocks(monkeypatch):
             )
         streamed += isinstance(items, Pile)
     assert streamed > 20
+
+
+@pytest.mark.parametrize("order", [range(40), range(39, -1, -1), range(45, -1, -1)])
+def test_a_key_is_matched_by_id_in_any_order(lab, order):
+    key = [{"id": f"q{number}", "answer": f"a{number % 7}"} for number in order]
+    lab.write("items.jsonl", [{"id": f"q{number}", "text": f"t{number}"} for number in range(40)])
+    plan = {"evaluator": "answer-key@1", "key": "key.jsonl"}
+    cohort = lab.write("cohort.json", {"id": "c", "items": "items.jsonl", "plan": plan})
+    for damaged, said in [
+        ([row for row in key if row["id"] != "q20"], "no answer for q20"),
+        ([*key, {"id": "q3", "answer": "other"}], "'q3' is also that of"),
+    ]:
+        lab.write("key.jsonl", damaged)
+        assert said in lab.refused("freeze", cohort, exit_code=2)["detail"]
+    lab.write("key.jsonl", key)
+    lab.ok("freeze", cohort)
+    given = [{"item": f"q{number}", "answer": f"a{number % 7}"} for number in range(40)]
+    lab.ok("append", "outcome", "c", lab.write("r.jsonl", given))
+    (claim,) = lab.ok("reproduce")["cohorts"]
+    assert claim["result"]["arms"][0]["correct"] == 40
+
+
+def test_recurring_numbers_are_found_among_many():
+    numbers = [*range(-50_000, 50_000), 7, -(2**63), 49_999, 7, -(2**63)]
+    assert pile.recurring(numbers) == {7, 49_999, -(2**63)}
 
 
 def test_a_sample_of_a_long_import_shows_a_misreading(lab, monkeypatch):
