@@ -139,14 +139,11 @@ def unpack_records(chunks: Iterable[bytes]) -> Iterator[Any]:
 
 def _check_all(values: list[Any], depth: int = 1) -> None:
     """`check_data` for many values, a level at a time. Of maps with the same keys, one will do."""
-    while not _PLAIN.issuperset(map(type, values)):
-        nested = [each for each in values if type(each) not in _PLAIN]
-        maps = [each for each in nested if type(each) is dict]
-        lists = [each for each in nested if type(each) is list]
+    while kinds := set(map(type, values)) - _PLAIN:
+        of_kind: dict[type, list[Any]] = {k: [v for v in values if type(v) is k] for k in kinds}
+        maps, lists = of_kind.pop(dict, []), of_kind.pop(list, [])
         hollow: list[Any] = [*map(dict.fromkeys, set(map(tuple, maps))), *([[]] if lists else ())]
-        if len(maps) + len(lists) < len(nested):
-            hollow += [each for each in nested if type(each) not in (dict, list)]
-        decoded(hollow, depth - 1)
+        decoded([*hollow, *chain(*of_kind.values())], depth - 1)
         values, depth = list(chain(*lists, *map(dict.values, maps))), depth + 1
 
 

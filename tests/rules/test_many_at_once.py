@@ -82,14 +82,25 @@ def listed(lab):
     return [each["body"] for each in lab.ok("log", "--kind", "outcome", "-n", 0)["entries"]]
 
 
+ORDERS = {
+    "shuffled": lambda rows: random.Random(1).sample(rows, len(rows)),
+    "a stretch": lambda rows: rows[450:1050],
+    "two swapped": lambda rows: [*rows[:500], rows[900], *rows[501:900], rows[500], *rows[901:]],
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("packed", [False, True])
-def test_rows_in_any_order_are_scored_by_their_own_items(lab, monkeypatch, packed):
+def test_rows_in_any_order_are_scored_by_their_own_items(lab, monkeypatch, packed, order):
     monkeypatch.setattr(items, "_REMEMBERED_IDS", 100)
     dice = random.Random(1)
     key = {f"q{number}": dice.choice("abc") for number in range(1100)}
     lab.freeze(answers=key, topic="long " * 30, packed=packed)  # its items are read in several runs
     given = [{"item": item, "arm": "A", "answer": dice.choice("abc")} for item in key]
-    dice.shuffle(given)
+    given = ORDERS[order](given)
+    stranger = [*given[:300], {**given[300], "item": "other"}, *given[301:]]
+    file = lab.write("stranger.jsonl", stranger)
+    assert "line 301" in lab.refused("append", "outcome", "quiz", file)["detail"]
     lab.record(given)
     scores = [(row["item"], float(row["answer"] == key[row["item"]])) for row in given]
     assert [(body["item"], body["score"]) for body in listed(lab)] == scores

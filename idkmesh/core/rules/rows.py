@@ -1,6 +1,6 @@
 """Outcomes as columns, which is how the rules take them, and the slot that each is for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -64,11 +64,11 @@ def slots_of(
 ) -> list[int]:
     """`slot_of` for each row. Raises RowRefusedError."""
     slots = cohort.slots
-    positions: Mapping[str, Any] = cohort.items.positions
     if not cohort.is_mesh and all(1 <= each <= slots.repeats for each in set(repeats)):
         with suppress(KeyError, TypeError):  # an unknown arm or item, which `slot_of` names
             width, starts = slots.per_item, {a: slots.arms[a] * slots.repeats for a in set(arms)}
-            rows = zip(map(positions.__getitem__, items), arms, repeats, strict=True)
+            positions: Iterable[Any] = cohort.items.positions_of(items)
+            rows = zip(positions, arms, repeats, strict=True)
             return [position * width + starts[arm] + repeat - 1 for position, arm, repeat in rows]
     found = list[int]()
     try:

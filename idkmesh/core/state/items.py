@@ -5,6 +5,7 @@ Cohorts that freeze the same list share one set, so a thousand runs of a benchma
 
 import itertools
 import struct
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple, TypedDict
@@ -13,7 +14,7 @@ import msgpack
 from blake3 import blake3
 
 from idkmesh_ledger.core.state.answers import FINGERPRINT_BYTES, answer_fingerprint
-from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.ledger.format.encoding import pack, pack_each
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages
@@ -21,6 +22,7 @@ from idkmesh_ledger.ledger.verify.pages import Column, HashTable, Pages
 MAX_ITEMS = 20_000_000
 MAX_GROUPS = 10_001
 _REMEMBERED_IDS = 2**16
+_SHORT_STRETCH = 256
 _WIDTH = FINGERPRINT_BYTES
 _HIDDEN = bytes(_WIDTH)  # the identity of a sealed item
 _flat = itertools.chain.from_iterable
@@ -49,14 +51,27 @@ class Record(TypedDict):
     key_open: int | None  # the seq of the first cohort entry that gave it an open key
 
 
-def identity(item: str, group: str, row: dict[str, Any]) -> bytes:
+def _digests(contents: Iterable[bytes]) -> list[bytes]:
+    hasher, found = blake3(), []  # a new one for each would take twice as long
+    for content in contents:
+        hasher.update(content)
+        found.append(hasher.digest(_WIDTH))
+        hasher.reset()
+    return found
+
+
+def _identified(ids: Sequence[str], groups: Sequence[str], rows: Sequence[Any]) -> Run:
     """What makes two items the same: the row without its id, or the id if that is all."""
-    content = row or (item.removeprefix(f"{group}/") if group else item)
-    return blake3(pack(content)).digest(_WIDTH)
+    contents = [
+        row or (item.removeprefix(f"{group}/") if group else item)
+        for item, group, row in zip(ids, groups, rows, strict=True)
+    ]
+    known = zip(_digests(pack_each(contents)), rows, strict=True)
+    return ids, groups, [_HIDDEN if row is None else each for each, row in known]
 
 
-def _id_key(item: str) -> bytes:
-    return blake3(item.encode()).digest(_WIDTH)
+def identity(item: str, group: str, row: dict[str, Any]) -> bytes:
+    return bytes(_identified([item], [group], [row])[2][0])
 
 
 class _Positions(dict[str, int | None]):
@@ -68,10 +83,10 @@ class _Positions(dict[str, int | None]):
     def __missing__(self, item: str) -> int | None:
         if len(self) >= _REMEMBERED_IDS:
             self.clear()
-        position = self[item] = self.items_of._position(_id_key(item))
+        position = self[item] = self.items_of._position(*_digests([item.encode()]))
         # Results mostly come in the items' order, so the first id of a run brings in the rest.
-        if run := self.items_of._pages.get(f"id-run/{self.items_of.number}/{position}"):
-            self.update(zip(msgpack.unpackb(run), itertools.count(position or 0)))
+        if position is not None and (run := self.items_of._run(position)):
+            self.update(zip(run, itertools.count(position)))
         return position
 
 
@@ -94,6 +109,26 @@ class ItemSet:
 
     def position(self, item: str) -> int | None:
         return self.positions[item]
+
+    def positions_of(self, ids: Sequence[str]) -> Iterable[int | None]:
+        """Ids that are a stretch of the items are compared with it, which beats looking them up."""
+        known = self.positions
+        if len(ids) > _SHORT_STRETCH and (first := known[ids[0]]) is not None:
+            stretch = range(first, first + len(ids))
+            if known[ids[-1]] == stretch[-1] and self._ids(stretch) == list(ids):
+                return stretch
+        return map(known.__getitem__, ids)
+
+    def _run(self, first: int) -> list[str]:
+        page = self._pages.get(f"id-run/{self.number}/{first}")
+        return msgpack.unpackb(page) if page else []
+
+    def _ids(self, stretch: range) -> list[str]:
+        firsts = self._pages.get(f"id-runs/{self.number}")
+        start, ids = firsts[bisect(firsts, stretch.start) - 1], list[str]()
+        while start + len(ids) < stretch.stop:
+            ids += self._run(start + len(ids))
+        return ids[stretch.start - start : stretch.stop - start]
 
     def _position(self, key: bytes) -> int | None:
         found = self._positions.find(key)
@@ -145,10 +180,12 @@ class ItemSet:
                     raise refuse("malformed", f"group {group!r} is split, or is one too many")
                 listed.append([group, 0])
             listed[-1][1] += len(list(members))
-        record["sealed"] = record["sealed"] or None in identities
-        self._identities.set(first, b"".join([each or _HIDDEN for each in identities]))
+        record["sealed"] = record["sealed"] or _HIDDEN in identities
+        self._identities.set(first, b"".join(identities))
+        self._pages.edit(f"id-runs/{self.number}", list).append(first)
         self._pages.put(f"id-run/{self.number}/{first}", bytearray(pack(ids)))
-        return [_id_key(item) + at.to_bytes(4) for at, item in enumerate(ids, first)]
+        keys = _digests(map(str.encode, ids))
+        return [key + at.to_bytes(4) for at, key in enumerate(keys, first)]
 
     def _note_overlaps(self, record: Record) -> None:
         number, place, shared = self.number, _PLACE.pack, dict[int, None]()
@@ -207,11 +244,6 @@ def _listed_runs(chain: Chain, digest: str) -> Iterator[Run]:
 
 def listed_items(chain: Chain, digest: str) -> Iterator[tuple[str, str, dict[str, Any] | None]]:
     return _flat(itertools.starmap(zip, _listed_runs(chain, digest)))
-
-
-def _identified(ids: Sequence[str], groups: Sequence[str], rows: Sequence[Any]) -> Run:
-    items = zip(ids, groups, rows, strict=True)
-    return ids, groups, [None if row is None else identity(i, g, row) for i, g, row in items]
 
 
 def table_items(chain: Chain, digest: str) -> ItemSet:

@@ -8,9 +8,12 @@ from pyodide.ffi import to_js
 
 class blake3:
     def __init__(self, data: Any = b"", max_threads: int = 1) -> None:
-        self._hasher = host.blake3()
+        self.reset()
         if data:
             self.update(data)
+
+    def reset(self) -> None:
+        self._hasher = host.blake3()
 
     def update(self, data: Any) -> None:
         self._hasher.update(to_js(bytes(data)))
