@@ -51,7 +51,6 @@ def write_files(folder: Path, outcomes: int, arms: int, reason_bytes: int) -> Pa
 
 def run(folder: Path, outcomes: int, arms: int, reason_bytes: int = 0, *, again: bool) -> Run:
     """`again` adds what needs no rounds: `reproduce`, and the short commands."""
-    folder.mkdir()
     results, place = write_files(folder, outcomes, arms, reason_bytes), folder / "idkmesh.ledger"
     idkmesh_ledger.init(place)
     took = {"freeze": measure(PROGRAM, "freeze", "cohort.toml", cwd=folder)}

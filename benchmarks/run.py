@@ -90,7 +90,10 @@ def scale(scratch: Path) -> None:
     for name, large in took[MILLION].items():
         show(f"{name}, 1,000,000 outcomes", large.seconds, "s")
         show("  over 100,000", large.seconds / took[OUTCOMES][name].seconds, "x", "11")
-        show("  peak memory", large.megabytes, "MB", "300" if name == "verify" else "")
+        show("  peak memory", large.megabytes, "MB", "300")
+    reproduce = measure(PROGRAM, "reproduce", cwd=folders[MILLION])
+    show("reproduce, 1,000,000 outcomes", reproduce.seconds, "s")
+    show("  peak memory", reproduce.megabytes, "MB", "300")
     with idkmesh_ledger.Ledger(folders[OUTCOMES]) as ledger:
         pin = ledger.status()["head"]
     again = workload.verify(folders.pop(OUTCOMES), "--pin", pin, "--skip-verified").seconds
@@ -104,7 +107,7 @@ def packed_rates(scratch: Path) -> None:
         ratios = []
         for _ in range(ROUNDS):
             run, bare = (
-                packed.run(scratch / "ours", MILLION, count, again=False),
+                packed.run(Path(tempfile.mkdtemp(dir=scratch)), MILLION, count, again=False),
                 peers.bare(OUTCOMES),
             )
             hypercore = peers.hypercore(Path(tempfile.mkdtemp(dir=scratch)), 1, OUTCOMES)
@@ -131,7 +134,7 @@ def memory(scratch: Path) -> None:
         "a result file of 1 GiB": (OUTCOMES, 2, 2**30 // OUTCOMES - 18),
     }
     for name, load in loads.items():
-        run = packed.run(scratch / "ours", *load, again=True)
+        run = packed.run(Path(tempfile.mkdtemp(dir=scratch)), *load, again=True)
         for command, took in run.commands.items():
             show(f"{name}: {command}", took.seconds, "s")
             show("  peak memory", took.megabytes, "MB", "300")

@@ -17,7 +17,7 @@ from idkmesh_ledger.store.errors import InputError, UnavailableError
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.store.text import some
 
-MAX_HELD_BYTES = 32 << 20  # further objects wait for the commit in temporary files
+MAX_HELD_BYTES = 32 << 20  # of objects, and of entries; more wait in temporary files
 
 
 class Batch:
@@ -26,8 +26,9 @@ class Batch:
         self.signer = signer
         self.checkpoint_signer = signer  # differs when the batch retires the signer
         self.time = time.time_ns() // 1000
-        self.pieces: list[bytes] = []  # of its segment
-        self.last = b""  # its last entry
+        self.last_offset = 0  # of its last entry, in its segment
+        self._framed = bytearray()  # the end of the segment
+        self._segment_size = 0
         self._first = chain.size
 
         self.closing = ExitStack()  # for whoever commits it
@@ -40,22 +41,32 @@ class Batch:
         if blob.digest not in self._staged:
             self._held += blob.size if blob is not content else 0
             is_spare = blob is not content and self._held > MAX_HELD_BYTES
-            self._staged[blob.digest] = self._set_aside(blob) if is_spare else blob
+            if is_spare:
+                blob = Blob(blob.digest, blob.size, self._set_aside(blob.digest[3:], blob.chunks()))
+            self._staged[blob.digest] = blob
         return blob.digest
 
-    def _set_aside(self, blob: Blob) -> Blob:
+    def segment(self) -> bytes | Path:
+        is_whole = len(self._framed) == self._segment_size
+        return bytes(self._framed) if is_whole else self._set_entries_aside()
+
+    def _set_entries_aside(self) -> Path:
+        framed, self._framed = self._framed, bytearray()
+        return self._set_aside("segment", [framed])
+
+    def _set_aside(self, name: str, chunks: Iterable[bytes | bytearray]) -> Path:
         import tempfile
 
         try:
             if self._folder is None:
                 self._folder = self.closing.enter_context(tempfile.TemporaryDirectory())
-            with (path := Path(self._folder, blob.digest[3:])).open("wb") as file:
-                file.writelines(blob.chunks())
+            with (path := Path(self._folder, name)).open("ab") as file:
+                file.writelines(chunks)
         except OSError as error:
             raise UnavailableError(
-                f"cannot set an object aside: {error.strerror}. Set TMPDIR to a folder with room"
+                f"cannot set a commit aside: {error.strerror}. Set TMPDIR to a folder with room"
             ) from None
-        return Blob(blob.digest, blob.size, path)
+        return path
 
     def put_manifest(self, value: Any) -> str:
         try:
@@ -81,8 +92,11 @@ class Batch:
                 entry = sign_entry(self.signer, kind, body, objects_of(body), prev, seq, self.time)
             except ValueError as error:
                 raise InputError(f"this {kind} cannot be recorded: {error}") from None
-            self.pieces.append(frame([entry.raw]))
-            self.last, prev = entry.raw, entry.digest
+            self._framed += (framed := frame([entry.raw]))
+            self.last_offset, prev = self._segment_size, entry.digest
+            self._segment_size += len(framed)
+            if len(self._framed) > MAX_HELD_BYTES:
+                self._set_entries_aside()
             yield entry
 
     @property

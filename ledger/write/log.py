@@ -263,7 +263,7 @@ class Log:
         # Objects first: a crash then leaves an unused file, never an entry without its content.
         if blobs := batch.blobs():
             put_objects(store, blobs)
-        segment = b"".join(batch.pieces)
+        segment = batch.segment()
         try:
             if not store.create(segment_name(first), segment):
                 return False
@@ -272,7 +272,7 @@ class Log:
         except KeyboardInterrupt:
             self._warn(f"interrupted. {_IN_DOUBT}")
             raise
-        self._tail = self._settled = Tail(first, len(segment) - len(batch.last) - 2)
+        self._tail = self._settled = Tail(first, batch.last_offset)
         return True
 
     @takes_locks

@@ -5,7 +5,9 @@ import random
 
 import pytest
 
+from idkmesh_ledger import Ledger
 from idkmesh_ledger.advice import stored_files
+from idkmesh_ledger.ledger.write import batch
 from idkmesh_ledger.readers import pile
 from idkmesh_ledger.readers.items import read_key, stream_items
 from idkmesh_ledger.readers.pile import Pile
@@ -15,6 +17,7 @@ from idkmesh_ledger.readers.tables import blocks
 from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.record import checking, sources
+from support.bucket import serve_bucket
 from support.lab import rows
 
 ODD_CELLS = ["", "1,234", "1.234", "0,5", "1.234.567", "n/a", '"', "two\nlines", "a\rb", " x ", "é"]
@@ -110,6 +113,21 @@ def test_a_key_is_matched_by_id_in_any_order(lab, order):
     lab.ok("append", "outcome", "c", lab.write("r.jsonl", given))
     (claim,) = lab.ok("reproduce")["cohorts"]
     assert claim["result"]["arms"][0]["correct"] == 40
+
+
+@pytest.mark.parametrize("held", [1, 1000])
+@pytest.mark.parametrize("bucket", [None, "s3://bucket"])
+def test_a_long_commit_waits_on_disk_and_is_still_all_or_nothing(lab, monkeypatch, bucket, held):
+    monkeypatch.setattr(batch, "MAX_HELD_BYTES", held)
+    monkeypatch.setenv("IDKMESH_LEDGER", place := bucket or str(lab.folder / "other"))
+    with serve_bucket(monkeypatch):
+        lab.ok("init")
+        lab.freeze()
+        file = lab.write("r.jsonl", [*rows("A"), {**rows("A")[0], "answer": "other"}])
+        assert lab.refused("append", "outcome", "quiz", file)["code"] == "duplicate-outcome"
+        with Ledger(place) as ledger:
+            assert [ledger.record("quiz", rows(arm)).recorded for arm in "AB"] == [4, 4]
+        assert lab.ok("reproduce")["reproduced"][0]["scores"] == 8
 
 
 def test_recurring_numbers_are_found_among_many():
