@@ -41,9 +41,10 @@ def fifo(tmp_path):
     return tmp_path / "fifo"
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_no_scorer_outlives_its_command(lab, fifo, stop):
-    lab.write("quiz/hang.py", FAMILY.format(grandchild="pass"))
+@pytest.mark.parametrize("grandchild", ["pass", "os.setsid()"])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_no_scorer_outlives_its_command(lab, fifo, stop, grandchild):
+    lab.write("quiz/hang.py", FAMILY.format(grandchild=grandchild))
     plan = {"evaluator": "command@1", "command": ["python", "hang.py", str(fifo)]}
     lab.ok("freeze", lab.cohort_file(plan=plan), "--uncalibrated", "It only hangs.")
     results = lab.write("r.jsonl", rows("A"))

@@ -17,15 +17,22 @@ from idkmesh_ledger.store.text import shown
 _READ_BY_CMD = re.compile(r'["%!&|<>^\r\n]')
 # Its input ends when we do, however that comes about. The last line names the living group.
 _WATCH = """\
-import os, sys
+import os, signal, sys
 group = 0
 for line in sys.stdin:
     group = int(line)
-try:
-    group and os.killpg(group, 9)
-finally:
-    import shutil
-    shutil.rmtree(sys.argv[1], ignore_errors=True)
+import contextlib, shutil
+if group:
+    with contextlib.suppress(Exception):
+        os.killpg(group, signal.SIGSTOP)
+        sys.path.append(sys.argv[2])
+        import psutil
+        for each in psutil.Process(group).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                each.kill()
+    with contextlib.suppress(OSError):
+        os.killpg(group, signal.SIGKILL)
+shutil.rmtree(sys.argv[1], ignore_errors=True)
 """
 
 
@@ -82,16 +89,18 @@ if sys.platform == "win32":
 else:
 
     class Family:
-        """One program at a time, with its descendants: a process group.
+        """One program at a time, with its descendants: a process group, and those that left it.
 
         A watcher ends it, and removes `scratch`, if we die first. A signal handler could not do
         that for SIGKILL, from a thread, or without taking over the handlers of a library's user.
         """
 
         def __init__(self, scratch: Path) -> None:
-            self._group = 0
+            import psutil  # slow to load, and few commands run a script
+
+            self._group, packages = 0, Path(psutil.__file__).parents[1]
             self._watcher = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _WATCH, scratch],
+                [sys.executable, "-I", "-S", "-c", _WATCH, scratch, packages],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -111,7 +120,14 @@ else:
             return process
 
         def kill(self) -> None:
+            import psutil
+
             if self._group:
+                with suppress(OSError, psutil.Error):
+                    os.killpg(self._group, signal.SIGSTOP)  # or it would start the next child
+                    for each in psutil.Process(self._group).children(recursive=True):
+                        with suppress(psutil.Error):
+                            each.kill()
                 # macOS answers EPERM for a group of zombies.
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(self._group, signal.SIGKILL)
