@@ -47,6 +47,20 @@ def test_arms_are_ranked_and_neighbours_are_compared_in_pairs(lab):
     assert re.search(r"2 ~ +A +0\.5 ", lab.cli("leaderboard").out)
 
 
+def test_it_says_how_far_the_intervals_have_come(lab):
+    heard = []
+
+    class Listener(idkmesh_ledger.Console):
+        def progress(self, *step):
+            heard.append(step)
+
+    lab.freeze(answers=ITEMS)
+    lab.record(answered("A", 20) + answered("B", 28))
+    idkmesh_ledger.leaderboard(lab.place, console=Listener())
+    steps = [("ranking arms", 1, 2), ("ranking arms", 2, 2), ("comparing neighbours", 1, 1)]
+    assert heard[-3:] == steps
+
+
 def test_each_arm_earns_the_work_of_its_intervals(lab, monkeypatch):
     lab.freeze(answers=ITEMS)
     lab.record(answered("A", 20) + answered("B", 28))

@@ -1,7 +1,8 @@
 """`leaderboard`: verify a ledger, rank one cohort's arms, and write them in the form asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from idkmesh_ledger.audit.arguments import type_checked
@@ -16,7 +17,9 @@ from idkmesh_ledger.audit.verification import (
     verification_of,
 )
 from idkmesh_ledger.core.claims.leaderboard import rows_of
-from idkmesh_ledger.core.rules.ranking import Ranker
+from idkmesh_ledger.core.rules.ranking import Ranker, Standing
+from idkmesh_ledger.core.rules.standings import all_arms
+from idkmesh_ledger.core.state.cohort import Cohort
 from idkmesh_ledger.ledger.verify.audit import Audit
 from idkmesh_ledger.reports.leaderboard import texts
 from idkmesh_ledger.reports.leaderboard.board import NO_PROOF, Leaderboard
@@ -53,6 +56,23 @@ _FORMATS: dict[str, tuple[Callable[[Leaderboard], str], OutputKind]] = {
 }
 
 
+class _TellingRanker(Ranker):
+    """Each interval takes a second or more on a large benchmark."""
+
+    def __init__(self, cohort: Cohort, console: Console) -> None:
+        super().__init__(cohort)
+        self._console, self._arms = console, len(all_arms(cohort))
+        self._ranked, self._paired = count(1), count(1)
+
+    def standing(self, arm: str, without: Set[int]) -> Standing:
+        self._console.progress("ranking arms", next(self._ranked), self._arms)
+        return super().standing(arm, without)
+
+    def are_apart(self, one: str, other: str, without: Set[int]) -> bool | None:
+        self._console.progress("comparing neighbours", next(self._paired), self._arms - 1)
+        return super().are_apart(one, other, without)
+
+
 def _board(audit: Audit, request: Request) -> Leaderboard:
     chain, chosen = audit.chain, chosen_cohorts(audit.chain, request)
     if len(chosen) != 1:
@@ -61,7 +81,8 @@ def _board(audit: Audit, request: Request) -> Leaderboard:
     (cohort,) = chosen
     if cohort.freeze and cohort.is_mesh:
         raise InputError(f"the tasks of {cohort.id} each have their own arms; see `report`")
-    result, ranker = verification_of(audit, replace(request, cohort=cohort.id)), Ranker(cohort)
+    result = verification_of(audit, replace(request, cohort=cohort.id))
+    ranker = _TellingRanker(cohort, request.console or Console())
     (claim,) = result.cohorts
     has_submissions = any(arm.submitter for arm in claim.later_arms)
     return Leaderboard(
