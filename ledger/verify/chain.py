@@ -78,6 +78,7 @@ class Chain:
         self.observer: Callable[[Entry], None] | None = None  # told of each entry that counts
         self.allowance = Allowance()
         self.is_catching_up = False  # set by a writer while it reads entries, never by an audit
+        self.unwritten_from: int | None = None  # set by a writer: the seq where its commit begins
         self._branch_rules: int | None = None
 
     @property

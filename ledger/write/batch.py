@@ -32,6 +32,8 @@ class Batch:
         self._first = chain.size
 
         self.closing = ExitStack()  # for whoever commits it
+        chain.unwritten_from = chain.size
+        self.closing.callback(setattr, chain, "unwritten_from", None)
         self._staged, self._held, self._folder = staged, 0, cast(str | None, None)
         self._first_named = chain.holdings.first_named = list[str]()
 

@@ -60,6 +60,18 @@ def test_a_refusal_names_the_line_of_the_file(frozen, monkeypatch):
     )
 
 
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_refusal_names_no_entry_that_was_never_written(lab, packed):
+    lab.freeze(packed=packed)
+    right, wrong = rows("A"), [{**rows("A")[0], "answer": "other"}]
+    files = lab.write("right.jsonl", right), lab.write("wrong.jsonl", wrong)
+    for given in ([lab.write("both.jsonl", right + wrong)], files):
+        detail = lab.refused("append", "outcome", "quiz", *given)["detail"]
+        assert "is given twice" in detail and "at entry" not in detail
+    first = lab.record(right)["seq"] - (0 if packed else 3)
+    assert f"at entry {first}." in lab.refused("append", "outcome", "quiz", files[1])["detail"]
+
+
 def test_a_detached_candidate_can_be_redacted_and_a_chunk_cannot(frozen):
     file = frozen.write("r.jsonl", [{**row, "why": f"private {row}"} for row in WON])
     shown = frozen.ok("show", frozen.ok("append", "outcome", "quiz", file, "--detach")["seq"])

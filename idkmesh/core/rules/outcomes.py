@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from math import inf
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -263,6 +264,9 @@ def _check_retry(cohort: Cohort, earlier: Sequence[Recorded], chunk: Chunk, row:
     retries, attempt = cohort.definition["retries"], chunk.tries[row]
     if not is_open(cohort, earlier):
         spent = f", and {retries} retries were frozen" if earlier[-1].kind == ERRORED else ""
+        if earlier[-1].seq >= (cohort.chain.unwritten_from or inf):
+            detail = f"{where} is given twice, with different outcomes{spent}. Leave one out"
+            raise refuse("duplicate-outcome", detail)
         raise refuse(
             "duplicate-outcome",
             f"{where} already has another outcome, at entry {earlier[-1].seq}{spent}. Nothing "
