@@ -126,3 +126,13 @@ def test_an_anchor_is_refused_unless_its_token_is_over_its_checkpoint(sketch):
     with refused("bad-anchor"):
         sketch.add("anchor", **body, timestamp=sketch.put(b"no token"))
     sketch.add("anchor", **body)
+
+
+def test_a_newer_evaluator_is_not_called_malformed_for_its_fields(sketch):
+    with refused("unsupported-version"):
+        sketch.add("plan", evaluator="answer-key@99", newer=1)
+
+
+def test_a_checkpoint_past_the_end_is_no_prefix(sketch):
+    with pytest.raises(ValueError, match="it covers 2 entries"):
+        sketch.chain.check_prefix(sketch.chain.checkpoint(1)._replace(size=2))

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from idkmesh_ledger.core.criteria.criterion import normalize
 from idkmesh_ledger.core.evaluators.patch import MAX_ATTEMPTS, start_of
 from idkmesh_ledger.core.evaluators.registry import table_evaluators
 from idkmesh_ledger.core.mesh.digests import bytes_digest, definition_digest
@@ -231,3 +232,12 @@ def test_a_misshapen_manifest_is_refused_before_it_is_read(sketch):
     frozen(sketch)
     with refused("malformed", "schema_version"):
         attempt(sketch, **with_manifest(sketch, {}))
+
+
+def test_it_takes_no_later_arm_and_no_amendment():
+    frozen(sketch := Sketch(rules=2))
+    with refused("malformed", "tasks fix their arms"):
+        sketch.about("arm", ID, arm="later")
+    terms = {"title": "", "confounds": [], "criterion": normalize({}), "source": sketch.put(b"x")}
+    with refused("already-frozen", "only a cohort file"):
+        sketch.about("amendment", ID, reason="a slip", **terms)
