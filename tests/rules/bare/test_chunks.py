@@ -65,3 +65,11 @@ def test_a_row_names_only_its_own_objects(packed):
     entry = pack(packed, chunk, count=2)
     assert [row.objects for row in packs.rows(packed.chain, entry)] == [[], [bytes(32)]]
     assert packed.chain.holdings.state(entry.body["chunks"]) == NEEDED
+
+
+def test_the_chunks_of_a_kept_pack_stay_though_it_was_refused_unread(packed):
+    branch = packed.branch()
+    packed.verdict()
+    entry = pack(branch, ONE)
+    assert packed.keep(branch) == [("pack", "closed")]
+    assert packed.chain.holdings.state(entry.body["chunks"]) == NEEDED
