@@ -23,10 +23,17 @@ if os.fork() == 0:
     print("up", file=held, flush=True)
 time.sleep(60)
 """
+# Under `nohup`, or in a shell's background, a program inherits these signals as ignored.
+HEEDING = """\
+import os, signal, sys
+for each in (signal.SIGINT, signal.SIGHUP):
+    signal.signal(each, signal.SIG_DFL)
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
 
 def stop_once_up(lab, fifo, stop, *arguments):
-    command = [*PROGRAM, *map(str, arguments)]
+    command = [sys.executable, "-c", HEEDING, *PROGRAM, *map(str, arguments)]
     with subprocess.Popen(command, cwd=lab.folder) as process, fifo.open("rb", 0) as family:
         assert family.readline() == b"up\n"
         process.send_signal(stop)
