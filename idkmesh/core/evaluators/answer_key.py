@@ -11,13 +11,15 @@ from idkmesh_ledger.core.state.cohort import Cohort
 T = TypeVar("T")
 
 
-def answers_in(cohort: Cohort, said: Sequence[Body], read: Callable[[Any], T]) -> dict[int, T]:
-    """By place, the answer in each that is no error."""
+def answers_in(
+    cohort: Cohort, said: Sequence[Body], read: Callable[[Any], T], *, skip_right: bool = False
+) -> dict[int, T]:
+    """By place, the answer in each that is no error. `skip_right` goes by the stated score."""
     field = cohort.plan["field"]
     return {
         at: read(body.get("candidate", {}).get(field))
         for at, body in enumerate(said)
-        if "error" not in body
+        if "error" not in body and not (skip_right and body.get("score"))
     }
 
 

@@ -131,7 +131,8 @@ class ExtractingAnswerKey(AnswerKey):
     def note_answers(
         self, cohort: Cohort, slots: Sequence[int], says: Sequence[int], said: Sequence[Body]
     ) -> None:
-        given = answers_in(cohort, said, partial(self._form, cohort.plan))
+        # A right answer has a form, or its score is refused. Under a seal none has a score.
+        given = answers_in(cohort, said, partial(self._form, cohort.plan), skip_right=True)
         if cohort.key is not None and None not in given.values():
             return
         for slot, at in zip(slots, says, strict=True):
