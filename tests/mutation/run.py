@@ -25,11 +25,11 @@ from mutants import RAISED, SWITCH, Switch, compile_mutants
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-CORE = ["model", "evaluators", "history", "verdicts", "rules"]
-SOURCES = ["ledger/verify", *(f"idkmesh/core/{folder}" for folder in CORE)]
+SOURCES = ["ledger/verify", "idkmesh/core"]
 FILES = sorted(path for folder in SOURCES for path in (ROOT / folder).rglob("*.py"))
 TESTS = ["test_vectors.py", "rules", "packed", "living", "ledger", "teams", "experiments"]
-TESTS += ["stranger", "released", "claims/test_amendments.py"]
+TESTS += ["stranger", "released", "claims", "criteria", "evaluators", "mesh", "contest", "draw"]
+TESTS += ["analysis", "table", "reports", "pythons"]
 QUICK = 1.0  # CPU seconds; a test that takes longer is left out
 DEADLOCK = 120  # seconds on the clock for one test: ample, since a busy machine starves it
 WARM_UP = 5  # tests run before any fork, so that no child pays for imports and schemas
