@@ -8,6 +8,7 @@ from test_vectors import VALID, b3, read
 from idkmesh_ledger import schemas
 from idkmesh_ledger.core.rules.kinds import KINDS
 from support.corpus import REPOSITORY
+from support.packs import unpacked
 
 FILES = ("entries", "manifests")
 # By kind and field, the manifest that an entry names: the table of objects in docs/spec/format.md.
@@ -81,7 +82,7 @@ def values_of(vector):
             if body.get(field) in objects:  # unless redacted
                 yield msgpack.unpackb(objects[body[field]]), "manifests", shape
         for chunk in msgpack.unpackb(objects[body["chunks"]]) if kind == "pack" else ():
-            yield msgpack.unpackb(objects[chunk])[-1], "entries", "payloads"
+            yield msgpack.unpackb(unpacked(objects[chunk]))[-1], "entries", "payloads"
 
 
 def everything():

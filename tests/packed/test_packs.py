@@ -4,13 +4,22 @@ import msgpack
 import pytest
 
 from idkmesh_ledger.core.model.chunks import MAX_CHUNK_BYTES, MAX_PAYLOAD_BYTES
+from idkmesh_ledger.ledger.format.compression import compress
 from idkmesh_ledger.ledger.format.encoding import decode, encode
 from idkmesh_ledger.ledger.write import batch
 from idkmesh_ledger.write.define import starter
 from idkmesh_ledger.write.record import packing
 from support.forgery import Forger
 from support.lab import Lab, rows
-from support.packs import chunk_files, chunk_of, forge_pack, object_file, right_rows, rows_in
+from support.packs import (
+    chunk_files,
+    chunk_of,
+    forge_pack,
+    object_file,
+    right_rows,
+    rows_in,
+    unpacked,
+)
 
 WON = rows("A", ("q1", "q2")) + rows("B")
 RIGHT = {"candidate": {"answer": "yes"}, "score": 1.0}
@@ -82,7 +91,7 @@ def test_a_detached_candidate_can_be_redacted_and_a_chunk_cannot(frozen):
     file = frozen.write("r.jsonl", [{**row, "why": f"private {row}"} for row in WON])
     shown = frozen.ok("show", frozen.ok("append", "outcome", "quiz", file, "--detach")["seq"])
     (chunk,) = chunk_files(frozen)
-    assert b"private" not in chunk.read_bytes()
+    assert b"private" not in unpacked(chunk.read_bytes())
     digest, detached = f"b3:{chunk.parent.name}{chunk.name}", shown["rows"][0]["detached"]
     assert frozen.refused("append", "redaction", digest, "--reason", "x")["code"] == "bad-redaction"
     content = object_file(frozen, detached).read_bytes()
@@ -97,7 +106,7 @@ def test_every_flipped_byte_dropped_row_and_duplicate_row_is_found(frozen):
     seq = frozen.record(rows("A")[:2])["seq"]
     (chunk,) = chunk_files(frozen)
     for file in (chunk, object_file(frozen, Forger(frozen.place).last("pack").body["chunks"])):
-        data, listed = file.read_bytes(), decode(file.read_bytes())
+        data, listed = file.read_bytes(), decode(unpacked(file.read_bytes()))
         edited = [listed[1:], listed + listed[:1]]
         if file == chunk:
             edited = [chunk_of(rows_in(data)[1:]), chunk_of(rows_in(data) + rows_in(data)[:1])]
@@ -184,7 +193,8 @@ def test_reproduce_finds_a_row_that_its_signer_dropped_or_changed(frozen):
     forger, (chunk,) = Forger(frozen.place), chunk_files(frozen)
     first, *rest = rows_in(chunk.read_bytes())
     for listed in (rest, [[*first[:4], RIGHT], *rest]):
-        new = {"chunks": forger.put([forger.put(chunk_of(listed))]), "count": len(listed)}
+        stored = compress(encode(chunk_of(listed)))
+        new = {"chunks": forger.put([forger.put(stored)]), "count": len(listed)}
         forger.rewrite(lambda e, new=new: {**e.body, **new} if e.kind == "pack" else e.body)
         assert frozen.findings() == []
         assert set(frozen.cli("--json", "reproduce").codes) == {"source-mismatch"}

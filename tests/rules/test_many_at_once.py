@@ -9,7 +9,7 @@ from idkmesh_ledger.ledger.format.entry import parse_entry
 from idkmesh_ledger.ledger.format.segments import frame, segment_name
 from idkmesh_ledger.ledger.verify import chain
 from support.forgery import Forger
-from support.packs import chunk_files, rows_in
+from support.packs import chunk_files, rows_in, unpacked
 from support.trees import new_signer
 
 ANSWERS = {f"q{number}": "yes" for number in range(300)}
@@ -126,7 +126,7 @@ def test_a_chunk_ends_before_its_bytes_or_its_rows_payloads_pass_the_limit(lab, 
     lab.freeze(answers={row["item"]: "yes" for row in given}, packed=True)
     with lab.open() as ledger:
         ledger.record("quiz", given, as_is=True)
-    chunks = [file.read_bytes() for file in chunk_files(lab)]
+    chunks = [unpacked(file.read_bytes()) for file in chunk_files(lab)]
     assert len(chunks) == 3 and max(map(len, chunks)) <= MAX_CHUNK_BYTES
     kept = [(row[0], row[-1]["candidate"]["why"]) for data in chunks for row in rows_in(data)]
     assert kept == [(row["item"], row["why"]) for row in given]

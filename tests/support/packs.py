@@ -1,7 +1,9 @@
 """Packs that a modified client could sign."""
 
+from idkmesh_ledger.ledger.format.compression import decompress_stream
 from idkmesh_ledger.ledger.format.encoding import decode, encode
 from support.forgery import Forger
+from support.frames import MAGIC
 from support.lab import ANSWERS
 
 
@@ -17,8 +19,13 @@ def chunk_of(rows):
     return [*map(list, zip(*(row[:-1] for row in rows), strict=True)), says, [*distinct.values()]]
 
 
+def unpacked(data):
+    """An object's content, whether or not it is stored compressed."""
+    return b"".join(decompress_stream([data])) if data.startswith(MAGIC) else data
+
+
 def rows_in(data):
-    *columns, said = decode(data)
+    *columns, said = decode(unpacked(data))
     return [[*row, said[at]] for *row, at in zip(*columns, strict=True)]
 
 

@@ -356,6 +356,7 @@ class OutcomeBody(Delivery, Payload, Documents, _Try):
 
 class PackBody(Delivery):
     chunks: str
+    compression: NotRequired[Literal["zstd"]]  # of each chunk
     count: int
     arm: NotRequired[str]
 

@@ -20,6 +20,7 @@ class Version:
     has_packs: bool = False
     has_gates: bool = False  # an arm's entry may name its commit and its baseline
     has_draws: bool = False
+    has_compression: bool = False  # of a pack's chunks and of a large result file
     may_freeze_no_arm: bool = False
     corrects_revealed_keys: bool = False  # an amendment may have another key after the reveal
 
@@ -83,6 +84,7 @@ RULES_3 = replace(
     corrects_revealed_keys=True,
     newest_criterion=3,
     has_draws=True,
+    has_compression=True,
     notes_columns=True,
     counts_unknown_rows=True,
     finds_final_answers=True,

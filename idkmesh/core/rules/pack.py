@@ -20,6 +20,7 @@ from idkmesh_ledger.core.rules.kept import (
     note_first_result,
     note_results,
 )
+from idkmesh_ledger.ledger.format.compression import decompress
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -67,7 +68,7 @@ def _rows(chain: Chain, entry: Signed[PackBody], rules: int | None = None) -> It
     for digest in DIGESTS.read(chain, entry.body["chunks"]):
         holdings.hold(digest, NEEDED, entry.seq)
         try:
-            rows = rows_in_chunk(holdings.read(digest), rules)
+            rows = rows_in_chunk(_chunk(chain, entry.body, digest), rules)
         except ValueError as error:
             raise refuse("malformed", f"chunk {digest}: {error}") from None
         counted += len(rows)
@@ -79,6 +80,11 @@ def _rows(chain: Chain, entry: Signed[PackBody], rules: int | None = None) -> It
                 chain.on_row(0.5 if chain.observer else 1)  # an observer has each read again
     if counted != stated:
         raise refuse("malformed", f"it does not have the {stated} rows that it states")
+
+
+def _chunk(chain: Chain, pack: PackBody, digest: str) -> bytes:
+    stored = chain.holdings.read(digest)  # whole, so its digest is checked before it is unpacked
+    return decompress(stored) if "compression" in pack else stored
 
 
 def as_entries(chain: Chain, pack: Entry) -> Iterator[Entry]:

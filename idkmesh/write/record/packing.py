@@ -8,6 +8,7 @@ from idkmesh_ledger.core.model.chunks import MAX_CHUNK_BYTES, MAX_PAYLOAD_BYTES,
 from idkmesh_ledger.core.model.outcome import Outcome, body_of, payload_of
 from idkmesh_ledger.core.model.track import Track
 from idkmesh_ledger.core.rules.pack import RowRefusedError
+from idkmesh_ledger.ledger.format.compression import compress
 from idkmesh_ledger.ledger.format.encoding import in_order, pack
 from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.ledger.write.batch import Batch
@@ -59,21 +60,28 @@ def add_pack(
         except ValueError as error:
             raise InputError(f"{place_of(row_number)}: this cannot be recorded: {error}") from None
         if rows and size + row_size > _CHUNK_BYTES:
-            chunks.append(batch.put(chunk_of(rows)))
+            chunks.append(_put_chunk(batch, track, rows))
             rows, size = [], _LIST_HEADS
         rows.append(row)
         size += row_size
         row_numbers.append(row_number)
     if not rows:
         return
-    chunks.append(batch.put(chunk_of(rows)))
+    chunks.append(_put_chunk(batch, track, rows))
     stated = {"chunks": batch.put_manifest(chunks), "count": len(row_numbers)}
+    if track.cohort.version.has_compression:
+        stated["compression"] = "zstd"
     try:
         batch.add("pack", {**delivery, **track.naming, **stated})
     except RowRefusedError as error:
         raise at_place(error.cause, place_of(row_numbers[error.row])) from None
     except RefusedError as error:
         raise at_place(error, place_of(row_numbers[0])) from None
+
+
+def _put_chunk(batch: Batch, track: Track, rows: list[Row]) -> str:
+    chunk = chunk_of(rows)
+    return batch.put(compress(chunk) if track.cohort.version.has_compression else chunk)
 
 
 def _as_row(outcome: Outcome) -> tuple[Row, int]:

@@ -5,7 +5,7 @@ Each has only the names that a verifier uses. A call for another is an error, ne
 
 import sys
 
-from page.stand_ins import bls, hashing, sodium, timestamps, validation
+from page.stand_ins import bls, hashing, sodium, timestamps, validation, zstd
 
 
 def install() -> None:
@@ -18,5 +18,6 @@ def install() -> None:
             "jsonschema_rs": validation,
             "nacl.bindings": sodium,
             "nacl.exceptions": sodium,
+            "zstandard": zstd,
         }
     )
