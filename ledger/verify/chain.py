@@ -3,9 +3,9 @@
 It reads no clock and no file; objects come through `Source`. What a kind means is up to its `Kind`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
@@ -24,6 +24,7 @@ from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.roster import Roster
 from idkmesh_ledger.ledger.verify.shapes import require_shape
 from idkmesh_ledger.ledger.verify.tree import Tree
+from idkmesh_ledger.ledger.verify.workers import Function, Workers
 from idkmesh_ledger.messages import shown
 from idkmesh_ledger.store.errors import DamagedError, LedgerError
 
@@ -79,6 +80,7 @@ class Chain:
         self.holdings = Holdings(pages, source)
         self.observer: Callable[[Entry], None] | None = None  # told of each entry that counts
         self.on_row: Callable[[float], None] | None = None  # `Meter.row`, during a replay
+        self.workers: Workers | None = None  # lent by a replay or a batch, while that lasts
         self.allowance = Allowance()
         self.is_catching_up = False  # set by a writer while it reads entries, never by an audit
         self.unwritten_from: int | None = None  # set by a writer: the seq where its commit begins
@@ -137,6 +139,27 @@ class Chain:
             yield
         finally:
             self._branch_rules = None
+
+    @contextmanager
+    def with_workers(self) -> Iterator[Workers]:
+        """Inside, `map` may use the other cores."""
+        self.workers = workers = Workers()
+        try:
+            yield workers
+        finally:
+            self.workers = None
+            workers.close()
+
+    def map(
+        self, function: Function, tasks: Iterable[Sequence[object]], microseconds: int
+    ) -> Iterator[Any]:
+        """`starmap` for a pure function of plain data, which takes about so long in all.
+
+        Workers read ahead. On a branch they may not, since there it counts which objects were read.
+        """
+        if self.workers is None or self.is_on_a_branch:
+            return starmap(function, tasks)
+        return self.workers.map(function, tasks, microseconds)
 
     def extend(self, entries: Iterable[Entry]) -> None:
         """`append` each. After a failure, `size` is the seq of the entry at fault."""

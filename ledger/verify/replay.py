@@ -1,7 +1,6 @@
 """Reading a stored log into a chain. Audits and writers both go through here."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 
 from idkmesh_ledger.ledger.format.checkpoint import parse_checkpoint
@@ -94,7 +93,8 @@ def replay(
             if meter:
                 meter.entry()
 
-    with closing(SignaturePool(expected - chain.size)) as signatures:
+    with chain.with_workers() as workers:
+        signatures = SignaturePool(workers, expected - chain.size)
         try:
             chain.extend(entries())
         except RefusedError as error:

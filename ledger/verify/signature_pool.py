@@ -1,72 +1,42 @@
 """Checks entry signatures on every core while the rules run on one."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import deque
 
 from idkmesh_ledger.ledger.format.entry import is_signed
-from idkmesh_ledger.ledger.verify import workers
+from idkmesh_ledger.ledger.verify.workers import Call, Workers
 
-_MAX_WORKERS = 8  # more cannot be fed
+BATCH = 256
+MICROSECONDS_A_SIGNATURE = 50
 
 _Signed = tuple[int, bytes, bytes]  # seq, signer, entry
 
 
-def _first_bad(batch: list[_Signed]) -> int | None:
-    return next((seq for seq, signer, raw in batch if not is_signed(signer, raw)), None)
+def _forged(batch: list[_Signed]) -> list[int]:
+    return [seq for seq, signer, raw in batch if not is_signed(signer, raw)]
 
 
 class SignaturePool:
-    def __init__(self, expected: int) -> None:
+    def __init__(self, workers: Workers, expected: int) -> None:
+        self._workers = workers
         self._batch: list[_Signed] = []
-        self._bad: list[int] = []
-        self._workers: list[workers.Worker] = []
-        self._turn = self._sent = 0
-        if workers.worth_workers(expected):
-            with suppress(OSError):
-                for _ in range(min(workers.cores(), _MAX_WORKERS)):
-                    self._workers.append(workers.Worker(__name__))
+        self._waiting = deque[Call]()
+        self._first_bad: int | None = None
+        workers.expect(expected * MICROSECONDS_A_SIGNATURE)
 
     def add(self, seq: int, signer: bytes, raw: bytes) -> None:
         self._batch.append((seq, signer, raw))
-        if len(self._batch) == workers.BATCH:
-            self._dispatch()
+        if len(self._batch) == BATCH:
+            self._dispatch(leave_waiting=len(self._workers))
 
-    def _dispatch(self) -> None:
-        batch, self._batch = self._batch, []
-        if not self._turn and not all(worker.started() for worker in self._workers):
-            self.close()
-        if self._workers:
-            self._workers[self._turn % len(self._workers)].send(batch)
-            self._sent += len(batch)
-        elif (bad := _first_bad(batch)) is not None:
-            self._bad.append(bad)
-        self._turn += 1
+    def _dispatch(self, leave_waiting: int) -> None:
+        if self._batch and self._first_bad is None:
+            self._waiting.append(self._workers.submit(_forged, self._batch))
+        self._batch = []
+        while len(self._waiting) > leave_waiting and self._first_bad is None:
+            self._first_bad = min(self._waiting[0].result(), default=None)
+            self._waiting.popleft()  # only now, so that asking again never skips a batch
 
     def first_bad(self) -> int | None:
         """Wait for every check. The lowest seq whose signature fails."""
-        self._dispatch()
-        for worker in self._workers:
-            worker.end_input()
-        answers = [answer for worker in self._workers for answer in worker.answers()]
-        # Silence is no pass: the workers must account for every signature that they were sent.
-        if sum(count for count, _ in answers) != self._sent:
-            raise workers.died()
-        return min(self._bad + [bad for _, bad in answers if bad is not None], default=None)
-
-    def close(self) -> None:
-        for worker in self._workers:
-            worker.stop()
-        self._workers = []
-
-
-def _check(batches: Iterator[list[_Signed]]) -> list[tuple[int, int | None]]:
-    count, bad = 0, None
-    for batch in batches:
-        count += len(batch)
-        if bad is None:
-            bad = _first_bad(batch)
-    return [(count, bad)]
-
-
-if __name__ == "__main__":
-    workers.serve(_check)
+        self._dispatch(leave_waiting=0)
+        return self._first_bad

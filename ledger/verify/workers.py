@@ -1,40 +1,70 @@
-"""Child processes that take signature work off the process that runs the rules.
+"""Child processes that compute pure functions for the process that runs the rules.
 
-Threads would do, as PyNaCl releases the GIL, but each must win it back after every signature and
-starves while the rules hold it. A worker reads msgpack values up to a nil, then answers.
+A function is named by its module, and its arguments and result travel as msgpack, so they must be
+plain data, and a tuple arrives as a list. A call that fails in a worker is made again here. So a
+caller gets the same results and the same errors, in the same order, with workers or without.
+
+Threads would not do: they starve while the rules hold the GIL. A worker is a fresh interpreter,
+which inherits no thread and never loads the user's script.
 """
 
 import gc
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from importlib import import_module
+from itertools import starmap
 from typing import IO, Any
 
 import msgpack
 
 from idkmesh_ledger.store.errors import UnavailableError
 
-WORTH_WORKERS = 4000  # fewer signatures than this take less time than starting a worker
-BATCH = 256
+WORTH_WORKERS = 200_000  # microseconds of work. Less is done before a worker has started
+_MAX_WORKERS = 4  # more cannot be fed
 _PIPE_BYTES = 2**20
-_READY = b"ready\n"
+_LENGTH_BYTES = 8
+_FAILED = b""
+# A worker's first line. One that found another copy of this package might compute other things.
+_READY = os.fsencode(os.path.realpath(__file__)).hex().encode() + b"\n"
+
+Function = Callable[..., Any]
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def worth_workers(signatures: int) -> bool:
-    return signatures >= WORTH_WORKERS and cores() > 1 and not getattr(sys, "frozen", False)
+def worth_workers(microseconds: int) -> bool:
+    return microseconds >= WORTH_WORKERS and cores() > 1 and not getattr(sys, "frozen", False)
+
+
+class Call:
+    """One call of a function. Unless a worker answers it, it is made here, when it is asked for."""
+
+    def __init__(self, function: Function, arguments: Sequence[object]) -> None:
+        self.function, self.arguments = function, arguments
+        self.worker: Worker | None = None  # the one that still owes the answer
+        self.answer = _FAILED
+
+    def result(self) -> Any:
+        if self.worker:
+            self.worker.collect()
+        if self.answer == _FAILED:
+            return self.function(*self.arguments)
+        return msgpack.unpackb(self.answer)
 
 
 class Worker:
-    def __init__(self, module: str) -> None:
+    """One process. It has one call at a time, so the two sides never both wait to write."""
+
+    def __init__(self) -> None:
         # -P: a module in the working folder must not stand in for one of ours.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
+            [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -42,6 +72,7 @@ class Worker:
         assert self.process.stdin and self.process.stdout
         self._input: IO[bytes] = self.process.stdin
         self._output: IO[bytes] = self.process.stdout
+        self._call: Call | None = None
         with suppress(ImportError, AttributeError, OSError):
             import fcntl
 
@@ -52,41 +83,121 @@ class Worker:
         """False where this interpreter cannot run our modules; the caller then works alone."""
         return self._output.readline() == _READY
 
-    def send(self, value: object) -> None:
-        with suppress(OSError):  # a dead worker shows in `answers`
-            self._input.write(msgpack.packb(value))
+    def give(self, call: Call) -> None:
+        function = call.function
+        try:
+            request = msgpack.packb([function.__module__, function.__name__, call.arguments])
+        except (ValueError, OverflowError):  # such as half a surrogate pair, which cannot travel
+            return
+        self.collect()
+        self._call, call.worker = call, self
+        with suppress(OSError):  # a dead worker shows in `collect`
+            _send(self._input, request)
 
-    def end_input(self) -> None:
-        if not self._input.closed:
-            self.send(None)  # closing is not enough: a forked child may hold the pipe open
-        with suppress(OSError):
-            self._input.close()
-
-    def answers(self) -> Iterator[Any]:
-        self.end_input()
-        yield from msgpack.Unpacker(self._output, read_size=2**18)
-        if self.process.wait() != 0:
-            raise died()
+    def collect(self) -> None:
+        """Wait for the answer that it owes, if any. Silence is no answer."""
+        if self._call:
+            answer = _receive(self._output)
+            if answer is None:
+                raise UnavailableError("a process that shared the work died; run this again")
+            self._call.answer, self._call.worker, self._call = answer, None, None
 
     def stop(self) -> None:
         self.process.kill()
-        self.end_input()
+        with suppress(OSError):
+            self._input.close()
         self._output.close()
         self.process.wait()
 
 
-def died() -> UnavailableError:
-    return UnavailableError("a process that worked on signatures died; run this again")
+class Workers:
+    """A worker for each core, once there is enough to do. Whoever makes this must close it."""
+
+    def __init__(self) -> None:
+        self._workers = deque[Worker]()  # the next in turn is the first
+        self._may_start = True
+
+    def __len__(self) -> int:
+        return len(self._workers)
+
+    def expect(self, microseconds: int) -> bool:
+        """Whether about so much work will be shared. If so, the workers are running."""
+        if not worth_workers(microseconds):
+            return False
+        if self._may_start:
+            self._may_start = False
+            with suppress(OSError):
+                for _ in range(min(cores(), _MAX_WORKERS)):
+                    self._workers.append(Worker())
+            if not all(worker.started() for worker in self._workers):
+                self.close()
+        return bool(self._workers)
+
+    def submit(self, function: Function, *arguments: object) -> Call:
+        call = Call(function, arguments)
+        if self._workers:
+            self._workers[0].give(call)
+            self._workers.rotate(-1)
+        return call
+
+    def map(
+        self, function: Function, tasks: Iterable[Sequence[object]], microseconds: int
+    ) -> Iterator[Any]:
+        """As `starmap`, but it takes one task ahead for each worker."""
+        if not self.expect(microseconds):
+            yield from starmap(function, tasks)
+            return
+        waiting = deque[Call]()
+        for call in self._calls(function, tasks):
+            waiting.append(call)
+            if len(waiting) > len(self._workers):
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+    def _calls(self, function: Function, tasks: Iterable[Sequence[object]]) -> Iterator[Call]:
+        try:
+            for arguments in tasks:
+                yield self.submit(function, *arguments)
+        except Exception as error:  # it waits its turn, since an earlier task's fault comes first
+            yield Call(_raise, [error])
+
+    def close(self) -> None:
+        self._may_start = False
+        while self._workers:
+            self._workers.pop().stop()
 
 
-def serve(work: Callable[[Iterator[Any]], list[Any]]) -> None:
+def _raise(error: Exception) -> None:
+    raise error
+
+
+def _send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(len(message).to_bytes(_LENGTH_BYTES) + message)
+    pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> bytes | None:
+    """None if the other side has gone before its message was whole."""
+    head = pipe.read(_LENGTH_BYTES)
+    length = int.from_bytes(head)
+    message = pipe.read(length) if len(head) == _LENGTH_BYTES else None
+    return message if message is not None and len(message) == length else None
+
+
+def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     """The worker's side."""
-    gc.disable()  # it makes no cycles
-    output = sys.stdout.buffer
-    output.write(_READY)
-    output.flush()
-    with open(sys.stdin.fileno(), "rb", buffering=0) as pipe:
-        values = iter(msgpack.Unpacker(pipe, read_size=2**17).__next__, None)
-        output.writelines(map(msgpack.packb, work(values)))
-    output.flush()
-    os._exit(0)  # the parent is waiting, and there is nothing to tidy
+    answers.write(_READY)
+    answers.flush()
+    while request := _receive(requests):
+        module, name, arguments = msgpack.unpackb(request)
+        try:
+            answer = msgpack.packb(getattr(import_module(module), name)(*arguments))
+        except Exception:
+            answer = _FAILED
+        _send(answers, answer)
+
+
+if __name__ == "__main__":
+    gc.set_threshold(200_000)  # it makes many objects and few cycles
+    serve(sys.stdin.buffer, sys.stdout.buffer)

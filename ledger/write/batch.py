@@ -34,6 +34,7 @@ class Batch:
         self.closing = ExitStack()  # for whoever commits it
         chain.unwritten_from = chain.size
         self.closing.callback(setattr, chain, "unwritten_from", None)
+        self.closing.enter_context(chain.with_workers())
         self._staged, self._held, self._folder = staged, 0, cast(str | None, None)
         self._first_named = chain.holdings.first_named = list[str]()
 

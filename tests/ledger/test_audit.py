@@ -1,8 +1,5 @@
 """What the audit says of damage around the entries, and how it shares out the signatures."""
 
-import os
-import sys
-from contextlib import redirect_stdout
 from unittest.mock import MagicMock
 
 import pytest
@@ -193,85 +190,21 @@ def signed():
     return [(seq, entry.signer, raw) for seq, raw in enumerate(raws)]
 
 
-def test_a_worker_counts_every_signature_and_keeps_the_first_bad_one(signed):
-    assert signature_pool._check(iter([each] for each in signed)) == [(3, 1)]
-
-
-@pytest.mark.parametrize(("short", "batches"), [(0, [[2], [2]]), (1, [])])
-def test_a_long_log_is_dealt_out_in_batches_to_one_worker_a_core(
-    signed, monkeypatch, short, batches
-):
-    started = []
-    monkeypatch.setattr(workers, "cores", lambda: 2)
-    monkeypatch.setattr(workers, "BATCH", 2)
-    monkeypatch.setattr(workers, "Worker", lambda _: started.append(MagicMock()) or started[-1])
-    pool = signature_pool.SignaturePool(workers.WORTH_WORKERS - short)
-    for each in [*signed, signed[0]]:
-        pool.add(*each)
-    sent = [[len(call.args[0]) for call in worker.send.call_args_list] for worker in started]
-    assert sent == batches
-
-
-def test_a_worker_says_that_it_is_ready_and_flushes_its_answers(tmp_path, monkeypatch):
-    (tmp_path / "input").write_bytes(b"\1\2")
-    seen = []
-    monkeypatch.setattr("gc.disable", lambda: None)
-    monkeypatch.setattr("os._exit", lambda _: seen.append((tmp_path / "output").read_bytes()))
-    descriptor = os.open(tmp_path / "input", os.O_RDONLY)
-    with (tmp_path / "output").open("w") as output, redirect_stdout(output):
-        monkeypatch.setattr(sys, "stdin", MagicMock(fileno=lambda: descriptor))
-        workers.serve(
-            lambda values: seen.append((tmp_path / "output").read_bytes()) or [sum(values)]
-        )
-    assert seen == [b"ready\n", b"ready\n\3"]
-
-
-def test_of_several_forged_signatures_the_first_is_named(signed, monkeypatch):
-    monkeypatch.setattr(workers, "BATCH", 1)
-    pool = signature_pool.SignaturePool(0)
+@pytest.mark.parametrize("batch", [1, 2, 9])
+def test_of_several_forged_signatures_the_first_is_named(signed, monkeypatch, batch):
+    monkeypatch.setattr(signature_pool, "BATCH", batch)
+    pool = signature_pool.SignaturePool(workers.Workers(), 0)
     for each in [*signed, (3, *signed[1][1:])]:
         pool.add(*each)
-    assert pool.first_bad() == 1
+    assert pool.first_bad() == pool.first_bad() == 1
 
 
-def test_a_closed_pool_leaves_no_worker_running(monkeypatch):
+@pytest.mark.parametrize(("signatures", "started"), [(3999, 0), (4000, 2)])
+def test_only_a_long_log_starts_workers(monkeypatch, signatures, started):
     monkeypatch.setattr(workers, "cores", lambda: 2)
-    monkeypatch.setattr(workers, "Worker", started := MagicMock())
-    signature_pool.SignaturePool(workers.WORTH_WORKERS).close()
-    assert started.return_value.stop.call_count == 2
-
-
-def test_where_workers_cannot_start_the_signatures_are_checked_here(signed, monkeypatch):
-    monkeypatch.setattr(workers, "cores", lambda: 2)
-    monkeypatch.setattr(sys, "executable", "true")
-    pool = signature_pool.SignaturePool(workers.WORTH_WORKERS)
-    for each in signed:
-        pool.add(*each)
-    assert pool.first_bad() == 1
-
-
-@pytest.mark.parametrize(
-    ("short", "cores", "is_frozen", "is_worth"),
-    [(0, 2, False, True), (1, 2, False, False), (0, 1, False, False), (0, 2, True, False)],
-)
-def test_workers_need_enough_work_a_second_core_and_an_interpreter(
-    monkeypatch, short, cores, is_frozen, is_worth
-):
-    monkeypatch.setattr(workers, "cores", lambda: cores)
-    monkeypatch.setattr(sys, "frozen", is_frozen, raising=False)
-    assert workers.worth_workers(workers.WORTH_WORKERS - short) == is_worth
-
-
-@pytest.mark.parametrize(("counted", "cores"), [(4, 4), (None, 1)])
-def test_cores_are_counted_where_there_is_no_affinity(monkeypatch, counted, cores):
-    monkeypatch.delattr("os.sched_getaffinity", raising=False)
-    monkeypatch.setattr("os.cpu_count", lambda: counted)
-    assert workers.cores() == cores
-
-
-def test_cores_are_those_that_the_process_may_use(monkeypatch):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(999), raising=False)
-    assert workers.cores() == 999
+    monkeypatch.setattr(workers, "Worker", worker := MagicMock())
+    signature_pool.SignaturePool(workers.Workers(), signatures)
+    assert worker.call_count == started
 
 
 def test_an_observer_sees_each_entry_and_progress_is_optional(lab, monkeypatch):

@@ -1,5 +1,6 @@
 """Whatever is done to the files of a ledger, verification fails."""
 
+import os
 from itertools import combinations, pairwise
 
 import msgpack
@@ -8,7 +9,7 @@ import pytest
 import idkmesh_ledger
 from idkmesh_ledger.ledger.format.entry import DOMAIN
 from idkmesh_ledger.ledger.format.segments import frame, unframe
-from idkmesh_ledger.ledger.verify import workers
+from idkmesh_ledger.ledger.verify import signature_pool, workers
 from idkmesh_ledger.ledger.verify.strays import GIT_FILES
 from idkmesh_ledger.ledger.write.signers import SeedSigner
 from idkmesh_ledger.store.errors import UnavailableError
@@ -157,7 +158,7 @@ def test_a_signed_entry_outside_the_format_is_malformed(small, changes):
 @pytest.fixture
 def two_workers(monkeypatch):
     monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
-    monkeypatch.setattr(workers, "BATCH", 2)
+    monkeypatch.setattr(signature_pool, "BATCH", 2)
     monkeypatch.setattr(workers, "cores", lambda: 2)
 
 
@@ -174,14 +175,18 @@ def test_worker_processes_find_a_forged_signature(small, two_workers, seq):
     assert small.findings() == [("bad-signature", seq)]
 
 
-def test_a_worker_that_dies_is_no_pass(small, two_workers, monkeypatch):
-    monkeypatch.setattr(workers.Worker, "end_input", lambda self: self.process.kill())
-    done = small.cli("verify-chain", "--json")
-    assert (done.code, done.codes) == (3, ["unavailable"])
+@pytest.mark.parametrize("ending", ["kill", "close"])
+def test_a_worker_that_dies_or_ends_well_without_checking_is_no_pass(
+    small, two_workers, monkeypatch, ending
+):
+    def end_at_once(worker):
+        assert has_started(worker)
+        worker.process.kill() if ending == "kill" else os.write(worker._input.fileno(), bytes(8))
+        worker.process.wait()
+        return True
 
-
-def test_a_worker_that_ends_well_without_checking_is_no_pass(small, two_workers, monkeypatch):
-    monkeypatch.setattr(workers.Worker, "send", lambda self, batch: None)
+    has_started = workers.Worker.started
+    monkeypatch.setattr(workers.Worker, "started", end_at_once)
     done = small.cli("verify-chain", "--json")
     assert (done.code, done.codes) == (3, ["unavailable"])
 
