@@ -107,6 +107,11 @@ def unpack(data: bytes) -> Any:
     return value
 
 
+def unpack_again(data: bytes) -> Any:
+    """As `decode`, for bytes that have passed it before."""
+    return msgpack.unpackb(data)
+
+
 def decoded(value: Any, depth: int = 1) -> Any:
     """Finish checking a value that `unpack` gave."""
     try:

@@ -37,6 +37,11 @@ class Entry(NamedTuple):
     def id(self) -> str:
         return "b3:" + self.digest.hex()
 
+    def as_row(self, row: int, kind: str, body: dict[str, Any], objects: list[bytes]) -> "Entry":
+        """The entry that one of its rows stands for."""
+        _, _, _, prev, seq, signer, time, raw, digest, _, is_kept = self
+        return Entry(body, kind, objects, prev, seq, signer, time, raw, digest, row, is_kept)
+
 
 def check_size(size: int) -> None:
     if size > MAX_ENTRY_BYTES:

@@ -5,7 +5,7 @@ It reads no clock and no file; objects come through `Source`. What a kind means 
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, starmap
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
@@ -41,7 +41,7 @@ class Kind(NamedTuple):
     since: int = 1  # the first rules version that has it
     check_version: Callable[[dict[str, Any]], None] | None = None  # sees a body before its schema
     rules_of: Callable[["Chain", dict[str, Any]], int] | None = None  # if not those in force
-    rows: Callable[["Chain", Entry], Iterator[Entry]] | None = None  # if it stands for many entries
+    rows: Callable[["Chain", Entry, bool], Iterator[Entry]] | None = None  # see `Chain.unpacked`
     on_branch: Callable[..., object] | None = None  # what else it does on a forked branch
     row_count: str | None = None  # the body field that says how many rows it has
 
@@ -220,13 +220,17 @@ class Chain:
                 held = named
         self.kinds[first.kind].rule(self, *run)
         if self.observer:
-            for each in chain.from_iterable(map(self.unpacked, run)):
-                self.observer(each)
+            for entry in run:
+                for each in self.unpacked(entry, is_accepted=True):
+                    self.observer(each)
 
-    def unpacked(self, entry: Entry) -> Iterable[Entry]:
-        """The entries that a well-shaped one stands for. Most stand for themselves."""
+    def unpacked(self, entry: Entry, is_accepted: bool = False) -> Iterable[Entry]:
+        """The entries that a well-shaped one stands for. Most stand for themselves.
+
+        The objects of one that its rule has accepted need no second check.
+        """
         rows = self.kinds[entry.kind].rows
-        return rows(self, entry) if rows else (entry,)
+        return rows(self, entry, is_accepted) if rows else (entry,)
 
     def _hold(self, entry: Entry, kind: Kind) -> None:
         if entry.objects != kind.objects(entry.body):

@@ -163,10 +163,14 @@ class Column:
         """One record, or several back to back."""
         page = self._pages.edit(self._names[position // _COLUMN_PAGE], bytearray)
         start = position % _COLUMN_PAGE * self._width
+        end = start + len(records)
+        if end <= len(page):
+            page[start:end] = records
+            return
         if len(page) < start:
             page += bytes(start - len(page))
         room = _COLUMN_PAGE * self._width - start
-        page[start : start + len(records)] = records[:room]
+        page[start:end] = records[:room]
         if len(records) > room:
             self.set(position + room // self._width, records[room:])
 

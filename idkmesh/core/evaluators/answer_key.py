@@ -47,15 +47,6 @@ class AnswerKey(Evaluator):
         value = candidate.get(plan["field"])
         return b"" if value is None else answer_fingerprint(value)
 
-    def score_answer(self, cohort: Cohort, position: int, answer: bytes) -> float | None:
-        if cohort.definition.key is None:
-            return None
-        right = self.key(cohort.chain, cohort.definition.key).kept(position)
-        return float(self._is_right(cohort.plan, right, answer))
-
-    def _is_right(self, plan: Plan, kept_of_key: bytes, answer: bytes) -> bool:
-        return answer == kept_of_key
-
     def score_turns_on(self, cohort: Cohort, position: int, answer: bytes, text: str) -> list[str]:
         plan = cohort.plan
         later_answer = self._answer_in_unicode_17(plan, text) if text else answer

@@ -69,6 +69,11 @@ class Evaluator(ABC):
         """What this evaluator keeps of the key with these records."""
         return key_in_form(chain, digest, "fingerprints")
 
+    def open_key(self, cohort: Cohort) -> Key | None:
+        """The key that it scores a cohort by. None if it scores by none, or that is sealed."""
+        digest = cohort.definition.key
+        return self.key(cohort.chain, digest) if self.has_key and digest else None
+
     def take_key(self, chain: Chain, digest: str, items: int) -> None:
         """Check a key's records, and keep what scoring will need of them."""
         self.key(chain, digest).take(items, self._kept_of_key)
@@ -102,7 +107,15 @@ class Evaluator(ABC):
 
     def score_answer(self, cohort: Cohort, position: int, answer: bytes) -> float | None:
         """The score of such an answer to an item. None if there is no open key to give one."""
-        return None
+        key = self.open_key(cohort)
+        return self.score_by(key, cohort.plan, position, answer) if key else None
+
+    def score_by(self, key: Key, plan: Plan, position: int, answer: bytes) -> float:
+        """The same, for one who has the cohort's `open_key` at hand."""
+        return float(self._is_right(plan, key.kept(position), answer))
+
+    def _is_right(self, plan: Plan, kept_of_key: bytes, answer: bytes) -> bool:
+        return answer == kept_of_key
 
     def score_turns_on(self, cohort: Cohort, position: int, answer: bytes, text: str) -> list[str]:
         """The characters at issue, if that score is another in Unicode 17. See `undecidable.py`."""

@@ -122,7 +122,7 @@ class Cohort:
     def define(self, definition: Definition) -> None:
         """Replace the definition."""
         self.chain.pages.put(f"definition/{self.number}", definition)
-        for derived in ("definition", "items", "is_mesh", "plan"):
+        for derived in ("definition", "items", "is_mesh", "plan", "has_sample"):
             vars(self).pop(derived, None)
 
     def under(self, terms: AmendedTerms) -> "Cohort":
@@ -197,7 +197,7 @@ class Cohort:
         if self.has_sample:
             self._sample.write(self._sample_by(draw.randomness))
 
-    @property
+    @cached_property
     def has_sample(self) -> bool:
         """Whether only the items that its draw picks count."""
         body = self.definition.body

@@ -44,12 +44,13 @@ class Key:
 
     def dependent_texts(self, position: int) -> list[str]:
         """The item's answers, if a later Unicode may normalise or fold one otherwise. Else none."""
-        packed = self._dependent.get(position) if self._has_dependent_texts else b""
+        packed = self._dependent.get(position) if self.has_dependent_texts else b""
         texts: list[str] = msgpack.unpackb(packed) if packed else []
         return texts
 
     @cached_property
-    def _has_dependent_texts(self) -> bool:
+    def has_dependent_texts(self) -> bool:
+        """Whether any item has such answers. Few keys do."""
         return self._dependent.has_any(self._count.read())
 
 

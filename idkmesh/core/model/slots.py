@@ -1,5 +1,6 @@
 """A track's outcomes: one fixed-width record for each item, arm, repeat and try."""
 
+import itertools
 import struct
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -35,7 +36,7 @@ class Try(NamedTuple):
     score: float  # 0 if it has none
     content_hash: bytes  # of all that it says
     answer_hash: bytes  # of its answer alone, without what two honest machines record differently
-    metrics: bytes  # as `Slots.packed_metrics` gives them
+    metrics: bytes  # as `packed_metrics` gives them
 
     def with_score(self, status: int, score: float) -> "Try":
         """The same try, with another status and score."""
@@ -44,6 +45,11 @@ class Try(NamedTuple):
 
 
 _as_try = partial(tuple.__new__, Try)  # as `Try._make`, in half the time
+
+
+def packed_metrics(names: Sequence[str], metrics: Metrics) -> bytes:
+    """An outcome's metrics as a `Try` holds them: those that the cohort declares, in order."""
+    return b"".join(map(_METRIC.pack, map(metrics.get, names, itertools.repeat(nan))))
 
 
 class Slot(NamedTuple):
@@ -88,7 +94,7 @@ class Slots:
         self._record = struct.Struct(
             f"<B?Qd{CONTENT_HASH_BYTES}s{ANSWER_HASH_BYTES}s{metric_bytes}s"
         )
-        self.empty_try = Try(EMPTY, False, 0, 0.0, b"", b"", self.packed_metrics({}))
+        self.empty_try = Try(EMPTY, False, 0, 0.0, b"", b"", packed_metrics(self._metrics, {}))
         self._columns = [
             _ArmColumns(pages, f"slots/{track}/{number}", self._record.size, self._values)
             for number in range(len(arms))
@@ -122,10 +128,6 @@ class Slots:
                 break
             found.append(_as_try(self._record.unpack(record)))
         return found
-
-    def packed_metrics(self, metrics: Metrics) -> bytes:
-        """An outcome's metrics as a `Try` holds them: those that the cohort declares, in order."""
-        return b"".join([_METRIC.pack(metrics.get(name, nan)) for name in self._metrics])
 
     def metrics_of(self, tries: Sequence[Try]) -> dict[str, Sequence[float]]:
         """For each of the cohort's metrics, its value in each try, or NaN where it has none."""

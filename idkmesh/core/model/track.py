@@ -319,18 +319,20 @@ class Track:
         return number
 
     def slot_for(self, outcome: Outcome) -> Slot:
-        """The slot that an outcome is for. Refuses an item, arm or repeat that was not frozen."""
+        """The slot that an outcome is for."""
+        return self.slot_of(outcome.item, outcome.arm, outcome.repeat)
+
+    def slot_of(self, item: str, arm: str, repeat: int) -> Slot:
+        """The slot of this item, arm and repeat. Refuses one that was not frozen."""
         cohort, repeats = self.cohort, self.slots.repeats
-        slot = Slot(cohort.position(outcome.item), self.arm_number(outcome.arm), outcome.repeat)
-        if not 1 <= outcome.repeat <= repeats:
-            detail = f"{cohort.id} has repeats 1 to {repeats}, and no repeat {outcome.repeat}"
+        slot = Slot(cohort.position(item), self.arm_number(arm), repeat)
+        if not 1 <= repeat <= repeats:
+            detail = f"{cohort.id} has repeats 1 to {repeats}, and no repeat {repeat}"
             raise refuse("unknown-slot", detail)
         if cohort.has_sample and slot.position not in cohort.counted:
-            raise refuse("unknown-slot", f"item {outcome.item!r} of {cohort.id} was not drawn")
-        task = cohort.definition.tasks.get(outcome.item)
-        if task and outcome.arm not in task.arms:
-            detail = f"{outcome.item} declares only the arms {some(task.arms, 10)}"
-            raise refuse("unknown-slot", detail)
+            raise refuse("unknown-slot", f"item {item!r} of {cohort.id} was not drawn")
+        if cohort.is_mesh and arm not in (arms := cohort.definition.tasks[item].arms):
+            raise refuse("unknown-slot", f"{item} declares only the arms {some(arms, 10)}")
         return slot
 
     def takes_another(self, tries: list[Try]) -> bool:

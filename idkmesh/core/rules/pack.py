@@ -1,13 +1,13 @@
 """`pack`: many outcomes under one signature. Each row is judged as an `outcome` entry would be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
 from idkmesh_ledger import schemas
-from idkmesh_ledger.core.model.bodies import OutcomeBody, PackBody, Signed
-from idkmesh_ledger.core.model.chunks import Row, rows_in_chunk
+from idkmesh_ledger.core.model.bodies import OutcomeBody, PackBody, Payload, Signed
+from idkmesh_ledger.core.model.chunks import Chunk, Said, read_chunk, read_chunk_again
 from idkmesh_ledger.core.model.cohort import frozen_cohort
 from idkmesh_ledger.core.model.manifests import DIGESTS
 from idkmesh_ledger.core.model.outcome import outcome_in, outcome_with
@@ -20,11 +20,13 @@ from idkmesh_ledger.core.rules.kept import (
     note_first_result,
     note_results,
 )
-from idkmesh_ledger.ledger.format.compression import decompress
+from idkmesh_ledger.core.rules.summary import Summary, summarised_chunk
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED
+
+_MICROSECONDS_A_ROW = 20  # about what it takes to read and summarise one
 
 
 class RowRefusedError(RefusedError):
@@ -45,12 +47,19 @@ def rule(chain: Chain, entry: Signed[PackBody]) -> None:
     # 3. Its delivery passes checks 2 to 5 of an outcome.
     intake = outcome_rule.open_intake(track, entry)
     # 4. Its chunks are sound, and hold as many rows as it states.
-    for number, row in enumerate(_rows(chain, entry, cohort.version.number)):
-        if "detached" in row.payload:
-            chain.holdings.hold(row.payload["detached"], ATTACHED, entry.seq)
-        # 5. Each row passes checks 6 to 12 of an outcome.
+    rows = _counted_rows(chain, entry.body, _summarised_chunks(intake, entry))
+    for number, (item, arm, repeat, attempt, said) in enumerate(rows):
+        detached = said.get("detached") if isinstance(said, dict) else said.detached
+        if detached:
+            chain.holdings.hold(detached, ATTACHED, entry.seq)
+        # 5. Each row passes checks 6 to 12 of an outcome. One with a summary has passed 9 to 11.
         try:
-            outcome_rule.record_outcome(intake, outcome_with(*row), entry.seq)
+            if isinstance(said, Summary):
+                slot, earlier = outcome_rule.open_slot(intake, item, arm, repeat, attempt)
+                outcome_rule.fill_slot(intake, arm, slot, earlier, said, entry.seq)
+            else:
+                outcome = outcome_with(item, arm, repeat, attempt, said)
+                outcome_rule.record_outcome(intake, outcome, entry.seq)
         except RefusedError as error:
             raise _at_row(error, number) from None
 
@@ -62,19 +71,39 @@ def _at_row(cause: RefusedError, row: int) -> RowRefusedError:
     return error
 
 
-def _rows(chain: Chain, entry: Signed[PackBody], rules: int | None = None) -> Iterator[Row]:
-    holdings, stated, counted = chain.holdings, entry.body["count"], 0
+def _stored_chunks(chain: Chain, entry: Signed[PackBody]) -> Iterator[tuple[str, bytes, bool]]:
+    """Each chunk's digest, its object, and whether that is compressed."""
+    holdings = chain.holdings
     holdings.hold(entry.body["chunks"], NEEDED, entry.seq)
     for digest in DIGESTS.read(chain, entry.body["chunks"]):
         holdings.hold(digest, NEEDED, entry.seq)
-        try:
-            rows = rows_in_chunk(_chunk(chain, entry.body, digest), rules)
-        except ValueError as error:
-            raise refuse("malformed", f"chunk {digest}: {error}") from None
-        counted += len(rows)
+        # It is read whole, so its digest is checked before it is unpacked.
+        yield digest, holdings.read(digest), "compression" in entry.body
+
+
+def _summarised_chunks(
+    intake: outcome_rule.Intake, entry: Signed[PackBody]
+) -> Iterator[Chunk[Summary | Payload]]:
+    chain, cohort = intake.track.chain, intake.track.cohort
+    terms = None if cohort.is_mesh else intake.summariser.terms  # a task's checks read state
+    tasks = ((*stored, cohort.version.number, terms) for stored in _stored_chunks(chain, entry))
+    work = int(entry.body["count"]) * _MICROSECONDS_A_ROW
+    for lists in chain.map(summarised_chunk, tasks, work):
+        chunk = Chunk(*lists)
+        # From a worker, a summary comes as the list of its fields.
+        said = [Summary._make(each) if type(each) is list else each for each in chunk.payloads]
+        yield chunk._replace(payloads=said)
+
+
+def _counted_rows(
+    chain: Chain, pack: PackBody, chunks: Iterable[Chunk[Said]]
+) -> Iterator[tuple[str, str, int, int, Said]]:
+    stated, counted = pack["count"], 0
+    for chunk in chunks:
+        counted += len(chunk.items)
         if counted > stated:
             break
-        for row in rows:
+        for row in chunk.rows():
             yield row
             if chain.on_row:
                 chain.on_row(0.5 if chain.observer else 1)  # an observer has each read again
@@ -82,19 +111,26 @@ def _rows(chain: Chain, entry: Signed[PackBody], rules: int | None = None) -> It
         raise refuse("malformed", f"it does not have the {stated} rows that it states")
 
 
-def _chunk(chain: Chain, pack: PackBody, digest: str) -> bytes:
-    stored = chain.holdings.read(digest)  # whole, so its digest is checked before it is unpacked
-    return decompress(stored) if "compression" in pack else stored
+def _rows(
+    chain: Chain, entry: Signed[PackBody], is_accepted: bool = False
+) -> Iterator[tuple[str, str, int, int, Payload]]:
+    chunks = (
+        read_chunk_again(stored, is_compressed)
+        if is_accepted
+        else read_chunk(digest, stored, is_compressed, rules=None)
+        for digest, stored, is_compressed in _stored_chunks(chain, entry)
+    )
+    return _counted_rows(chain, entry.body, chunks)
 
 
-def as_entries(chain: Chain, pack: Entry) -> Iterator[Entry]:
+def as_entries(chain: Chain, pack: Entry, is_accepted: bool = False) -> Iterator[Entry]:
     """Each row as the `outcome` entry that it stands for, under the pack's own seq and id."""
     delivery = {name: pack.body[name] for name in outcome_rule.DELIVERY_FIELDS if name in pack.body}
-    for number, row in enumerate(_rows(chain, cast(Signed[PackBody], pack))):
-        slot = {"item": row.item, "arm": row.arm, "repeat": row.repeat, "try": row.attempt}
-        body = {**delivery, **slot, **row.payload}
-        objects = chain.kinds["outcome"].objects(body)
-        yield pack._replace(body=body, kind="outcome", objects=objects, row=number)
+    objects_of = chain.kinds["outcome"].objects
+    rows = _rows(chain, cast(Signed[PackBody], pack), is_accepted)
+    for number, (item, arm, repeat, attempt, payload) in enumerate(rows):
+        body = {**delivery, "item": item, "arm": arm, "repeat": repeat, "try": attempt, **payload}
+        yield pack.as_row(number, "outcome", body, objects_of(body))
 
 
 def on_branch(kept: Kept[PackBody]) -> None:

@@ -36,8 +36,8 @@ from idkmesh_ledger.core.model.track import Track, later_tracks, tracks_of
 from idkmesh_ledger.core.rules import boxes, pairwise
 from idkmesh_ledger.core.rules.files import hold_for_good, require_plain_paths
 from idkmesh_ledger.core.rules.kept import Kept, note_every_item_exposed, note_results
-from idkmesh_ledger.core.rules.outcome import require_in_range, require_values
 from idkmesh_ledger.core.rules.standings import require_published_are_true
+from idkmesh_ledger.core.rules.summary import require_in_range, require_values
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
