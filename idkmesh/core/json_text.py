@@ -53,10 +53,8 @@ def parse_json_text(text: str, name: str, first_line: int = 1, *, lax: bool = Fa
     `lax` lets NaN, infinities and lone surrogates through. Harnesses write them in parts of their
     logs that nothing here reads, so the caller checks the values that it takes.
     """
-    # Where Python's own limit is ours, it does the counting, three times as fast.
-    counts_digits = sys.get_int_max_str_digits() != MAX_DIGITS
     try:
-        value = _decoder(lax, counts_digits).decode(text)
+        value = decoder_for(lax).decode(text)
     except json.JSONDecodeError as error:
         fault = _syntax_fault(error)
     except (ValueError, RecursionError):
@@ -114,6 +112,12 @@ def _whole_number(text: str) -> int:
             f"this Python is set to read numbers of up to {sys.get_int_max_str_digits():,} digits, "
             "and the JSON has a longer one. Unset PYTHONINTMAXSTRDIGITS, and try again."
         ) from None
+
+
+def decoder_for(lax: bool) -> json.JSONDecoder:
+    """It refuses what `parse_json_text` does, except lone surrogates and deep nesting."""
+    # Where Python's own limit is ours, it does the counting, three times as fast.
+    return _decoder(lax, counts_digits=sys.get_int_max_str_digits() != MAX_DIGITS)
 
 
 @cache

@@ -3,8 +3,10 @@
 import io
 import marshal
 import weakref
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import accumulate, chain, islice, pairwise, repeat, starmap
+from operator import attrgetter
 from typing import IO, Any, TypeVar, overload
 
 from idkmesh_ledger.store.errors import UnavailableError
@@ -65,14 +67,14 @@ def _temporary_file() -> IO[bytes]:
 class SpooledRows(Sequence[RowT]):
     """A sequence of rows that waits on disk when it is long. It is quickest read in order.
 
-    A row is a tuple, or a named tuple, of plain data. Do not change one that you have read: it may
-    be the sequence's own, or a copy.
+    The rows are tuples of one length, or named tuples, of plain data. Do not change one that you
+    have read: it may be the sequence's own, or a copy.
     """
 
     def __init__(self, row_type: type[RowT], rows: Iterable[RowT] = ()) -> None:
         self._row_type = row_type
-        self._spool: Spool | None = None  # the full blocks, of BLOCK_ROWS each
-        self._block_ends: list[int] = []  # their offsets in the spool
+        self._spool: Spool | None = None  # the full blocks, of BLOCK_ROWS each, a column at a time
+        self._offsets: list[array[int]] = []  # for each block, where its columns start and end
         self._tail: list[RowT] = []  # the rows after the last full block
         self._last_read: tuple[int, list[RowT]] = -1, []  # a block's number, and its rows
         self.extend(rows)
@@ -95,25 +97,33 @@ class SpooledRows(Sequence[RowT]):
     def _store_tail(self) -> None:
         if self._spool is None:
             self._spool = Spool()
-        self._spool.append(marshal.dumps(list(map(tuple, self._tail))))
-        self._block_ends.append(self._spool.size)
+        columns = list(map(marshal.dumps, zip(*self._tail, strict=True)))
+        self._offsets.append(array("Q", accumulate(map(len, columns), initial=self._spool.size)))
+        self._spool.append(b"".join(columns))
         self._tail = []
 
+    def _load(self, start: int, end: int) -> tuple[Any, ...]:
+        assert self._spool
+        column: tuple[Any, ...] = marshal.loads(self._spool.read(start, end - start))
+        return column
+
     def _block(self, number: int) -> list[RowT]:
-        if self._spool is None or number == len(self._block_ends):
+        if number == len(self._offsets):
             return self._tail
-        start = self._block_ends[number - 1] if number else 0
-        encoded = self._spool.read(start, self._block_ends[number] - start)
-        rows: list[RowT] = marshal.loads(encoded)
-        if self._row_type is tuple:
-            return rows
-        return list(map(tuple.__new__, repeat(self._row_type), rows))
+        columns = starmap(self._load, pairwise(self._offsets[number]))
+        return list(map(tuple.__new__, repeat(self._row_type), zip(*columns, strict=True)))
+
+    def column(self, name: str) -> Iterator[Any]:
+        """One field of each named tuple. The other fields are not loaded."""
+        at = getattr(self._row_type, "_fields", ()).index(name)
+        stored = (self._load(offsets[at], offsets[at + 1]) for offsets in self._offsets)
+        return chain(chain.from_iterable(stored), map(attrgetter(name), self._tail))
 
     def __len__(self) -> int:
-        return len(self._block_ends) * BLOCK_ROWS + len(self._tail)
+        return len(self._offsets) * BLOCK_ROWS + len(self._tail)
 
     def __iter__(self) -> Iterator[RowT]:
-        return chain.from_iterable(map(self._block, range(len(self._block_ends) + 1)))
+        return chain.from_iterable(map(self._block, range(len(self._offsets) + 1)))
 
     @overload
     def __getitem__(self, index: int) -> RowT: ...
@@ -135,3 +145,8 @@ class SpooledRows(Sequence[RowT]):
         if not isinstance(other, list | SpooledRows):
             return NotImplemented
         return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=True))
+
+
+def column_of(rows: Iterable[tuple[Any, ...]], name: str) -> Iterator[Any]:
+    """One field of each of these named tuples, whether or not they are spooled."""
+    return rows.column(name) if isinstance(rows, SpooledRows) else map(attrgetter(name), rows)

@@ -1,6 +1,7 @@
 """Reading a table in pieces, with its rows on disk, gives what reading it in one does."""
 
 import gzip
+import itertools
 import json
 import random
 import tracemalloc
@@ -19,6 +20,7 @@ from idkmesh_ledger.readers.recurring import recurring
 from idkmesh_ledger.readers.results import read_results
 from idkmesh_ledger.readers.rows import Frozen, Options
 from idkmesh_ledger.readers.tables import file as table_file
+from idkmesh_ledger.readers.tables import json_lines
 from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.record import checking, sources
@@ -217,3 +219,36 @@ def test_a_file_that_stays_on_disk_is_recorded_searched_and_reproduced(lab, monk
     lab.freeze(packed=True)
     assert lab.record(rows("A", ["q1"]) + rows("B"))["recorded"] == 8
     assert lab.ok("reproduce")["reproduced"][0]["scores"] == 8
+
+
+@pytest.mark.parametrize("count", range(8))
+def test_one_column_of_rows_is_the_same_whether_or_not_they_are_spooled(count):
+    listed = [Item(str(number), f"g{number}", {}) for number in range(count)]
+    for given in (listed, spool.SpooledRows(Item, listed)):
+        assert list(spool.column_of(given, "group")) == [item.group for item in listed]
+
+
+def nested(depth):
+    return '{"a": ' * depth + "1" + "}" * depth
+
+
+ODD_LINES = [
+    *('{"a": "\\ud83d\\ude00"}', '{"a": "\\ud83d"}', '{"\\ude00": 1}', '{"a" : "b\\": :"}'),
+    *('{"a": 1, "a": 1}', '{"a": [{"b": 1, "b": 2}]}', '{"a": [{}', "{}]}", "{},{}", "{} x", "[]"),
+    *('{"a": NaN}', '{"a": [1e400]}', ' {"a": 1.5}\r', "\u00a0{}", "", "7", nested(24), nested(25)),
+    *(f'{{"a": [{number}]}}' for number in (2**64 - 1, 2**64, -(2**63), -(2**63) - 1, "9" * 5000)),
+]
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+def test_lines_that_are_checked_at_once_read_as_they_do_one_by_one(gaps, monkeypatch):
+    def read(lines):
+        try:
+            return repr(list(json_lines.read_json_lines(["\n".join([*lines, "{}\n"])], "r", gaps)))
+        except InputError as error:
+            return str(error)
+
+    pairs = list(itertools.product(ODD_LINES, repeat=2))
+    at_once = list(map(read, pairs))
+    monkeypatch.setattr(json_lines, "_ordinary_rows", lambda lines, gaps: None)
+    assert at_once == list(map(read, pairs))

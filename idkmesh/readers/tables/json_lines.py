@@ -1,27 +1,21 @@
 """The rows of JSON Lines, a piece of the file at a time."""
 
-import math
-import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
-from idkmesh_ledger.core.json_text import parse_json_text
-from idkmesh_ledger.readers.tables.json_shapes import UNCHECKED
-from idkmesh_ledger.readers.tables.values import INTEGERS, Fields, storable
-from idkmesh_ledger.store.errors import InputError
+import msgpack
 
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD]")
-_SPACED_COLON = re.compile(r":(?<=\s:)")
+from idkmesh_ledger.core.json_text import decoder_for, nests_deeper, parse_json_text
+from idkmesh_ledger.readers.tables.values import MAX_NESTING, Fields, storable
+from idkmesh_ledger.store.errors import InputError, UnavailableError
 
 
 def read_json_lines(pieces: Iterable[str], name: str, gaps: bool) -> Iterator[tuple[int, Fields]]:
     """Each line's number and row, as an entry can hold it. `gaps` lets NaN through."""
     first_line = 1
     for piece in pieces:
-        lines = _split(piece.rstrip())
-        flat_rows = _flat_rows(lines)
-        if flat_rows is not None:
-            yield from enumerate(flat_rows, first_line)
+        rows = _ordinary_rows(_split(piece.rstrip()), gaps)
+        if rows is not None:
+            yield from enumerate(rows, first_line)
         else:
             for number, row in json_lines(piece, name, first_line, lax=gaps):
                 yield number, storable(row, f"{name}, line {number}", gaps=gaps)
@@ -45,28 +39,20 @@ def _split(text: str) -> list[str]:
     return text.split("\n" if "\n" in text else "\r")
 
 
-def _flat_rows(lines: list[str]) -> list[Fields] | None:
-    """Rows with nothing nested, parsed in one call, which is several times quicker.
+def _ordinary_rows(lines: list[str], gaps: bool) -> list[Fields] | None:
+    """The row on each line, all checked at once, which is several times quicker.
 
-    None unless parsing and checking each line would surely give the same.
+    None if a line is blank or has a fault, or if `storable` would change a row.
     """
-    joined = ",\n".join(lines)
-    if _SURROGATE_ESCAPE.search(joined) or _SPACED_COLON.search(joined):
-        return None
+    texts = [line.strip(" \t\r") for line in lines]
     try:
-        rows: list[Fields] = UNCHECKED.decode(f"[{joined}]")
-        values = list(chain.from_iterable(map(dict.values, rows)))
-    except (ValueError, TypeError, RecursionError):
+        parsed = list(map(decoder_for(gaps).raw_decode, texts))
+        rows = [row for row, _ in parsed]
+        msgpack.packb(rows)  # it refuses a lone surrogate, and an integer beyond 64 bits
+    except (ValueError, OverflowError, RecursionError, UnavailableError):
         return None
-    # Every key ends in '":', so a duplicate leaves more of those than there are values.
-    if joined.count('":') != len(values) or not {dict, list}.isdisjoint(map(type, values)):
-        return None
-    # With nothing nested, a brace that opens a line opens a row.
-    if len(rows) != len(lines) or not {line[:1] for line in lines[1:]} <= {"{"}:
-        return None
-    numbers = [value for value in values if type(value) is not str and value]
-    in_range = not numbers or INTEGERS.start <= min(numbers) <= max(numbers) < INTEGERS.stop
-    try:
-        return rows if in_range and math.isfinite(sum(numbers)) else None
-    except OverflowError:
-        return None
+    fill_their_lines = [end for _, end in parsed] == list(map(len, texts))
+    are_objects = set(map(type, rows)) == {dict}
+    if fill_their_lines and are_objects and not nests_deeper(rows, MAX_NESTING + 1):
+        return rows
+    return None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from idkmesh_ledger.core.model.manifests import Source
 from idkmesh_ledger.core.model.outcome import Outcome
+from idkmesh_ledger.readers.spool import column_of
 from idkmesh_ledger.store.objects import Blob
 
 if TYPE_CHECKING:  # most imports run no script
@@ -27,7 +28,7 @@ class Imported:
     undrawn: int = 0  # how many further rows were for items that were not drawn
 
     def __post_init__(self) -> None:
-        self.arms = list(dict.fromkeys(outcome.arm for outcome in self.outcomes))
+        self.arms = list(dict.fromkeys(column_of(self.outcomes, "arm")))
 
     def place_of(self, row_number: int) -> str:
         """Where the user's file has a row, for a message."""
