@@ -81,7 +81,7 @@ $(TOOLS)/graders/%:
 wine: $(VENV)/.test $(TOOLS)/.windows
 	$(BIN)/pytest -m interop -raP tests/interop/test_wine.py
 
-bench: $(VENV)/.bench $(TOOLS)/.programs $(TOOLS)/.hypercore $(TOOLS)/.release-2
+bench: $(VENV)/.bench $(TOOLS)/.programs $(TOOLS)/.hypercore $(TOOLS)/.release-1 $(TOOLS)/.release-2
 	PATH="$(TOOLS)/node/bin:$$PATH" NODE_PATH="$(TOOLS)/hypercore/node_modules" \
 		$(BIN)/python benchmarks/run.py $(ONLY)
 

@@ -1,19 +1,23 @@
-"""One entry for each outcome: beside other signed logs, and one commit at a time."""
+"""One entry for each outcome: beside other signed logs and release 1, and one commit at a time."""
 
+import json
 import os
 import statistics
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from unittest import mock
 
 import peers
-from measuring import PROGRAM, Settings, measure, show, verify
-from workload import Workload, write_json_lines
+from measuring import PROGRAM, REPOSITORY, Settings, measure, show, verify
+from workload import Row, Workload, write_json_lines
 
 import idkmesh_ledger
 
 SINGLES, GIT_COMMITS = 2000, 200
+RELEASE_1 = REPOSITORY / ".tools" / "release-1" / "bin"
+SINGLE_APPENDS = Path(__file__).with_name("single_appends.py")
 
 
 def _single_appends(folder: Path, workload: Workload, count: int) -> float:
@@ -65,6 +69,10 @@ def against_peers(settings: Settings) -> None:
             rounds[name].append(
                 contender(settings.new_folder(), entry_size - peers.SIGNATURE_BYTES)
             )
+    _print_rates(rounds)
+
+
+def _print_rates(rounds: dict[str, list[peers.Rates]]) -> None:
     rates = {name: _median_rates(measured) for name, measured in rounds.items()}
     heading = ("single appends", "bulk", "cold verify")
     print(f"  {'a second (and ours over it)':28}" + "".join(cell.rjust(20) for cell in heading))
@@ -72,6 +80,57 @@ def against_peers(settings: Settings) -> None:
         pairs = zip(rates["idkmesh-ledger"], theirs, strict=True)
         cells = [f"{rate:,.0f} ({our / rate:.2f})" if our and rate else "" for our, rate in pairs]
         print(f"  {name:28}" + "".join(cell.rjust(20) for cell in cells))
+
+
+def _with_bare_answers(rows: Iterable[Row]) -> Iterator[Row]:
+    """Release 1 has only answer-key@1, which finds no answer within a reply."""
+    for row in rows:
+        yield {**row, "answer": str(row["answer"]).rpartition("A: ")[2]}
+
+
+def _freeze_as_release_1_can(folder: Path, workload: Workload, program: Path) -> None:
+    workload.write_cohort(folder)
+    cohort = {
+        "id": workload.id,
+        "items": "items.jsonl",
+        "arms": workload.arm_names,
+        "metrics": ["tokens", "seconds"],
+        "plan": {"evaluator": "answer-key@1", "key": "items.jsonl"},
+        "criterion": {"pass_if": "wins('m1', 'm0') > wins('m0', 'm1')"},
+    }
+    unpacked = {} if program.parent == RELEASE_1 else {"packed": False}
+    (folder / "cohort.json").write_text(json.dumps(cohort | unpacked))
+    measure(program, "init", cwd=folder)
+    measure(program, "freeze", "cohort.json", cwd=folder)
+
+
+def _rates_of_release(programs: Path, folder: Path, workload: Workload) -> peers.Rates:
+    """`programs` is the folder with a release's command and its Python."""
+    program, count = programs / "idkmesh-ledger", workload.outcomes
+    singles, printed = workload.order()[:SINGLES], folder / "seconds"
+    for name, numbers in [("single", singles), ("bulk", None)]:
+        _freeze_as_release_1_can(folder / name, workload, program)
+        rows = _with_bare_answers(workload.rows(numbers))
+        write_json_lines(folder / name / "results.jsonl", rows)
+    arguments = workload.id, "results.jsonl"
+    measure(programs / "python", SINGLE_APPENDS, *arguments, cwd=folder / "single", output=printed)
+    bulk = measure(program, "append", "outcome", *arguments, cwd=folder / "bulk")
+    audit = measure(program, "verify-chain", cwd=folder / "bulk")
+    single = len(singles) / float(printed.read_text())
+    return peers.Rates(single, count / bulk.seconds, count / audit.seconds)
+
+
+def against_release_1(settings: Settings) -> None:
+    if not RELEASE_1.is_dir():
+        raise SystemExit(f"{RELEASE_1} is absent. `make bench` installs it")
+    workload = Workload(settings.items)
+    releases = [("idkmesh-ledger", Path(sys.executable).parent), ("release 1", RELEASE_1)]
+    rounds: dict[str, list[peers.Rates]] = {name: [] for name, _ in releases}
+    for _ in range(settings.rounds):
+        for name, programs in releases:
+            rounds[name].append(_rates_of_release(programs, settings.new_folder(), workload))
+        releases.reverse()  # so that neither always goes first
+    _print_rates(rounds)
 
 
 def commits(settings: Settings) -> None:

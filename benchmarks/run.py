@@ -28,6 +28,7 @@ SECTIONS = {
     "real-data": Section(partial(real_data.compare, packed=True), 14_000),
     "unpacked": Section(partial(real_data.compare, packed=False), 14_000),
     "peers": Section(entries.against_peers, 10_000),
+    "release-1": Section(entries.against_release_1, 10_000),
     "commits": Section(entries.commits, 10_000),
     "scale": Section(growth.scale, 10_000),
     "cohorts": Section(growth.cohorts, 50),
