@@ -6,8 +6,9 @@ place. Every commit is then searched as a whole, so that no way into the ledger 
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -21,15 +22,22 @@ from idkmesh_ledger.advice.passages import (
     passages_of_values,
 )
 from idkmesh_ledger.advice.variables import refuse_values
-from idkmesh_ledger.ledger.format.encoding import decode_runs, unpack_records
+from idkmesh_ledger.ledger.format.compression import decompress
+from idkmesh_ledger.ledger.format.encoding import decode_runs, unpack, unpack_records
 from idkmesh_ledger.ledger.format.entry import SIGNATURE_BYTES
 from idkmesh_ledger.ledger.format.segments import unframe
+from idkmesh_ledger.ledger.verify.workers import Workers
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob
 
 _SECRET_FILE = re.compile(rb"\s*(-----BEGIN [A-Z ]*PRIVATE KEY|idkmesh-ledger secret v)")
 _MAX_REMEMBERED = 100_000  # secrets; one beyond these may get a second warning
-_ENTRIES_AT_ONCE = 128
+_SMALL_BYTES = 2 << 20  # an object up to this size is searched whole, perhaps on another core
+_TASK_BYTES = 1 << 18
+_BYTES_A_MICROSECOND, _FILE_BYTES_A_MICROSECOND = 20, 100  # of a commit, and of a user's file
+
+Map = Callable[[Callable[..., Any], Iterable[Sequence[object]], int], Iterator[Any]]  # `Chain.map`
+_Found = tuple[str, bytes]  # a warning, and the secret that it is about, if any
 
 
 class LeakCheck:
@@ -42,6 +50,7 @@ class LeakCheck:
     def __init__(self) -> None:
         self._searched_files: set[str] = set()  # by digest
         self._known_secrets: set[bytes] = set()
+        self._found_beside: dict[tuple[str, str], list[str]] = {}  # by a file's digest and name
 
     def in_file(self, blob: Blob, name: str, variables: Sequence[str] = ()) -> list[str]:
         """Search a user's file, in any format. InputError if it is itself a key or a secret."""
@@ -49,9 +58,25 @@ class LeakCheck:
             raise InputError(
                 f"{name} is a private key or a secret, which no ledger takes; move it away"
             )
-        warnings = self._search(passages_of_file(blob, name), name, "line", variables)
+        warnings = self._found_beside.pop((blob.digest, name), None)
+        if warnings is None:
+            warnings = self._search(passages_of_file(blob, name), name, "line", variables)
         self._searched_files.add(blob.digest)
         return warnings
+
+    @contextmanager
+    def searching(self, blob: Blob, name: str, variables: Sequence[str]) -> Iterator[None]:
+        """Inside, another core may search a large file. `in_file` then gives what it found."""
+        with closing(Workers()) as workers:
+            is_on_disk = isinstance(blob.content, Path)
+            if not is_on_disk or not workers.expect(blob.size // _FILE_BYTES_A_MICROSECOND):
+                yield
+                return
+            path = str(blob.content)
+            search = workers.submit(_search_file, blob.digest, blob.size, path, name, variables)
+            yield
+            self._found_beside[blob.digest, name], secrets = search.result()
+            self._known_secrets.update(secrets[: _MAX_REMEMBERED - len(self._known_secrets)])
 
     def in_rows(
         self, rows: Iterable[object], name: str, variables: Sequence[str] = ()
@@ -67,17 +92,15 @@ class LeakCheck:
         """Do not search this object. It is a sealed box, which reads as noise."""
         self._searched_files.add(digest)
 
-    def in_commit(self, segment: bytes | Path, objects: Iterable[Blob]) -> list[str]:
-        """Search a commit's entries and new objects for secrets that this verb has not met yet."""
-        warnings, name = [], "the commit"
-        for kind, entries in groupby(_entries_of(segment), key=itemgetter("kind")):
-            name = f"the {kind}"
-            warnings += self._search_for_new(passages_of_values(_bodies_of(entries), name), name)
-        name = f"what is stored with {name}"
-        for blob in objects:
-            if blob.digest not in self._searched_files:
-                warnings += self._search_for_new(_passages_of_object(blob, name), name)
-        return list(dict.fromkeys(warnings))
+    def in_commit(self, segment: bytes | Path, objects: Iterable[Blob], map_: Map) -> list[str]:
+        """Search a commit's entries and new objects for secrets that this verb has not met yet.
+
+        Remembers nothing, since a commit that loses a race is built and searched again.
+        """
+        unsearched = [blob for blob in objects if blob.digest not in self._searched_files]
+        found = _found_in_commit(segment, unsearched, map_)
+        new = (warning for warning, secret in found if secret not in self._known_secrets)
+        return list(dict.fromkeys(new))
 
     def _search(
         self, passages: Iterable[Passage], name: str, unit: str | None, variables: Sequence[str]
@@ -96,17 +119,14 @@ class LeakCheck:
             return [*warnings.values(), _unsearched_warning(name, cause)]
         return list(warnings.values())
 
-    def _search_for_new(self, passages: Iterable[Passage], name: str) -> list[str]:
-        """Remembers nothing, since a commit that loses a race is built and searched again."""
-        warnings: dict[str, str] = {}  # by kind
-        try:
-            for passage in passages:
-                for leak in find_leaks(passage.text):
-                    if leak.kind not in warnings and leak.secret not in self._known_secrets:
-                        warnings[leak.kind] = _warning(leak, name)
-        except UnsearchedError as cause:
-            return [*warnings.values(), _unsearched_warning(name, cause)]
-        return list(warnings.values())
+
+def _search_file(
+    digest: str, size: int, path: str, name: str, variables: Sequence[str]
+) -> tuple[list[str], list[bytes]]:
+    """The warnings about a file, and the secrets in it."""
+    check = LeakCheck()
+    warnings = check.in_file(Blob(digest, size, Path(path)), name, variables)
+    return warnings, list(check._known_secrets)
 
 
 def _is_builders_home(leak: Leak, file_name: str) -> bool:
@@ -116,10 +136,58 @@ def _is_builders_home(leak: Leak, file_name: str) -> bool:
     return leak.secret != os.fsencode(os.path.basename(os.path.expanduser("~")))
 
 
-def _entries_of(segment: bytes | Path) -> Iterator[dict[str, Any]]:
-    """Each entry's fields. They were judged a moment ago, so nothing is checked again."""
-    payloads = (raw[:-SIGNATURE_BYTES] for raw in unframe(_chunks_of(segment)))
-    return unpack_records(payloads)
+def _found_in_commit(segment: bytes | Path, objects: list[Blob], map_: Map) -> Iterator[_Found]:
+    size = len(segment) if isinstance(segment, bytes) else segment.stat().st_size
+    tasks = ([entries] for entries in _gathered(unframe(_chunks_of(segment))))
+    for kind, found in map_(_found_in_entries, tasks, size // _BYTES_A_MICROSECOND):
+        name = f"what is stored with the {kind}"
+        yield from found
+
+    small = [blob for blob in objects if blob.size <= _SMALL_BYTES]
+    size = sum(blob.size for blob in small)
+    contents = (b"".join(blob.chunks()) for blob in small)
+    named = ((some, name) for some in _gathered(contents))
+    yield from chain.from_iterable(map_(_found_in_objects, named, size // _BYTES_A_MICROSECOND))
+    for blob in objects:
+        if blob.size > _SMALL_BYTES:
+            yield from _found_in(_passages_of_object(blob, name), name)
+
+
+def _gathered(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """In lists that are each worth sending to another core."""
+    some, size = list[bytes](), 0
+    for piece in pieces:
+        some.append(piece)
+        size += len(piece)
+        if size >= _TASK_BYTES:
+            yield some
+            some, size = [], 0
+    if some:
+        yield some
+
+
+def _found_in_entries(entries: list[bytes]) -> tuple[str, list[_Found]]:
+    """Also gives the kind of the last. They were just judged, so nothing is checked again."""
+    payloads = b"".join([raw[:-SIGNATURE_BYTES] for raw in entries])
+    found: list[_Found] = []
+    for kind, alike in groupby(unpack_records([payloads]), key=itemgetter("kind")):
+        bodies, name = [entry["body"] for entry in alike], f"the {kind}"
+        found += _found_in(passages_of_values([bodies], name), name)
+    return kind, found
+
+
+def _found_in_objects(contents: list[bytes], name: str) -> list[_Found]:
+    passages = (_passages_of_small_object(content, name) for content in contents)
+    return list(dict.fromkeys(found for each in passages for found in _found_in(each, name)))
+
+
+def _found_in(passages: Iterable[Passage], name: str) -> Iterator[_Found]:
+    try:
+        for passage in passages:
+            for leak in find_leaks(passage.text):
+                yield _warning(leak, name), leak.secret
+    except UnsearchedError as cause:
+        yield _unsearched_warning(name, cause), b""
 
 
 def _chunks_of(segment: bytes | Path) -> Iterator[bytes]:
@@ -131,10 +199,16 @@ def _chunks_of(segment: bytes | Path) -> Iterator[bytes]:
             yield chunk
 
 
-def _bodies_of(entries: Iterator[dict[str, Any]]) -> Iterator[list[object]]:
-    """Several at a time, which is quicker."""
-    while bodies := [entry["body"] for entry in islice(entries, _ENTRIES_AT_ONCE)]:
-        yield bodies
+def _passages_of_small_object(content: bytes, name: str) -> Iterator[Passage]:
+    """A pack's compressed chunk is searched as its values, in which a name stands by its text."""
+    try:
+        lists = unpack(decompress(content))
+        if type(lists) is list:
+            yield from passages_of_values([lists], name)
+            return
+    except (ValueError, TypeError, RecursionError):  # it is no chunk, or has what JSON cannot
+        pass
+    yield from _passages_of_object(Blob.of_bytes(content), name)
 
 
 def _passages_of_object(blob: Blob, name: str) -> Iterator[Passage]:

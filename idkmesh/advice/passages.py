@@ -46,7 +46,7 @@ def passages_of_values(values: Iterable[object], source: str) -> Iterator[Passag
 
     They are written as JSON, which keeps a name such as `api_key` beside its value.
     """
-    as_json = json.JSONEncoder(ensure_ascii=False).encode
+    as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
     lines = (as_json(value).encode(errors="replace") + b"\n" for value in values)
     return _passages_of_text(lines, source)
 

@@ -182,7 +182,7 @@ class Session:
     def check_for_leaks(self, batch: Batch) -> None:
         """Warn of secrets in anything that a finished batch would store."""
         if batch.count:
-            self.caution(self.leaks.in_commit(batch.segment(), batch.blobs()))
+            self.caution(self.leaks.in_commit(batch.segment(), batch.blobs(), batch.chain.map))
 
     def rehearse(self, build: Callable[[Batch], object]) -> None:
         """Build a batch and drop it, so that slow work is done before other writers must wait."""

@@ -92,6 +92,11 @@ def pack_each(values: Iterable[Any]) -> Iterator[bytes]:
         raise ValueError(f"cannot be encoded: {error}") from None
 
 
+def list_of_packed(members: list[bytes]) -> bytes:
+    """Encode a list whose members are encoded already."""
+    return b"".join([_packer.pack_array_header(len(members)), *members])
+
+
 def encode(value: Any) -> bytes:
     return pack(in_order(value))
 

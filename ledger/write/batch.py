@@ -91,7 +91,8 @@ class Batch:
         (first, prev), objects_of = self.chain.tip, self.chain.kinds[kind].objects
         for seq, given in enumerate(bodies, first):
             try:
-                body = in_order(given, 2)
+                # Sorting its own fields here saves `in_order` a copy of all that it holds.
+                body = in_order({name: given[name] for name in sorted(given)}, 2)
                 entry = sign_entry(self.signer, kind, body, objects_of(body), prev, seq, self.time)
             except ValueError as error:
                 raise InputError(f"this {kind} cannot be recorded: {error}") from None

@@ -11,6 +11,7 @@ from idkmesh_ledger.core.model.bodies import Payload
 from idkmesh_ledger.ledger.format.compression import decompress
 from idkmesh_ledger.ledger.format.encoding import (
     each_decoded,
+    list_of_packed,
     pack,
     pack_each,
     unpack,
@@ -83,14 +84,9 @@ def _checked(data: bytes, rules: int | None) -> Chunk[Payload]:
     return Chunk(*lists)
 
 
-def chunk_of(rows: Sequence[Row]) -> bytes:
-    """The chunk that holds these rows, whose payloads have their keys in order."""
-    index_of: dict[bytes, int] = {}
-    indexes, payloads = [], list[Payload]()
-    for row in rows:
-        index = index_of.setdefault(pack(row.payload), len(payloads))
-        if index == len(payloads):
-            payloads.append(row.payload)
-        indexes.append(index)
-    items, arms, repeats, tries, _ = zip(*rows, strict=True)
-    return pack([items, arms, repeats, tries, indexes, payloads])
+def chunk_of(slots: Sequence[tuple[str, str, int, int]], payloads: Sequence[bytes]) -> bytes:
+    """The chunk whose rows have these items, arms, repeats and tries, and these packed payloads."""
+    index_of = {payload: index for index, payload in enumerate(dict.fromkeys(payloads))}
+    indexes = [index_of[payload] for payload in payloads]
+    columns = [*zip(*slots, strict=True), indexes]
+    return list_of_packed([*map(pack, columns), list_of_packed(list(index_of))])

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 
 from idkmesh_ledger.core.model.bodies import Delivery, OutcomeBody
-from idkmesh_ledger.core.model.chunks import MAX_CHUNK_BYTES, MAX_PAYLOAD_BYTES, Row, chunk_of
+from idkmesh_ledger.core.model.chunks import MAX_CHUNK_BYTES, MAX_PAYLOAD_BYTES, chunk_of
 from idkmesh_ledger.core.model.outcome import Outcome, body_of, payload_of
 from idkmesh_ledger.core.model.track import Track
 from idkmesh_ledger.core.rules.pack import RowRefusedError
@@ -17,6 +17,7 @@ from idkmesh_ledger.write.record.sifting import NumberedOutcome
 from idkmesh_ledger.write.record.sources import at_place
 
 PlaceOf = Callable[[int], str]  # where the user's file has the row with this number
+_SlotAndTry = tuple[str, str, int, int]  # an item, an arm, a repeat and a try
 
 _CHUNK_BYTES = MAX_CHUNK_BYTES
 _LIST_HEADS = 40  # bytes, at most, that a chunk's lists take apart from their members
@@ -52,22 +53,25 @@ def add_pack(
 ) -> None:
     """Add one `pack` entry for all of them, if there are any."""
     row_numbers, chunks = array("Q"), list[str]()
-    rows: list[Row] = []
+    slots, payloads = list[_SlotAndTry](), list[bytes]()
     size = _LIST_HEADS
     for row_number, outcome in outcomes:
+        slot = outcome.item, outcome.arm, outcome.repeat, outcome.attempt
         try:
-            row, row_size = _as_row(outcome)
+            payload = _packed_payload(outcome)
+            row_size = len(pack(slot)) + _INDEX + len(payload)
         except ValueError as error:
             raise InputError(f"{place_of(row_number)}: this cannot be recorded: {error}") from None
-        if rows and size + row_size > _CHUNK_BYTES:
-            chunks.append(_put_chunk(batch, track, rows))
-            rows, size = [], _LIST_HEADS
-        rows.append(row)
+        if slots and size + row_size > _CHUNK_BYTES:
+            chunks.append(_put_chunk(batch, track, chunk_of(slots, payloads)))
+            slots, payloads, size = [], [], _LIST_HEADS
+        slots.append(slot)
+        payloads.append(payload)
         size += row_size
         row_numbers.append(row_number)
-    if not rows:
+    if not slots:
         return
-    chunks.append(_put_chunk(batch, track, rows))
+    chunks.append(_put_chunk(batch, track, chunk_of(slots, payloads)))
     stated = {"chunks": batch.put_manifest(chunks), "count": len(row_numbers)}
     if track.cohort.version.has_compression:
         stated["compression"] = "zstd"
@@ -79,16 +83,12 @@ def add_pack(
         raise at_place(error, place_of(row_numbers[0])) from None
 
 
-def _put_chunk(batch: Batch, track: Track, rows: list[Row]) -> str:
-    chunk = chunk_of(rows)
+def _put_chunk(batch: Batch, track: Track, chunk: bytes) -> str:
     return batch.put(compress(chunk) if track.cohort.version.has_compression else chunk)
 
 
-def _as_row(outcome: Outcome) -> tuple[Row, int]:
-    """The outcome as a chunk's row, and the most bytes that it can add to a chunk."""
-    payload = in_order(payload_of(outcome), 2)
-    payload_size = len(pack(payload))
-    if payload_size > MAX_PAYLOAD_BYTES:
+def _packed_payload(outcome: Outcome) -> bytes:
+    payload = pack(in_order(payload_of(outcome), 2))
+    if len(payload) > MAX_PAYLOAD_BYTES:
         raise ValueError(f"it takes over {MAX_PAYLOAD_BYTES:,} bytes, a row's limit")
-    slot = outcome.item, outcome.arm, outcome.repeat, outcome.attempt
-    return Row(*slot, payload), len(pack(slot)) + _INDEX + payload_size
+    return payload

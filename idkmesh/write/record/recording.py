@@ -1,6 +1,7 @@
 """An import of outcomes: read, check, score, and then commit all or nothing."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -109,7 +110,14 @@ class Recorder:
     def add_files(self, files: Sequence[ResultFile], options: Options) -> None:
         """Read result files. One that is another's companion is read with that one."""
         for file in without_companions(files, self._frozen.rules):
-            self._add_file(file, options)
+            with self._search_beside(file):
+                self._add_file(file, options)
+
+    def _search_beside(self, file: ResultFile) -> AbstractContextManager[None]:
+        if self._is_sealed:  # it will not be stored
+            return nullcontext()
+        variables = self._content.plan.get("env", ())
+        return self._session.leaks.searching(file.blob, str(file.path), variables)
 
     def _add_file(self, file: ResultFile, options: Options) -> None:
         name = file.path.name
