@@ -69,9 +69,8 @@ class Conversation:
                 TooSlowError,
             )
         if status != 0:
-            if (
-                asked > 1 and not self._bytes_printed
-            ):  # as when json.load(stdin) meets a second line
+            # As when json.load(stdin) meets a second line.
+            if asked > 1 and not self._bytes_printed:
                 raise TooManyAtOnceError(size=asked // _SHRINK)
             raise self._error(ending_of(status))
         self._read_line(self._partial_line)

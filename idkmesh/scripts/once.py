@@ -30,7 +30,7 @@ def run_once(script: Script, files: Files) -> bytes:
         stderr.seek(max(stderr.seek(0, os.SEEK_END) - _STDERR_TAIL_BYTES, 0))
         said = stderr.read(_STDERR_TAIL_BYTES)
     if status is None:
-        cause = f"did not end within {script.timeout:g} seconds, and was stopped."
+        cause = f"did not end within {script.timeout:g} seconds (its `timeout`), and was stopped."
         raise TooSlowError(failure_of(script, cause, said))
     if status != 0:
         raise ScriptError(failure_of(script, ending_of(status), said))

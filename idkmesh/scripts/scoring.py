@@ -2,15 +2,14 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 from idkmesh_ledger.scripts.answers import Reply
 from idkmesh_ledger.scripts.conversation import Conversation, TooManyAtOnceError
 from idkmesh_ledger.scripts.script import Script, ScriptError
 from idkmesh_ledger.scripts.workspace import Files, Workspace, workspace_of
 
-Request = dict[str, Any]
+Request = Mapping[str, object]  # one line of a script's input, as JSON
 Keep = Callable[[range, list[Reply]], None]
 
 

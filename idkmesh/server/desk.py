@@ -12,7 +12,7 @@ from idkmesh_ledger.audit.submission_file import SubmissionFile
 from idkmesh_ledger.core.model.boxes import largest_box
 from idkmesh_ledger.core.model.cohort import Cohort, all_cohorts, get_cohort
 from idkmesh_ledger.core.verdicts.ranking import Ranker
-from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
+from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.public_keys import fingerprint
 from idkmesh_ledger.ledger.format.segments import SEGMENT_NAME
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -87,17 +87,11 @@ class Desk:
     def _is_named(self, digest: str) -> bool:
         """A reveal that died before its commit leaves the key among the objects, unnamed."""
 
-        def require_named(chain: Chain) -> None:
-            if chain.holdings.state(digest) not in (ATTACHED, NEEDED):
-                raise refuse("missing-object", digest)
+        def is_named(chain: Chain) -> bool:
+            return chain.holdings.state(digest) in (ATTACHED, NEEDED)
 
-        try:
-            self._session.log.recall(require_named)
-        except RefusedError as error:
-            if error.findings[0].detail != digest:
-                raise
-            return False
-        return True
+        # A no from memory is not final: another writer may have named it since.
+        return self._session.log.recall(is_named) or self._session.read(is_named)
 
     def look_at(self, submission: SubmissionFile) -> None:
         """Refuse all that can be refused before the box has arrived."""
