@@ -82,21 +82,20 @@ class Effects:
             for name, ruling in self._rulings.items()
         }
         drawn = {effect.interval for effects in found.values() for effect in effects}
-        found[""] += [
-            Effect(
-                each.of,
-                "",
-                each.value,
-                None,
-                each,
-                "no threshold",
-                each.words(self._figure),
-                self._figure,
-            )
-            for each in self._resampled
-            if each not in drawn
-        ]
+        found[""] += [self._uncompared(each) for each in self._resampled if each not in drawn]
         return found
+
+    def _uncompared(self, interval: Interval) -> Effect:
+        return Effect(
+            comparison=interval.of,
+            operator="",
+            value=interval.value,
+            threshold=None,
+            interval=interval,
+            standing="no threshold",
+            figures=interval.words(self._figure),
+            figure=self._figure,
+        )
 
     def _effects(self, conditions: list[int]) -> Iterator[Effect]:
         for number in self._program.needed(conditions, stop_at="resample"):

@@ -28,6 +28,10 @@ class Script(NamedTuple):
     lines: list[str]
     state: str  # its length, or why its text is not shown
 
+    @property
+    def caption(self) -> str:
+        return f"{self.path} ({self.state}), {self.digest}"
+
 
 class Scripts:
     """Reads each cohort's scripts, while the report has room for them."""
@@ -148,7 +152,7 @@ def _evaluator(cohort: Cohort) -> Iterator[str]:
     if evaluator.runs_script:
         does = f"the command {shlex.join(settings.pop('command'))} gives the scores"
     elif evaluator.has_key:
-        does = "each answer is compared with a key"
+        does = "each answer is compared with the answer key"
     elif evaluator.gives_scores:
         does = "each score is taken from a result file"
     else:

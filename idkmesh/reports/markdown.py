@@ -83,7 +83,7 @@ def block_text(block: Block) -> str:
         case Comparison(effect):
             return f"- {escaped(effect.words)}"
         case Listing(script):
-            name = escaped(f"{script.path} ({script.state}), {script.digest}")
+            name = escaped(script.caption)
             return f"{name}\n\n{_code(script.lines)}" if script.lines else name
         case Difference(caption, lines):
             return f"{escaped(caption)}\n\n{_code(lines, 'diff')}"
@@ -102,9 +102,8 @@ def _bullets(items: Iterable[Item], indent: str = "") -> list[str]:
 def _facts(facts: Iterable[Fact]) -> str:
     lines = []
     for fact in facts:
-        name = fact.name if fact.name.endswith("?") else f"{fact.name}:"
         answer = ". ".join(filter(None, [fact.word, fact.text]))
-        lines.append(f"- **{escaped(name)}** {escaped(answer)}".rstrip())
+        lines.append(f"- **{escaped(fact.label)}** {escaped(answer)}".rstrip())
         lines += _bullets(fact.items, "  ")
     return "\n".join(lines)
 

@@ -67,7 +67,7 @@ def block_lines(blocks: Iterable[Block], paint: Paint) -> Iterator[str]:
             case Comparison(effect):
                 yield f"{_INDENT}- {isolated(effect.words)}"
             case Listing(script):
-                yield _INDENT + isolated(f"{script.path} ({script.state}), {script.digest}")
+                yield _INDENT + isolated(script.caption)
                 yield from (_INDENT * 2 + visible(line) for line in script.lines)
             case Difference(caption, lines):
                 yield _INDENT + isolated(caption)

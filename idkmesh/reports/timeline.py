@@ -21,6 +21,7 @@ _WHAT = {
     "freeze": "Frozen",
     "draw": "Drawn",
     "arm": "Arm announced",
+    "withdrawal": "Arm withdrawn",
     "amendment": "Amended",
     "submission": "Arm submitted",
     "standings": "Standings published",
@@ -117,6 +118,7 @@ class Timeline:
         self._tracks: dict[str, list[Event | _Outcomes]] = defaultdict(list)
         self._anchor_times: dict[int, str] = {}
         self._last_anchor = -1
+        self._submissions: set[int] = set()  # their seqs
 
     def observe(self, entry: Entry) -> None:
         forked = entry.is_kept
@@ -134,15 +136,19 @@ class Timeline:
     def _fold(self, entry: Entry, forked: bool) -> None:
         track, arm = self._tracks[entry.body["cohort"]], entry.body["arm"]
         fold = track[-1]
-        if not (
-            isinstance(fold, _Outcomes) and fold.first > self._last_anchor and fold.forked == forked
-        ):
+        if not (isinstance(fold, _Outcomes) and self._belongs(entry, fold)):
             fold = _Outcomes(entry.seq, entry.time, forked)
             track.append(fold)
         fold.lasts[arm] = entry.seq
         fold.arms[arm] += 1
         if "error" in entry.body:
             fold.errors[arm] += 1
+
+    def _belongs(self, outcome: Entry, fold: _Outcomes) -> bool:
+        if outcome.seq in self._submissions or fold.first in self._submissions:
+            # A contest's outcomes are told at the reveal, and belong with their own submission.
+            return fold.first == outcome.seq
+        return fold.first > self._last_anchor and fold.forked == outcome.is_kept
 
     def _submit(self, entry: Entry, forked: bool) -> None:
         """An audit tells of a submission's outcomes first, but they come with it."""
@@ -154,11 +160,13 @@ class Timeline:
             if not fold.arms:
                 track.pop()
         track += [_event(entry, forked), *own]
+        self._submissions.add(entry.seq)
 
     def events(self, claim: Claim, result: Verification) -> list[Event]:
         own = [e if isinstance(e, Event) else e.event() for e in self._tracks[claim.id]]
         own = [_as_freeze(event, governing(claim)) for event in own]
-        anchors = map(self._anchor, _anchors_of(claim, result, own[-1].last))
+        last = max(event.last for event in own)
+        anchors = map(self._anchor, _anchors_of(claim, result, last))
         forks = (_fork(fork) for fork in result.forks if fork["seq"] >= own[0].first)
         events = sorted([*own, *anchors, *forks], key=lambda event: event.first)
         return list(_bounded(list(_plans_folded(events))))

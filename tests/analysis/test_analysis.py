@@ -65,6 +65,12 @@ def test_its_numbers_decide_and_read_reported_until_reproduce(lab):
     assert rerun["sandbox"]
 
 
+def test_a_paper_s_paragraph_says_what_was_not_computed_again(lab):
+    conclude(lab)
+    lab.ok("report", "-o", "paper.tex")
+    assert "but the analysis was not" in (lab.folder / "paper.tex").read_text("utf-8")
+
+
 def test_every_view_says_that_the_verdict_is_reported(lab):
     lab.ok("freeze", analysed(lab))
     lab.record(B_LEADS)

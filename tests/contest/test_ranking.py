@@ -197,15 +197,15 @@ def test_a_report_tells_the_two_parts_apart_and_leads_with_the_entries_that_coun
     cup.standings()
     sealed = lab.cli("verify-chain").out
     assert "ann/1's score on the public part is 1" in sealed
-    assert "3 submissions, scores only" in sealed and "final scores" not in sealed
+    assert "3 submissions, no winner yet" in sealed and "ranks first." not in sealed
     cup.reveal()
-    opening, _, rest = lab.cli("verify-chain").out.partition("\nLater arms")
-    assert "final scores. This contest has no rule to pass or fail." in opening
+    opening, _, rest = lab.cli("verify-chain").out.partition("\nSubmissions")
+    assert "ann/2 ranks first. That is by the final scores." in opening
     assert "ann/2's accuracy is 0.5" in opening
     assert "ann/1" not in opening
-    assert "Contest cup, 6 private items of 12, 2 keys, 3 submissions" in opening
-    assert rest.count("another entry of its key counts") == 1
-    assert "2 keys, 3 submissions" in rest
+    assert "Contest cup, 6 private items of 12, 3 submissions from 2 signing keys" in opening
+    assert rest.count("another submission by the same signer") == 1
+    assert "3 submissions from 2 signing keys" in rest
     lab.ok("report", "-o", "report.md")
     report = (lab.folder / "report.md").read_text()
     assert "6 private items, in this order" in report
@@ -219,7 +219,7 @@ def test_an_opening_that_later_arms_head_names_those_that_failed(cup, lab):
     cup.reveal()
     for name in ("ann", "bob", "cat"):
         lab.ok("verdict", ID, "--arm", f"{name}/1")
-    assert "after the freeze. FAIL: bob/1, ann/1.\n" in lab.cli("verify-chain").out
+    assert "judged alone. FAIL: bob/1, ann/1.\n" in lab.cli("verify-chain").out
 
 
 def test_a_contest_with_repeats_errors_metrics_and_sealed_items_shows_in_every_view(cup, lab):

@@ -84,7 +84,7 @@ def test_a_contest_runs_end_to_end_and_shows_nothing_before_the_reveal(cup, lab,
             *[("dan/1", 4, 5), ("fitted/1", 5, 3)],
         ]
         page = request(url, "GET", "/")[1].decode()
-        assert all(words in page for words in ("private part", "5 keys", "corrected"))
+        assert all(words in page for words in ("private part", "5 signing keys", "corrected"))
         assert "--send" not in page
         assert idkmesh_ledger.reproduce(url).complete
 

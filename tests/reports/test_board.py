@@ -24,7 +24,7 @@ def test_a_keeper_s_board_has_commands_that_work(study):
     study.id = "it's $v1"
     study.freeze(**KEPT)
     board, lab = written(study, "md"), study.lab
-    assert "The key is still sealed" in board and "Each key may make 2 submissions" in board
+    assert "stays hidden until the reveal" in board and "key may make 2 submissions" in board
     assert "Get a copy from whoever published" in board and str(lab.folder) not in board
     check, submit = commands(board)
     lab.ok("export", "ledger.zip")
@@ -33,7 +33,7 @@ def test_a_keeper_s_board_has_commands_that_work(study):
     lab.ok("append", "submission", lab.ok(*submit)["file"])
     seq = lab.ok("append", "reveal", study.id)["seq"]
     for suffix in ("md", "html", "tex"):
-        assert f"The key was revealed at entry {seq}" in written(study, suffix)
+        assert f"was revealed at entry {seq}" in written(study, suffix)
 
 
 def test_a_pin_from_before_the_results_counts_on_a_board(study):

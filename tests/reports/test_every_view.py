@@ -226,7 +226,7 @@ def check_brief_views(view, claim):
     grave = [each["code"] for track in tracks for each in track.cautions if each["grave"]]
     drawn = " ".join(re.findall("<text[^>]*>([^<]*)", badge(view))[1:])
     assert sum(map(int, re.findall(r"(\d+) caution", drawn))) == len(grave)
-    names = "later arm|submission|final scores" if claim.contest else "later arm"
+    names = "submission|ranks first|tie for first" if claim.contest else "later arm"
     assert bool(re.search(names, drawn)) == bool(claim.later_arms)
     assert all(LEADS[code].lower() in bibtex(view) for code in grave)
     assert not (claim.burns or claim.conflicts) or "#1c56a8" not in badge(view)

@@ -218,6 +218,31 @@ def test_a_later_arm_that_came_after_its_results_is_in_the_opening(study, render
     assert study.badge() == ("red", "later arms: 1 PASS, after the fact, 1 caution")
 
 
+def test_evidence_is_said_to_precede_only_the_results_that_it_does(study, render):
+    authority = tsa.Authority(study.lab.folder / "authority")
+    trust = {"tsa_certs": authority.root_pem}
+    study.freeze(arms=["A"], criterion={})
+    with tsa.serve(authority) as url:
+        study.lab.ok("anchor", "--tsa", url)
+        study.lab.ok("anchor", "--forget")
+    study.record("A", 50)
+    assert "was entered for it." in render("r.tex", **trust)
+    pin = study.lab.ok("append", "arm", study.id, "B")["entry"]
+    study.record("B", 80)
+    assert "was entered for its frozen arms." in render("r.tex", **trust)
+    assert "the terms came first, but not for B" in render(**trust).text
+    pinned = render(pins=pin, **trust).between("Fixed beforehand?", "Who scored")
+    assert "if you had this pin" in pinned and "timestamp" not in pinned
+    assert "none of the results of this arm" in render(pins=pin, arm="B").text
+
+
+def test_a_withdrawal_is_in_the_timeline_in_words(study, render):
+    study.freeze(arms=["A"], criterion={})
+    study.lab.ok("append", "arm", study.id, "B")
+    study.lab.ok("append", "withdrawal", study.id, "B", "--reason", "no time")
+    assert "| Arm withdrawn: B |" in render("r.md")
+
+
 def test_a_keeper_s_standings_have_their_numbers(study, render):
     study.freeze(arms=["A"], criterion={}, sealed=["key.json"])
     study.record("A", 50)

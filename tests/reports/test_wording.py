@@ -43,7 +43,7 @@ def words(rule, **lets):
         ),
         (
             'diff_low("B", "A") > 0',
-            "B scores higher than A, even at the low end of a 95% Tango interval",
+            "B scores higher than A, even at the low end of a 95% confidence interval",
         ),
         ("b > c", "B beats A on more items than it loses"),
         ("b - c >= 2", "B beats A on at least 2 more items than it loses"),

@@ -93,7 +93,9 @@ def test_the_key_is_always_given_and_only_the_readers_list_names_it(lab, ann, bo
         assert result["cohorts"][0]["signed_by"] == ann.named
         assert (result["signers"], result["warnings"]) == (["bob.signers", "ann.signers"], [])
         assert not schemas.problem(f"output#{verb}", result)
-        assert f"ann. The key {ann.fingerprint} signed the freeze" in lab.cli(verb, *both).out
+        assert (
+            f"ann. The signing key {ann.fingerprint} signed the freeze" in lab.cli(verb, *both).out
+        )
         for lists in (), ("--signers", bob.listed()):
             finding = lab.refused(verb, *lists, "--require", "signed")
             assert finding["code"] == "unmet-requirement" and ann.fingerprint in finding["detail"]

@@ -75,5 +75,5 @@ def test_a_contest_that_ran_through_serve_is_verified_before_and_after_its_revea
     lab.ok("append", "amendment", ID, "--reason", "q1 was wrong")
     revealed = page.check(lab.place)
     assert revealed.status == "verified"
-    assert "5 keys, 5 submissions" in revealed.claim
+    assert "5 submissions from 5 signing keys" in revealed.claim
     assert page.downloaded() == lab.ok("verify-chain", "--trust", "public")

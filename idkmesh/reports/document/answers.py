@@ -7,6 +7,7 @@ from idkmesh_ledger.core.claims.analysis import FAILED, REPORTED
 from idkmesh_ledger.messages import count, some
 from idkmesh_ledger.reports.document.blocks import Fact, Item, Tone
 from idkmesh_ledger.reports.document.cautions import caution_item, lead_of
+from idkmesh_ledger.reports.document.ranking import key_correction
 from idkmesh_ledger.reports.document.shown import Shown
 from idkmesh_ledger.reports.plain import listed
 
@@ -38,16 +39,29 @@ def _draw(shown: Shown) -> Iterator[Item]:
 
 def _order_of_weakest(shown: Shown) -> Fact:
     """Where later arms head the claim, the answer is that of the weakest."""
-    weakest = min(shown.heading_tracks, key=lambda track: _ASSURANCES.index(track.claim.assurance))
-    if weakest is shown:
-        return order_of(shown)
+    tracks = shown.heading_tracks
+    weakest = min(tracks, key=_strength)
     answer, assurance = order_of(weakest), weakest.claim.assurance
-    arms = [t.arm.arm for t in shown.later_arms if t.arm and t.claim.assurance == assurance]
+    if weakest is shown:
+        return answer
+    as_weak = [track for track in shown.later_arms if _strength(track) == _strength(weakest)]
+    arms = some(track.arm.arm for track in as_weak if track.arm)
     if assurance == "recorded":
-        text = f"Recorded after results existed: {some(arms)}."
+        text = f"Recorded after results existed: {arms}."
         return Fact(FIXED, "Not for every arm", text, "weak", code=answer.code)
-    text = f"Outside evidence covers the frozen terms, but not the later {some(arms)}."
+    if assurance == "preregistered":
+        text = f"The pin covers the terms for {arms}, and none of their results."
+        return answer._replace(text=text)
+    # With no outcome, as in a contest, the frozen arms take even the latest pin to be in time.
+    if not any(track.claim.outcomes for track in tracks if track.claim.assurance != assurance):
+        return answer
+    text = f"Outside evidence shows that the terms came first, but not for {arms}."
     return Fact(FIXED, "In part on the authors' word", text, "limited", code=answer.code)
+
+
+def _strength(track: Shown) -> tuple[int, bool]:
+    """A timestamp is stronger than a pin, which has no time."""
+    return _ASSURANCES.index(track.claim.assurance), track.claim.order == "anchored"
 
 
 def order_of(shown: Shown) -> Fact:
@@ -60,6 +74,7 @@ def order_of(shown: Shown) -> Fact:
 
 def _order(shown: Shown) -> tuple[str, str, Tone]:
     claim, (start, _) = shown.claim, shown.start
+    whose = _whose_results(shown)
     if claim.order == "not-frozen":
         return "No", "It is a draft, which can still change.", "weak"
     if claim.order == "retrospective":
@@ -67,14 +82,22 @@ def _order(shown: Shown) -> tuple[str, str, Tone]:
     if claim.order == "anchored":
         text = (
             f"{', '.join(claim.anchored_by)} attested the {start} at {claim.anchored_at}, before "
-            "any result was entered. That does not show when the results were produced."
+            f"any result{whose} was entered. That does not show when the results were produced."
         )
         return "Yes, by an outside timestamp", text, "strong"
     if claim.assurance == "preregistered":
-        text = f"The pin covers the {start}, and none of the results."
+        text = f"The pin covers the {start}, and none of the results{whose}."
         return "Yes, if you had this pin before the results", text, "strong"
     text = f"The {start} comes first in their own record. No outside evidence confirms that."
     return "On the authors' word", text, "limited"
+
+
+def _whose_results(shown: Shown) -> str:
+    """Empty if the evidence came before the results of every track."""
+    if shown.arm:
+        return " of this arm"
+    is_of_all = all(arm.claim.assurance == "preregistered" for arm in shown.later_arms)
+    return "" if is_of_all else " of the frozen arms"
 
 
 def _why_no_stronger(shown: Shown) -> Iterator[Item]:
@@ -126,13 +149,18 @@ def _scorer(shown: Shown) -> Fact:
 
 def what_could_change_it(shown: Shown) -> Fact:
     items = [caution_item(caution, shown.claim) for caution in shown.grave]
-    of_later_arms = list(_of_later_arms(shown))
     number = sum(len(track.own_grave) for track in shown.heading_tracks[1:]) + len(items)
+    items += _of_later_arms(shown)
+    # Another key may change no verdict, and so be no grave caution, and still change the ranks.
+    correction = key_correction(shown) if shown.is_headed_by_ranking else None
+    if correction:
+        text = f"the answer key was corrected at entry {correction}, after the results"
+        items.append(Item(f"{text}; a leaderboard gives the ranks under both keys"))
     if number:
-        return Fact(DOUBTS, count(number, "grave caution"), "", "weak", [*items, *of_later_arms])
-    if pending := _pending(shown):
-        return Fact(DOUBTS, pending, _never_ruled_out(shown), "limited", of_later_arms)
-    return Fact(DOUBTS, "Nothing on the record", _never_ruled_out(shown), "strong", of_later_arms)
+        return Fact(DOUBTS, count(number, "grave caution"), "", "weak", items)
+    if pending := "The corrected answer key" if correction else _pending(shown):
+        return Fact(DOUBTS, pending, _never_ruled_out(shown), "limited", items)
+    return Fact(DOUBTS, "Nothing on the record", _never_ruled_out(shown), "strong", items)
 
 
 def _of_later_arms(shown: Shown) -> Iterator[Item]:
@@ -143,9 +171,8 @@ def _of_later_arms(shown: Shown) -> Iterator[Item]:
         for caution in track.own_grave:
             arms[lead_of(caution), caution["code"]][track.arm.arm] = None
     for (lead, code), names in arms.items():
-        yield Item(
-            f"see the later {'arm' if len(names) == 1 else 'arms'} {some(names)}", lead, code
-        )
+        noun = shown.later_noun if len(names) == 1 else f"{shown.later_noun}s"
+        yield Item(f"see the {noun} {some(names)}", lead, code)
 
 
 def _pending(shown: Shown) -> str | None:
@@ -170,13 +197,13 @@ def _pending(shown: Shown) -> str | None:
 
 
 def _never_ruled_out(shown: Shown) -> str:
-    claim = shown.claim
+    tracks = shown.heading_tracks
     doubts = ["an earlier private trial"]
-    if any(arm.submitter for arm in shown.cohort.later_arms):
-        doubts = ["a leaked key", "one person entering under many names"]
-    if claim.assurance != "preregistered":
+    if shown.cohort.contest or any(track.arm and track.arm.submitter for track in tracks):
+        doubts = ["a leaked answer key", "one person entering under many names"]
+    if any(track.claim.assurance != "preregistered" for track in tracks):
         doubts.append("a record rebuilt afterwards")
-    doubts.append("made-up answers" if claim.scores == "recomputed" else "made-up results")
+    doubts.append("made-up answers" if shown.claim.scores == "recomputed" else "made-up results")
     return f"The ledger cannot rule out {listed(doubts, 'or')}."
 
 

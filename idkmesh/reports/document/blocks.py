@@ -35,6 +35,11 @@ class Fact(NamedTuple):
     items: Sequence[Item] = ()
     code: str = ""  # for the terminal alone: the answer as `--json` has it
 
+    @property
+    def label(self) -> str:
+        """Its name, for where the answer follows on the same line."""
+        return self.name if self.name.endswith("?") else f"{self.name}:"
+
 
 class Marked(NamedTuple):
     """A table's cell that is plainly good or bad."""

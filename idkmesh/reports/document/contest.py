@@ -1,29 +1,37 @@
 """A contest's terms, and how many have entered it."""
 
 from idkmesh_ledger.core.claims.fields import ContestClaim
+from idkmesh_ledger.core.model.contest import PRIVATE, PUBLIC
 from idkmesh_ledger.messages import count
 from idkmesh_ledger.reports.document.blocks import Fact, Item
 
-_COUNTED = {"last": "last entry", "best": "best entry in the standings"}
+_COUNTED = {"last": "last submission", "best": "best submission in the standings"}
+
+
+def entered(contest: ContestClaim) -> str:
+    """It counts signing keys, since many of those buy many tries."""
+    submissions, keys = contest["submissions"], contest["keys"]
+    return f"{count(submissions, 'submission')} from {count(keys, 'signing key')}"
 
 
 def contest_fact(contest: ContestClaim, *, is_sealed: bool) -> Fact:
-    """The number of keys comes first, since many keys buy many tries."""
-    entered = f"{count(contest['keys'], 'key')}, {count(contest['submissions'], 'submission')}"
-    ranking = f"The final ranking has each key's {_COUNTED[contest['final']]}"
-    items = [Item(ranking + _parts(contest, is_sealed))]
+    items = [
+        Item(f"The final ranking has each signing key's {_COUNTED[contest['final']]}."),
+        Item(_parts(contest, is_sealed)),
+    ]
     if contest["closes"]:
-        items.append(Item(f"The deadline is {contest['closes']}."))
+        items.append(Item(f"The deadline is {contest['closes']}, by the keeper's clock."))
     if contest["per_day"]:
-        items.append(Item(f"A key may make {count(contest['per_day'], 'submission')} a day (UTC)."))
-    return Fact("Contest", entered, "One person may hold many keys.", items=items)
+        quota = count(contest["per_day"], "submission")
+        items.append(Item(f"A signing key may make {quota} a day (UTC)."))
+    return Fact("Contest", entered(contest), "One person may hold many.", items=items)
 
 
 def _parts(contest: ContestClaim, is_sealed: bool) -> str:
     if contest["split"] is None:
-        return ". There is no private part, so standings rest on the very items that decide."
+        return "There is no private part, so standings rest on the very items that decide."
     parts = contest["parts"]
     if is_sealed or parts is None:
-        return ", on the private part alone. Standings rest on the public part."
-    private, public = count(parts["private"], "private item"), count(parts["public"], "public one")
-    return f", on the {private}. So do verdicts. Standings rested on the {public}."
+        return "It will rest on the private part alone. Standings rest on the public part."
+    private, public = count(parts[PRIVATE], "private item"), count(parts[PUBLIC], "public one")
+    return f"It rests on the {private}, as does any verdict. Standings rested on the {public}."

@@ -106,17 +106,19 @@ class _Finder:
                         yield f"{first} - {second}" + (f" in {group}" if group else ""), bound.of
 
     def _interval(self, term: Term | None, interval: IntervalFigures) -> str:
-        method = f"{percent(interval['level'])} {interval['method']} interval"
         ends = self._figure.range(interval["low"], interval["high"])
-        resample = self._result.criterion.get("resample", {})
-        if resample and interval["method"] == "bootstrap":
-            ends += "".join(f"; {how}: {column}" for how, column in resample.items())
+        if interval["method"] == "bootstrap":
+            resample = self._result.criterion.get("resample", {})
+            details = "".join(f"; {how}: {column}" for how, column in resample.items())
+            in_words = f"bootstrap interval {ends}{details}"
+        else:
+            in_words = f"confidence interval {ends}, by {interval['method']}'s method"
         stated = self._stated(term, interval["of"], interval["value"])
         # It then need not be the difference of the two arms' own figures.
         is_paired = interval["method"] == "Tango" or _is_mean_of_differences(term)
         drops_pairs = is_paired and self._result.criterion["errors"] == "exclude"
         scope = ", on the items that both have" if drops_pairs else ""
-        return f"{stated} ({method} {ends}){scope}"
+        return f"{stated} ({percent(interval['level'])} {in_words}){scope}"
 
     def _stated(self, term: Term | None, text: str, value: float | None) -> str:
         if words := term and self._wording.quantity(term):

@@ -15,6 +15,8 @@ from idkmesh_ledger.reports.document.shown import Shown
 from idkmesh_ledger.reports.document.signing import key_in_words
 from idkmesh_ledger.reports.document.verdicts import qualified, verdict_of, withdrawal_in_words
 
+PASSED_OVER = "the final ranking counts another submission by the same signer"
+
 
 def later_arms(shown: Shown) -> Iterator[Block]:
     if not shown.later_arms:
@@ -26,10 +28,16 @@ def later_arms(shown: Shown) -> Iterator[Block]:
         said += [f"The rule for each: {rule}." if rule else "No rule judges them."]
     tried = shown.cohort.later_arms[0].tried
     if tried > 1:
-        said.append(f"{tried:,} arms joined later, and no figure is corrected for that.")
+        said.append(f"{how_many(shown, tried)}, and no figure is corrected for that.")
     if said:
         yield Paragraph(" ".join(said))
     yield Facts([_later_arm(track, shown) for track in shown.later_arms])
+
+
+def how_many(shown: Shown, number: int) -> str:
+    if shown.cohort.contest:
+        return f"The contest has {count(number, 'submission')}"
+    return f"{count(number, 'arm')} joined later"
 
 
 def arm_verdict(track: Shown) -> str:
@@ -57,11 +65,18 @@ def _later_arm(track: Shown, cohort: Shown) -> Fact:
         for each in track.own_grave
     ]
     items += [*_origin(track, cohort), *notes_of_track(track, cohort)]
-    text = " ".join(map(sentence, arm_figures(track))) or "It has no score yet."
+    text = " ".join(map(sentence, arm_figures(track))) or _without_a_score(track)
     if track.arm.withdrawn:
         text = withdrawal_in_words(track.arm.withdrawn)
     word = arm_verdict(track) or ("in doubt" if track.own_grave else "")
     return Fact(track.arm.arm, word, text, tone, items)
+
+
+def _without_a_score(track: Shown) -> str:
+    if track.scored:
+        return "Its values are recorded, and give no score by themselves."
+    is_final = track.cohort.contest is not None and not track.claim.sealed
+    return "It has no score." if is_final else "It has no score yet."
 
 
 def _origin(track: Shown, cohort: Shown) -> Iterator[Item]:
@@ -72,8 +87,8 @@ def _origin(track: Shown, cohort: Shown) -> Iterator[Item]:
         facts[0] += f" by {key_in_words(arm.signed_by, track.has_signers)}"
     if arm.submitter:
         facts[0] += ", blind" if arm.blind else ", not blind"
-    if cohort.claim.contest and arm.arm in cohort.claim.contest["passed_over"]:
-        facts.append("another entry of its key counts in the final ranking")
+    if track.is_passed_over:
+        facts.append(PASSED_OVER)
     if arm.model:
         facts.append(f"model: {arm.model}")
     if arm.baseline:

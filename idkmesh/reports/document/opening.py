@@ -7,13 +7,10 @@ from idkmesh_ledger.messages import count
 from idkmesh_ledger.reports.document import methods
 from idkmesh_ledger.reports.document.answers import ANSWERS
 from idkmesh_ledger.reports.document.blocks import Fact, Item, Opening
+from idkmesh_ledger.reports.document.contest import entered
 from idkmesh_ledger.reports.document.findings import Findings, findings_of, sentence
-from idkmesh_ledger.reports.document.scores import (
-    best_first,
-    can_be_ranked,
-    scores_in_words,
-    unnamed,
-)
+from idkmesh_ledger.reports.document.ranking import best_first, can_be_ranked, leaves_out_a_score
+from idkmesh_ledger.reports.document.scores import scores_in_words, unnamed
 from idkmesh_ledger.reports.document.shown import Shown
 from idkmesh_ledger.reports.document.signing import who_signed
 from idkmesh_ledger.reports.document.verdicts import qualified, verdict_of
@@ -48,10 +45,12 @@ def question_of(shown: Shown) -> str:
     if claim.result is None or wording is None:
         return f"A draft of the experiment {claim.id}"
     if _is_ruled_by_later_rule(shown) and shown.later_criterion:
-        wording = shown.wording_for_any(shown.later_criterion, "a later arm")
+        wording = shown.wording_for_any(shown.later_criterion, f"a {shown.later_noun}")
     if question := wording.question():
         return question
-    arms = _arms(shown)
+    if shown.cohort.contest and not shown.arm:
+        return f"Who ranks first in the contest {claim.id}?"
+    arms = [arm for track in shown.heading_tracks for arm in track.claim.coverage.errored_by_arm]
     items = count(claim.result.n - len(shown.voided), "item")
     if len(arms) == 1:
         return f"How does {named(arms[0])} do on {items}?"
@@ -59,36 +58,50 @@ def question_of(shown: Shown) -> str:
     return f"How do {who} compare on {items}?"
 
 
-def _arms(shown: Shown) -> list[str]:
-    """Those that the opening speaks of."""
-    arms = (arm for track in shown.heading_tracks for arm in track.claim.coverage.errored_by_arm)
-    contest = None if shown.arm else shown.cohort.contest
-    passed_over = set(contest["passed_over"] if contest else ())
-    return [arm for arm in arms if arm not in passed_over]
-
-
 def _subject(shown: Shown) -> str:
     claim = shown.claim
-    contest = shown.cohort.contest
-    facts = [f"{'Contest' if contest else 'Cohort'} {shown.cohort.id}"]
-    if shown.arm:
-        title = f" ({title_of(shown)})" if title_of(shown) else ""
-        facts = [f"Later arm {shown.arm.arm} of {shown.cohort.id}{title}"]
-        facts += [f"one of {shown.arm.tried:,} tried"] if shown.arm.tried > 1 else []
-        facts += [f"baseline {shown.arm.baseline}"] if shown.arm.baseline else []
-    if claim.result and contest and (parts := contest["parts"]):
-        facts.append(f"{count(parts[PRIVATE], 'private item')} of {sum(parts.values()):,}")
-    elif claim.result:
-        facts.append(items_in_words(shown))
-    if claim.result and contest and not shown.arm:
-        facts += [count(contest["keys"], "key"), count(contest["submissions"], "submission")]
-    elif claim.result and not shown.arm:
-        frozen, later = len(claim.coverage.errored_by_arm), len(claim.later_arms)
-        facts.append(count(frozen, "frozen arm" if later else "arm"))
-        facts += [count(later, "later arm")] if later else []
+    facts = list(_what_it_is(shown))
+    if claim.result:
+        facts.append(_items(shown))
+    if claim.result and not shown.arm:
+        facts.append(_who_takes_part(shown))
     if claim.due and not (claim.verdict or claim.burns):
         facts.append(f"due {claim.due}")
     return ", ".join(facts)
+
+
+def _what_it_is(shown: Shown) -> Iterator[str]:
+    cohort, arm = shown.cohort, shown.arm
+    if arm is None:
+        yield f"{'Contest' if cohort.contest else 'Cohort'} {cohort.id}"
+        return
+    title = f" ({title_of(shown)})" if title_of(shown) else ""
+    yield f"{shown.later_noun.capitalize()} {arm.arm} of {cohort.id}{title}"
+    if arm.tried > 1:
+        yield f"one of {arm.tried:,} tried"
+    if shown.is_passed_over:
+        yield "left out of the final ranking"
+    if arm.baseline:
+        yield f"baseline {arm.baseline}"
+
+
+def _items(shown: Shown) -> str:
+    contest = shown.cohort.contest
+    if contest and (parts := contest["parts"]):
+        return f"{count(parts[PRIVATE], 'private item')} of {sum(parts.values()):,}"
+    return items_in_words(shown)
+
+
+def _who_takes_part(shown: Shown) -> str:
+    """This is where a newcomer first meets the word "arm", so it says what that means."""
+    claim = shown.claim
+    if claim.contest:
+        return entered(claim.contest)
+    frozen, later = len(claim.coverage.errored_by_arm), len(claim.later_arms)
+    arms = count(frozen, "arm")
+    if later:
+        arms = f"{count(frozen, 'frozen arm')}, {count(later, 'later arm')}"
+    return f"{arms} ({'system' if frozen + later == 1 else 'systems'} under test)"
 
 
 def items_in_words(shown: Shown) -> str:
@@ -106,14 +119,17 @@ def _is_ruled_by_later_rule(shown: Shown) -> bool:
 
 def later_rule(shown: Shown) -> str | None:
     criterion = shown.later_criterion
-    return shown.wording_for_any(criterion, "the arm").ruling(criterion) if criterion else None
+    if criterion is None:
+        return None
+    arm = "the submission" if shown.cohort.contest else "the arm"
+    return shown.wording_for_any(criterion, arm).ruling(criterion)
 
 
 def _rule(shown: Shown) -> Iterator[Fact]:
     if shown.wording and shown.has_own_rule:
         yield Fact("Rule", text=f"{shown.wording.ruling(shown.wording.criterion)}.")
     elif _is_ruled_by_later_rule(shown) and (rule := later_rule(shown)):
-        yield Fact("Rule", text=f"For each later arm: {rule}.")
+        yield Fact("Rule", text=f"For each {shown.later_noun}: {rule}.")
 
 
 def _hypotheses(shown: Shown) -> Iterator[Fact]:
@@ -136,13 +152,25 @@ def _effect(shown: Shown) -> Iterator[Fact]:
     if deciding := findings(shown).deciding:
         name = "Effect, with gaps" if shown.claim.missing else "Effect"
         yield _figures(name, deciding)
-    elif shown.is_headed_by_later_arms and shown.later_criterion:
+    elif shown.is_headed_by_ranking:
+        yield from _ranking(shown)
+    elif shown.is_headed_by_later_arms:
         yield from _latest_arm(shown.later_arms[-1])
-    elif shown.is_headed_by_later_arms and not can_be_ranked(shown):
+    elif scores := scores_in_words(shown):
+        yield _figures("Scores", scores)
+
+
+def _ranking(shown: Shown) -> Iterator[Fact]:
+    rank_by = shown.later_terms.get("rank_by")
+    if not can_be_ranked(shown):
         yield Fact("Scores", text="They leave errors out, so they are listed below with no rank.")
-    elif scores := best_first(shown) if shown.is_headed_by_later_arms else scores_in_words(shown):
-        is_ranked = shown.is_headed_by_later_arms and len(scores) > 1
-        yield _figures("Best scores" if is_ranked else "Scores", scores)
+    elif ranked := best_first(shown):
+        name = "Best scores" if len(ranked) > 1 else "Scores"
+        if leaves_out_a_score(shown):
+            name += " of those with no gap"
+        yield _figures(name, [each.words for each in ranked])
+    elif rank_by and not shown.claim.sealed:
+        yield Fact("Ranking", text=f"It goes by {rank_by}, which only a leaderboard works out.")
 
 
 def _win_rates(shown: Shown) -> Iterator[Fact]:

@@ -34,8 +34,8 @@ def _notes(shown: Shown) -> Iterator[Block]:
         yield Bullets(notes)
 
 
+# They follow the section on later arms, whose title depends on the cohort.
 _SECTIONS: dict[str, Callable[[Shown], Iterable[Block]]] = {
-    "Later arms": later_arms,
     "Results": results.results,
     "Each comparison in the rules": results.comparisons,
     "Terms": terms.terms,
@@ -78,7 +78,8 @@ def document_of(
 
 def _chapter(shown: Shown, result: Verification) -> Chapter:
     summary = summary_of(shown, result)
-    sections = [Section(title, list(blocks(shown))) for title, blocks in _SECTIONS.items()]
+    sections = [Section(f"{shown.later_noun.capitalize()}s", list(later_arms(shown)))]
+    sections += [Section(title, list(blocks(shown))) for title, blocks in _SECTIONS.items()]
     if shown.evidence:
         sections.append(Section("For a paper", [Quotation(summary.paragraph)]))
     return Chapter(opening_of(shown), [each for each in sections if each.blocks], summary)

@@ -1,11 +1,8 @@
 """Each arm's figures: as tables, and in a few words."""
 
-from collections.abc import Iterator
-
 from idkmesh_ledger.core.claims.fields import Result, StandingClaim
 from idkmesh_ledger.core.criteria.figures import ArmSummary
 from idkmesh_ledger.core.criteria.language.later import NEW
-from idkmesh_ledger.core.model.criterion_terms import LaterArmTerms
 from idkmesh_ledger.reports.document.blocks import Share, Table
 from idkmesh_ledger.reports.document.findings import wilson
 from idkmesh_ledger.reports.document.shown import Shown, accuracy_name
@@ -70,23 +67,16 @@ def accuracy_in_words(arm: ArmSummary, shown: Shown) -> str:
     return text + wilson(arm, figure) + on_fewer
 
 
-def _later_terms(shown: Shown) -> LaterArmTerms:
-    result = shown.cohort.result
-    return result.criterion.get("later_arms", {}) if result else {}
-
-
 def standing_in_words(standing: StandingClaim, shown: Shown) -> str:
-    return f"{_standing(standing, shown)}, as the keeper published it at entry {standing['seq']}"
+    score = published_score(standing, shown)
+    return f"{score}, as the keeper published it at entry {standing['seq']}"
 
 
-def _standing(standing: StandingClaim, shown: Shown) -> str:
+def published_score(standing: StandingClaim, shown: Shown) -> str:
     """What the keeper published, under the name of what the arms are ranked by."""
     assert shown.cohort.result
-    arm, later, criterion = (
-        named(standing["arm"]),
-        _later_terms(shown),
-        shown.cohort.result.criterion,
-    )
+    arm, later = named(standing["arm"]), shown.later_terms
+    criterion = shown.cohort.result.criterion
     lets = {**criterion["let"], **later.get("let", {})}
     wording = Wording({**criterion, "let": lets}, {NEW: arm}, accuracy_name(shown.cohort.result))
     term = wording.term(later["rank_by"]) if "rank_by" in later else None
@@ -112,30 +102,3 @@ def unnamed(text: str, track: Shown) -> str:
     assert track.arm
     whose = f"{named(track.arm.arm)}'s "
     return f"its {text.removeprefix(whose)}" if text.startswith(whose) else text
-
-
-def can_be_ranked(shown: Shown) -> bool:
-    """Not once errors are left out: an arm could then lead on the few items that it chose."""
-    result = shown.claim.result
-    has_errors = any(track.claim.coverage.errored for track in (shown, *shown.later_arms))
-    return not (has_errors and result and result.criterion["errors"] == "exclude")
-
-
-def best_first(shown: Shown) -> list[str]:
-    """The scores of the tracks that lack no outcome, where the claim has what ranks them."""
-    left_out = set(shown.cohort.contest["passed_over"] if shown.cohort.contest else ())
-    later = (each for each in shown.later_arms if each.arm is None or each.arm.arm not in left_out)
-    ranked = (pair for track in (shown, *later) for pair in _ranked(track))
-    is_descending = not _later_terms(shown).get("lower_is_better")
-    return [text for _, text in sorted(ranked, key=lambda pair: pair[0], reverse=is_descending)]
-
-
-def _ranked(shown: Shown) -> Iterator[tuple[float, str]]:
-    if shown.claim.sealed:
-        for standing in shown.claim.standings:
-            if standing["score"] is not None:
-                yield standing["score"], _standing(standing, shown)
-    elif shown.scored and not shown.claim.missing and "rank_by" not in _later_terms(shown):
-        for arm in shown.scored.arms:
-            if arm["accuracy"] is not None:
-                yield arm["accuracy"], accuracy_in_words(arm, shown)

@@ -8,7 +8,7 @@ from idkmesh_ledger.core.claims.claim import as_own_claim
 from idkmesh_ledger.core.claims.fields import ArmClaim, Claim, ClaimCaution, Result
 from idkmesh_ledger.core.criteria.language.later import BASE, NEW, for_later_arms
 from idkmesh_ledger.core.criteria.language.tokens import number_of, tokenize
-from idkmesh_ledger.core.model.criterion_terms import CriterionTerms
+from idkmesh_ledger.core.model.criterion_terms import CriterionTerms, LaterArmTerms
 from idkmesh_ledger.reports.evidence import Evidence
 from idkmesh_ledger.reports.plain import Figures
 from idkmesh_ledger.reports.timeline import governing
@@ -34,7 +34,19 @@ class Shown:
 
     @property
     def name(self) -> str:
-        return f"{self.cohort.id}, later arm {self.arm.arm}" if self.arm else self.cohort.id
+        cohort = self.cohort.id
+        return f"{cohort}, {self.later_noun} {self.arm.arm}" if self.arm else cohort
+
+    @property
+    def later_noun(self) -> str:
+        """What its cohort's later arms are called. A contest has none but submissions."""
+        return "submission" if self.cohort.contest else "later arm"
+
+    @property
+    def is_passed_over(self) -> bool:
+        """Whether a contest's final ranking counts another submission of the same signing key."""
+        contest = self.cohort.contest
+        return bool(self.arm and contest and self.arm.arm in contest["passed_over"])
 
     @cached_property
     def later_arms(self) -> list["Shown"]:
@@ -77,6 +89,12 @@ class Shown:
         return terms if terms and terms["rules"] else None
 
     @property
+    def later_terms(self) -> LaterArmTerms:
+        """What the cohort froze for later arms, and for ranking all arms."""
+        result = self.cohort.result
+        return result.criterion.get("later_arms", {}) if result else {}
+
+    @property
     def has_own_rule(self) -> bool:
         return self.claim.result is not None and bool(self.claim.result.criterion["rules"])
 
@@ -85,6 +103,12 @@ class Shown:
         """Whether it has later arms, and no rule or hypothesis of its own."""
         result = self.claim.result
         return bool(self.later_arms and result and not (self.has_own_rule or result.hypotheses))
+
+    @property
+    def is_headed_by_ranking(self) -> bool:
+        """Whether its opening ranks its arms: it is a contest, or no rule judges any of them."""
+        is_ranked = self.cohort.contest is not None or self.later_criterion is None
+        return self.is_headed_by_later_arms and is_ranked
 
     @property
     def heading_tracks(self) -> list["Shown"]:

@@ -16,7 +16,7 @@ def who_signed(shown: Shown) -> Fact | None:
 
 
 def answer_for(signed_by: SignedBy, what: str) -> Fact:
-    signed = f"The key {signed_by['key']} signed the {what}"
+    signed = f"The signing key {signed_by['key']} signed the {what}"
     if signed_by["name"] is None:
         text = f"{signed}, and your list of signers does not vouch for it."
         return Fact(SIGNED, "Nobody on your list", text, "weak")
@@ -24,7 +24,7 @@ def answer_for(signed_by: SignedBy, what: str) -> Fact:
 
 
 def key_in_words(signed_by: SignedBy, has_signers: bool) -> str:
-    key = f"the key {signed_by['key']}"
+    key = f"the signing key {signed_by['key']}"
     if signed_by["name"] is not None:
         return f"{key} ({signed_by['name']}, by your list)"
     return f"{key} (nobody on your list)" if has_signers else key
@@ -35,7 +35,7 @@ def signer_among_terms(shown: Shown) -> Fact | None:
     signed_by = shown.claim.signed_by
     if signed_by is None or shown.has_signers:
         return None
-    text = f"The key {signed_by['key']} signed the {_what_was_signed(shown)}"
+    text = f"The signing key {signed_by['key']} signed the {_what_was_signed(shown)}"
     return Fact("Signature", text=f"{text}. Nothing here shows whose that is.")
 
 

@@ -9,7 +9,12 @@ from idkmesh_ledger.reports.document.answers import fixed_beforehand, who_scored
 from idkmesh_ledger.reports.document.blocks import Marked, Summary
 from idkmesh_ledger.reports.document.cautions import caution_item, lead_of
 from idkmesh_ledger.reports.document.findings import sentence
-from idkmesh_ledger.reports.document.later_arms import arm_figures, arm_verdict
+from idkmesh_ledger.reports.document.later_arms import (
+    PASSED_OVER,
+    arm_figures,
+    arm_verdict,
+    how_many,
+)
 from idkmesh_ledger.reports.document.opening import findings, items_in_words, later_rule, title_of
 from idkmesh_ledger.reports.document.scores import scores_in_words
 from idkmesh_ledger.reports.document.shown import Shown
@@ -66,7 +71,7 @@ def _later_arms(shown: Shown) -> Marked | None:
     if not shown.later_arms:
         return None
     cautions = sum(len(arm.own_grave) for arm in shown.later_arms)
-    word = _counted(count(len(shown.later_arms), "later arm"), cautions)
+    word = _counted(count(len(shown.later_arms), shown.later_noun), cautions)
     return Marked(word, "limited" if cautions else "plain")
 
 
@@ -107,21 +112,32 @@ def _how_it_was_fixed(shown: Shown, ledger: str) -> Iterator[str]:
     if shown.arm:
         among = f", as one of {shown.arm.tried:,} that were tried" if shown.arm.tried > 1 else ""
         yield f"The arm {named(shown.arm.arm)} joined it at entry {shown.arm.seq}{among}."
+    if shown.is_passed_over:
+        yield sentence(PASSED_OVER)
     if claim.order == "retrospective":
         yield (
             "It was recorded after results existed, so the ledger does not show that its design "
             "came first."
         )
-    elif claim.order == "anchored":
+    elif whose := _anchored_in_time(shown):
         yield (
             f"{', '.join(claim.anchored_by)} attested that {start} at {claim.anchored_at}, "
-            "before any run or outcome was entered for it."
+            f"before any run or outcome was entered for {whose}."
         )
     else:
         yield (
             f"That {start} precedes every outcome recorded for it, in a chain signed "
             "by the ledger's own key holders; no trusted anchor confirms this order."
         )
+
+
+def _anchored_in_time(shown: Shown) -> str | None:
+    """In words, that whose results all came after a trusted anchor. None if there is nothing."""
+    if shown.claim.order != "anchored":
+        return None
+    if all(arm.claim.order == "anchored" for arm in shown.later_arms):
+        return "it"
+    return "its frozen arms" if shown.claim.outcomes else None
 
 
 def _pool(shown: Shown) -> Iterator[str]:
@@ -161,7 +177,8 @@ def _what_came_of_it(shown: Shown) -> Iterator[str]:
     if claim.missing and claim.outcomes:
         yield f"These figures leave out {count(claim.missing, 'missing outcome')}."
     if (scorer := who_scored(shown)).tone == "limited":
-        yield from (sentence(item.text) for item in scorer.items) if scorer.items else [scorer.text]
+        yield scorer.text
+        yield from (sentence(item.text) for item in scorer.items)
     if late := sum(not each["before_outcomes"] for each in claim.amendments):
         yield f"This leaves aside {count(late, 'amendment')} made post hoc."
 
@@ -169,13 +186,13 @@ def _what_came_of_it(shown: Shown) -> Iterator[str]:
 def _each_later_arm(shown: Shown) -> Iterator[str]:
     if not shown.later_arms:
         return
-    rule = later_rule(shown)
-    yield f"{count(len(shown.later_arms), 'arm')} joined later" + (
-        f", each under the rule: {rule}." if rule else "."
-    )
+    number, rule = how_many(shown, len(shown.later_arms)), later_rule(shown)
+    yield f"{number}, each under the rule: {rule}." if rule else f"{number}."
     for track in shown.later_arms:
         assert track.arm
         said = [arm_verdict(track), *(arm_figures(track) or ["no score"])]
+        if track.is_passed_over:
+            said.append(PASSED_OVER)
         if track.own_grave:
             said.append(f"to weigh with it: {_cautions(track, are_own=True)}")
         yield f"For {named(track.arm.arm)}: {'; '.join(filter(None, said))}."

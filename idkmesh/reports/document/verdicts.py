@@ -8,10 +8,13 @@ from idkmesh_ledger.core.criteria.language.labels import DESCRIPTIVE, INCOMPLETE
 from idkmesh_ledger.core.model.criterion_terms import RulingTerms
 from idkmesh_ledger.messages import count, some
 from idkmesh_ledger.reports.document.blocks import Fact, Tone
+from idkmesh_ledger.reports.document.ranking import key_correction, leaders
 from idkmesh_ledger.reports.document.shown import Shown
-from idkmesh_ledger.reports.wording.rules import is_pass_or_fail
+from idkmesh_ledger.reports.plain import listed
+from idkmesh_ledger.reports.wording.rules import is_pass_or_fail, named
 
 _HYPOTHESES_NAMED = 3
+_LEADERS_NAMED = 3
 _UNSETTLED = {
     INCOMPLETE: "Missing outcomes could still change it.",
     UNDEFINED: "The rule cannot be worked out on these outcomes.",
@@ -118,15 +121,31 @@ def _of_later_arms(shown: Shown) -> Fact:
     is_weak |= any(arm.claim.verdict in _UNSETTLED for arm in arms)
     tone: Tone = "weak" if is_weak else "plain"
     if shown.later_criterion is None and shown.cohort.contest:
-        is_final = not (shown.claim.sealed or is_weak)
-        word = "final scores" if is_final else f"{count(len(arms), 'submission')}, scores only"
-        return _verdict(word, "This contest has no rule to pass or fail.", tone)
+        return _of_a_contest(shown, tone)
     if shown.later_criterion is None:
         word = f"{count(len(arms), 'later arm')}, scores only"
         return _verdict(word, "They joined after the freeze. No rule judges them.", tone)
     labels = _tally(qualified(arm, arm.claim.verdict) for arm in arms)
-    gloss = " ".join(["Each joined after the freeze.", *_failures(arms)])
-    return _verdict(f"later arms: {labels}", gloss, tone)
+    each = "Each is judged alone." if shown.cohort.contest else "Each joined after the freeze."
+    return _verdict(f"{shown.later_noun}s: {labels}", " ".join([each, *_failures(arms)]), tone)
+
+
+def _of_a_contest(shown: Shown, tone: Tone) -> Fact:
+    """Of one that has no rule to pass or fail: who won, once that can be said."""
+    submissions = count(len(shown.later_arms), "submission")
+    if shown.claim.sealed:
+        gloss = "The final ranking comes when the keeper reveals what is sealed."
+        return _verdict(f"{submissions}, no winner yet", gloss, tone)
+    first = leaders(shown)
+    if tone == "weak" or not first:
+        gloss = "This report names no winner. The contest's leaderboard has its ranking."
+        return _verdict(f"{submissions}, scores only", gloss, tone)
+    who = listed(list(map(named, first))) if len(first) <= _LEADERS_NAMED else f"{len(first):,}"
+    word = f"{who} ranks first" if len(first) == 1 else f"{who} tie for first"
+    if key_correction(shown):
+        word += ", by the uncorrected answer key"
+    gloss = "That is by the final scores. No rule tests whether a lead is more than chance."
+    return _verdict(word, gloss, tone)
 
 
 def _failures(arms: list[Shown]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from idkmesh_ledger.core.claims.fields import ClaimCaution, ContestClaim, SignedBy
+from idkmesh_ledger.core.claims.fields import Claim, ClaimCaution, ContestClaim, SignedBy
 from idkmesh_ledger.core.claims.leaderboard import KEEPER, Row
 from idkmesh_ledger.core.model.contest import PRIVATE
 from idkmesh_ledger.messages import count
@@ -71,6 +71,18 @@ def _order_of(row: Row) -> str:
     return PINNED if is_pinned else row.order
 
 
+def cautions_of(claim: Claim) -> list[ClaimCaution]:
+    """The cohort's, and the grave ones of each submission that has no row to show them."""
+    cautions = list(claim.cautions)
+    passed_over = set(claim.contest["passed_over"] if claim.contest else ())
+    for arm in (each for each in claim.later_arms if each.arm in passed_over):
+        for caution in arm.cautions:
+            if caution["grave"] and caution not in claim.cautions:
+                detail = f"{arm.arm}, which is not ranked: {caution['detail']}"
+                cautions.append({**caution, "detail": detail})
+    return cautions
+
+
 def heading(board: Leaderboard) -> str:
     return f"{board.cohort}: {board.title}" if board.title else board.cohort
 
@@ -88,21 +100,19 @@ def subject(board: Leaderboard) -> str:
 
 
 def seal(board: Leaderboard) -> str:
-    """Whether the key is revealed. Empty for a cohort that sealed nothing."""
-    if board.revealed is not None and board.contest:
-        return f"The key was revealed at entry {board.revealed}, which opened every box."
+    """Whether what was sealed is revealed. Empty for a cohort that sealed nothing."""
     if board.revealed is not None:
-        return (
-            f"The key was revealed at entry {board.revealed}. An arm that joins now is not blind."
-        )
+        revealed = f"What was sealed, such as an answer key, was revealed at entry {board.revealed}"
+        if board.contest:
+            return f"{revealed}. So were the answers of every submission."
+        return f"{revealed}. An arm that joins now is not blind."
     if not board.sealed:
         return ""
+    sealed = "What is sealed, such as an answer key, stays hidden until the reveal."
     if any(row.basis == KEEPER for row in board.arms):
-        return "The key is still sealed. Scores rest on the keeper's word until the reveal."
+        return f"{sealed} Until then, scores rest on the keeper's word."
     has_scores = any(row.score is not None for row in board.arms)
-    return "The key is still sealed" + (
-        "." if has_scores else ", and the keeper has published no score."
-    )
+    return sealed if has_scores else f"{sealed} The keeper has published no score."
 
 
 def source(board: Leaderboard) -> str:
@@ -212,11 +222,11 @@ def notes(board: Leaderboard, tie: str = f"{TIED} marks an arm that") -> list[st
         found.append("An arm's interval is Wilson's if its scores are 0 or 1, or else a bootstrap.")
     if any(row.corrected for row in rows):
         found.append(
-            "The key was corrected after results were in. The frozen key still ranks the arms; "
-            "“corrected” gives each arm's score and rank under the new one."
+            "The answer key was corrected after results were in. The frozen one still ranks the "
+            "arms; “corrected” gives each arm's score and rank under the new one."
         )
     if any(row.blind for row in rows):
-        found.append("A blind arm was signed before the reveal, by a key that is not the ledger's.")
+        found.append("A blind arm was signed before the reveal, by a signing key not the ledger's.")
     return found
 
 

@@ -102,7 +102,7 @@ def _legend(board: Leaderboard) -> Markup | None:
     if any(row.apart_from_next is False for row in board.arms):
         said.append(f"{_TIE} marks neighbours that cannot be told apart.")
     if any(row.blind for row in board.arms):
-        said.append("Blind: submitted while the key was sealed.")
+        said.append("Blind: submitted before the reveal.")
     return tag("p.note", " ".join(said)) if said else None
 
 

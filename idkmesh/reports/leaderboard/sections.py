@@ -27,12 +27,12 @@ _FILE = "NAME.submission"
 _FILES_LISTED = 10
 _SENT = (
     "That seals your answers, so that only the keeper can read them until the reveal. It sends "
-    "them here, and saves a receipt. Keep that, and the key that it makes: your name belongs to it."
+    "them here, and saves a receipt. Keep that, and your signing key: your name belongs to it."
 )
 _HANDING_IN = {
     None: "Send that file to the keeper, who publishes this board.",
-    "open": f"{_SENT} Any key may enter.",
-    "listed": f"{_SENT} Only listed keys may enter, so first give the keeper your key's .pub file.",
+    "open": f"{_SENT} Anyone may enter.",
+    "listed": f"{_SENT} Only listed keys may enter, so first give the keeper its .pub file.",
 }
 
 
@@ -54,7 +54,7 @@ def answers(board: Leaderboard) -> Iterator[Fact]:
     if doubted := [row.arm for row in board.arms if words.doubts(row, board)]:
         items.append(Item(f"see the cautions of {some(doubted)}"))
     if any(row.corrected and row.corrected["rank"] != row.rank for row in board.arms):
-        items.append(Item("the corrected key gives other ranks"))
+        items.append(Item("the corrected answer key gives other ranks"))
     if items:
         yield Fact(DOUBTS, "Grave cautions", tone="weak", items=items)
     elif board.sealed:
@@ -124,10 +124,10 @@ def _how_to_submit(board: Leaderboard) -> Iterator[Block]:
         "Put your answer to every item into a table, with the item's id. Then sign it, under the "
         "NAME that this board is to show:",
     )
-    limit = (
-        f" Each key may make {count(board.submissions, 'submission')}." if board.submissions else ""
-    )
-    yield Paragraph(_HANDING_IN[board.intake] + limit)
+    said = _HANDING_IN[board.intake]
+    if board.submissions:
+        said += f" Each signing key may make {count(board.submissions, 'submission')}."
+    yield Paragraph(said)
     if board.contest:
         check = ["idkmesh-ledger", "prove", "--submission", _FILE, *at_the_ledger]
         yield Command(shlex.join(check), "Check at any time that the ledger still has it:")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from idkmesh_ledger.messages import visible
 from idkmesh_ledger.reports import markdown as md
 from idkmesh_ledger.reports.direction import isolated
-from idkmesh_ledger.reports.document.blocks import cell_text
+from idkmesh_ledger.reports.document.blocks import Fact, cell_text
 from idkmesh_ledger.reports.latex import escaped
 from idkmesh_ledger.reports.leaderboard import board as words
 from idkmesh_ledger.reports.leaderboard import sections
@@ -66,17 +66,20 @@ def spreadsheet(board: Leaderboard) -> str:
     return text.getvalue()
 
 
+def _lines_of(fact: Fact) -> Iterator[str]:
+    yield f"{fact.label} {fact.word}. {fact.text}".strip()
+    yield from (item.words for item in fact.items)
+
+
 def latex(board: Leaderboard) -> str:
     """A tabular that needs no package, and the notes that must go with it."""
     table = words.table(board)
     cells = [table.header, *(map(cell_text, row) for row in table.rows)]
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in cells)
-    cautions = [*words.cohort_cautions(board, grave=True), *words.arm_cautions(board)]
-    cautions += words.cohort_cautions(board, grave=False)
-    answers = (f"{each.name} {each.word}. {each.text}".strip() for each in sections.answers(board))
+    cautions = [*words.arm_cautions(board), *words.cohort_cautions(board, grave=False)]
     notes = [
         words.subject(board),
-        *answers,
+        *(line for answer in sections.answers(board) for line in _lines_of(answer)),
         *words.notes(board),
         *(item.words for item in cautions),
     ]

@@ -21,7 +21,7 @@ from idkmesh_ledger.core.verdicts.ranking import Ranker, Standing
 from idkmesh_ledger.ledger.verify.audit import Audit
 from idkmesh_ledger.messages import some, without_logins
 from idkmesh_ledger.reports.leaderboard import texts
-from idkmesh_ledger.reports.leaderboard.board import NO_PROOF, Leaderboard
+from idkmesh_ledger.reports.leaderboard.board import NO_PROOF, Leaderboard, cautions_of
 from idkmesh_ledger.reports.leaderboard.page import page
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.user.arguments import type_checked
@@ -103,7 +103,7 @@ def board_of(audit: Audit, request: Request, address: str | None) -> Leaderboard
         verdict=claim.verdict,
         rank_by=ranker.by.text if ranker.by else None,
         lower_is_better=bool(ranker.by and ranker.by.lower_is_better),
-        cautions=claim.cautions,
+        cautions=cautions_of(claim),
         arms=rows_of(cohort, claim, ranker),
         not_proven=[*result.not_proven, *_not_proven_of_submissions(cohort) * has_submissions],
         voided=len(disclosed_items(cohort, only_voided=True)),

@@ -115,7 +115,7 @@ def bound_of(term: Term) -> Bound | None:
             method = "bootstrap"
         case Apply("diff_low" | "diff_high", (first, second, *level)):
             of = Apply("-", (_accuracy(first, term.group), _accuracy(second, term.group)))
-            method = "Tango"
+            method = "confidence"  # its name, Tango, tells a newcomer nothing. The figures have it
         case Apply("wilson_low" | "wilson_high", (Text() as arm,)):
             of, level, method = _accuracy(arm, term.group), [], "Wilson"
         case _:
