@@ -25,8 +25,10 @@ _XZ_BZIP2_OR_7Z = rb"\xfd7zXZ\0|BZh[1-9]1AY&SY|7z\xbc\xaf\x27\x1c"
 # Reading Parquet starts a process, which takes about as long as a search of so many bytes.
 _PARQUET_COST_BYTES = 16 << 20
 
-_JSON_ESCAPE = rb"\\(?:\\*+u(?P<code>[0-9A-Fa-f]{4})|\\*+(?P<slash>/)|\\{2,})"
-_XML_ESCAPE = rb"&(?:#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6}|quot|apos|amp|lt|gt);"
+_JSON_ESCAPE = re.compile(rb"\\(?:\\*+u(?P<code>[0-9A-Fa-f]{4})|\\*+(?P<slash>/)|\\{2,})")
+_XML_ESCAPE = re.compile(rb"&(?:#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6}|quot|apos|amp|lt|gt);")
+_ON_ONE_LINE = bytes.maketrans(b"\n", b"\r")  # so that lines keep their numbers
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 class Passage(NamedTuple):
@@ -46,8 +48,7 @@ def passages_of_values(values: Iterable[object], source: str) -> Iterator[Passag
 
     They are written as JSON, which keeps a name such as `api_key` beside its value.
     """
-    as_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
-    lines = (as_json(value).encode(errors="replace") + b"\n" for value in values)
+    lines = (_JSON.encode(value).encode(errors="replace") + b"\n" for value in values)
     return _passages_of_text(lines, source)
 
 
@@ -167,23 +168,20 @@ def _unescaped_lines(text: bytes) -> bytes | None:
     JSON within JSON doubles each backslash, so a longer run of them counts as one. The patterns
     themselves see through the escapes of one letter, such as \\n. None if there is no other.
     """
-    json_escape, xml_escape = re.compile(_JSON_ESCAPE), re.compile(_XML_ESCAPE)
-    if not (json_escape.search(text) or xml_escape.search(text)):
+    decoded = _JSON_ESCAPE.sub(_json_character, _XML_ESCAPE.sub(_xml_character, text))
+    if decoded == text:
         return None
-    lines = []
-    for line in text.split(b"\n"):
-        decoded = json_escape.sub(_json_character, xml_escape.sub(_xml_character, line))
-        lines.append(b"" if decoded == line else decoded.replace(b"\n", b"\r"))
-    return b"\n".join(lines)
+    lines = zip(text.split(b"\n"), decoded.split(b"\n"), strict=True)
+    return b"\n".join([b"" if after == before else after for before, after in lines])
 
 
 def _json_character(escape: re.Match[bytes]) -> bytes:
     if escape["code"]:
-        return chr(int(escape["code"], 16)).encode(errors="replace")
+        return chr(int(escape["code"], 16)).encode(errors="replace").translate(_ON_ONE_LINE)
     return escape["slash"] or b"\\"
 
 
 def _xml_character(escape: re.Match[bytes]) -> bytes:
     import html
 
-    return html.unescape(escape[0].decode()).encode()
+    return html.unescape(escape[0].decode()).encode().translate(_ON_ONE_LINE)
