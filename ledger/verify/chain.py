@@ -209,13 +209,14 @@ class Chain:
 
     def judge(self, *run: Entry) -> None:
         """Apply the rules of an entry's kind, apart from its place in the chain."""
-        first, kind, held = run[0], self.kinds.get(run[0].kind), None
+        first, kind = run[0], self.kinds.get(run[0].kind)
         if first.seq:
             self.roster.require(first.signer, kind.role if kind else None, first.kind)
         rules = kind.rules_of(self, first.body) if kind and kind.rules_of else self.rules
+        naming, held = kind.needs + kind.attaches if kind else (), None
         for entry in run:
             kind = check_body(self.kinds, entry, rules)
-            if (named := (entry.objects, *map(entry.body.get, kind.needs + kind.attaches))) != held:
+            if (named := [entry.objects, *map(entry.body.get, naming)]) != held:
                 self._hold(entry, kind)
                 held = named
         self.kinds[first.kind].rule(self, *run)

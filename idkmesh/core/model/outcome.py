@@ -1,6 +1,6 @@
 """One outcome. A reader makes it from a row, a writer signs it, and the rules judge it."""
 
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, cast
 
 from blake3 import blake3
 
@@ -20,6 +20,7 @@ from idkmesh_ledger.ledger.format.encoding import pack
 CONTENT_HASH_BYTES = 16
 # Stands for a map that an outcome leaves out. It reads as empty, and must never be changed.
 NOT_GIVEN: Final[Any] = {}
+_DOCUMENT_FIELDS = frozenset(Documents.__annotations__)
 
 
 class Outcome(NamedTuple):
@@ -43,11 +44,10 @@ class Outcome(NamedTuple):
 def outcome_in(body: OutcomeBody) -> Outcome:
     """The outcome that an `outcome` entry states."""
     outcome = outcome_with(body["item"], body["arm"], int(body["repeat"]), int(body["try"]), body)
-    documents = Documents()
-    for name in ("patch", "manifest", "result", "logs"):
-        if name in body:
-            documents[name] = body[name]
-    return outcome._replace(documents=documents) if documents else outcome
+    if _DOCUMENT_FIELDS.isdisjoint(body):
+        return outcome
+    documents = {name: value for name, value in body.items() if name in _DOCUMENT_FIELDS}
+    return outcome._replace(documents=cast(Documents, documents))
 
 
 def outcome_with(item: str, arm: str, repeat: int, attempt: int, payload: Payload) -> Outcome:
@@ -106,18 +106,18 @@ def content_hash(outcome: Outcome) -> bytes:
     A cell of a table counts as the JSON value that it spells, and an empty field as an absent one.
     Spellings that only a later Unicode equates count as equal, since a writer may have had that.
     """
-    fields = [
-        (_field_name(name), unicode_17.renormalised(answer_text(value)))
-        for name, value in outcome.candidate.items()
-        if value is not None
-    ]
+    fields, values = [], []
+    for name, value in outcome.candidate.items():
+        if value is not None:
+            fields.append((_field_name(name), unicode_17.renormalised(answer_text(value))))
+    for name, given in outcome.values.items():
+        values.append((name, given if isinstance(given, str) else float(given)))
     metrics = [(name, float(value)) for name, value in outcome.metrics.items()]
-    values = [
-        (name, value if isinstance(value, str) else float(value))
-        for name, value in outcome.values.items()
-    ]
+    fields.sort()
+    metrics.sort()
+    values.sort()
     objects = outcome.detached, outcome.documents.get("manifest"), outcome.documents.get("patch")
-    content = pack([outcome.error, sorted(fields), sorted(metrics), sorted(values), objects])
+    content = pack([outcome.error, fields, metrics, values, objects])
     return blake3(content).digest(CONTENT_HASH_BYTES)
 
 

@@ -49,12 +49,16 @@ def rule(chain: Chain, *entries: Signed[OutcomeBody]) -> None:
     """Record each entry's outcome. The chain passes several only if they share their delivery."""
     # 1. It names the cohort's freeze.
     cohort = frozen_cohort(chain, entries[0].body)
-    intakes: dict[int, Intake] = {}
+    by_track: dict[int, Intake] = {}
+    by_arm: dict[str, Intake] = {}
     for entry in entries:
-        track = track_with(cohort, entry.body["arm"])
-        if track.number not in intakes:
-            intakes[track.number] = open_intake(track, entry)
-        record_outcome(intakes[track.number], outcome_in(entry.body), entry.seq)
+        outcome = outcome_in(entry.body)
+        if outcome.arm not in by_arm:
+            track = track_with(cohort, outcome.arm)
+            if track.number not in by_track:
+                by_track[track.number] = open_intake(track, entry)
+            by_arm[outcome.arm] = by_track[track.number]
+        record_outcome(by_arm[outcome.arm], outcome, entry.seq)
 
 
 def open_intake(track: Track, entry: Signed[Delivery]) -> Intake:

@@ -5,7 +5,7 @@ chunks of a pack can go through it on other cores. `outcome.py` has the rest, in
 """
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
@@ -165,9 +165,9 @@ def require_in_range(ranges: dict[str, Range], values: Values) -> None:
 
 
 def summarised_chunk(
-    digest: str, stored: bytes, is_compressed: bool, rules: int, terms: list[Any] | None
+    digest: str, stored: bytes, is_compressed: bool, rules: int, terms: OutcomeTerms | None
 ) -> Chunk[Summary | Payload]:
-    """A chunk, with a summary in place of each payload. `terms` lists the `OutcomeTerms`.
+    """A chunk, with a summary in place of each payload.
 
     From the first that fails a check, the payloads stay whole, for the rule to judge in their turn:
     a fault in a slot or in an earlier row comes first. With no terms, all stay whole.
@@ -175,8 +175,8 @@ def summarised_chunk(
     chunk = read_chunk(digest, stored, is_compressed, rules)
     said: list[Summary | Payload] = [*chunk.payloads]
     if terms:
-        asked = OutcomeTerms(*terms)
-        summariser = Summariser(asked, evaluator_named(asked.plan["evaluator"]))
+        terms = OutcomeTerms(*terms)  # a worker gets the list of its fields
+        summariser = Summariser(terms, evaluator_named(terms.plan["evaluator"]))
         with suppress(RefusedError):
             for index, payload in enumerate(chunk.payloads):
                 outcome = outcome_with(item="", arm="", repeat=1, attempt=1, payload=payload)
