@@ -6,6 +6,7 @@ place. Every commit is then searched as a whole, so that no way into the ledger 
 
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, groupby
@@ -28,7 +29,7 @@ from idkmesh_ledger.ledger.format.entry import SIGNATURE_BYTES
 from idkmesh_ledger.ledger.format.segments import unframe
 from idkmesh_ledger.ledger.verify.workers import Workers
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.store.objects import Blob
+from idkmesh_ledger.store.objects import Blob, digest_of
 
 _SECRET_FILE = re.compile(rb"\s*(-----BEGIN [A-Z ]*PRIVATE KEY|idkmesh-ledger secret v)")
 _MAX_REMEMBERED = 100_000  # secrets; one beyond these may get a second warning
@@ -51,6 +52,7 @@ class LeakCheck:
         self._searched_files: set[str] = set()  # by digest
         self._known_secrets: set[bytes] = set()
         self._found_beside: dict[tuple[str, str], list[str]] = {}  # by a file's digest and name
+        self._found_in_chunks: dict[str, list[str]] = {}  # by digest
 
     def in_file(self, blob: Blob, name: str, variables: Sequence[str] = ()) -> list[str]:
         """Search a user's file, in any format. InputError if it is itself a key or a secret."""
@@ -78,6 +80,22 @@ class LeakCheck:
             self._found_beside[blob.digest, name], secrets = search.result()
             self._known_secrets.update(secrets[: _MAX_REMEMBERED - len(self._known_secrets)])
 
+    def searching_chunks(
+        self, chunks: Iterable[bytes], map_: Map, microseconds: int
+    ) -> Iterator[bytes]:
+        """Pass on a pack's chunks, each once it is searched. `in_commit` gives what was found."""
+        waiting = deque[bytes]()  # `map_` reads ahead
+
+        def tasks() -> Iterator[tuple[list[bytes], str]]:
+            for chunk in chunks:
+                waiting.append(chunk)
+                yield [chunk], "what is stored with the pack"
+
+        for found in map_(_found_in_objects, tasks(), microseconds):
+            chunk = waiting.popleft()
+            self._found_in_chunks[digest_of(chunk)] = self._news(found)
+            yield chunk
+
     def in_rows(
         self, rows: Iterable[object], name: str, variables: Sequence[str] = ()
     ) -> list[str]:
@@ -95,10 +113,19 @@ class LeakCheck:
     def in_commit(self, segment: bytes | Path, objects: Iterable[Blob], map_: Map) -> list[str]:
         """Search a commit's entries and new objects for secrets that this verb has not met yet.
 
-        Remembers nothing, since a commit that loses a race is built and searched again.
+        Remembers no secret, since a commit that loses a race is built and searched again.
         """
-        unsearched = [blob for blob in objects if blob.digest not in self._searched_files]
-        found = _found_in_commit(segment, unsearched, map_)
+        unsearched, in_chunks = list[Blob](), list[str]()
+        for blob in objects:
+            if blob.digest in self._found_in_chunks:
+                in_chunks += self._found_in_chunks[blob.digest]
+            elif blob.digest not in self._searched_files:
+                unsearched.append(blob)
+        elsewhere = self._news(_found_in_commit(segment, unsearched, map_))
+        return list(dict.fromkeys(elsewhere + in_chunks))
+
+    def _news(self, found: Iterable[_Found]) -> list[str]:
+        """The warnings about secrets that this verb has not met before, each once."""
         new = (warning for warning, secret in found if secret not in self._known_secrets)
         return list(dict.fromkeys(new))
 

@@ -14,12 +14,12 @@ from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.rows import IN_MEMORY, as_stated
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.user.console import Console
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.imported import Imported
 from idkmesh_ledger.write.record.packing import add_entries, add_pack
 from idkmesh_ledger.write.record.sifting import NumberedOutcome, Sieve
 from idkmesh_ledger.write.record.sources import located
+from idkmesh_ledger.write.session import Session
 
 MAX_INLINE_CANDIDATE = 16_384
 
@@ -70,10 +70,10 @@ class Committer:
     """Adds imports to one batch, and counts on the receipt what became of their rows."""
 
     def __init__(
-        self, batch: Batch, cohort: Cohort, keeping: Keeping, delivery: Delivery, console: Console
+        self, batch: Batch, cohort: Cohort, keeping: Keeping, delivery: Delivery, session: Session
     ) -> None:
         self._batch, self._cohort, self._keeping = batch, cohort, keeping
-        self._delivery, self._console = delivery, console
+        self._delivery, self._console, self._leaks = delivery, session.console, session.leaks
         self.receipt = OutcomeReceipt(cohort=cohort.id)
 
     def add(self, imports: Sequence[Imported]) -> None:
@@ -110,7 +110,7 @@ class Committer:
             sieve = Sieve(track, imported, arms, skipped, self._prepare, delivery.get("run"))
             outcomes = self._with_progress(sieve.new_outcomes(), len(imported.outcomes))
             if is_packed:
-                add_pack(batch, track, delivery, outcomes, imported.place_of)
+                add_pack(batch, track, delivery, outcomes, imported, self._leaks)
             else:
                 add_entries(batch, delivery, outcomes, imported.place_of)
             receipt.recorded += sieve.recorded

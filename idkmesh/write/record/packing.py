@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 
+from idkmesh_ledger.advice.leak_check import LeakCheck
 from idkmesh_ledger.core.model.bodies import Delivery, OutcomeBody
 from idkmesh_ledger.core.model.chunks import MAX_CHUNK_BYTES, MAX_PAYLOAD_BYTES, chunk_of
 from idkmesh_ledger.core.model.outcome import Outcome, body_of, payload_of
@@ -13,6 +14,7 @@ from idkmesh_ledger.ledger.format.encoding import in_order, pack
 from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.write.record.imported import Imported
 from idkmesh_ledger.write.record.sifting import NumberedOutcome
 from idkmesh_ledger.write.record.sources import at_place
 
@@ -20,6 +22,7 @@ PlaceOf = Callable[[int], str]  # where the user's file has the row with this nu
 _SlotAndTry = tuple[str, str, int, int]  # an item, an arm, a repeat and a try
 
 _CHUNK_BYTES = MAX_CHUNK_BYTES
+_MICROSECONDS_A_ROW = 10  # to compress it and to search it
 _LIST_HEADS = 40  # bytes, at most, that a chunk's lists take apart from their members
 _INDEX = 5  # bytes, at most, of a row's index
 
@@ -49,30 +52,21 @@ def add_pack(
     track: Track,
     delivery: Delivery,
     outcomes: Iterable[NumberedOutcome],
-    place_of: PlaceOf,
+    imported: Imported,
+    leaks: LeakCheck,
 ) -> None:
     """Add one `pack` entry for all of them, if there are any."""
-    row_numbers, chunks = array("Q"), list[str]()
-    slots, payloads = list[_SlotAndTry](), list[bytes]()
-    size = _LIST_HEADS
-    for row_number, outcome in outcomes:
-        slot = outcome.item, outcome.arm, outcome.repeat, outcome.attempt
-        try:
-            payload = _packed_payload(outcome)
-            row_size = len(pack(slot)) + _INDEX + len(payload)
-        except ValueError as error:
-            raise InputError(f"{place_of(row_number)}: this cannot be recorded: {error}") from None
-        if slots and size + row_size > _CHUNK_BYTES:
-            chunks.append(_put_chunk(batch, track, chunk_of(slots, payloads)))
-            slots, payloads, size = [], [], _LIST_HEADS
-        slots.append(slot)
-        payloads.append(payload)
-        size += row_size
-        row_numbers.append(row_number)
-    if not slots:
+    row_numbers, place_of = array("Q"), imported.place_of
+    chunks = _chunks(outcomes, row_numbers, place_of)
+    # Other cores finish each chunk while this one fills the next.
+    microseconds = len(imported.outcomes) * _MICROSECONDS_A_ROW
+    if track.cohort.version.has_compression:
+        chunks = batch.chain.map(compress, zip(chunks), microseconds)
+    chunks = leaks.searching_chunks(chunks, batch.chain.map, microseconds)
+    digests = list(map(batch.put, chunks))
+    if not digests:
         return
-    chunks.append(_put_chunk(batch, track, chunk_of(slots, payloads)))
-    stated = {"chunks": batch.put_manifest(chunks), "count": len(row_numbers)}
+    stated = {"chunks": batch.put_manifest(digests), "count": len(row_numbers)}
     if track.cohort.version.has_compression:
         stated["compression"] = "zstd"
     try:
@@ -83,8 +77,27 @@ def add_pack(
         raise at_place(error, place_of(row_numbers[0])) from None
 
 
-def _put_chunk(batch: Batch, track: Track, chunk: bytes) -> str:
-    return batch.put(compress(chunk) if track.cohort.version.has_compression else chunk)
+def _chunks(
+    outcomes: Iterable[NumberedOutcome], row_numbers: "array[int]", place_of: PlaceOf
+) -> Iterator[bytes]:
+    """The chunks that hold these outcomes, whose numbers it adds to `row_numbers`."""
+    slots, payloads, size = list[_SlotAndTry](), list[bytes](), _LIST_HEADS
+    for row_number, outcome in outcomes:
+        slot = outcome.item, outcome.arm, outcome.repeat, outcome.attempt
+        try:
+            payload = _packed_payload(outcome)
+            row_size = len(pack(slot)) + _INDEX + len(payload)
+        except ValueError as error:
+            raise InputError(f"{place_of(row_number)}: this cannot be recorded: {error}") from None
+        if slots and size + row_size > _CHUNK_BYTES:
+            yield chunk_of(slots, payloads)
+            slots, payloads, size = [], [], _LIST_HEADS
+        slots.append(slot)
+        payloads.append(payload)
+        size += row_size
+        row_numbers.append(row_number)
+    if slots:
+        yield chunk_of(slots, payloads)
 
 
 def _packed_payload(outcome: Outcome) -> bytes:

@@ -211,11 +211,11 @@ class Recorder:
         return receipt
 
     def _build(self, batch: Batch) -> OutcomeReceipt:
-        chain, console = batch.chain, self._session.console
+        chain, session = batch.chain, self._session
         delivery = Delivery(cohort=self._id, freeze=self._freeze)
         if self._run:
             delivery["run"] = self._run
-        committer = Committer(batch, get_cohort(chain, self._id), self._keeping, delivery, console)
+        committer = Committer(batch, get_cohort(chain, self._id), self._keeping, delivery, session)
         receipt = committer.receipt
         for imported in self._imports:
             if imported.manifest or self._session.dry_run:
