@@ -39,10 +39,9 @@ def _match(
 
 def _found(value: object, how: Extraction, match: Match) -> str | None:
     """The answer in a value, by the first way that finds one. Only a text is searched."""
-    if value is None or (isinstance(value, list | dict) and type(value) not in match.containers):
-        return None
     if not isinstance(value, str):
-        return answer_text(value)
+        is_unfit = isinstance(value, list | dict) and type(value) not in match.containers
+        return None if value is None or is_unfit else answer_text(value)
     for way in how if isinstance(how, list) else [how]:
         found = final_answer(value, match) if way == "final" else extract(answer_text(value), way)
         if found:
@@ -50,20 +49,24 @@ def _found(value: object, how: Extraction, match: Match) -> str | None:
     return None
 
 
-def _found_in(plan: Plan, value: object) -> str | None:
+def _found_in(plan: Plan, value: object, match: Match) -> str | None:
     is_empty = value is None or (isinstance(value, str) and not value.strip(SPACE))
-    return plan.get("if_empty") if is_empty else _found(value, plan["extract"], match_of(plan))
+    return plan.get("if_empty") if is_empty else _found(value, plan["extract"], match)
 
 
 def _form_of(plan: Plan, value: object) -> str | None:
-    found = _found_in(plan, value)
-    return None if found is None else match_of(plan).form(found)
+    match = match_of(plan)
+    found = _found_in(plan, value, match)
+    return None if found is None else match.form(found)
 
 
 def _matches(plan: Plan, accepted: Sequence[str], form: str) -> bool:
     match = match_of(plan)
-    right_forms = map(match.form, accepted)
-    return any(right is not None and match.agree(form, right) for right in right_forms)
+    for answer in accepted:
+        right = match.form(answer)
+        if right is not None and match.agree(form, right):
+            return True
+    return False
 
 
 class FinalAnswerKey(ExtractingAnswerKey):
@@ -87,8 +90,9 @@ class FinalAnswerKey(ExtractingAnswerKey):
         return [answer for answer in dict.fromkeys(found) if match.form(answer) is not None]
 
     def extracted(self, plan: Plan, value: object) -> str | None:
-        found = _found_in(plan, value)
-        return found if found and match_of(plan).form(found) is not None else None
+        match = match_of(plan)
+        found = _found_in(plan, value, match)
+        return found if found and match.form(found) is not None else None
 
     def accepts(self, plan: Plan, accepted: Sequence[str], value: object) -> bool:
         form = _form_of(plan, value)

@@ -11,8 +11,9 @@ from idkmesh_ledger.core.evaluators.final.marks import MAX_SPAN, OPTION_MARKER
 
 EVERY_LABEL = (*ascii_uppercase, *map(str, range(100)))
 
-_DECORATION = re.compile(r"\\(?:text[a-z]*|math[a-z]+|mbox)|\\[()\[\]]|[*_`$\"{}]")
-_LATEX_SPACE = re.compile(r"\\[ ,;:]|\\quad|~")
+_LATEX = re.compile(r"\\(?:text[a-z]*|math[a-z]+|mbox|[()\[\]])")
+_DECORATION = re.compile('[*_`$"{}]')
+_LATEX_SPACE = re.compile(r"\\(?:[ ,;:]|quad)")
 _LEAD_IN = re.compile(r"(?ai)(?:[ \n:,#>]|- |(?:therefore|thus|clearly|most|likely|both|the)\b)*")
 _ONE_LABEL = re.compile(
     r"""(?:(?:(?i:options?|choices?|letter)|选项)[ :]*)?
@@ -63,7 +64,11 @@ def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 
 def _bare(text: str) -> str:
-    return _DECORATION.sub("", _LATEX_SPACE.sub(" ", plain(_BOLD_LABEL.sub(_enclosed, text))))
+    """Plain, and without Markdown or LaTeX."""
+    text = plain(_BOLD_LABEL.sub(_enclosed, text))
+    if "\\" in text:
+        text = _LATEX.sub("", _LATEX_SPACE.sub(" ", text))
+    return _DECORATION.sub("", text).replace("~", " ")
 
 
 def _enclosed(bold: re.Match[str]) -> str:
@@ -94,7 +99,7 @@ class Choice(Match):
         """Labels are taken for as long as they follow one another in the same style."""
         labels: list[str] = []
         is_doubtful = False
-        text = _GLOSS.sub("", text)
+        text = _GLOSS.sub("", text) if " (" in text else text
         position = _past(_LEAD_IN, text, 0)
         style = None
         while found := _ONE_LABEL.match(text, position):
@@ -142,12 +147,11 @@ class Choice(Match):
 
     def unmarked(self, text: str) -> str | None:
         text = _bare(text)
+        if "\n" not in text:
+            labels, is_doubtful = self._opening(text[:MAX_SPAN])
+            if labels and (not is_doubtful or _ONE_LABEL.fullmatch(text.strip(" ."))):
+                return self._reading(labels + self._further(text))
         first_line, last_line = text.partition("\n")[0], text.rpartition("\n")[2]
-        if first_line == text:
-            opening = self._opening(text[:MAX_SPAN])
-            is_whole = _ONE_LABEL.fullmatch(text.strip(" ."))
-            if opening.labels and (is_whole or not opening.is_doubtful):
-                return self._reading(opening.labels + self._further(text))
         alone = self._outside_lists(text, first_line)
         named = alone or self._named(last_line[-MAX_SPAN:])
         return self._reading(named or self._named(text if len(text) <= MAX_SPAN else ""))

@@ -2,30 +2,16 @@
 
 import re
 from abc import ABC, abstractmethod
-from itertools import islice
 
 from idkmesh_ledger import unicode_14
 from idkmesh_ledger.core.evaluators.final.characters import SPACE
+from idkmesh_ledger.core.evaluators.final.doubts import after_retractions, with_plain_hedges
 from idkmesh_ledger.core.evaluators.final.marks import MARKER, Mark, last_box, marks, tagged
 from idkmesh_ledger.core.evaluators.final.traces import without_trace
 
-MAX_MARKS = 16  # earlier ones are not tried
 IN_DOUBT = ""  # a reading that ends the search, with no answer
 
 _END_TOKEN = re.compile(r"<\|[a-z_]{1,20}\|>|</s>|<end_of_turn>")
-_RETRACTION = re.compile(
-    r"""(?: Correction: | (?:Wait|wait|Actually|Hmm|Oops|Sorry)[,.!: -]{1,3}
-        (?: [Nn]o[,.!:] | I[ ](?:made[ ]a[ ]mistake|was[ ]wrong|meant)
-          | [Tt]h(?:at|is)(?:['\u2019]s|[ ]is|[ ]was)[ ](?:wrong|incorrect|not[ ](?:right|correct))
-    ) ) [,.!:; ]*""",
-    re.VERBOSE,
-)
-_HEDGE = re.compile(r"[,.;]? \(?[Oo]r (?:maybe|perhaps|possibly) ")
-# Each match of those two has one of these, which are far quicker to look for.
-_CUES_OF_DOUBT = (
-    *("Correction", "Wait", "wait", "Actually", "Hmm", "Oops", "Sorry"),
-    *("maybe", "perhaps", "possibly"),
-)
 _CONFIDENCE = re.compile(r"(?ai)[* ]*confidence[a-z* ]{0,12}:")
 
 
@@ -69,12 +55,10 @@ def final_answer(reply: str, match: Match) -> str | None:
     if not whole:
         return None
     # 2. What the reply takes back goes too, and "or maybe" is a plain "or".
-    text = whole
-    if any(cue in text for cue in _CUES_OF_DOUBT):
-        text = _HEDGE.sub(" or ", _RETRACTION.split(text)[-1])
+    text = with_plain_hedges(after_retractions(whole))
     # 3. The last box, unless a "final answer" follows it.
     if box := last_box(text):
-        later = islice(marks(text[box.end :], match.marker), MAX_MARKS)
+        later = marks(text[box.end :], match.marker)
         corrections = (match.after_marker(mark.span) for mark in later if mark.is_final)
         found = next(filter(None, corrections), None)
         if found is None:
@@ -83,7 +67,7 @@ def final_answer(reply: str, match: Match) -> str | None:
             return found or None
     # 4. The last marker that gives a reading.
     has_heading = False
-    for mark in islice(marks(text, match.marker), MAX_MARKS):
+    for mark in marks(text, match.marker):
         found = _reading(mark, match)
         if found is not None:
             return found or None

@@ -14,7 +14,8 @@ _LETTER = "[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f]"
 _CHARACTER = "[!-~\u00a3-\u024f\u03b1-\u03c9\u2070-\u20ac\u2150-\u215e\u2200-\u22ff]"
 # What goes on with a number, though it has spaces or other characters.
 _AFTER_A_DIGIT = "(?<=[0-9])(?: ?[百千万亿]+[克米]?| and a half)|(?<=[0-9$]) ?[和或] ?(?=[-0-9$])"
-_WORD = re.compile(rf"(?P<word>(?:\\[a-z]+ ?\{{[^{{}}]*\}}|{_CHARACTER}|{_AFTER_A_DIGIT})+)|[^ ]")
+_COMMAND = r"\\[a-z]+ ?\{[^{}]*\}"  # its argument may have spaces
+_WORD = re.compile(rf"(?P<word>(?:[0-9A-Za-z]+|{_COMMAND}|{_CHARACTER}|{_AFTER_A_DIGIT})+)|[^ ]")
 _PROSE = re.compile(
     rf"""[(\[*_"'`]*
     ({_LETTER}{{2,}}(?:-{_LETTER}{{2,}})*(?:'{_LETTER}+)?|I'[a-z]+|[aAI](?=[ ][a-z]{{2}}))
@@ -34,24 +35,43 @@ _BOLD = re.compile(r"(?:^|[ $])\*\*")
 
 class Formula(NamedTuple):
     start: int
-    text: str
-    is_bold: bool
+    run: str  # its words, as the line has them
+
+    def is_bold(self) -> bool:
+        """Whether Markdown's bold starts in it."""
+        return _BOLD.search(self.run) is not None
+
+    def text(self) -> str:
+        """Without the punctuation, Markdown and brackets that belong to its sentence."""
+        if self.run.isascii() and self.run.isdigit():  # most are, and this is quicker
+            return self.run
+        text = _DANGLING.sub("", self.run.rstrip(" *\"'`.,;:!?"))
+        text = _DELIMITER.sub(r"\1", text).strip(" ").rstrip(".,")
+        unclosed = sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
+        if unclosed:
+            text = text.strip("([{ ") if unclosed > 0 else text.rstrip(")]} ")
+        return text
 
 
 def formulas(line: str) -> Iterator[Formula]:
     """Each formula in a plain line."""
-    words: list[re.Match[str]] = []  # of the formula so far
+    start = end = 0
+    previous = ""  # the last word of the formula so far, if there is one
     for word in _WORD.finditer(line):
-        previous = words[-1][0] if words else ""
-        is_aside = word[0].startswith("(") and previous.endswith(tuple("0123456789*$"))
-        goes_on = not is_aside and not _ENDS_FORMULA.search(previous)
-        if words and not (goes_on and _belongs(word, previous)):
-            yield _formula(words)
-            words, previous = [], ""
-        if words or _belongs(word, previous):
-            words.append(word)
-    if words:
-        yield _formula(words)
+        if previous and (_are_parted(previous, word[0]) or not _belongs(word, previous)):
+            yield Formula(start, line[start:end])
+            previous = ""
+        if previous or _belongs(word, previous):
+            start = start if previous else word.start()
+            previous, end = word[0], word.end()
+    if previous:
+        yield Formula(start, line[start:end])
+
+
+def _are_parted(previous: str, word: str) -> bool:
+    """Whether a sentence or a clause ends between two words, or an aside starts."""
+    is_aside = word[0] == "(" and previous[-1] in "0123456789*$"
+    return is_aside or _ENDS_FORMULA.search(previous) is not None
 
 
 def _belongs(word: re.Match[str], previous: str) -> bool:
@@ -70,15 +90,3 @@ def _belongs(word: re.Match[str], previous: str) -> bool:
         return True
     # Any word may be a unit, if it follows a number and ends the sentence.
     return previous[-1] in "0123456789" and bool(_LAST_WORD.match(word.string, word.start()))
-
-
-def _formula(words: list[re.Match[str]]) -> Formula:
-    """Without the punctuation, Markdown and brackets that belong to its sentence."""
-    start = words[0].start()
-    run = words[0].string[start : words[-1].end()]
-    text = _DANGLING.sub("", run.rstrip(" *\"'`.,;:!?"))
-    text = _DELIMITER.sub(r"\1", text).strip(" ").rstrip(".,")
-    unclosed = sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
-    if unclosed:
-        text = text.strip("([{ ") if unclosed > 0 else text.rstrip(")]} ")
-    return Formula(start, text, is_bold=bool(_BOLD.search(run)))

@@ -1,12 +1,15 @@
 """What a reply marks as its answer: with a tag, in a box, or after a marker such as "Answer:"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from idkmesh_ledger.core.evaluators.final.characters import SPACE
+from idkmesh_ledger.core.evaluators.final.traces import may_have_tag
 
 MAX_SPAN = 1000  # characters that are read after a marker
+MAX_MARKS = 16  # earlier ones are not tried
 MAX_JOINED_BOXES = 16
 
 _TAGS = (
@@ -15,7 +18,8 @@ _TAGS = (
     ("<final_answer>", "</final_answer>"),
     ("<|begin_of_box|>", "<|end_of_box|>"),
 )
-_BOXES = ("\\boxed", "\\fbox", "\\framebox")
+# An empty box only repeats the prompt.
+_TO_LAST_BOX = re.compile(r".*\\(?=boxed(?!\{\})|fbox|framebox)", re.DOTALL)
 _BOX_OPENING = re.compile(r"\\[a-z]+(?: *\{| ([^ ${}]+))")  # LaTeX lets one word go unbraced
 _BRACES = re.compile(r"\\.|[{}]", re.DOTALL)
 _BETWEEN_BOXES = re.compile(
@@ -78,7 +82,7 @@ class Mark(NamedTuple):
 
 def tagged(text: str) -> str | None:
     """What the last answer tag holds. Its closing is often a stop word, and then absent."""
-    for opening, closing in _TAGS:
+    for opening, closing in _TAGS if may_have_tag(text) else ():
         _, found, rest = text.rpartition(opening)
         if found:
             return rest.partition(closing)[0]
@@ -87,9 +91,9 @@ def tagged(text: str) -> str | None:
 
 def last_box(text: str) -> Box | None:
     """The last box. Those just before it, as in "[1] or [2]", are one answer with it."""
-    if "box" not in text:
-        return None
     start = _box_before(text, len(text))
+    if start < 0:
+        return None
     last = _box_at(text, start)
     if last is None or not last.content:
         return last
@@ -105,9 +109,9 @@ def last_box(text: str) -> Box | None:
 
 
 def _box_before(text: str, end: int) -> int:
-    """Where the last box before `end` starts, or -1. An empty one only repeats the prompt."""
-    text = text[:end].replace("\\boxed{}", " " * len("\\boxed{}"))
-    return max(text.rfind(command) for command in _BOXES)
+    """Where the last box before `end` starts, or -1."""
+    found = _TO_LAST_BOX.match(text, 0, end) if "box" in text[:end] else None
+    return found.end() - 1 if found else -1
 
 
 def _box_at(text: str, start: int) -> Box | None:
@@ -124,17 +128,21 @@ def _box_at(text: str, start: int) -> Box | None:
     return Box("", len(text))
 
 
-def marks(text: str, marker: Marker) -> Iterator[Mark]:
-    """Each marker that something follows, from the last to the first."""
+def marks(text: str, marker: Marker) -> Iterable[Mark]:
+    """The last markers that something follows, from the last to the first."""
     lowered = text.lower()  # only to skip lines, so no table of Python's can change a result
     cues = [cue for cue in marker.cues if cue in lowered]
+    return islice(_marks(text, marker.pattern, cues), MAX_MARKS) if cues else ()
+
+
+def _marks(text: str, pattern: re.Pattern[str], cues: list[str]) -> Iterator[Mark]:
     line_end = len(text)
-    for line in reversed(text.split("\n") if cues else ()):
+    for line in reversed(text.split("\n")):
         line_start = line_end - len(line)
         line_end = line_start - 1
         if not any(map(line.lower().__contains__, cues)):
             continue
-        for found in reversed(list(marker.pattern.finditer(line))):
+        for found in reversed(list(pattern.finditer(line))):
             is_title = found["title"] is not None
             if is_title and line[: found.start()].strip("#*_ ") not in ("", "The", "Correct"):
                 continue  # a sentence that merely ends with the word

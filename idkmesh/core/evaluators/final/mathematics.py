@@ -1,6 +1,7 @@
 """The matches that compare values: `math` and `number`."""
 
 import re
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -13,6 +14,8 @@ from idkmesh_ledger.core.evaluators.final.quantities import are_same, quantities
 from idkmesh_ledger.core.evaluators.final.spelling import respelled
 from idkmesh_ledger.core.evaluators.final.texts import MAX_FORM, shortened
 
+# Most answers are such a number. It needs none of the steps, and each method skips them for it.
+_DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _LEAD_IN = re.compile(
     r"(?ai)(?:[ ,]|(?:approximately|about|exactly|therefore|thus|indeed|simply|equal to)\b|约)*"
 )
@@ -41,36 +44,34 @@ class Math(Match):
         return content
 
     def after_marker(self, span: str) -> str | None:
-        if _are_digits(number := span.removesuffix(".")):  # most are, and this is quicker
+        if _DECIMAL.fullmatch(number := span.removesuffix(".")):
             return number
         line = plain(span)
         if line.startswith(("\\[", "$$")):  # a displayed formula, which may have several lines
             line = line.replace("\n", " ")
         line = _LEAD_IN.sub("", line.partition("\n")[0], count=1)
         found = formulas(line)
-        first, second = next(found, None), next(found, None)
-        if first is None or first.start or not first.text:
+        first = next(found, None)
+        if first is None or first.start or not (formula := first.text()):
             return self._words(line)
         # The working may start here, and the answer come at its end.
-        if _CALCULATION.match(first.text) or (second and _GOES_ON.match(line, second.start)):
+        second = next(found, None)
+        if _CALCULATION.match(formula) or (second and _GOES_ON.match(line, second.start)):
             return None
-        return first.text
+        return formula
 
     def unmarked(self, text: str) -> str | None:
-        if _are_digits(text):
+        if _DECIMAL.fullmatch(text):
             return text
-        lines = (line for line in reversed(text.split("\n")) if _VALUE.search(line))
-        line = plain(next(lines, text.rpartition("\n")[2])).strip(" ")
-        if len(line) > MAX_SPAN:
-            line = line[-MAX_SPAN:].partition(" ")[2]
+        line = _last_line_with_a_value(text)
         found = list(formulas(line))
         is_whole_reply = "\n" not in text and len(text) <= MAX_SPAN
         if is_whole_reply and len(found) == 1 and _is_all_of(found[0], line):
             return line
-        values = [formula for formula in found if _is_stated_value(formula, line)]
-        values = [formula for formula in values if formula.is_bold] or values
-        if values:
-            return values[-1].text
+        in_bold = list(filter(Formula.is_bold, found)) if "**" in line else []
+        for formula in reversed(found + in_bold):
+            if value := _stated_value(formula, line):
+                return value
         return (self._words(line) if is_whole_reply else None) or IN_DOUBT
 
     def _words(self, line: str) -> str | None:
@@ -79,12 +80,15 @@ class Math(Match):
         return words[1] if words else None
 
     def form(self, answer: str) -> str | None:
-        is_short = len(answer) <= MAX_FORM
-        return shortened(_respelled(answer) if is_short else answer) or None
+        if len(answer) > MAX_FORM:
+            return shortened(answer)
+        return answer if _DECIMAL.fullmatch(answer) else shortened(_respelled(answer)) or None
 
     def agree(self, given: str, right: str) -> bool:
-        if _are_digits(given + right) and not self._tolerance:  # most are, and this is quicker
-            return given.lstrip("0") == right.lstrip("0")
+        if _DECIMAL.fullmatch(given) and _DECIMAL.fullmatch(right):
+            is_equal = Decimal(given) == Decimal(right)
+            if is_equal or not self._tolerance:
+                return is_equal
         if given == right or TOKEN.findall(given) == TOKEN.findall(right):
             return True
         if "=" not in right and (asked := _WHAT_WAS_ASKED.match(given)):
@@ -103,7 +107,7 @@ class Number(Math):
 
     def form(self, answer: str) -> str | None:
         text = super().form(answer)
-        if text is None or _are_digits(text):
+        if text is None or _DECIMAL.fullmatch(text):
             return text
         # There are no lists or equations here, so a comma marks decimals, and "=" a result.
         if not re.search("[,<>]|!=", text):
@@ -114,15 +118,18 @@ class Number(Math):
         return text if len(quantities) == 1 and not quantities[0].value.factors else None
 
 
-def _are_digits(text: str) -> bool:
-    return text.isascii() and text.isdigit()
+def _last_line_with_a_value(text: str) -> str:
+    """Or else the last line. It is plain, and of a long one only the last words are kept."""
+    lines = text.split("\n")
+    line = plain(next(filter(_VALUE.search, reversed(lines)), lines[-1])).strip(" ")
+    return line if len(line) <= MAX_SPAN else line[-MAX_SPAN:].partition(" ")[2]
 
 
-def _is_stated_value(formula: Formula, line: str) -> bool:
-    before = line[max(0, formula.start - 10) : formula.start]
-    return bool(_VALUE.search(formula.text)) and not _NOT_ITSELF.search(before)
+def _stated_value(formula: Formula, line: str) -> str | None:
+    text, before = formula.text(), line[max(0, formula.start - 10) : formula.start]
+    return text if _VALUE.search(text) and not _NOT_ITSELF.search(before) else None
 
 
 def _is_all_of(formula: Formula, line: str) -> bool:
     """Whether the line has no prose around this formula."""
-    return not formula.start and line.rstrip(" .!").endswith(formula.text[-1:] or "\n")
+    return not formula.start and line.rstrip(" .!").endswith(formula.text()[-1:] or "\n")

@@ -127,8 +127,6 @@ _COMPILED = [(re.compile(pattern, re.ASCII), replacement) for pattern, replaceme
 
 def respelled(answer: str) -> str:
     """The answer in that one spelling."""
-    if answer.isascii() and answer.isdigit():  # most are, and no step would change them
-        return answer
     text = plain(answer).translate(_SYMBOLS)
     for pattern, replacement in _COMPILED:
         text = pattern.sub(replacement, text)

@@ -1,5 +1,7 @@
 """A model's reasoning trace, which is no part of its answer."""
 
+import re
+
 MAX_READ = 12_000  # characters, at the end of what is left
 
 _TRACES = (
@@ -14,11 +16,17 @@ _TRACES = (
     ("<|channel>thought", "<channel|>"),
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
 )
+_TAG_START = re.compile("<[/|A-Za-z]")
+
+
+def may_have_tag(text: str) -> bool:
+    """False for most texts, which then need no search for each tag in angle brackets."""
+    return "<" in text and _TAG_START.search(text) is not None
 
 
 def without_trace(reply: str) -> str:
     """The end of what a reply says outside its trace."""
-    has_cue = "<" in reply or "THINK]" in reply or "\u25b7" in reply  # most replies have none
+    has_cue = may_have_tag(reply) or "THINK]" in reply or "\u25b7" in reply
     for opening, closing in _TRACES if has_cue else ():
         trace, closed, after = reply.rpartition(closing)
         # The prompt often holds the opening, and then the reply starts inside the trace.
