@@ -29,7 +29,7 @@ _TOKEN = re.compile(
     rf"""(?P<string>"(?:[^"\\]++|\\.)*+")(?P<colon>[{_SPACE}]*:)?
     |(?P<opening>[\[{{])
     |(?P<closing>[\]}}])
-    |(?P<number>NaN|-?Infinity|-?[0-9][0-9.eE+-]*)""",
+    |(?P<number>NaN|-?Infinity|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)""",
     re.VERBOSE,
 )
 

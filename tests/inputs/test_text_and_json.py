@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from idkmesh_ledger.core.json_text import parse_json
+from idkmesh_ledger.core.json_text import parse_json, parse_json_text
 from idkmesh_ledger.readers.settings import parse_settings
 from idkmesh_ledger.readers.tables.file import table_text
 from idkmesh_ledger.store.errors import InputError
@@ -69,6 +69,12 @@ def test_valid_json_is_read_as_it_is(value, ascii_only):
 def test_json_with_no_single_meaning_is_refused_at_its_place(text, message):
     with pytest.raises(InputError, match=message):
         parse_json(text.encode(), "f")
+
+
+@pytest.mark.parametrize("lax", [False, True])
+def test_a_number_that_is_too_long_is_named_though_junk_follows_it(lax):
+    with pytest.raises(InputError, match="column 2: a number has too many digits"):
+        parse_json_text("[" + "9" * 5000 + '- "\\x"]', "f", lax=lax)
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

@@ -17,11 +17,7 @@ class Measured(Reported):
     def kept_semantics(self, new: Cohort, old: Cohort) -> str | None:
         # The criterion does the judging here, so mending it is a change of evaluator.
         now, then = new.definition, old.definition
-        same = (now.values, now.criterion, now.analysis) == (
-            then.values,
-            then.criterion,
-            then.analysis,
-        )
-        if same and super().kept_semantics(new, old):
+        judges_alike = now.criterion == then.criterion and now.analysis == then.analysis
+        if now.values == then.values and judges_alike and super().kept_semantics(new, old):
             return f"{new.plan['evaluator']} with the same values, criterion and files"
         return None
