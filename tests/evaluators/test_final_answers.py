@@ -66,6 +66,15 @@ def test_a_text_that_marks_nothing_keeps_its_doubts():
     assert EVALUATOR.extracted(plan_with({"match": "exact"}), text) == text
 
 
+@pytest.mark.parametrize("match", ["exact", "squad", "math"])
+def test_a_long_answer_agrees_with_itself_and_not_with_its_digest(match):
+    plan, key = plan_with({"match": match}), "xy" * 300
+    digest = EVALUATOR.answer_in(plan, {"answer": key}).decode().removeprefix("=")
+    assert EVALUATOR.accepts(plan, [key], f"\\boxed{{{key}}}")
+    for reply in (f"{key}x", digest, f"({digest})"):
+        assert not EVALUATOR.accepts(plan, [key], f"\\boxed{{{reply}}}")
+
+
 PIECES = [
     *("{", "}", "(", "\\boxed{", "\\boxed{1} ", "\\frac", "\\frac{1}{", "\\text{", "\\", "9", "1,"),
     *(

@@ -1,5 +1,7 @@
 """answer-key@3, and result files that cover more than was frozen."""
 
+import random
+
 from bench import vector
 from invalid import forge, outcome
 
@@ -38,6 +40,26 @@ def near_misses(lab):
         plan = PLAN | graded_replies.settings_of(match)
         lab.freeze(match, topic=match, answers=key, plan=plan, packed=True, **ONE_ARM)
         given = [{"item": item, "answer": reply} for item, (_, _, reply) in rows.items()]
+        lab.ok("append", "outcome", match, lab.write("results.jsonl", given), "--as-is")
+        lab.ok("verdict", match)
+    return dict.fromkeys(graded_replies.GRADED, DESCRIBED)
+
+
+@vector(also="rules unextracted")
+def spliced_replies(lab):
+    """Those replies, each with a piece of another put in. The scores are this verifier's own."""
+    chance = random.Random(3)
+    for match in graded_replies.GRADED:
+        rows = graded_replies.scored(match) * 2
+        key = {str(at): accepted for at, (_, accepted, _) in enumerate(rows)}
+        plan = PLAN | graded_replies.settings_of(match)
+        lab.freeze(match, topic=match, answers=key, plan=plan, packed=True, **ONE_ARM)
+        given = []
+        for at, (_, _, reply) in enumerate(rows):
+            other = chance.choice(rows)[2]
+            piece = other[chance.randint(0, len(other)) :][: chance.randint(1, 12)]
+            place = chance.randint(0, len(reply))
+            given.append({"item": str(at), "answer": reply[:place] + piece + reply[place:]})
         lab.ok("append", "outcome", match, lab.write("results.jsonl", given), "--as-is")
         lab.ok("verdict", match)
     return dict.fromkeys(graded_replies.GRADED, DESCRIBED)

@@ -6,6 +6,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from idkmesh_ledger.core.evaluators.final.characters import plain
+from idkmesh_ledger.core.evaluators.final.doubts import DENIAL
 from idkmesh_ledger.core.evaluators.final.finding import IN_DOUBT, Match
 from idkmesh_ledger.core.evaluators.final.marks import MAX_SPAN, OPTION_MARKER
 
@@ -23,7 +24,7 @@ _ONE_LABEL = re.compile(
     (?![ ]is[ ](?:not|wrong|incorrect)|选?项错误)""",
     re.ASCII | re.VERBOSE,
 )
-_SEPARATOR = re.compile(r"[ ,;/&]*(?:(?:and|or) |[和或与及])? *")
+_SEPARATOR = re.compile(r"[ ,;/&]*(?:(?:and|\(?or|as well as) |[和或与及])? *")
 _APPROVAL = "(?:is|are) (?:both |all |the )?(?:correct|true|right)"
 _WORD_FOLLOWS = re.compile(
     rf"(?a) (?!(?:and|or|because|since|as|which|but|with|{_APPROVAL})\b)([A-Za-z])"
@@ -35,17 +36,15 @@ _LISTED_IN_SENTENCE = re.compile(rf"(?am)(?:^|[,;]| and ){_LISTED}")
 _GLOSS = re.compile(r"(?<=[A-Z]) \([^()]{2,}\)(?=,? (?:and|or) |, )")  # "A (owl) and C"
 _ALTERNATIVE = re.compile(r" or ([A-Z])\) ")  # "A) owl or C) hen"
 _EITHER = re.compile(r"(?a)\b[A-Z]\)?,? ?(?:or |或)\(?[A-Z]\b")
-_DENIED = re.compile(
-    r"(?:(?:not|n't|rules? out|eliminates?)(?: be| choose| pick| select| option)* |不[能应该]*选 ?)"
-    r"\(?[A-Z]"
-)
+_DENIED = re.compile(rf"{DENIAL}\(?[A-Z]", re.ASCII)
+# With any label that "or" joins to it, before or after.
 _NAMED = re.compile(
-    r"""(?<![A-Za-z0-9])
+    r"""(?<![A-Za-z0-9]) (?:([A-Z]),?[ ]or[ ])?
     (?: \(([A-Z])\)
       | (?:[Oo]ption|[Cc]hoice|选项|选)[ :]*([A-Z]|[0-9]{1,2})(?![0-9A-Za-z])
       | ([A-Z])(?:[ ]is[ ](?:the[ ])?(?:correct|best|right|answer)|选?项?正确)
       | (?:is|be|[Ss]o|[Tt]hus|[Tt]herefore|[Hh]ence|it's|It's)[,:]?[ ]([A-Z])(?=[.)](?:[ ]|$)|$) )
-    (?![ ]is[ ](?:not|wrong|incorrect))""",
+    (?![ ]is[ ](?:not|wrong|incorrect)) (?:,?[ ]or[ ]([A-Z])(?![0-9A-Za-z']))?""",
     re.VERBOSE | re.MULTILINE,
 )
 _BOLD_LABEL = re.compile(r"\*\*\(?([A-Z])(?:[.)]|\*\*)")
@@ -109,13 +108,13 @@ class Choice(Match):
             word = _WORD_FOLLOWS.match(text, found.end()) if found["bare"] else None
             verb = _VERB_FOLLOWS.match(text, found.end())
             if len(set(more)) < len(spellings) or style not in (None, found.lastgroup):
-                break
-            if labels and text.startswith(" are ", found.end()) and verb:  # "A and B are wrong"
-                return _Opening([], is_doubtful=True)
+                break  # no labels of the cohort, or not in the style of the first
+            if labels and verb and text.startswith(" are ", found.end()):
+                return _Opening([], is_doubtful=True)  # "A and B are wrong"
             if labels and (word or verb):
-                break
+                break  # "B, A is too small"
             if word and (spelling in ("A", "I") or len(more) > 1) and found[0] == spelling:
-                break
+                break  # "A metal", "I think", "DNA repair"
             starts_sentence = bool(verb or (word and word[1].islower()))
             is_doubtful = is_doubtful or starts_sentence or found[0].isdigit()
             labels += more
@@ -125,7 +124,8 @@ class Choice(Match):
 
     def _named(self, text: str) -> list[str]:
         """The labels that stand out anywhere in a text, such as "(B)" and "option B"."""
-        return self._labels("".join(groups) for groups in _NAMED.findall(_DENIED.sub("", text)))
+        found = _NAMED.findall(_DENIED.sub("", text))
+        return self._labels(spelling for groups in found for spelling in groups if spelling)
 
     def _further(self, text: str) -> list[str]:
         """The labels of a list that the text starts."""

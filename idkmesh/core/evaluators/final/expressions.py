@@ -149,8 +149,11 @@ def _scaled(parts: list[_Part]) -> Term:
             return only
         case [Term(number, ()), following, *_] if following not in ("^", "_", "!"):
             coefficient, rest = number, parts[1:]
+    exponent = 0
     while power := _power_of_ten(rest):
-        coefficient, rest = coefficient * power[0], power[1]
+        exponent, rest = exponent + power[0], power[1]
+    if exponent:
+        coefficient *= _TEN.coefficient**exponent
     match rest[1:] if rest[:1] == ["*"] and rest[1:] else rest:
         case [Term(1, factors)] if factors:
             return Term(coefficient, factors)
@@ -164,13 +167,13 @@ def _is_sum(part: _Part) -> bool:
     return isinstance(part, Term) and [type(factor) for factor in part.factors] == [frozenset]
 
 
-def _power_of_ten(parts: list[_Part]) -> tuple[Fraction, list[_Part]] | None:
-    """The value of a leading "*10^n", and the parts after it."""
+def _power_of_ten(parts: list[_Part]) -> tuple[int, list[_Part]] | None:
+    """The n of a leading "*10^n", and the parts after it."""
     if parts[:3] != ["*", _TEN, "^"]:
         return None
     sign, operands = (-1, parts[4:]) if parts[3:4] == ["-"] else (1, parts[3:])
     match operands:
         case [Term(exponent, ()), *rest] if exponent.denominator == 1 and abs(exponent) < 1000:
             if not rest or rest[0] not in ("^", "_", "!"):
-                return _TEN.coefficient ** (sign * exponent.numerator), rest
+                return sign * exponent.numerator, rest
     return None

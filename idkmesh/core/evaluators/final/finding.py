@@ -54,8 +54,8 @@ def final_answer(reply: str, match: Match) -> str | None:
     whole = _without_trailers(text if inside_tag is None else inside_tag)
     if not whole:
         return None
-    # 2. What the reply takes back goes too, and "or maybe" is a plain "or".
-    text = with_plain_hedges(after_retractions(whole))
+    # 2. What the reply takes back goes too, and a hedge becomes a plain "or".
+    text = with_plain_hedges(after_retractions(whole), of_numbers=not match.takes_whole_text)
     # 3. The last box, unless a "final answer" follows it.
     if box := last_box(text):
         later = marks(text[box.end :], match.marker)

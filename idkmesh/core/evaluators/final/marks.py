@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from idkmesh_ledger.core.evaluators.final.characters import SPACE
+from idkmesh_ledger.core.evaluators.final.doubts import is_denied, is_supposed
 from idkmesh_ledger.core.evaluators.final.traces import may_have_tag
 
 MAX_SPAN = 1000  # characters that are read after a marker
@@ -25,6 +26,7 @@ _BRACES = re.compile(r"\\.|[{}]", re.DOTALL)
 _BETWEEN_BOXES = re.compile(
     r"(?:[ $*,;=]|\\[()]|\\quad|\\text\{|\}|and|[a-z](?= ?=)|[和或]|or)+"
     r"|[ \n$*\\\]]*or[ \n$*\\\[]*"  # only "or" joins boxes on separate lines
+    r"|[ $*\\)]* if [^.\n]{1,60} or [ $*\\(]*"
 )
 
 _COLON = "[:\uff1a]"
@@ -36,7 +38,7 @@ _ANSWER = rf"""
                    | (?:[ ]to[ ][^.]{{1,60}}?)? [*_]{{0,2}} [ ] {_IS}
                    | (?P<title>[*_ \r]{{0,4}}$) )
       | 答案 [*\u3011 ]{{0,3}} (?: (?P<han_colon>{_COLON}|(?<=\u3011)) | (?:应该?|就)?[是为选] ) )
-    | ^\#{{4}}(?!\#) (?=[^A-Za-z]*$|[ ]*[^ ]+[ \r]*$)
+    | ^\#{{4}}(?!\#) (?=[^A-Za-z]*$|[ ]*[^ \r]+[ \r]*$)
 """
 _OPTION = rf"""
     | (?:correct|best|right|closest|final|appropriate|accurate|answer)[ ](?:option|choice|letter)
@@ -59,16 +61,13 @@ OPTION_MARKER = Marker(
 )
 
 _AFTER_MARKER = re.compile(rf"(?:[*_]{{0,2}} ?{_COLON})?(?:[*_]{{1,2}}(?![^{SPACE}]))?[{SPACE}]*")
-_SUPPOSED = re.compile(
-    r"(?ai)\b(?:wrong|incorrect|(?:if|whether|unless|suppose|assume)(?: that)? the(?: correct)?) $"
-)
 _BLANK_LINE = re.compile(r"\n[ \r]*\n")
 _NUMBERED_STEP = re.compile(r"[0-9]+[.)] [*A-Za-z]")
 _REMARK = re.compile(r"(?ai)\n[*# ]*(?:explanation|reason|note|check|verif|justif)[a-z]*\**:")
 
 
 class Box(NamedTuple):
-    content: str  # empty if the box is never closed
+    content: str  # empty if the box is denied, or never closed
     end: int
 
 
@@ -105,7 +104,7 @@ def last_box(text: str) -> Box | None:
             break
         contents.insert(0, earlier.content)
         start = earlier_start
-    return Box(", ".join(dict.fromkeys(contents)), last.end)
+    return Box("" if is_denied(text, start) else ", ".join(dict.fromkeys(contents)), last.end)
 
 
 def _box_before(text: str, end: int) -> int:
@@ -146,8 +145,8 @@ def _marks(text: str, pattern: re.Pattern[str], cues: list[str]) -> Iterator[Mar
             is_title = found["title"] is not None
             if is_title and line[: found.start()].strip("#*_ ") not in ("", "The", "Correct"):
                 continue  # a sentence that merely ends with the word
-            if _SUPPOSED.search(line[max(0, found.start() - 30) : found.start()]):
-                continue  # "if the answer is", or "a wrong answer is"
+            if is_supposed(line, found.start()):
+                continue
             is_heading = bool(is_title or found["colon"] or found["han_colon"])
             if mark := _mark(text[line_start + found.end() :], is_heading, bool(found["final"])):
                 yield mark

@@ -1,11 +1,14 @@
 """The matches that compare values: `math` and `number`."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import TypeVar
 
 from idkmesh_ledger.core.evaluators.final.characters import plain
+from idkmesh_ledger.core.evaluators.final.doubts import is_denied
 from idkmesh_ledger.core.evaluators.final.expressions import TOKEN
 from idkmesh_ledger.core.evaluators.final.finding import IN_DOUBT, Match
 from idkmesh_ledger.core.evaluators.final.formulas import Formula, formulas
@@ -14,6 +17,8 @@ from idkmesh_ledger.core.evaluators.final.quantities import are_same, quantities
 from idkmesh_ledger.core.evaluators.final.spelling import respelled
 from idkmesh_ledger.core.evaluators.final.texts import MAX_FORM, shortened
 
+_Result = TypeVar("_Result")
+
 # Most answers are such a number. It needs none of the steps, and each method skips them for it.
 _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _LEAD_IN = re.compile(
@@ -21,20 +26,23 @@ _LEAD_IN = re.compile(
 )
 _VALUE = re.compile(r"[0-9\u00bc-\u00be\u03c0\u221e\uff10-\uff19]|\\[a-z]")
 _CALCULATION = re.compile(r"[0-9 .,+*/x()-]*[0-9][ )]*=")
-# After these a value is denied, or is only a part of what is said.
-_NOT_ITSELF = re.compile(
-    r"(?:(?:not|n't)(?: be)?|than|except|minus|twice|(?:root|half) of"
-    r"|不是|负|根号|分之|[大小]于) ?$"
-)
+# After these a value is only a part of what is said.
+_NOT_ITSELF = re.compile(r"(?:than|except|minus|twice|(?:root|half) of|负|根号|分之|[大小]于) ?$")
+_LAST_QUESTION = re.compile(r"(?:^|(?<=[.!\n])) ?[A-Z][^.!?\n]*\?$")  # "Shall I try 3 more?"
 _WHAT_WAS_ASKED = re.compile(r"[-+*/|A-Za-z ]+=")  # as in "m + n = 5"
 _GOES_ON = re.compile("[+*/=x] ")
 _FEW_WORDS = re.compile(r"""[*"]*([A-Za-z]+(?: [A-Za-z]+){0,3})[*"]*(?:\.(?:\*\*)?(?: |$)|$)""")
 _DECIMAL_COMMA = re.compile(r"(-?(?:[0-9]+|[0-9]{1,3}(?:[. ][0-9]{3})+)),([0-9]+)(?![0-9,.])")
 
 
-@lru_cache(maxsize=2**14)  # a key is respelled for each arm, and right answers repeat it
-def _respelled(answer: str) -> str:
-    return respelled(answer)
+def _remembered(work: Callable[[str], _Result]) -> Callable[[str], _Result]:
+    """Every arm is held against the same key. Long answers are rare, and would fill the memory."""
+    remembering = lru_cache(maxsize=2**14)(work)
+    return lambda answer: remembering(answer) if len(answer) <= 32 else work(answer)
+
+
+_respelled = _remembered(respelled)
+_quantities_in = _remembered(quantities_in)
 
 
 class Math(Match):
@@ -63,6 +71,8 @@ class Math(Match):
     def unmarked(self, text: str) -> str | None:
         if _DECIMAL.fullmatch(text):
             return text
+        if text.endswith("?"):
+            text = _LAST_QUESTION.sub("", text)
         line = _last_line_with_a_value(text)
         found = list(formulas(line))
         is_whole_reply = "\n" not in text and len(text) <= MAX_SPAN
@@ -89,11 +99,13 @@ class Math(Match):
             is_equal = Decimal(given) == Decimal(right)
             if is_equal or not self._tolerance:
                 return is_equal
+        if max(len(given), len(right)) > MAX_FORM:  # a digest
+            return given == right
         if given == right or TOKEN.findall(given) == TOKEN.findall(right):
             return True
         if "=" not in right and (asked := _WHAT_WAS_ASKED.match(given)):
             given = "x=" + given[asked.end() :]
-        return are_same(quantities_in(given), quantities_in(right), self._tolerance)
+        return are_same(_quantities_in(given), _quantities_in(right), self._tolerance)
 
 
 class Number(Math):
@@ -107,14 +119,16 @@ class Number(Math):
 
     def form(self, answer: str) -> str | None:
         text = super().form(answer)
-        if text is None or _DECIMAL.fullmatch(text):
+        if text is None or len(text) > MAX_FORM:
+            return None
+        if _DECIMAL.fullmatch(text):
             return text
         # There are no lists or equations here, so a comma marks decimals, and "=" a result.
         if not re.search("[,<>]|!=", text):
             text = text.replace("\\approx", "=").rpartition("=")[2].lstrip(" ")
         if decimal := _DECIMAL_COMMA.match(text):
             text = f"{re.sub('[. ]', '', decimal[1])}.{decimal[2]}{text[decimal.end() :]}"
-        quantities = quantities_in(text)
+        quantities = _quantities_in(text)
         return text if len(quantities) == 1 and not quantities[0].value.factors else None
 
 
@@ -127,7 +141,9 @@ def _last_line_with_a_value(text: str) -> str:
 
 def _stated_value(formula: Formula, line: str) -> str | None:
     text, before = formula.text(), line[max(0, formula.start - 10) : formula.start]
-    return text if _VALUE.search(text) and not _NOT_ITSELF.search(before) else None
+    if not _VALUE.search(text) or _NOT_ITSELF.search(before) or is_denied(line, formula.start):
+        return None
+    return text
 
 
 def _is_all_of(formula: Formula, line: str) -> bool:

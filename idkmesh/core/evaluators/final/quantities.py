@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple
 
 from idkmesh_ledger.core.evaluators.final.expressions import (
@@ -34,7 +33,6 @@ class Quantity(NamedTuple):
 Quantities = tuple[Quantity, ...]
 
 
-@lru_cache(maxsize=2**14)  # every arm is held against the same key, and right answers repeat it
 def quantities_in(text: str) -> Quantities:
     """The members of a respelled list or set. Most answers have one."""
     if enclosed := _SET.fullmatch(text):

@@ -20,7 +20,7 @@ _ARTICLES = ("a", "an", "the")
 _TEXT_COMMAND = re.compile(r"\\(?:text[a-z]*|mathrm|mbox)\{([^{}]*)\}")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _ENCLOSED = re.compile(
-    r'(?:\*\*([^*]+)\*\*|["\u201c]([^"\u201d]+)["\u201d]|`([^`]+)`)(?! ?\w)', re.A
+    r'(?:\*\*([^*]+)\*\*|["\u201c]([^"\u201d]+)["\u201d]|`([^`]+)`)(?! ?\w|, or )', re.A
 )
 # Not after "St", "Jr" or an initial.
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9]{2})(?<!Mrs)(?<!vs)\. |(?<=\bNo)\. (?=[A-Z])|\u3002", re.A)
@@ -28,8 +28,8 @@ _VERDICT = re.compile(r"(?a)((?i:yes|no|true|false)), (?!(?:and|or|but)\b)[a-z]"
 
 
 def shortened(form: str) -> str:
-    """The form itself or, if it is long, its digest."""
-    return form if len(form) <= MAX_FORM else f"#{blake3(form.encode()).hexdigest()}"
+    """The form itself or, if it is long, a digest that is longer than any form kept whole."""
+    return form if len(form) <= MAX_FORM else blake3(form.encode()).hexdigest(MAX_FORM // 2 + 1)
 
 
 class Exact(Match):
