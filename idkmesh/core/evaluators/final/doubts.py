@@ -27,7 +27,7 @@ _OR_MAYBE = re.compile(r"[,.;]? \(?[Oo]r (?:maybe|perhaps|possibly) ")
 # Only whole numbers of the same thing, and neither as part of a calculation. These are no hedges:
 # "150 minutes (or 2 hours)", "1/2, or 0.5" and "half of 8 cats, or 4 cats".
 _OR_ANOTHER_NUMBER = re.compile(
-    r"""(?: (?<![^ $*]) (?<!of[ ]) (?<![ ][-+*/x][ ]) | (?<=boxed\{) )
+    r"""(?=[0-9]) (?: (?<![^ $*]) (?<!of[ ]) (?<![ ][-+*/x][ ]) | (?<=boxed\{) )
     (?P<one>[0-9]+) (?P<closing>(?:[}$*]|\\\))*) (?P<noun>[ ][a-z]+)? (?:[ ]\([^()]{1,60}\))?
     [,.]? [ ]\(?[Oo]r[ ]
     (?:[$*]|\\\()* (?P<other>[0-9]+)
@@ -43,7 +43,7 @@ _SUPPOSING = r"""\b(?: wrong | incorrect | tempting
       (?:[ ]that)?[ ]the(?:[ ]correct)? )[ ]"""
 # What stands before a value, a label or a box that the reply does not hold.
 DENIAL = rf"""(?aix:
-    (?:not|n't|\bnor|neither|rather[ ]than|instead[ ]of|rules?[ ]out|eliminates?)
+    (?: not | n't | \b(?:nor|neither|rather[ ]than|instead[ ]of|rules?[ ]out|eliminates?) )
     (?:[ ](?:be|really|choose|pick|select|option))*[ ]
     | {_SUPPOSING}answer[ ]is[ ] | 不(?:是|[能应该]*选)[ ]? )"""
 _ENDS_SUPPOSING = re.compile(rf"(?aix){_SUPPOSING}\Z")

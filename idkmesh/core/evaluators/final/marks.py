@@ -121,7 +121,7 @@ def _box_at(text: str, start: int) -> Box | None:
         return Box(opening[1], opening.end())
     depth = 1
     for brace in _BRACES.finditer(text, opening.end()):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        depth += (brace[0] == "{") - (brace[0] == "}")
         if not depth:
             return Box(text[opening.end() : brace.start()].strip(SPACE), brace.end())
     return Box("", len(text))
