@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from idkmesh_ledger import __version__
 from idkmesh_ledger.cli import output
@@ -84,7 +84,24 @@ def _root(
     pass
 
 
+def _label_no_switch(params: Sequence[object]) -> None:
+    """Newer typers put <bool> beside a switch in the help, as if it took a value."""
+    for param in params:
+        if isinstance(param, TyperOption) and param.is_flag:
+            param.metavar = ""
+
+
+class _Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _label_no_switch(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
 class _Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _label_no_switch(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Parse as usual, but refuse a repeated option, and expand patterns in lists of files."""
         self._refuse_repeated_options(ctx, args)
@@ -129,14 +146,19 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         (name, module, panel) for name, module, panel in commands if _is_named(name, arguments)
     ]
     app = typer.Typer(
-        add_completion=False, help=_HELP, context_settings={"help_option_names": ["-h", "--help"]}
+        cls=_Group,
+        add_completion=False,
+        help=_HELP,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
+    if _is_named("--version", arguments):
+        return app
     groups = {"": app}
     for name, module, panel in named or commands:
         group, _, verb = name.rpartition(" ")
         if group not in groups:
-            groups[group] = typer.Typer(help=_GROUPS[group])
+            groups[group] = typer.Typer(cls=_Group, help=_GROUPS[group])
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
         function_name = name.replace(" ", "_").replace("-", "_")
         function = getattr(import_module(f"{__package__}.{module}"), function_name)

@@ -85,7 +85,14 @@ def log(
         str | None, Option("--kind", metavar="KIND", help="Only entries of this kind.")
     ] = None,
     last: Annotated[
-        int, Option("--last", "-n", metavar="N", min=0, max=2**31, help="How many; 0 for all.")
+        int,
+        Option(
+            "--last",
+            "-n",
+            metavar="N",
+            parser=o.whole_number(0, 2**31),
+            help="How many; 0 for all.",
+        ),
     ] = 100,
     place: o.Place = None,
     as_json: o.Json = False,

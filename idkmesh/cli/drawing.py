@@ -20,7 +20,12 @@ def append_draw(
         str | None, Option(metavar="HEX", help="The round's signature, if you have it already.")
     ] = None,
     timeout: Annotated[
-        int, Option(metavar="SECONDS", min=0, max=10**8, help="How long to wait for the round.")
+        int,
+        Option(
+            metavar="SECONDS",
+            parser=o.whole_number(0, 10**8),
+            help="How long to wait for the round.",
+        ),
     ] = 900,
     output: Annotated[
         str | None,

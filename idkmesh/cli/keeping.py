@@ -179,7 +179,9 @@ def serve(
     ] = None,
     is_open: Annotated[bool, Option("--open", help="Let any key enter.")] = False,
     cohort: o.OneCohort = None,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
+    port: Annotated[
+        int, Option(metavar="N", parser=o.whole_number(0, 65535), help="0 takes a free one.")
+    ] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     secret: o.Secret = None,
     place: o.Place = None,

@@ -1,18 +1,36 @@
 """Options that several commands take."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from idkmesh_ledger.cli.output import console
-from idkmesh_ledger.messages import without_logins
+from idkmesh_ledger.messages import shown, without_logins
 from idkmesh_ledger.store.errors import InputError
 
 if TYPE_CHECKING:
     from idkmesh_ledger.api.ledger import Ledger
 
 _COMMON = "Common options"
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    """An option's parser. Typer's own takes other spellings, in other words, by its version."""
+
+    def parse(word: str) -> int:
+        refusal = BadParameter(f"{shown(word)} is not a whole number from {least} to {most}.")
+        try:
+            number = int(word)
+        except ValueError:
+            raise refusal from None
+        if not least <= number <= most:
+            raise refusal
+        return number
+
+    return parse
+
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.", rich_help_panel=_COMMON)]
 Place = Annotated[
@@ -61,7 +79,11 @@ ArmFiles = Annotated[
 Item = Annotated[str | None, Option(metavar="ID", help="The item, where the file does not say.")]
 Repeat = Annotated[
     int | None,
-    Option(metavar="N", min=1, max=10**6, help="The repeat, from 1, where the file does not say."),
+    Option(
+        metavar="N",
+        parser=whole_number(1, 10**6),
+        help="The repeat, from 1, where the file does not say.",
+    ),
 ]
 Format = Annotated[
     str | None,

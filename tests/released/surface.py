@@ -133,7 +133,7 @@ def commands():
                 required, name, short, value = option.groups()
                 takes = " VALUE" if value else ""
                 offers.update(f"{label} {each}{takes}" for each in (name, short) if each)
-            elif argument := re.match(r"(\* +)?(?:-- )?(\[?[A-Z]\S*(?: \S+)*)  +<\w+>", row):
+            elif argument := re.match(r"(\* +)?(?:-- )?(\[?[A-Z]\S*(?: \S+)*)  +<\S+>", row):
                 arguments += 1
                 required, name = argument[1], f"argument {arguments}"
                 offers.add(f"{label} {name}")
