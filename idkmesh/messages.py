@@ -26,6 +26,11 @@ def without_logins(text: str) -> str:
     return re.sub(r"(?i)(https?://)[^\s/]*@", r"\1", text)
 
 
+def without_credentials(text: str) -> str:
+    """As `without_logins`, and less the query of a zip's address, by which a host signs a link."""
+    return re.sub(r"(?i)(https?://[^\s?/]*/[^?\s]*\.zip)\?\S+", r"\1", without_logins(text))
+
+
 def shown(value: object, limit: int = 60) -> str:
     """A value from a user's file or a stranger's ledger, quoted and short, for a message."""
     text = repr(value[:limit] if isinstance(value, str) else value)

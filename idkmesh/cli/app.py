@@ -109,6 +109,8 @@ class _Command(TyperCommand):
         # Only lists of files: Windows does not say whether any other word was in quotes.
         for name in (str(param.name) for param in self.params if param.metavar == "FILE..."):
             ctx.params[name] = [file for word in ctx.params[name] or () for file in expanded(word)]
+        output.console.given_place = ctx.params.get("place") or ctx.params.get("copy")
+        output.console.given_key = ctx.params.get("key")
         return rest
 
     def _refuse_repeated_options(self, ctx: Any, args: list[str]) -> None:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from idkmesh_ledger.api import ledger as api
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import console, did, done, emit, say, say_table, suggest
+from idkmesh_ledger.cli.output import console, did, done, emit, say, say_table, suggest_here
 from idkmesh_ledger.cli.summaries import cohort_done, next_step
 from idkmesh_ledger.cli.systems import quoted
 from idkmesh_ledger.messages import count, without_logins
@@ -112,7 +112,7 @@ def new(
     for line in lines:
         say(line)
     if not dry_run:
-        suggest(*o.same_ledger(["freeze", output], place, key))
+        suggest_here("freeze", output)
 
 
 def _say_examples(receipt: CalibrationReceipt) -> None:
@@ -162,7 +162,7 @@ def calibrate(
         _say_examples(receipt)
         if receipt.status == "green":
             if then:
-                suggest(*then)
+                suggest_here(*then)
         elif receipt.status == "red" and then[:1] not in ([], ["calibrate"]):
             say("next: the plan is frozen; burn the cohort, or --retract a mistaken example")
         elif receipt.status == "red":
@@ -205,7 +205,7 @@ def freeze(
             retrospective=retrospective,
         )
         then = next_step(ledger, receipt)
-    cohort_done(receipt, o.same_ledger(then, place, key))
+    cohort_done(receipt, then)
 
 
 def check(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import console, emit, say, suggest
+from idkmesh_ledger.cli.output import console, emit, say, suggest_here
 from idkmesh_ledger.cli.systems import is_terminal
 from idkmesh_ledger.ledger.format.encoding import decode_records
 from idkmesh_ledger.messages import count
@@ -76,7 +76,7 @@ def status(
     for cohort_status in result["cohorts"]:
         _say_cohort(cohort_status)
     then = result["cohorts"][-1]["next"] if result["cohorts"] else ["new", "ITEMS"]
-    suggest(*then)
+    suggest_here(*then)
 
 
 def log(

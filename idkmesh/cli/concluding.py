@@ -5,7 +5,15 @@ from typing import Annotated
 from typer import Option
 
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import done, emit, exit_code, fail, painted, say_rendered, suggest
+from idkmesh_ledger.cli.output import (
+    done,
+    emit,
+    exit_code,
+    fail,
+    painted,
+    say_rendered,
+    suggest_here,
+)
 from idkmesh_ledger.core.claims.fields import Result
 from idkmesh_ledger.ledger.format.findings import Finding
 from idkmesh_ledger.reports.document.receipt import receipt_blocks
@@ -63,6 +71,6 @@ def verdict(
     )
     say_rendered(block_lines(blocks, painted))
     if not dry_run:
-        suggest("verify-chain")
+        suggest_here("verify-chain")
     fail(findings)
     return exit_code(findings)

@@ -59,4 +59,4 @@ def append_draw(
         details.append(f"wrote {receipt.file}")
     elif draw["items"] and not dry_run:
         details.append("for a file of them, run this again with -o drawn.jsonl")
-    done(receipt, headline, details, o.same_ledger(then, place, key) if then else ())
+    done(receipt, headline, details, then)

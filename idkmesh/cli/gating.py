@@ -46,7 +46,9 @@ def _write_summary(receipt: GateReceipt) -> None:
     path = os.environ.get("GITHUB_STEP_SUMMARY")
     if not path:
         return
-    heading = "passed" if receipt.passed else "not passed" if receipt.verdict else "no verdict yet"
+    heading = "no verdict yet"
+    if receipt.verdict:
+        heading = "passed" if receipt.passed else "not passed"
     # In an indented block of code, no text of the user's is Markdown or HTML.
     lines = [*map(visible, _facts(receipt)), *_figures(receipt, lambda text, tone: text)]
     block = "".join(f"    {line}\n" for line in lines)

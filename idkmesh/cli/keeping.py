@@ -8,7 +8,17 @@ from typer import Argument, BadParameter, Option
 from idkmesh_ledger.api import reviewer
 from idkmesh_ledger.audit.submission_file import has_box
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import console, did, done, emit, fail, failure, say, suggest
+from idkmesh_ledger.cli.output import (
+    console,
+    did,
+    done,
+    emit,
+    fail,
+    failure,
+    say,
+    suggest,
+    suggest_here,
+)
 from idkmesh_ledger.messages import count, some
 from idkmesh_ledger.reports.plain import Figures
 
@@ -142,7 +152,7 @@ def _say_taken(taken: list["TakenFile"], then: list[str]) -> None:
     if len(taken) > 1:
         say(f"{len(recorded):,} of {len(taken):,} files taken")
     if recorded and not recorded[-1].dry_run:
-        suggest(*then)
+        suggest_here(*then)
 
 
 def append_standings(

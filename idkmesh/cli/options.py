@@ -1,13 +1,12 @@
 """Options that several commands take."""
 
-import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from idkmesh_ledger.cli.output import console
-from idkmesh_ledger.messages import shown, without_logins
+from idkmesh_ledger.messages import shown
 from idkmesh_ledger.store.errors import InputError
 
 if TYPE_CHECKING:
@@ -176,17 +175,6 @@ def one_place(argument: str | None, option: str | None) -> str | None:
     if None not in (argument, option) and argument != option:
         raise InputError(f"both {argument} and --ledger {option} are named; give one")
     return option if argument is None else argument
-
-
-def same_ledger(command: list[str], place: str | None, key: str | None) -> list[str]:
-    """A suggested command, with the options that it needs too. A key's own text is never shown."""
-    end = command.index("--") if "--" in command else len(command)  # what follows is the user's
-    words = command[:end]
-    if place:
-        words += ["--ledger", without_logins(place)]
-    if key and os.path.isfile(key):
-        words += ["--key", key]
-    return words + command[end:]
 
 
 def named_values(pairs: list[str] | None, option: str, form: str) -> dict[str, str]:

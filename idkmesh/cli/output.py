@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from idkmesh_ledger.cli.systems import is_terminal, notice_closing, quoted, shows_colour
 from idkmesh_ledger.ledger.format.findings import NOT_COMPARABLE, UNSUPPORTED, Finding, RefusedError
-from idkmesh_ledger.messages import count, visible, without_logins
+from idkmesh_ledger.messages import count, visible, without_credentials
 from idkmesh_ledger.reports.columns import aligned
 from idkmesh_ledger.store.errors import DamagedError, InputError, LedgerError
 from idkmesh_ledger.user.console import Console
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from idkmesh_ledger.write.receipts import Receipt
 
 _COLOURS = {"strong": "32", "limited": "33", "weak": "31", "plain": "1"}
+_TAKE_NO_KEY = ("status", "verify-chain", "leaderboard", "export", "key")  # of those suggested
 
 
 class Terminal(Console):
@@ -24,6 +25,8 @@ class Terminal(Console):
 
     def __init__(self) -> None:
         self.as_json = False
+        self.given_place: str | None = None  # as this command names them, for `suggest_here`
+        self.given_key: str | None = None
         self._progress_width = 0
 
     def warn(self, message: str) -> None:
@@ -117,6 +120,16 @@ def suggest(*words: str) -> None:
     say("next: idkmesh-ledger " + " ".join(map(quoted, words)))
 
 
+def suggest_here(*words: str) -> None:
+    """As `suggest`, with the ledger and the key that this command was given, but no secret."""
+    place, key = console.given_place, console.given_key
+    options = ["--ledger", without_credentials(place)] if place else []
+    if key and os.path.isfile(key) and words[0] not in _TAKE_NO_KEY:  # never a key's own text
+        options += ["--key", key]
+    end = words.index("--") if "--" in words else len(words)  # what follows is the user's
+    suggest(*words[:end], *options, *words[end:])
+
+
 def did(dry_run: bool, verb: str, past: str = "") -> str:
     """A verb for what happened, or for what would have."""
     if dry_run:
@@ -138,7 +151,7 @@ def done(
     if receipt.entry and not receipt.dry_run:
         say(f"  entry {receipt.seq}: {receipt.entry}")
     if then and not receipt.dry_run:
-        suggest(*then)
+        suggest_here(*then)
     return True
 
 
@@ -172,7 +185,7 @@ def failure(error: Exception) -> tuple[Sequence[Finding], int]:
 def fail(findings: Sequence[Finding]) -> None:
     """Print the findings that made a command fail."""
     # A usage error may repeat any argument, and so a ledger's address.
-    findings = [found._replace(detail=without_logins(found.detail)) for found in findings]
+    findings = [found._replace(detail=without_credentials(found.detail)) for found in findings]
     if not emit({"ok": False, "findings": [finding._asdict() for finding in findings]}):
         for finding in findings:
             first, *more = finding.detail.split("\n")

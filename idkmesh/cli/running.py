@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from idkmesh_ledger.cli import options as o
-from idkmesh_ledger.cli.output import console, emit, fail, say, suggest
+from idkmesh_ledger.cli.output import console, emit, fail, say, suggest_here
 from idkmesh_ledger.cli.summaries import after_outcomes, outcome_lines
 from idkmesh_ledger.cli.work import Work
 from idkmesh_ledger.ledger.format.findings import Finding, refuse
@@ -129,5 +129,5 @@ def run(
             say(f"  {line}")
         with o.open_ledger(place) as ledger:
             then = after_outcomes(ledger, outcomes) if outcomes else ["status", cohort]
-            suggest(*then)
+            suggest_here(*then)
     return 0 if ok else 1

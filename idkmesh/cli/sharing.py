@@ -68,10 +68,8 @@ def anchor(
     else:
         headline = f"{did(dry_run, 'record')} {count(receipt.written, 'anchor')}"
         trust = ["--policy", policy or "FILE"] if policy or cosignature else ["--trust", "public"]
-        if steps and steps[-1] != ["verify-chain"]:
-            then = o.same_ledger(steps[-1], place, key)
-        else:
-            then = o.same_ledger(["verify-chain", *trust], place, None)
+        has_work_left = steps and steps[-1] != ["verify-chain"]
+        then = steps[-1] if has_work_left else ["verify-chain", *trust]
         done(receipt, headline if receipt.written else "no new anchor", (), then)
 
 

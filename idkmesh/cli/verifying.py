@@ -17,6 +17,7 @@ from idkmesh_ledger.cli.output import (
     say_rendered,
     say_status,
     suggest,
+    suggest_here,
 )
 from idkmesh_ledger.messages import count, some
 from idkmesh_ledger.reports.document.blocks import Tone
@@ -260,7 +261,7 @@ def report(
             say(f"a reader needs {found} to check it")
         else:
             say("a reader needs the ledger to check it")
-            suggest(*o.same_ledger(["export", "claim.zip"], place, None))
+            suggest_here("export", "claim.zip")
 
 
 def prove(
