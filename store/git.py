@@ -56,6 +56,14 @@ class GitReader:
     def close(self) -> None:
         self._branch.git.close()
 
+    def doubt_absence(self, name: str) -> None:
+        """A mistyped branch is no ledger that lost its entries."""
+        if self._branch.head.commit is None:
+            raise UnavailableError(
+                f"{self.place} holds no ledger: the repository has no such branch. "
+                "Check the name after the #, or `init` a ledger there."
+            )
+
     def _look(self, name: str | None) -> None:
         """Fetch, if what we know of this file or of the listing may be out of date."""
         with self._threads:

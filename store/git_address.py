@@ -8,6 +8,8 @@ from urllib.parse import unquote
 from idkmesh_ledger.store.errors import InputError
 
 PREFIX = "git+"
+# As a code host offers it for cloning. It is refused, but must not pass for a new folder's name.
+_SCP_FORM = re.compile(r"git@[\w.-]+:")
 
 _HOST = r"(?:\w[\w.-]*|\[[0-9A-Fa-f:.]+\])(?::[0-9]{1,5})?"
 # No @ in a remote path: it would be the end of a password that has a / in it.
@@ -43,7 +45,8 @@ class GitAddress:
 
 def is_git_address(place: str) -> bool:
     """Whether a place is meant as one. It may yet be malformed."""
-    return place.startswith(PREFIX) and not os.path.exists(place)
+    looks_so = place.startswith(PREFIX) or _SCP_FORM.match(place) is not None
+    return looks_so and not os.path.exists(place)
 
 
 def parse_git_address(place: str) -> GitAddress:

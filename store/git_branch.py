@@ -68,7 +68,7 @@ class Branch:
         """Bring `head` up to date. ForkError if the branch has lost anything that it had."""
         self.make_copy()
         # Before the remote is asked, since another process may see a later head meanwhile.
-        seen = self._last_seen()
+        seen = self._read_ref(_SEEN)
         commit = self._remote_commit()
         if commit not in (None, seen):
             commit = self._download()
@@ -128,7 +128,7 @@ class Branch:
             if not pauses or answer.code is None:
                 raise UnavailableError(
                     f"cannot read {self._place}: {answer.complaint}. Check the address, and that "
-                    "your own git can reach it without asking anything."
+                    "your own git, 2.31 or later, can reach it without asking anything."
                 )
             time.sleep(pauses.pop(0))
         return answer
@@ -148,17 +148,22 @@ class Branch:
         try:
             options = ("--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head")
             self._reach("fetch", *options, REMOTE, f"{self._ref}:{own}")
-            with self.git.locally():
-                return (self.folder / own).read_text().strip()
+            commit = self._read_ref(own)
         finally:
             with suppress(OSError):
                 (self.folder / own).unlink()
+        if commit is None:  # git only warns that it takes no branch with a part of its history
+            raise UnavailableError(
+                f"cannot read {self._place}: git fetched nothing, as from a shallow clone. "
+                "Run `git fetch --unshallow` there, or name the repository that it came from."
+            )
+        return commit
 
     # This machine's copy.
 
-    def _last_seen(self) -> str | None:
+    def _read_ref(self, ref: str) -> str | None:
         with self.git.locally(), suppress(FileNotFoundError):
-            return (self.folder / _SEEN).read_bytes().decode(errors="replace").strip() or None
+            return (self.folder / ref).read_bytes().decode(errors="replace").strip() or None
         return None
 
     def _note_seen(self, commit: str) -> None:

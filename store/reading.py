@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 
 from idkmesh_ledger.store.base import Store
-from idkmesh_ledger.store.errors import DamagedError, NotServedError
+from idkmesh_ledger.store.errors import DamagedError
 
 CHUNK_SIZE = 1 << 20
 MAX_UPDATED_SIZE = 1 << 20  # `update` holds the file in memory
@@ -21,12 +21,9 @@ def read_file(store: Store, name: str, limit: int) -> bytes | None:
 
 
 def doubt_absence(store: Store, name: str) -> None:
-    """Call before holding a missing file against a ledger. A web host's 404 proves nothing."""
-    if getattr(store, "may_lag", False):
-        raise NotServedError(
-            f"{store.place} does not serve {name}. A cache may be out of date, or the file may be "
-            "lost. Check the address, try again later, or use another copy."
-        )
+    """Call before holding a missing file against a ledger. The store may know another cause."""
+    if doubt := getattr(store, "doubt_absence", None):
+        doubt(name)
 
 
 def join_within(chunks: Iterator[bytes], limit: int) -> bytes | None:

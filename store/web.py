@@ -12,7 +12,7 @@ from urllib3.exceptions import HTTPError
 
 from idkmesh_ledger.store import connections
 from idkmesh_ledger.store.connections import ExchangeError, basic_login, host_of, parse_address
-from idkmesh_ledger.store.errors import InputError, UnavailableError
+from idkmesh_ledger.store.errors import InputError, NotServedError, UnavailableError
 from idkmesh_ledger.store.names import CHECKPOINT, OBJECTS, split_name
 from idkmesh_ledger.store.reading import CHUNK_SIZE, join_within
 
@@ -65,7 +65,6 @@ class WebStore:
     """Read-only, and cannot list."""
 
     parallel_requests = connections.POOL_SIZE
-    may_lag = True  # see `doubt_absence`
 
     def __init__(self, url: str) -> None:
         self._base = _parse(url)
@@ -89,6 +88,13 @@ class WebStore:
 
     def close(self) -> None:
         self._connections.close()
+
+    def doubt_absence(self, name: str) -> None:
+        """A web host's 404 proves nothing."""
+        raise NotServedError(
+            f"{self.place} does not serve {name}. A cache may be out of date, or the file may be "
+            "lost. Check the address, try again later, or use another copy."
+        )
 
     def _url_of(self, name: str) -> SplitResult:
         return urlsplit(f"{self.place}/{quote(name)}")
@@ -197,7 +203,10 @@ def _parse(address: str) -> SplitResult:
     url = parse_address(address.strip())
     # The address is not repeated, since it may hold a password.
     if not url or not url.netloc.isprintable() or url.query or url.fragment:
-        raise InputError("a ledger's web address has the form https://HOST/FOLDER, with no ? or #.")
+        raise InputError(
+            "a ledger's web address has the form https://HOST/FOLDER, with no ? or #. "
+            "A branch in git is git+https://HOST/PATH#BRANCH."
+        )
     path = quote(url.path.rstrip("/"), safe=_URL_MARKS, errors="replace")
     return url._replace(path=path)
 

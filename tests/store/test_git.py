@@ -218,6 +218,9 @@ def test_no_setting_or_variable_of_git_changes_a_byte(remote, home, tmp_path, mo
         "git+ssh://-l@127.0.0.1/x#ledger",
         "git+ssh://me:secret@127.0.0.1/x#ledger",
         "git+git@127.0.0.1:x.git#ledger",
+        "git@127.0.0.1:x.git#ledger",
+        "git@127.0.0.1:team/x.git",
+        "https://me:secret@127.0.0.1/x.git#ledger",
         "git+http://me:secret@127.0.0.1/x#ledger",
         "git+https://me:secret/x@127.0.0.1/x#ledger",
         "git+https://me:12/secret@127.0.0.1/x#ledger",
@@ -246,6 +249,23 @@ def test_without_git_or_a_repository_nothing_can_be_told(remote, tmp_path, monke
     assert "absent" in lab.refused("verify-chain", absent, exit_code=3)["detail"]
     monkeypatch.setenv("PATH", "")
     assert "Install git" in lab.refused("verify-chain", remote.place, exit_code=3)["detail"]
+
+
+def test_a_mistyped_branch_is_no_failed_ledger(team, remote):
+    for command in ("verify-chain", "status"):
+        found = team.refused(command, "--ledger", f"{remote.place}s", exit_code=3)
+        assert "no such branch" in found["detail"]
+    assert team.findings() == []
+
+
+def test_a_shallow_clone_is_named_as_the_cause(team, remote, tmp_path):
+    team.freeze()
+    shallow = tmp_path / "shallow"
+    git(tmp_path, "clone", "--depth", 1, "--branch", "ledger", remote.folder.as_uri(), shallow)
+    place = f"git+{shallow.as_uri()}#ledger"
+    assert "--unshallow" in team.refused("verify-chain", place, exit_code=3)["detail"]
+    git(shallow, "fetch", "--unshallow")
+    assert team.ok("verify-chain", place)["head"] == team.ok("status")["head"]
 
 
 def test_ssh_goes_through_the_users_own_command(remote, tmp_path, monkeypatch):
