@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.store.errors import LedgerError
@@ -16,8 +16,8 @@ from idkmesh_ledger.store.errors import LedgerError
 T = TypeVar("T")
 
 _on_command_line = ContextVar("on_command_line", default=False)
-# Each argument of the public functions, and whether it is a switch. Others' flags are left alone.
-_ARGUMENTS: dict[str, bool] = {}
+# Each argument of the public functions, with its annotation. Others' flags are left alone.
+_ARGUMENTS: dict[str, object] = {}
 # Any other flag has its argument's name.
 _RENAMED = {
     "ledger": "place",
@@ -30,11 +30,14 @@ _RENAMED = {
 _PAIRED = ("columns", "read")  # a flag's NAME=VALUE is a dict's entry
 _IN_PYTHON = " In Python: "
 
+# A plain word counts as a flag's value only as in "use --arm B.": after a lead, ending the clause.
 _CLAUSE_END = r"(?=[.,;:]?$|[.,;:] | or | and | if )"
 _PARTS = re.compile(
     # Passed over: text in quotes, a whole command, and the indented lines of a script's output.
     r"""(?<!\w)'[^'\n]*'|(?<!\w)"[^"\n]*"|`[^`\n]*`|idkmesh-ledger .*|^  .*"""
+    # A flag, perhaps after a lead.
     r"|(?P<lead>\b(?:[Pp]ass|use|with|or) )?(?<![^\s(/])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?![\w=-])"
+    # Then perhaps its value: NAME=VALUE, a placeholder in capitals, or a plain word.
     rf"""(?: (?P<pair>[\w-]+)=(?P<paired>"[^"\n]*"|[^\s,;]*[^\s,;.])"""
     rf"| (?P<placeholder>[A-Z]{{2,}}\b)"
     rf"|(?(lead) (?P<value>'[^'\n]*'|[^\s,;]*[^\s,;.:]){_CLAUSE_END}|(?!)))?",
@@ -44,7 +47,7 @@ _PARTS = re.compile(
 
 def note_arguments(annotations: Mapping[str, object]) -> None:
     """Learn the arguments of a public function."""
-    _ARGUMENTS.update((name, wanted is bool) for name, wanted in annotations.items())
+    _ARGUMENTS.update(annotations)
 
 
 @contextmanager
@@ -72,18 +75,21 @@ def with_hint(message: str, hint: str) -> str:
 
 
 def _as_argument(part: re.Match[str]) -> str | None:
+    """A flag and its value as a keyword argument. None unless the part is a flag of ours."""
     flag = part["flag"] or ""
     name = _RENAMED.get(flag, flag.replace("-", "_"))
     if name not in _ARGUMENTS:
         return None
-    if _ARGUMENTS[name]:
+    wanted = _ARGUMENTS[name]
+    word = part["placeholder"] or part["value"] or ""
+    if wanted is bool:
         value = "True"
     elif part["pair"] and name in _PAIRED:
         value = json.dumps({part["pair"]: part["paired"].strip('"')}, ensure_ascii=False)
-    elif word := part["placeholder"] or part["value"]:
-        value = json.dumps(word.strip("'"), ensure_ascii=False)
+    elif not word or int in (wanted, *get_args(wanted)):
+        value = word
     else:
-        value = ""
+        value = json.dumps(word.strip("'"), ensure_ascii=False)
     return f"`{name}={value}`"
 
 

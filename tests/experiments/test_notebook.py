@@ -114,6 +114,8 @@ def test_a_program_hears_of_arguments_and_the_command_line_of_flags(lab):
         ("the row's arm is 'A', but --arm says 'B'.", "`arm=`"),
         ("Pass --arm C.", '`arm="C"`'),
         ("with --supersedes a/v1, or leave.", '`supersedes="a/v1"`'),
+        ("or wait with --timeout 960.", "`timeout=960`"),
+        ("Pass --repeat 2, or use --item 2.", '`repeat=2`, `item="2"`'),
         ("with --seen ID or --seen all.", '`seen="ID"`, `seen="all"`'),
         ("use --map answer=a.b.", '`columns={"answer": "a.b"}`'),
         ('set --read separator=" "; or not.', '`read={"separator": " "}`'),
