@@ -1,5 +1,6 @@
 """Files that a command writes for its user."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -28,9 +29,12 @@ def check_output(file: StrPath, place: str, kind: OutputKind) -> Path:
     """The path to write to. Refuses one in the ledger at `place`, or a file of another kind."""
     path = Path(file)
     require_outside(path, place, str(path))
-    if path.exists() and (not path.is_file() or (Path(place).exists() and path.samefile(place))):
+    if not os.path.exists(path):  # Path.exists raises OSError for a name that is too long
+        return path
+    is_the_ledger = os.path.exists(place) and path.samefile(place)
+    if is_the_ledger or not path.is_file():
         raise InputError(f"{path} is the ledger itself, or no plain file; name another")
-    if path.exists() and not _is_replaceable(path, kind):
+    if not _is_replaceable(path, kind):
         raise InputError(f"{path} exists and is not {kind.name}; name another file, or remove it")
     return path
 

@@ -113,7 +113,7 @@ def export(file: StrPath, request: Request, dry_run: bool = False) -> Copy:
         raise InputError(f"{file} must end in .zip")
     with opened(place) as store:
         audit = sound_audit(store, request)
-        if target.exists() and (lost := _entries_only_in(target, audit)):
+        if os.path.exists(target) and (lost := _entries_only_in(target, audit)):
             console = request.console or Console()
             console.warn(
                 f"{file} has {count(lost, 'entry', 'entries')} that this copy of the ledger lacks, "

@@ -2,7 +2,7 @@
 
 import pytest
 
-from idkmesh_ledger import InputError, prove
+from idkmesh_ledger import InputError, UnavailableError, cosign, export, prove, report
 from idkmesh_ledger.readers.settings import parse_settings
 from idkmesh_ledger.readers.tables.file import TableFile
 from idkmesh_ledger.readers.tables.formats import read_table
@@ -63,3 +63,12 @@ def test_rows_keep_their_lines_across_blank_ones(blank):
 def test_a_file_that_cannot_be_written_exits_3(lab, command):
     lab.write("blocked", "a file, where a folder is needed")
     assert "cannot write" in lab.refused(*command.split(), exit_code=3)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("write", "ending"),
+    [(report, ".html"), (export, ".zip"), (lambda file, place: cosign(place, file), "")],
+)
+def test_a_name_too_long_for_a_file_is_an_error_of_ours(lab, write, ending):
+    with pytest.raises(UnavailableError, match="cannot write"):
+        write(lab.folder / f"{'x' * 300}{ending}", lab.place)
