@@ -24,7 +24,7 @@ demo: $(VENV)/.serve
 	$(BIN)/python examples/demo.py
 
 # The parts of the reference that come from the code.
-docs: $(VENV)/.product
+docs: $(VENV)/.test
 	PYTHONPATH=tests $(BIN)/python -m support.reference
 
 test: $(VENV)/.test
