@@ -486,7 +486,7 @@ class Ledger:
         from idkmesh_ledger.write.close import lifecycle
 
         if len(digest) != len("b3:") + 64:
-            digest = self._session.read(lambda chain: browsing.find_object(chain, digest, None))
+            digest = self._begin().read(lambda chain: browsing.find_object(chain, digest, None))
         return lifecycle.redact(self._begin(), digest, reason)
 
     @type_checked

@@ -4,7 +4,6 @@ from concurrent.futures import Future
 from contextlib import closing
 from threading import Thread
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from idkmesh_ledger.messages import shown
 from idkmesh_ledger.store.errors import InputError, UnavailableError
@@ -19,15 +18,11 @@ class Reply(NamedTuple):
 
 def require_plain_address(url: str, what: str) -> None:
     """Refuse, as bad input, all but an http or https address with no login. `what` names it."""
-    try:
-        address = urlsplit(url)
-        usable = (
-            address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
-        )
-    except ValueError:
-        usable = False
+    from idkmesh_ledger.store.connections import parse_address
+
+    address = parse_address(url)
     # The address is not repeated, since it may hold a password.
-    if not usable or "@" in address.netloc or not url.isprintable():
+    if not address or "@" in address.netloc or not url.isprintable():
         raise InputError(f"{what} must be an http:// or https:// address, with no user or password")
 
 
