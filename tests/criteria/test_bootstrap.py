@@ -13,7 +13,12 @@ from idkmesh_ledger.core.criteria import resampling
 from idkmesh_ledger.core.criteria.evaluation import Evaluation
 from idkmesh_ledger.core.criteria.results import MISSING
 from idkmesh_ledger.core.criteria.statistics import intervals
-from idkmesh_ledger.core.criteria.statistics.draws import MOST_UNITS_TALLIED, weights_of_runs
+from idkmesh_ledger.core.criteria.statistics.draws import (
+    MOST_UNITS_TALLIED,
+    Runs,
+    shared_weights,
+    weights_of_runs,
+)
 from support.columns import Listed, numbers
 
 
@@ -74,6 +79,47 @@ def test_each_way_to_count_the_draws_agrees_with_the_reference(size, strata, run
     assert np.concatenate(list(found)).tolist() == wanted
 
 
+@pytest.mark.parametrize("sizes", [[60], [MOST_UNITS_TALLIED + 1], [1500, 2500]])
+@pytest.mark.parametrize("run_counts", [(2, 3), (2, 1, 50), (7, 10_000)])
+def test_shared_draws_give_each_bootstrap_what_it_gets_alone(sizes, run_counts, monkeypatch):
+    monkeypatch.setattr(intervals, "RESAMPLES", 45)
+    units, divisions = sum(sizes), []
+    for runs in run_counts:
+        cuts = sorted(random.Random(runs).sample(range(1, units), min(runs, units) - 1))
+        divisions.append(Runs(np.diff([0, *cuts, units]).tolist(), rows=min(runs, units)))
+    found = [[] for _ in divisions]
+    for place, weights in shared_weights(sizes, divisions):
+        found[place] += weights.tolist()
+    alone = [np.concatenate(list(weights_of_runs(sizes, *runs))).tolist() for runs in divisions]
+    assert found == alone
+
+
+@pytest.mark.parametrize("resample", [{}, {"strata": "kind"}, {"cluster": "passage"}])
+def test_intervals_that_are_drawn_together_are_as_each_alone(resample, monkeypatch):
+    monkeypatch.setattr("idkmesh_ledger.core.criteria.statistics.draws.MOST_UNITS_TALLIED", 0)
+    monkeypatch.setattr("idkmesh_ledger.core.criteria.resampling._MOST_DRAWN_TOGETHER", 3)
+    monkeypatch.setattr("idkmesh_ledger.core.criteria.resampling._VALUES_AT_ONCE", 4000)
+    listed = Listed({"A": (rows := sample(14))}, rows)
+    let = {
+        "a": "low(mean(A.x))",
+        "b": "low(mean(A.x > 0) - mean(A.x))",
+        "c": "high(mean(1) + count())",
+        "d": "high(sum(A.x < 0) * mean(A.x))",
+    }
+    alone = {name: listed.value(text, resample=resample) for name, text in let.items()}
+    assert listed.decided(let=let, resample=resample).values == alone
+    assert None not in alone.values()
+
+
+def test_a_difference_of_two_aggregates_is_as_the_same_sum_written_otherwise():
+    listed = Listed({"A": (rows := sample(14))}, rows)
+    one, other = "mean(A.x)", "mean(A.x, where=A.x > 0)"
+    for end in ("low", "high", "boot_p"):
+        plain = listed.value(f"{end}({one} - {other})")
+        assert plain is not None
+        assert plain == listed.value(f"{end}({one} + (0 - {other}))")
+
+
 @pytest.mark.parametrize(("items", "wanted"), [(1, None), (2, 1.5), (40, 1.5)])
 def test_items_that_are_all_alike_give_their_own_value_if_there_are_two(items, wanted):
     assert Listed({"A": [{"x": 0.5}] * items}).value("low(mean(A.x) + 1)") == wanted
@@ -87,9 +133,14 @@ def test_each_resample_counts_once_however_many_are_held(at_once, monkeypatch):
 
 
 def test_the_resamples_of_many_aggregates_are_not_all_held_at_once():
-    resamples = iter([(Fraction(1),) * 200] * 10_000)
-    _, times = next(resampling._counted(resamples))
-    assert times == 10_000 - len(list(resamples)) < 1000
+    listed = Listed({"A": (rows := sample(14))}, rows)
+    terms = " + ".join(f"mean(A.x * {factor})" for factor in range(1, 21))
+    criterion = listed.compiled(let={"end": f"low({terms})"})
+    (step,) = criterion.program.steps[criterion.lets["end"]].inputs
+    undrawn = Evaluation(criterion.program, listed).bootstrap(step)
+    undrawn.take(iter([(Fraction(1),) * 20] * 10_000))
+    assert len(undrawn._waiting) < 4000
+    assert undrawn.values() == [20] * 10_000
 
 
 def test_values_sort_exactly_whether_they_are_one_object_or_equal_or_nearly():

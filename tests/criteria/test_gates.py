@@ -39,7 +39,7 @@ def decided(results, **table):
 def test_v4_fails_at_the_published_cost():
     results = replay("v4")
     assert decided(results, pass_if="b - c >= 2")[:4] == ("FAIL", {"b": 0, "c": 0}, None, 0)
-    summary = summarize(results, "incorrect")
+    summary = summarize([results], "incorrect")
     assert [(arm["correct"], arm["scored"]) for arm in summary["arms"]] == [(6, 6), (6, 6)]
     costs = {cost["metric"]: cost for cost in summary["costs"] if cost["arm"] == "B"}
     assert [round(costs[name]["median_ratio"], 2) for name in SHAPE.metrics] == [3.95, 1.73, 5.00]

@@ -143,7 +143,7 @@ def test_lm_eval_s_accuracy_and_stderr_are_reproduced(task, metric, chosen):
     reported = json.loads(next(folder.glob("results_*")).read_text())["results"][task]
     rows = map(json.loads, next(folder.glob(f"samples_{task}_*")).read_text().splitlines())
     results = one_arm([[row[metric]] for row in rows if row["filter"] == chosen])
-    (arm,) = summarize(results, "incorrect")["arms"]
+    (arm,) = summarize([results], "incorrect")["arms"]
     assert arm["accuracy"] == near(reported[f"{metric},{chosen}"])
     assert arm["stderr"] == near(reported[f"{metric}_stderr,{chosen}"])
 
@@ -174,7 +174,7 @@ def test_a_summary_has_none_for_whatever_is_undefined():
     results.add("g", ((1.0,), (MISSING,)))
     results.add_metric("A", "cost", "g", [0])
     results.add_metric("B", "cost", "g", [1.5e308, 1.5e308])
-    summary = json.loads(json.dumps(summarize(results, "incorrect"), allow_nan=False))
+    summary = json.loads(json.dumps(summarize([results], "incorrect"), allow_nan=False))
     nothing = dict.fromkeys(["accuracy", "stderr", "low", "high"])
     assert summary["arms"][1] == {
         "arm": "B",

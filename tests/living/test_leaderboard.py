@@ -57,8 +57,8 @@ def test_it_says_how_far_the_intervals_have_come(lab):
     lab.freeze(answers=ITEMS)
     lab.record(answered("A", 20) + answered("B", 28))
     idkmesh_ledger.leaderboard(lab.place, console=Listener())
-    steps = [("ranking arms", 1, 2), ("ranking arms", 2, 2), ("comparing neighbours", 1, 1)]
-    assert heard[-3:] == steps
+    activities = ("ranking arms", "computing intervals")
+    assert heard[-4:] == [(activity, done, 2) for activity in activities for done in (1, 2)]
 
 
 def test_each_arm_earns_the_work_of_its_intervals(lab, monkeypatch):

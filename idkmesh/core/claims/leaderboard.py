@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import not_
 from typing import TypedDict
 
 from idkmesh_ledger.core.claims.amended import late_amendments
@@ -75,10 +76,13 @@ def rows_of(cohort: Cohort, claim: Claim, ranker: Ranker) -> list[Row]:
     voids = disclosed_items(cohort, only_voided=True) | items_outside(cohort, PRIVATE)
     left_out = set(claim.contest["passed_over"] if claim.contest else ())
     later = {arm_claim.arm: arm_claim for arm_claim in claim.later_arms}
+    arms = [
+        TrackArm(track_with(cohort, arm), arm) for arm in all_arms(cohort) if arm not in left_out
+    ]
+    scored = [arm.name for arm in arms if _can_be_scored(arm)]
+    scores = dict(zip(scored, ranker.scores(scored, voids), strict=True))
     rows = [
-        _row(ranker, TrackArm(track_with(cohort, arm), arm), later.get(arm, claim), voids)
-        for arm in all_arms(cohort)
-        if arm not in left_out
+        _row(ranker, arm, scores.get(arm.name), later.get(arm.name, claim), voids) for arm in arms
     ]
     for row in rows if items_outside(cohort, PUBLIC) else ():
         row.public_score = ranker.score(row.arm, items_outside(cohort, PUBLIC))
@@ -90,16 +94,24 @@ def rows_of(cohort: Cohort, claim: Claim, ranker: Ranker) -> list[Row]:
             row.cautions = [_caution("errors-decide", detail), *_without("errors-decide", row)]
     _add_corrections(cohort, rows, voids)
     rows.sort(key=lambda row: (row.rank is None, row.score is None, row.rank or 0))
-    for row, below in pairwise(row for row in rows if row.rank is not None):
-        row.apart_from_next = _are_apart(ranker, row, below, voids)
+    _add_intervals(ranker, rows, voids)
     return rows
 
 
-def _row(ranker: Ranker, arm: TrackArm, claim: Claim | ArmClaim, voids: frozenset[int]) -> Row:
+def _can_be_scored(arm: TrackArm) -> bool:
+    """Without a contest's split, even scores that are in the open give no standing."""
     cohort = arm.track.cohort
-    # Without a contest's split, even scores that are in the open give no standing.
-    is_unknown = (cohort.is_contest and cohort.is_sealed) or arm.track.has_bad_box
-    standing = Standing() if is_unknown else ranker.standing(arm.name, voids)
+    return not (cohort.is_contest and cohort.is_sealed) and not arm.track.has_bad_box
+
+
+def _row(
+    ranker: Ranker,
+    arm: TrackArm,
+    score: float | None,
+    claim: Claim | ArmClaim,
+    voids: frozenset[int],
+) -> Row:
+    cohort, standing = arm.track.cohort, Standing(score)
     basis = ranker.basis()
     published = cohort.standings_of(arm.name).read()
     if standing.score is None and cohort.is_sealed and published:
@@ -139,15 +151,14 @@ def _row(ranker: Ranker, arm: TrackArm, claim: Claim | ArmClaim, voids: frozense
 
 
 def _census(arm: TrackArm, voids: frozenset[int]) -> _Census:
-    census, last_counted = _Census(), None
-    drops_errors = _drops_errors(arm.track.cohort)
-    for slot, last in arm.track.slots.filled(arm.number):
-        census.statuses[last.status] += 1
-        census.has_partial_credit |= last.score not in (0, 1)
-        counts = slot.position not in voids and not (drops_errors and last.status == ERRORED)
-        if counts and slot.position != last_counted:
-            census.items += 1
-            last_counted = slot.position
+    census = _Census()
+    not_counted = (EMPTY, ERRORED) if _drops_errors(arm.track.cohort) else (EMPTY,)
+    for tries in arm.last_tries():
+        census.statuses.update(tries.statuses)
+        census.has_partial_credit |= not set(tries.scores) <= {0, 1}
+        counts = map(not_, tries.have_status(*not_counted))
+        census.items += len(set(compress(tries.positions(), counts)) - voids)
+    del census.statuses[EMPTY]  # those of undrawn items are not expected
     slots = arm.track.cohort.item_count * arm.track.slots.repeats
     census.statuses[UNSCORED if arm.track.is_boxed else EMPTY] = slots - census.statuses.total()
     return census
@@ -221,9 +232,21 @@ def _add_corrections(cohort: Cohort, rows: list[Row], voids: frozenset[int]) -> 
         row.corrected = Corrected(score=scores[row.arm], rank=ranks.get(row.arm))
 
 
-def _are_apart(ranker: Ranker, one: Row, other: Row, voids: frozenset[int]) -> bool | None:
-    if KEEPER not in (one.basis, other.basis):
-        return ranker.are_apart(one.arm, other.arm, voids)
+def _add_intervals(ranker: Ranker, rows: list[Row], voids: frozenset[int]) -> None:
+    """Give each computed score its interval, and compare each ranked arm with the next."""
+    neighbours = list(pairwise(row for row in rows if row.rank is not None))
+    # Pairing an arm with one whose score is the keeper's word would need the key.
+    paired = {row.arm: below.arm for row, below in neighbours if below.basis != KEEPER}
+    computed = [row for row in rows if row.score is not None and row.basis != KEEPER]
+    spreads = ranker.spreads([(row.arm, paired.get(row.arm)) for row in computed], voids)
+    for row, spread in zip(computed, spreads, strict=True):
+        row.low, row.high, row.apart_from_next = spread
+    for row, below in neighbours:
+        if KEEPER in (row.basis, below.basis):
+            row.apart_from_next = _do_not_overlap(row, below)
+
+
+def _do_not_overlap(one: Row, other: Row) -> bool | None:
     if one.low is None or one.high is None or other.low is None or other.high is None:
         return None
-    return one.low > other.high or other.low > one.high  # pairing them would need the key
+    return one.low > other.high or other.low > one.high

@@ -18,7 +18,7 @@ def result_of(track: Track) -> Result:
     disclosed = disclosed_items(cohort, only_voided=False)
     not_private = items_outside(cohort, PRIVATE)
     columns = OutcomeColumns.of_track(track, as_recorded(track))
-    summary = summarize(columns.results(), terms["errors"])
+    summary = summarize((columns.results([arm]) for arm in track.arms), terms["errors"])
     arms = summary["arms"] if evaluator_of(cohort).gives_scores else []
     if cluster := terms.get("resample", {}).get("cluster"):
         arms = [by_cluster(arm, columns, cluster, terms["errors"]) for arm in arms]

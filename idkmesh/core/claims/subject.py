@@ -12,7 +12,7 @@ from idkmesh_ledger.core.claims.siblings import Siblings
 from idkmesh_ledger.core.criteria.language.criterion import Criterion
 from idkmesh_ledger.core.model.cohort import Cohort, all_cohorts
 from idkmesh_ledger.core.model.items import listed_items
-from idkmesh_ledger.core.model.track import Track, frozen_track, tracks_resting_on
+from idkmesh_ledger.core.model.track import Track, frozen_track, later_tracks, tracks_resting_on
 from idkmesh_ledger.core.verdicts.columns import TrackArm
 from idkmesh_ledger.core.verdicts.compiling import criterion_of
 from idkmesh_ledger.core.verdicts.deciding import arms_ruled_on
@@ -29,6 +29,7 @@ class LedgerFacts:
         self.weak_rules: dict[tuple[str, bool], list[str]] = {}
         self._item_columns: dict[str, set[str]] = {}
         self._pools: dict[int, bytes] = {}  # by the number of an item set
+        self._first_answers: dict[str, list[int]] = {}  # by the id of a cohort
 
     def item_columns(self, cohort: Cohort) -> set[str]:
         """The names of the columns of a table's items."""
@@ -52,6 +53,16 @@ class LedgerFacts:
             self._pools[items.number] = blake3(b"".join(sorted(hashes))).digest()
         return self._pools[items.number]
 
+    def first_answers_of_later_arms(self, cohort: Cohort) -> list[int]:
+        """The seq of each one's first answer, in this cohort or any on the same items. Sorted."""
+        if cohort.id not in self._first_answers:
+            others = [other for other in self._with_later_arms if other.id != cohort.id]
+            others = self.siblings.on_same_items(cohort, among=others) if others else []
+            tracks = (track for each in [cohort, *others] for track in later_tracks(each))
+            seqs = (track.tally.first_answer for track in tracks)
+            self._first_answers[cohort.id] = sorted(filter(None, seqs))
+        return self._first_answers[cohort.id]
+
     @cached_property
     def siblings(self) -> Siblings:
         """Which cohorts have the same items."""
@@ -66,8 +77,7 @@ class LedgerFacts:
         )
 
     @cached_property
-    def with_later_arms(self) -> list[Cohort]:
-        """The cohorts that have a later arm."""
+    def _with_later_arms(self) -> list[Cohort]:
         return [cohort for cohort in all_cohorts(self._chain) if cohort.later_arms.read()]
 
     @cached_property

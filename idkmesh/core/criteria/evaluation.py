@@ -16,7 +16,6 @@ from idkmesh_ledger.core.criteria.arithmetic.exact import as_fraction
 from idkmesh_ledger.core.criteria.arithmetic.operations import Value, apply
 from idkmesh_ledger.core.criteria.arithmetic.spans import (
     Number,
-    Span,
     Truth,
     Unbounded,
     point_or_undefined,
@@ -25,7 +24,13 @@ from idkmesh_ledger.core.criteria.columns import Columns
 from idkmesh_ledger.core.criteria.language.program import Program, Step
 from idkmesh_ledger.core.criteria.language.vocabulary import DIFFERENCES, takes_metric
 from idkmesh_ledger.core.criteria.per_item import RecentMembers
-from idkmesh_ledger.core.criteria.resampling import Resampled, is_same_in_every_resample, resample
+from idkmesh_ledger.core.criteria.resampling import (
+    Resampled,
+    Undrawn,
+    bootstrap_of,
+    drawn,
+    is_same_in_every_resample,
+)
 from idkmesh_ledger.core.criteria.results import Results
 from idkmesh_ledger.core.criteria.statistics import intervals
 from idkmesh_ledger.core.criteria.statistics.intervals import Between
@@ -90,16 +95,27 @@ class Evaluation:
         self._compute([resample])
         return self._resampled[resample]
 
+    def resample_together(self, roots: Iterable[int]) -> None:
+        """Computes every `resample` step that these steps rest on, with one set of draws."""
+        needed = self.program.needed(roots, stop_at="aggregate")
+        steps = [at for at in needed if self.program.steps[at].operation == "resample"]
+        self._resampled.update(zip(steps, drawn(map(self.bootstrap, steps)), strict=True))
+
     def end(self, function: str, resample: int, level: Fraction) -> Number:
         """What `function`, which is low, high or boot_p, gives for this `resample` step."""
-        defined = self.resampled(resample)
-        if isinstance(defined, Unbounded):
-            return defined
-        bounds = defined if isinstance(defined, Between) else Between(defined, defined)
-        if function == "boot_p":
-            return intervals.p_value(bounds, noise=self._has_noise)
-        is_upper = function == "high"
-        return intervals.percentile_end(bounds, level, upper=is_upper, noise=self._has_noise)
+        return end_of(self.resampled(resample), function, level, noise=self._has_noise)
+
+    def bootstrap(self, resample: int) -> Undrawn | Resampled:
+        """The bootstrap of this `resample` step, for a caller who draws for several at once."""
+        (estimate,) = self.program.steps[resample].inputs
+        as_recorded = self.number(estimate)
+        if not self._draws_resamples or self._members is None:
+            return Unbounded.ANYTHING
+        if isinstance(as_recorded, Unbounded):
+            return as_recorded
+        if is_same_in_every_resample(estimate, self._members):
+            return [as_recorded.low] * intervals.RESAMPLES
+        return bootstrap_of(estimate, self._members, self._allowance)
 
     def pairs(self, step: Step) -> PairBounds | Unbounded:
         """The wins and losses behind a step of diff_low or diff_high."""
@@ -133,7 +149,7 @@ class Evaluation:
                 continue
             step = self.program.steps[at]
             if step.operation == "resample":
-                self._resampled[at] = self._resample(estimate=step.inputs[0])
+                (self._resampled[at],) = drawn([self.bootstrap(at)])
             else:
                 self._values[at] = self._value(at, step)
 
@@ -203,13 +219,12 @@ class Evaluation:
 
         return point_or_undefined(as_recorded(aggregate, members, self._allowance))
 
-    def _resample(self, estimate: int) -> Resampled:
-        if not self._draws_resamples or self._members is None:
-            return Unbounded.ANYTHING
-        as_recorded = self._values[estimate]
-        if isinstance(as_recorded, Unbounded):
-            return as_recorded
-        if is_same_in_every_resample(estimate, self._members):
-            assert isinstance(as_recorded, Span)
-            return [as_recorded.low] * intervals.RESAMPLES
-        return resample(estimate, self._members, self._allowance)
+
+def end_of(defined: Resampled, function: str, level: Fraction, *, noise: bool = False) -> Number:
+    """What `function`, which is low, high or boot_p, gives for the values of a bootstrap."""
+    if isinstance(defined, Unbounded):
+        return defined
+    bounds = defined if isinstance(defined, Between) else Between(defined, defined)
+    if function == "boot_p":
+        return intervals.p_value(bounds, noise=noise)
+    return intervals.percentile_end(bounds, level, upper=function == "high", noise=noise)

@@ -4,10 +4,12 @@ docs/spec/criteria.md, "The bootstrap".
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import islice
+from typing import TYPE_CHECKING
 
+from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.arithmetic.spans import Span, Unbounded, point, point_or_undefined
 from idkmesh_ledger.core.criteria.language.calculator import Calculator
 from idkmesh_ledger.core.criteria.language.program import Program
@@ -16,14 +18,86 @@ from idkmesh_ledger.core.criteria.statistics.intervals import Between, in_order
 from idkmesh_ledger.core.criteria.statistics.members import Aggregate, Members
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
+if TYPE_CHECKING:  # it loads numpy, so it is imported where it is used
+    from idkmesh_ledger.core.criteria.statistics.bootstrap import Design, Line
+
 # An expression's values in the resamples where it is defined, in rising order.
 Resampled = list[Fraction] | Between | Unbounded
-_Values = tuple[Fraction | None, ...]  # of each aggregate, in one resample
-_VALUES_AT_ONCE = 2**16  # an expression can have hundreds of aggregates
+
+# These bound the memory. An expression can have hundreds of aggregates, and a board thousands of
+# expressions.
+_VALUES_AT_ONCE = 2**16
+_MOST_DRAWN_TOGETHER = 24
+_MOST_ROWS_TOGETHER = 300_000
 
 
-def resample(estimate: int, source: RecentMembers, allowance: Allowance) -> Resampled:
-    """The values that the step `estimate` takes in the resamples."""
+class Undrawn:
+    """The bootstrap of the step `estimate`, which awaits its draws."""
+
+    def __init__(
+        self, program: Program, estimate: int, design: "Design", allowance: Allowance
+    ) -> None:
+        self.design = design
+        self._program, self._estimate, self._allowance = program, estimate, allowance
+        self._aggregates = program.find("aggregate", [estimate])
+        self._waiting: list[Line] = []
+        self._defined: list[Fraction] = []
+
+    def take(self, lines: "Iterator[Line]") -> None:
+        """Note the aggregates' values in some more resamples."""
+        room = max(1, _VALUES_AT_ONCE // len(self._aggregates))
+        self._waiting += islice(lines, room - len(self._waiting))
+        while len(self._waiting) == room:
+            self._defined += self._calculated(self._waiting)
+            self._waiting = list(islice(lines, room))
+
+    def values(self) -> Resampled:
+        """What the expression came to in all the resamples."""
+        defined = self._defined + self._calculated(self._waiting)
+        return in_order(defined) if defined else Unbounded.UNDEFINED
+
+    def _calculated(self, lines: "list[Line]") -> list[Fraction]:
+        """The expression's value for each of these lines that has one, in any order."""
+        step = self._program.steps[self._estimate]
+        if self._aggregates == [self._estimate]:  # the usual case, with nothing more to calculate
+            return [value for (value,) in lines if value is not None]
+        if step.operation == "-" and list(step.inputs) == self._aggregates:  # the next most usual
+            self._allowance.spend(work.OPERATION * len(lines))
+            return [one - other for one, other in lines if one is not None and other is not None]
+        calculator = Calculator(self._program, [self._estimate], self._aggregates, self._allowance)
+        defined = []
+        for line, times in _counted(lines):
+            (number,) = calculator.calculate([point_or_undefined(value) for value in line])
+            if isinstance(number, Span):
+                defined += [number.low] * times
+        return defined
+
+
+def drawn(bootstraps: Iterable[Undrawn | Resampled]) -> Iterator[Resampled]:
+    """The values of each bootstrap, in turn. Drawing for several at once costs little more."""
+    together: list[Undrawn | Resampled] = []
+    rows = 0
+    for bootstrap in bootstraps:
+        together.append(bootstrap)
+        if isinstance(bootstrap, Undrawn):
+            rows += bootstrap.design.runs.rows * len(bootstrap.design.estimators)
+        if len(together) == _MOST_DRAWN_TOGETHER or rows > _MOST_ROWS_TOGETHER:
+            yield from _drawn_together(together)
+            together, rows = [], 0
+    yield from _drawn_together(together)
+
+
+def _drawn_together(bootstraps: list[Undrawn | Resampled]) -> Iterator[Resampled]:
+    if undrawn := [each for each in bootstraps if isinstance(each, Undrawn)]:
+        from idkmesh_ledger.core.criteria.statistics.bootstrap import resampled  # loads numpy
+
+        for place, lines in resampled([each.design for each in undrawn]):
+            undrawn[place].take(lines)
+    return (each.values() if isinstance(each, Undrawn) else each for each in bootstraps)
+
+
+def bootstrap_of(estimate: int, source: RecentMembers, allowance: Allowance) -> Undrawn | Resampled:
+    """The bootstrap of the step `estimate`, or its values if those are known already."""
     program = source.program
     aggregate_steps = program.find("aggregate", [estimate])
     steps = [program.steps[at] for at in aggregate_steps]
@@ -49,32 +123,22 @@ def resample(estimate: int, source: RecentMembers, allowance: Allowance) -> Resa
     if len(settled) < len(found):
         return Unbounded.UNDEFINED
 
-    # 4. Compute the aggregates in each resample, and the expression from those.
-    from idkmesh_ledger.core.criteria.statistics.bootstrap import resampled  # loads numpy
+    # 4. Otherwise each resample gives the aggregates, and those give the expression.
+    from idkmesh_ledger.core.criteria.statistics.bootstrap import design_of  # loads numpy
 
     clusters, strata = columns.get("cluster"), columns.get("strata")
-    resamples = resampled(list(zip(aggregates, settled, strict=True)), clusters, strata, allowance)
-    if aggregate_steps == [estimate]:  # the usual case, with nothing more to calculate
-        defined = [value for (value,) in resamples if value is not None]
-    else:
-        calculator = Calculator(program, [estimate], aggregate_steps, allowance)
-        defined = []
-        for values, times in _counted(resamples):
-            (number,) = calculator.calculate([point_or_undefined(value) for value in values])
-            if isinstance(number, Span):
-                defined += [number.low] * times
-    return in_order(defined) if defined else Unbounded.UNDEFINED
+    design = design_of(list(zip(aggregates, settled, strict=True)), clusters, strata, allowance)
+    return Undrawn(program, estimate, design, allowance) if design else Unbounded.UNDEFINED
 
 
-def _counted(resamples: Iterator[_Values]) -> Iterator[tuple[_Values, int]]:
-    """Lines of values, each with the number of equal resamples that it stands for."""
-    for first in resamples:
-        alike = defaultdict(list)
-        for values in (first, *islice(resamples, _VALUES_AT_ONCE // len(first))):
-            # Fractions are slow to hash.
-            ratios = [None if value is None else value.as_integer_ratio() for value in values]
-            alike[tuple(ratios)].append(values)
-        yield from ((lines[0], len(lines)) for lines in alike.values())
+def _counted(lines: "list[Line]") -> "Iterator[tuple[Line, int]]":
+    """Each different line, with how many there are of it."""
+    alike = defaultdict(list)
+    for line in lines:
+        # Fractions are slow to hash.
+        ratios = [None if value is None else value.as_integer_ratio() for value in line]
+        alike[tuple(ratios)].append(line)
+    return ((equal[0], len(equal)) for equal in alike.values())
 
 
 def is_same_in_every_resample(estimate: int, source: RecentMembers) -> bool:
@@ -102,9 +166,11 @@ def _between_extremes(aggregate: Aggregate, members: Members, allowance: Allowan
     items = members.items_by_kind()
     sure: list[Span] = []
     optional: list[Span] = []
+    ranges: list[Span] = []  # of each kind
     for kind, (value,) in members.rows.items():
         assert not isinstance(value, bytes)
-        sure += [point(value)] * items[kind]
+        ranges.append(point(value))
+        sure += [ranges[-1]] * items[kind]
     if len(sure) < sum(items[kind] for kind in members.open):
         return Unbounded.ANYTHING  # bounds so wide would not repay the work
     for kind, (is_selected, span) in members.open.items():
@@ -112,10 +178,11 @@ def _between_extremes(aggregate: Aggregate, members: Members, allowance: Allowan
             return Unbounded.ANYTHING
         if is_selected.may_be_undefined or span.may_be_undefined:
             return Unbounded.ANYTHING
+        ranges.append(span)
         (sure if is_selected.low == 1 else optional).extend([span] * items[kind])
 
     # 2. Give each place of the sorted items the least and the most that it could hold.
-    ranges = {*sure, *optional, *([point(0)] if aggregate.function == "sum" else [])}
+    ranges += [point(0)] if aggregate.function == "sum" else []
     floors = [min(span.low for span in ranges)] * len(optional)
     ceilings = [max(span.high for span in ranges)] * len(optional)
     empty = [None] * (len(members.kinds) - len(sure) - len(optional))

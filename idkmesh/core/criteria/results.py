@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from idkmesh_ledger.core.criteria.shape import Shape
@@ -26,6 +26,7 @@ class Results:
         self.shape = shape
         self._items: dict[str, Counter[Cells]] = {}
         self._metrics: dict[tuple[str, str], dict[str, array[float]]] = {}
+        self._others_missing, self._others_have_score = 0, False
 
     def add(self, group: str, cells: Cells, count: int = 1) -> None:
         """Adds `count` equal items. `cells[arm][repeat]` is a score, ERROR or MISSING."""
@@ -39,6 +40,11 @@ class Results:
         if cells not in items:
             self._check(cells)
         items[cells] += count
+
+    def add_other_arm(self, cells: Sequence[float | str], count: int = 1) -> None:
+        """Adds slots of an arm that `shape` lacks, each `count` times. They are only counted."""
+        self._others_missing += count * cells.count(MISSING)
+        self._others_have_score |= not _NO_SCORE.issuperset(cells)
 
     def add_metric(self, arm: str, metric: str, group: str, values: Iterable[float]) -> None:
         """Adds the values that recorded outcomes carry for a metric."""
@@ -67,11 +73,13 @@ class Results:
 
     def missing(self) -> int:
         """How many outcomes are missing, over all items, arms and repeats."""
-        return sum(count * arm.count(MISSING) for cells, count in self.items() for arm in cells)
+        own = (count * arm.count(MISSING) for cells, count in self.items() for arm in cells)
+        return sum(own) + self._others_missing
 
     def has_score(self) -> bool:
         """Whether any outcome at all is neither missing nor an error."""
-        return any(not _NO_SCORE.issuperset(arm) for cells, _ in self.items() for arm in cells)
+        own = (not _NO_SCORE.issuperset(arm) for cells, _ in self.items() for arm in cells)
+        return self._others_have_score or any(own)
 
     def _check(self, cells: Cells) -> None:
         arms, repeats = len(self.shape.arms), self.shape.repeats

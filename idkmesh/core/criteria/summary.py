@@ -1,12 +1,14 @@
 """Accuracy, cost and declared values by arm, for reports. Gaps are left out."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import cast
+from itertools import chain
+from typing import NamedTuple, cast
 
 from idkmesh_ledger.core.criteria.arithmetic.exact import decimal_sum, root, wilson
 from idkmesh_ledger.core.criteria.arithmetic.quantiles import normal_quantile, student_quantile
-from idkmesh_ledger.core.criteria.arithmetic.spans import as_float, combine, point
+from idkmesh_ledger.core.criteria.arithmetic.spans import Number, as_float, combine, point
 from idkmesh_ledger.core.criteria.columns import Columns
 from idkmesh_ledger.core.criteria.figures import ArmSummary, CostSummary, Summary, ValueSummary
 from idkmesh_ledger.core.criteria.language.vocabulary import USUAL_LEVEL
@@ -19,19 +21,30 @@ from idkmesh_ledger.core.criteria.statistics.samples import item_scores
 from idkmesh_ledger.core.model.criterion_terms import ErrorPolicy
 
 
-def summarize(results: Results, errors: ErrorPolicy) -> Summary:
-    """The accuracy of each arm, and its total and median of each metric."""
-    measures = Measures(results, errors, fill_gaps=False)
-    arms = results.shape.arms
-    return Summary(
-        n=sum(count for _, count in results.items()),
-        arms=[_arm_summary(measures, arm) for arm in arms],
-        costs=[
-            _cost_summary(measures, metric, arm, first_arm=arms[0])
-            for metric in results.shape.metrics
-            for arm in arms
-        ],
-    )
+class _Cost(NamedTuple):
+    """One metric of one arm."""
+
+    total: Number
+    median: Number
+
+
+def summarize(parts: Iterable[Results], errors: ErrorPolicy) -> Summary:
+    """The accuracy of each arm, and its total and median of each metric.
+
+    The parts have the same items, and different arms. Only one is held at a time.
+    """
+    items, arms = 0, []
+    costs = defaultdict[str, dict[str, _Cost]](dict)  # by metric and arm
+    for results in parts:
+        items = sum(count for _, count in results.items())
+        measures = Measures(results, errors, fill_gaps=False)
+        for arm in results.shape.arms:
+            arms.append(_arm_summary(measures, arm))
+            for metric in results.shape.metrics:
+                total = measures.get("total", arm, metric)
+                costs[metric][arm] = _Cost(total, measures.get("median", arm, metric))
+    by_metric = (_cost_summaries(metric, by_arm) for metric, by_arm in costs.items())
+    return Summary(n=items, arms=arms, costs=list(chain.from_iterable(by_metric)))
 
 
 def summarize_values(
@@ -96,17 +109,17 @@ def _items_worth(sample: Sample) -> int:
     return max(1, min(sample.items, round(worth * (normal_quantile(USUAL_LEVEL) / t) ** 2)))
 
 
-def _cost_summary(measures: Measures, metric: str, arm: str, first_arm: str) -> CostSummary:
-    total = measures.get("total", arm, metric)
-    median = measures.get("median", arm, metric)
-    return CostSummary(
-        metric=metric,
-        arm=arm,
-        total=as_float(total),
-        total_ratio=as_float(combine("/", total, measures.get("total", first_arm, metric))),
-        median=as_float(median),
-        median_ratio=as_float(combine("/", median, measures.get("median", first_arm, metric))),
-    )
+def _cost_summaries(metric: str, by_arm: dict[str, _Cost]) -> Iterator[CostSummary]:
+    first = next(iter(by_arm.values()))
+    for arm, (total, median) in by_arm.items():
+        yield CostSummary(
+            metric=metric,
+            arm=arm,
+            total=as_float(total),
+            total_ratio=as_float(combine("/", total, first.total)),
+            median=as_float(median),
+            median_ratio=as_float(combine("/", median, first.median)),
+        )
 
 
 def _value_summary(name: str, arm: str, numbers: list[float]) -> ValueSummary:

@@ -60,6 +60,10 @@ def decide(
 
     # 1. A verdict must hold however the gaps are filled.
     any_fill = Evaluation(program, columns, allowance, results=results, fill_gaps=missing > 0)
+    recorded = Evaluation(program, columns, allowance, results=results) if missing else any_fill
+    roots = [*criterion.lets.values(), *criterion.conditions]
+    if not only_labels:  # the figures need every interval
+        recorded.resample_together(roots)
     conclusions = conclusions_under(any_fill)
     decision = Decision(
         verdict=conclusions[""].verdict,
@@ -77,11 +81,10 @@ def decide(
     other_draws = any_fill.with_noise()
 
     # 2. The figures are of what was recorded.
-    recorded = Evaluation(program, columns, allowance, results=results) if missing else any_fill
     let_values = reported(recorded, *criterion.lets.values())
     calls = _calls_in_rules(criterion)
     call_values = reported(recorded, *calls)
-    intervals = _intervals(recorded, [*criterion.lets.values(), *criterion.conditions])
+    intervals = _intervals(recorded, roots)
     ends = [at for at in calls if program.steps[at].operation in RESAMPLED]
 
     # 3. Other draws of the resamples might have given another verdict.

@@ -129,10 +129,10 @@ class Slots:
             found.append(_as_try(self._record.unpack(record)))
         return found
 
-    def metrics_of(self, tries: Sequence[Try]) -> dict[str, Sequence[float]]:
+    def metrics_of(self, packed: Sequence[bytes]) -> dict[str, Sequence[float]]:
         """For each of the cohort's metrics, its value in each try, or NaN where it has none."""
-        packed, count = b"".join([each.metrics for each in tries]), len(self._metrics)
-        values = struct.unpack(f"<{count * len(tries)}d", packed)
+        count = len(self._metrics)
+        values = struct.unpack(f"<{count * len(packed)}d", b"".join(packed))
         return {name: values[number::count] for number, name in enumerate(self._metrics)}
 
     def record(self, slot: Slot, attempt: int, recorded: Try) -> None:
@@ -200,6 +200,11 @@ class Slots:
             if first.status == ERRORED:
                 tries[offset] = self.tries(self._slot_at(arm, start + offset))[-1]
         return tries
+
+    def packed_first_tries(self, arm: int, items: range) -> tuple[struct.Struct, bytearray | None]:
+        """The layout of a `Try`, and these items' first tries in it. None if all are empty."""
+        start, end = items.start * self.repeats, items.stop * self.repeats
+        return self._record, self._columns[arm].tries(1).between(start, end)
 
     def values_in(self, arm: int, name: str, stretch: range) -> list[float | bytes]:
         """One value of each slot of these items, by item and repeat. Zeros where there is none."""

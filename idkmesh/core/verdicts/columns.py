@@ -1,9 +1,10 @@
 """A cohort's items, key and outcomes, in the form that a criterion reads."""
 
+import itertools
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, filterfalse, groupby, product
+from itertools import compress, filterfalse, groupby, tee
 from math import isnan
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,14 +18,16 @@ from idkmesh_ledger.core.model.answers import answer_fingerprint
 from idkmesh_ledger.core.model.cohort import Cohort, get_cohort
 from idkmesh_ledger.core.model.items import listed_items
 from idkmesh_ledger.core.model.keys import changed_items, first_answers
-from idkmesh_ledger.core.model.slots import EMPTY, ERRORED, RECOMPUTED, UNSCORED, Slot, Try
+from idkmesh_ledger.core.model.slots import EMPTY, ERRORED, RECOMPUTED, UNSCORED, Slot
 from idkmesh_ledger.core.model.track import Track, frozen_track
-from idkmesh_ledger.core.verdicts.scenarios import Doubt, Scenario
+from idkmesh_ledger.core.verdicts.last_tries import LastTries
+from idkmesh_ledger.core.verdicts.scenarios import Doubt, Scenario, Selection
 
 T = TypeVar("T")
 
 _GAPS = (EMPTY, UNSCORED)
-_FILLED = -1  # the status of a try that a scenario made up
+_FILLED = 255  # the status of a try that a scenario made up
+_IN_PLACE_OF_A_RESULT = {EMPTY: MISSING, UNSCORED: MISSING, ERRORED: ERROR}  # by status
 
 
 class TrackArm(NamedTuple):
@@ -35,6 +38,16 @@ class TrackArm(NamedTuple):
     def number(self) -> int:
         """Its place among its track's arms."""
         return self.track.slots.arms[self.name]
+
+    def last_tries(self) -> Iterator[LastTries]:
+        """Its outcomes as they were recorded, for each stretch of the items that may have any."""
+        slots = self.track.slots
+        in_stretches = (LastTries(slots, self.number, stretch) for stretch in slots.stretches())
+        return (tries for tries in in_stretches if not tries.is_empty)
+
+    def slots_in(self, selection: Selection) -> list[Slot]:
+        """What a selection that picks no empty slot picks of its own."""
+        return [slot for tries in self.last_tries() for slot in selection(tries)]
 
 
 class OutcomeColumns:
@@ -91,15 +104,17 @@ class OutcomeColumns:
         return (cell for position, cell in enumerate(cells) if position in self.positions)
 
     def _column(self, name: tuple[str, ...], cells: Iterable[T]) -> list[T]:
-        """Of a cell for each position, those that the scenario keeps. They are read only once."""
+        """Of a cell for each of our `positions`, those that are kept. They are read only once."""
         if name not in self._read:
             distinct: dict[T, T] = {}  # most columns have few, and each is held once
-            self._read[name] = [
-                distinct.setdefault(cell, cell)
-                for position, cell in zip(self.positions, cells, strict=True)
-                if position not in self._scenario.without
-            ]
+            kept = self._kept(cells, self.positions)
+            self._read[name] = list(map(distinct.setdefault, *tee(kept)))
         return self._read[name]
+
+    def _kept(self, cells: Iterable[T], positions: Iterable[int]) -> Iterable[T]:
+        """Of a cell for each of these positions, those that the scenario does not leave out."""
+        without = self._scenario.without
+        return compress(cells, (each not in without for each in positions)) if without else cells
 
     def given(self) -> Numbers | None:
         """The scenario's numbers, unless an outcome or the key is not what the analysis saw."""
@@ -117,33 +132,33 @@ class OutcomeColumns:
 
     def outcomes(self, arm: str, name: str) -> Sequence[Recorded]:
         """For each item: an arm's score, metric or value in each repeat."""
-        return self._column(("outcomes", arm, name), self._by_item(arm, name))
+        by_item = itertools.chain.from_iterable(self._by_stretch(arm, name))
+        return self._column(("outcomes", arm, name), by_item)
 
-    def _by_item(self, arm: str, name: str) -> Iterator[Recorded]:
+    def _by_stretch(self, arm: str, name: str) -> Iterator[Iterator[Recorded]]:
         self._cohort.chain.allowance.spend(self.cost_of_a_column)
-        slots = self._arms[arm].track.slots
+        repeats = self._arms[arm].track.slots.repeats
         for _, stretch in self._stretches():
-            cells = self._cells(arm, name, stretch, self._last_tries(arm, stretch))
-            yield from _by_repeats(cells, slots.repeats)
+            yield _by_repeats(self._cells(arm, name, self._last_tries(arm, stretch)), repeats)
 
-    def _last_tries(self, name: str, stretch: range) -> list[Try] | None:
-        """The arm's last tries as the scenario has them. None if all its slots here are empty."""
+    def _last_tries(self, name: str, stretch: range) -> LastTries:
+        """The arm's last tries as the scenario has them."""
         arm = self._arms[name]
-        tries = arm.track.slots.last_tries(arm.number, stretch)
-        if tries is not None and self._rekeyed:
-            tries = [self._rescored(arm, *each) for each in _with_slots(arm, stretch, tries)]
+        tries = LastTries(arm.track.slots, arm.number, stretch)
+        if not tries.is_empty and self._rekeyed:
+            self._rescore(arm, tries)
         doubt = self._scenario.doubts.get(name)
-        if doubt is None or (tries is None and doubt.fill is None):
-            return tries
-        tries = tries or [arm.track.slots.empty_try] * (len(stretch) * arm.track.slots.repeats)
-        return [_in_doubt(doubt, slot, last) for slot, last in _with_slots(arm, stretch, tries)]
+        if doubt and (doubt.fill or not tries.is_empty):
+            _put_in_doubt(doubt, tries)
+        return tries
 
-    def _rescored(self, arm: TrackArm, slot: Slot, last: Try) -> Try:
-        if last.status != RECOMPUTED or slot.position not in self._rekeyed:
-            return last
-        answer = arm.track.slots.answer(slot)
-        score = evaluator_of(self._cohort).score_answer(self._cohort, slot.position, answer)
-        return last._replace(score=score or 0.0)
+    def _rescore(self, arm: TrackArm, tries: LastTries) -> None:
+        evaluator = evaluator_of(self._cohort)
+        for slot in tries.slots_where(tries.have_status(RECOMPUTED)):
+            if slot.position in self._rekeyed:
+                answer = arm.track.slots.answer(slot)
+                score = evaluator.score_answer(self._cohort, slot.position, answer)
+                tries.scores[tries.offset_of(slot)] = score or 0.0
 
     @cached_property
     def _rekeyed(self) -> set[int]:
@@ -154,42 +169,37 @@ class OutcomeColumns:
         governing = get_cohort(chain, self._cohort.id).definition.key
         return set(changed_items(chain, governing, self._cohort.definition.key))
 
-    def _cells(self, arm: str, name: str, stretch: range, tries: list[Try] | None) -> list[Any]:
+    def _cells(self, arm: str, name: str, tries: LastTries) -> Iterable[Any]:
         """For each slot: its number or fingerprint under this name, or ERROR, or MISSING."""
-        definition, slots = self._cohort.definition, self._arms[arm].track.slots
-        if tries is None:
-            return [MISSING] * (len(stretch) * slots.repeats)
-        given: list[Any]
-        if name in definition.values:
-            given = self._values(arm, name, stretch, tries)
-        elif name == SCORE:
-            given = [last.score for last in tries]
-        else:  # an error has its costs like any other outcome, where it states them
-            return [
-                MISSING if last.status in _GAPS else ERROR if isnan(cost) else cost
-                for last, cost in zip(tries, slots.metrics_of(tries)[name], strict=True)
-            ]
+        if tries.is_empty:
+            return [MISSING] * tries.size
+        if name in self._cohort.definition.values:
+            return map(_IN_PLACE_OF_A_RESULT.get, tries.statuses, self._values(arm, name, tries))
+        if name == SCORE:
+            return map(_IN_PLACE_OF_A_RESULT.get, tries.statuses, tries.scores)
+        # An error has its costs like any other outcome, where it states them.
+        costs = self._arms[arm].track.slots.metrics_of(list(tries.metrics()))[name]
         return [
-            MISSING if last.status in _GAPS else ERROR if last.status == ERRORED else cell
-            for last, cell in zip(tries, given, strict=True)
+            MISSING if status in _GAPS else ERROR if isnan(cost) else cost
+            for status, cost in zip(tries.statuses, costs, strict=True)
         ]
 
-    def _values(self, name: str, value: str, stretch: range, tries: list[Try]) -> list[Any]:
+    def _values(self, name: str, value: str, tries: LastTries) -> list[Any]:
         """What each slot has under a declared value's name, or what a fill makes up for it."""
         arm, doubt = self._arms[name], self._scenario.doubts.get(name)
-        given: list[Any] = arm.track.slots.values_in(arm.number, value, stretch)
+        given: list[Any] = arm.track.slots.values_in(arm.number, value, tries.stretch)
         if doubt is None or doubt.fill is None:
             return given
         definition = self._cohort.definition
         limits = definition.ranges.get(value) if doubt.fill.moves_numbers else None
-        for offset, (slot, last) in enumerate(_with_slots(arm, stretch, tries)):
-            if last.status != _FILLED:
-                continue
+        for slot in tries.slots_where(tries.have_status(_FILLED)):
+            offset = tries.offset_of(slot)
+            is_right = tries.scores[offset] == 1
             if definition.values[value] == TEXT:
-                text = doubt.fill.text or self._answer(slot.position, is_right=last.score == 1)
+                text = doubt.fill.text or self._answer(slot.position, is_right)
                 given[offset] = answer_fingerprint(text)
             elif limits:
-                given[offset] = float(limits["max"] if last.score == 1 else limits["min"])
+                given[offset] = float(limits["max"] if is_right else limits["min"])
         return given
 
     def _answer(self, position: int, is_right: bool) -> str | None:
@@ -220,25 +230,43 @@ class OutcomeColumns:
             Shape(tuple(chosen), tuple(definition.metrics), named_groups, definition.repeats)
         )
         for group, stretch in self._stretches():
-            counts = [position not in self._scenario.without for position in stretch]
             tries = {name: self._last_tries(name, stretch) for name in chosen}
-            if not any(tries.values()):
-                results.add(group, ((MISSING,) * definition.repeats,) * len(chosen), sum(counts))
+            if all(each.is_empty for each in tries.values()):
+                count = self._count_kept(stretch)
+                results.add(group, ((MISSING,) * definition.repeats,) * len(chosen), count)
                 continue
-            scores = [self._scores(name, stretch, tries[name]) for name in chosen]
-            for cells, count in Counter(compress(zip(*scores, strict=True), counts)).items():
+            by_item = zip(*(self._scores(name, tries[name]) for name in chosen), strict=True)
+            for cells, count in Counter(self._kept(by_item, stretch)).items():
                 results.add(group, cells, count)
             for name, arm in chosen.items() if metrics and definition.metrics else ():
-                paid = self._tries_paid_for(arm, stretch, tries[name] or [])
+                paid = list(tries[name].metrics_paid_for(self._scenario.without))
                 for metric, costs in arm.track.slots.metrics_of(paid).items():
                     results.add_metric(name, metric, group, filterfalse(isnan, costs))
         return results
 
+    def results_of_all(self, read: Collection[str] = (), *, metrics: bool = False) -> Results:
+        """The results of the arms that are read, or else the first. The others are only counted."""
+        chosen = [arm for arm in self._arms if arm in read] or list(self._arms)[:1]
+        results = self.results(chosen, metrics=metrics)
+        others = [arm for arm in self._arms if arm not in chosen]
+        for _, stretch in self._stretches() if others else ():
+            items = self._count_kept(stretch)
+            for arm in others:
+                tries = self._last_tries(arm, stretch)
+                if tries.is_empty:
+                    results.add_other_arm([MISSING], items * self._cohort.definition.repeats)
+                else:
+                    by_item = self._kept(self._scores(arm, tries), stretch)
+                    results.add_other_arm(list(itertools.chain.from_iterable(by_item)))
+        return results
+
+    def _count_kept(self, stretch: range) -> int:
+        return len(stretch) - len(self._scenario.without.intersection(stretch))
+
     def scores_by_item(self) -> Iterator[Cells]:
         """For each of `positions`, and each arm: the repeats' scores, ERROR or MISSING."""
         for _, stretch in self._stretches():
-            arms = self._arms
-            scores = [self._scores(arm, stretch, self._last_tries(arm, stretch)) for arm in arms]
+            scores = [self._scores(arm, self._last_tries(arm, stretch)) for arm in self._arms]
             yield from zip(*scores, strict=True)
 
     def _stretches(self) -> Iterator[tuple[str, range]]:
@@ -250,24 +278,11 @@ class OutcomeColumns:
                 yield from ((group, each) for each in slots.stretches(neighbours))
             start += size
 
-    def _scores(self, arm: str, stretch: range, tries: list[Try] | None) -> Iterator[Repeats]:
-        by_item = _by_repeats(
-            self._cells(arm, SCORE, stretch, tries), self._arms[arm].track.slots.repeats
-        )
+    def _scores(self, arm: str, tries: LastTries) -> Iterator[Repeats]:
+        by_item = _by_repeats(self._cells(arm, SCORE, tries), self._arms[arm].track.slots.repeats)
         if self._cohort.definition.spare_repeats:
             return ((_mean_of_attempts(repeats),) for repeats in by_item)
         return by_item
-
-    def _tries_paid_for(self, arm: TrackArm, stretch: range, last_tries: list[Try]) -> list[Try]:
-        """A try that failed and was retried has no say in the score, but it was paid for."""
-        paid: list[Try] = []
-        has_retries, without = arm.track.tally.retried, self._scenario.without
-        if not has_retries and not without:
-            return [last for last in last_tries if last.status != EMPTY]
-        for slot, last in _with_slots(arm, stretch, last_tries):
-            if last.status != EMPTY and slot.position not in without:
-                paid += arm.track.slots.tries(slot) if has_retries else [last]
-        return paid
 
 
 def _unbroken(positions: Collection[int], within: range) -> Iterator[range]:
@@ -281,21 +296,17 @@ def _unbroken(positions: Collection[int], within: range) -> Iterator[range]:
             yield range(members[0], members[-1] + 1)
 
 
-def _with_slots(arm: TrackArm, stretch: range, tries: list[Try]) -> Iterator[tuple[Slot, Try]]:
-    slots = product(stretch, [arm.number], range(1, arm.track.slots.repeats + 1))
-    return zip(map(Slot._make, slots), tries, strict=False)  # there may be no tries
+def _put_in_doubt(doubt: Doubt, tries: LastTries) -> None:
+    """Turn each try that is in doubt into a gap, or into a made-up outcome."""
+    for slot in doubt.applies(tries):
+        offset = tries.offset_of(slot)
+        tries.statuses[offset] = _FILLED if doubt.fill else UNSCORED
+        if doubt.fill:
+            tries.scores[offset] = doubt.fill.score(slot)
+    tries.is_empty = False
 
 
-def _in_doubt(doubt: Doubt, slot: Slot, last: Try) -> Try:
-    """The try as it is, or as a gap or a made-up outcome if it is in doubt."""
-    if not doubt.applies(slot, last):
-        return last
-    if doubt.fill is None:
-        return last.with_score(UNSCORED, last.score)
-    return last.with_score(_FILLED, doubt.fill.score(slot))
-
-
-def _by_repeats(cells: list[Any], repeats: int) -> Iterator[tuple[Any, ...]]:
+def _by_repeats(cells: Iterable[Any], repeats: int) -> Iterator[tuple[Any, ...]]:
     """The cells of slots, as one tuple for each item."""
     return zip(*[iter(cells)] * repeats, strict=True)
 

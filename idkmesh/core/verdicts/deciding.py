@@ -96,7 +96,7 @@ def decision_of(track: Track, numbers: Numbers | None = None) -> Decision:
 
 def outcomes_missing(track: Track) -> int:
     """How many outcomes a table's track lacks, other than of the items that are left out."""
-    return OutcomeColumns.of_track(track, as_recorded(track)).results(metrics=False).missing()
+    return OutcomeColumns.of_track(track, as_recorded(track)).results_of_all().missing()
 
 
 def labels_of(decision: Decision) -> Labels:
@@ -145,8 +145,11 @@ def _decide(track: Track, scenario: Scenario, only_labels: bool) -> Decision:
     with allowance.lending(budget_for(track, criterion)):
         if track.joining:  # thousands of later arms can each ask for the frozen ones again
             allowance.spend(len(arms) * columns.cost_of_a_column)
-        statistics = (step for step in criterion.program.steps if step.operation == "statistic")
-        results = columns.results(metrics=any(takes_metric(step.function) for step in statistics))
+        statistics = [step for step in criterion.program.steps if step.operation == "statistic"]
+        results = columns.results_of_all(
+            read={arm for step in statistics for arm in step.arms},
+            metrics=any(takes_metric(step.function) for step in statistics),
+        )
         decision = decide(criterion, results, columns, allowance, only_labels=only_labels)
     if not only_labels:
         track.chain.pages.memo["spent on", track.number] = allowance.spent - spent_before

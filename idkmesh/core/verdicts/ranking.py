@@ -1,16 +1,17 @@
 """Where an arm stands by its cohort's frozen `rank_by`, and whether two can be told apart."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
 from idkmesh_ledger.core.criteria import cost, work
-from idkmesh_ledger.core.criteria.arithmetic.spans import as_float
-from idkmesh_ledger.core.criteria.evaluation import Evaluation
+from idkmesh_ledger.core.criteria.arithmetic.spans import Unbounded, as_float
+from idkmesh_ledger.core.criteria.evaluation import Evaluation, end_of
 from idkmesh_ledger.core.criteria.language import later, reads
 from idkmesh_ledger.core.criteria.language.criterion import Criterion, Rule, Ruling
 from idkmesh_ledger.core.criteria.language.vocabulary import USUAL_LEVEL
+from idkmesh_ledger.core.criteria.resampling import Resampled, Undrawn, drawn
 from idkmesh_ledger.core.criteria.shape import SCORE
 from idkmesh_ledger.core.criteria.verdict import reported
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
@@ -37,6 +38,14 @@ class Standing(NamedTuple):
     score: float | None = None
     low: float | None = None
     high: float | None = None
+
+
+class Spread(NamedTuple):
+    """What resampling says of an arm. Each is None where there is no interval."""
+
+    low: float | None = None  # the ends of its own 95% interval
+    high: float | None = None
+    is_apart: bool | None = None  # whether that of its lead over another arm leaves out 0
 
 
 class Ranker:
@@ -90,7 +99,8 @@ class Ranker:
         if key not in memo:
             evaluation = self._evaluation(self.by, {later.NEW: arm}, Scenario(without))
             (score,) = reported(evaluation, self.by.score)
-            ends = () if score is None else _ends(evaluation, self.by.resample)
+            resample = None if score is None else self.by.resample
+            ends = () if resample is None else _ends(evaluation.resampled(resample))
             memo[key] = Standing(score, *ends)
         standing: Standing = memo[key]
         return standing
@@ -102,6 +112,10 @@ class Ranker:
         doubts = {later.NEW: doubt} if doubt else {}
         evaluation = self._evaluation(self.by, {later.NEW: arm}, Scenario(without, doubts))
         return reported(evaluation, self.by.score)[0]
+
+    def scores(self, arms: Sequence[str], without: frozenset[int]) -> Iterator[float | None]:
+        """The score of each of these arms."""
+        return (self.score(arm, without) for arm in arms)
 
     def ranks(self, scores: Mapping[str, float | None]) -> dict[str, int]:
         """The rank of each arm that has a score, from 1. Equal scores share a rank."""
@@ -124,16 +138,32 @@ class Ranker:
         """Whether an arm ranks by nothing but the mean of its scores on all items."""
         return self.by is not None and "".join(self.by.text.split()) in _MEAN_SCORE
 
-    def are_apart(self, one: str, other: str, without: frozenset[int]) -> bool | None:
-        """Whether the paired interval of their difference leaves out 0. None if there is none."""
-        if self.by is None or self.by.resample is None:
-            return None
-        lead = later.lead_over_other(self.by.program, self.by.resample)
-        evaluation = self._evaluation(
-            self.by, {later.NEW: one, later.OTHER: other}, Scenario(without)
-        )
-        low, high = _ends(evaluation, lead)
-        return None if low is None or high is None else low > 0 or high < 0
+    def spreads(
+        self, pairs: Sequence[tuple[str, str | None]], without: frozenset[int]
+    ) -> Iterator[Spread]:
+        """For each arm that has a score, and the arm that it is compared with, if any."""
+        by = self.by
+        if by is None or by.resample is None:
+            yield from (Spread() for _ in pairs)
+            return
+        own = by.resample
+        beside_other = by._replace(program=by.program.copy())
+        lead = later.lead_over_other(beside_other.program, own)
+
+        def bootstraps() -> Iterator[Undrawn | Resampled]:
+            """Two for each pair."""
+            for arm, other in pairs:
+                ranked = {later.NEW: arm} | ({later.OTHER: other} if other else {})
+                evaluation = self._evaluation(
+                    beside_other if other else by, ranked, Scenario(without)
+                )
+                yield evaluation.bootstrap(own)
+                yield evaluation.bootstrap(lead) if other else Unbounded.UNDEFINED
+
+        ends = map(_ends, drawn(bootstraps()))
+        for own_ends, (low, high) in zip(ends, ends, strict=True):
+            is_apart = None if low is None or high is None else low > 0 or high < 0
+            yield Spread(*own_ends, is_apart)
 
     def _evaluation(
         self, by: later.Ranking, ranked: dict[str, str], scenario: Scenario
@@ -151,8 +181,6 @@ class Ranker:
         return Evaluation(by.program, columns, allowance, fill_gaps=True)
 
 
-def _ends(evaluation: Evaluation, resample: int | None) -> tuple[float | None, float | None]:
-    if resample is None:
-        return None, None
-    low, high = (as_float(evaluation.end(end, resample, USUAL_LEVEL)) for end in ("low", "high"))
+def _ends(values: Resampled) -> tuple[float | None, float | None]:
+    low, high = (as_float(end_of(values, end, USUAL_LEVEL)) for end in ("low", "high"))
     return low, high

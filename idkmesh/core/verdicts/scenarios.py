@@ -1,13 +1,17 @@
 """Ways to read a track's outcomes other than as they were recorded."""
 
-from collections.abc import Callable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
+from operator import attrgetter
 from types import MappingProxyType
 from typing import NamedTuple
 
 from idkmesh_ledger.core.model.analysis import Numbers
-from idkmesh_ledger.core.model.slots import ERRORED, Slot, Try
+from idkmesh_ledger.core.model.slots import ERRORED, Slot
+from idkmesh_ledger.core.verdicts.last_tries import LastTries
 
-Selection = Callable[[Slot, Try], bool]  # picks slots of one arm, given each one's last try
+Selection = Callable[[LastTries], list[Slot]]  # picks among some slots of one arm
 
 
 class Fill(NamedTuple):
@@ -38,11 +42,23 @@ class Scenario(NamedTuple):
     numbers: Numbers | None = None  # what the analysis gave, if it saw just the items that are left
 
 
-def every_slot(slot: Slot, last: Try) -> bool:
+def every_slot(tries: LastTries) -> list[Slot]:
     """Selects all of an arm's slots."""
-    return True
+    return tries.slots_where(repeat(True))
 
 
-def errored_slots(slot: Slot, last: Try) -> bool:
+def errored_slots(tries: LastTries) -> list[Slot]:
     """Selects the slots whose last try is an error."""
-    return last.status == ERRORED
+    return tries.slots_where(tries.have_status(ERRORED))
+
+
+def among(slots: Iterable[Slot]) -> Selection:
+    """Selects just these slots."""
+    in_order = sorted(slots)
+
+    def in_stretch(tries: LastTries) -> list[Slot]:
+        first = bisect_left(in_order, tries.stretch.start, key=attrgetter("position"))
+        end = bisect_left(in_order, tries.stretch.stop, key=attrgetter("position"))
+        return in_order[first:end]
+
+    return in_stretch

@@ -1,9 +1,8 @@
 """`leaderboard`: verify a ledger, rank one cohort's arms, and write them in the form asked for."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from idkmesh_ledger.audit.verification import (
@@ -16,8 +15,8 @@ from idkmesh_ledger.audit.verification import (
 from idkmesh_ledger.core.claims.leaderboard import rows_of
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.model.cohort import Cohort
-from idkmesh_ledger.core.model.track import all_arms, disclosed_items
-from idkmesh_ledger.core.verdicts.ranking import Ranker, Standing
+from idkmesh_ledger.core.model.track import disclosed_items
+from idkmesh_ledger.core.verdicts.ranking import Ranker, Spread
 from idkmesh_ledger.ledger.verify.audit import Audit
 from idkmesh_ledger.messages import some, without_logins
 from idkmesh_ledger.reports.leaderboard import texts
@@ -63,20 +62,23 @@ _FORMATS: dict[str, tuple[Callable[[Leaderboard], str], OutputKind]] = {
 
 
 class _TellingRanker(Ranker):
-    """Each interval takes a second or more on a large benchmark."""
+    """A large benchmark takes a while."""
 
     def __init__(self, cohort: Cohort, console: Console) -> None:
         super().__init__(cohort)
-        self._console, self._arms = console, len(all_arms(cohort))
-        self._ranked, self._paired = count(1), count(1)
+        self._console = console
 
-    def standing(self, arm: str, without: frozenset[int]) -> Standing:
-        self._console.progress("ranking arms", next(self._ranked), self._arms)
-        return super().standing(arm, without)
+    def scores(self, arms: Sequence[str], without: frozenset[int]) -> Iterator[float | None]:
+        for done, score in enumerate(super().scores(arms, without), 1):
+            self._console.progress("ranking arms", done, len(arms))
+            yield score
 
-    def are_apart(self, one: str, other: str, without: frozenset[int]) -> bool | None:
-        self._console.progress("comparing neighbours", next(self._paired), self._arms - 1)
-        return super().are_apart(one, other, without)
+    def spreads(
+        self, pairs: Sequence[tuple[str, str | None]], without: frozenset[int]
+    ) -> Iterator[Spread]:
+        for done, spread in enumerate(super().spreads(pairs, without), 1):
+            self._console.progress("computing intervals", done, len(pairs))
+            yield spread
 
 
 def board_of(audit: Audit, request: Request, address: str | None) -> Leaderboard:

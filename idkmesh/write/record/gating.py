@@ -17,7 +17,7 @@ from idkmesh_ledger.core.criteria.language.labels import PASS
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.model.bodies import ArmBody
 from idkmesh_ledger.core.model.cohort import get_cohort
-from idkmesh_ledger.core.model.slots import ERRORED, Slot, Try
+from idkmesh_ledger.core.model.slots import Slot
 from idkmesh_ledger.core.model.track import FROZEN, Track, named_track
 from idkmesh_ledger.core.verdicts.columns import TrackArm
 from idkmesh_ledger.core.verdicts.compiling import criterion_of
@@ -28,7 +28,8 @@ from idkmesh_ledger.core.verdicts.deciding import (
     baseline_of,
     reads_sealed,
 )
-from idkmesh_ledger.core.verdicts.scenarios import Selection
+from idkmesh_ledger.core.verdicts.last_tries import LastTries
+from idkmesh_ledger.core.verdicts.scenarios import Selection, errored_slots
 from idkmesh_ledger.core.verdicts.what_if import could_differ
 from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, refuse
 from idkmesh_ledger.ledger.verify.allowance import readers_allowance
@@ -310,10 +311,11 @@ def _progress_of_retries(track: Track) -> _Progress:
 
 
 def _with_tries_left(track: Track) -> Selection:
-    def has_tries_left(slot: Slot, last: Try) -> bool:
-        return last.status == ERRORED and track.takes_another(track.slots.tries(slot))
+    def with_tries_left(tries: LastTries) -> list[Slot]:
+        errored = errored_slots(tries)
+        return [slot for slot in errored if track.takes_another(track.slots.tries(slot))]
 
-    return has_tries_left
+    return with_tries_left
 
 
 def _retries_left(arm: TrackArm) -> int:
@@ -322,8 +324,7 @@ def _retries_left(arm: TrackArm) -> int:
     is_closed_by_reveal = track.cohort.state.revealed is not None and not track.joined_after_reveal
     if not track.tally.retries_left or track.stage != FROZEN or is_closed_by_reveal:
         return 0
-    has_tries_left = _with_tries_left(track)
-    return sum(has_tries_left(slot, last) for slot, last in track.slots.filled(arm.number))
+    return len(arm.slots_in(_with_tries_left(track)))
 
 
 def _write_open_slots(track: Track, path: Path | None) -> None:

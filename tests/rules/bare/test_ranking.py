@@ -42,10 +42,8 @@ def test_a_cohort_without_scores_is_unranked():
     inputs = {"id_field": "id", "items": [{"path": "items.csv", "group": ""}]}
     sketch = ranked(plan={"evaluator": "measured@1"}, values={"x": "number"}, inputs=inputs)
     ranker = Ranker(sketch.cohort())
-    assert (ranker.standing("B", NO_VOIDS), ranker.are_apart("A", "B", NO_VOIDS)) == (
-        NO_FIGURES,
-        None,
-    )
+    assert ranker.standing("B", NO_VOIDS) == NO_FIGURES
+    assert list(ranker.spreads([("A", "B")], NO_VOIDS)) == [NO_FIGURES]
     assert ranker.basis() == "recomputed"
 
 
@@ -53,7 +51,7 @@ def test_a_figure_that_cannot_be_resampled_has_no_interval():
     answer(sketch := ranked("low(mean(new.score))"), "B")
     ranker = Ranker(sketch.cohort())
     assert ranker.standing("B", NO_VOIDS) == (1, None, None)
-    assert ranker.are_apart("A", "B", NO_VOIDS) is None
+    assert list(ranker.spreads([("B", "A")], NO_VOIDS)) == [NO_FIGURES]
 
 
 @pytest.mark.parametrize(("plan", "basis"), [(KEY, "recomputed"), (REPORTED, "asserted")])
@@ -74,7 +72,8 @@ def test_a_rank_is_as_well_founded_as_its_scores(plan, basis):
 )
 def test_two_arms_are_apart_if_their_interval_leaves_out_0(monkeypatch, ends, are_apart):
     monkeypatch.setattr(ranking, "_ends", lambda *_: ends)
-    assert Ranker(ranked().cohort()).are_apart("A", "B", NO_VOIDS) is are_apart
+    (spread,) = Ranker(ranked().cohort()).spreads([("A", "B")], NO_VOIDS)
+    assert spread.is_apart is are_apart
 
 
 def test_a_score_too_large_to_state_has_no_interval():

@@ -6,7 +6,7 @@ from idkmesh_ledger.core.claims.subject import Subject
 from idkmesh_ledger.core.criteria.language import reads
 from idkmesh_ledger.core.model.slots import Slot
 from idkmesh_ledger.core.verdicts.deciding import as_recorded, decision_of, labels_of, labels_under
-from idkmesh_ledger.core.verdicts.scenarios import Doubt, Fill
+from idkmesh_ledger.core.verdicts.scenarios import Doubt, Fill, among
 from idkmesh_ledger.core.verdicts.what_if import could_differ
 from idkmesh_ledger.messages import count
 
@@ -25,7 +25,7 @@ def rescoring_decides(subject: Subject) -> Iterator[str]:
 
 
 def _replaced_by(scores: Mapping[Slot, float]) -> Doubt:
-    return Doubt(lambda slot, last: slot in scores, Fill(scores.__getitem__))
+    return Doubt(among(scores), Fill(scores.__getitem__))
 
 
 def _decide(subject: Subject, doubts: dict[str, Doubt]) -> bool:

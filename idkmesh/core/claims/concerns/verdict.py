@@ -1,17 +1,18 @@
 """Cautions about whether the same record could give another verdict."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
-from math import inf
 
 from idkmesh_ledger.core.claims.concerns.record import counts_by_arm
 from idkmesh_ledger.core.claims.subject import Note, Subject
 from idkmesh_ledger.core.criteria.language import reads
 from idkmesh_ledger.core.criteria.results import ERROR
-from idkmesh_ledger.core.model.slots import UNSCORED, Slot, Try
-from idkmesh_ledger.core.model.track import Track, disclosed_items, frozen_track, later_tracks
+from idkmesh_ledger.core.model.slots import UNSCORED, Slot
+from idkmesh_ledger.core.model.track import Track, disclosed_items, frozen_track
 from idkmesh_ledger.core.verdicts.columns import OutcomeColumns, TrackArm
 from idkmesh_ledger.core.verdicts.deciding import arms_read, as_recorded, labels_under
-from idkmesh_ledger.core.verdicts.scenarios import Scenario, Selection, errored_slots
+from idkmesh_ledger.core.verdicts.last_tries import LastTries
+from idkmesh_ledger.core.verdicts.scenarios import Scenario, Selection, among, errored_slots
 from idkmesh_ledger.core.verdicts.what_if import could_differ
 from idkmesh_ledger.messages import count, some
 
@@ -39,7 +40,8 @@ def unanswered_decide(subject: Subject) -> Iterator[str]:
     """An arm has more blank or unextracted answers than another, and the excess could decide."""
     in_doubt = _beside_blanks if "against" in subject.cohort.plan else _unanswered_in_excess
     excess, counts = in_doubt(subject)
-    doubtful = {name: _among(slots) for name, slots in excess.items() if slots}
+    arms = subject.arms_ruled_on
+    doubtful = {name: _among(arms[name], trials) for name, trials in excess.items() if trials}
     if could_differ(subject.track, doubtful):
         cause = "blank or unextracted answers"
     elif _decide_only_with(subject.track, doubtful, _errors_of(subject)):
@@ -67,7 +69,7 @@ def _decide_only_with(
 
 
 def _either(one: Selection, other: Selection) -> Selection:
-    return lambda slot, last: one(slot, last) or other(slot, last)
+    return lambda tries: one(tries) + other(tries)
 
 
 def _unanswered_in_excess(subject: Subject) -> _InDoubt:
@@ -96,22 +98,26 @@ def _beside_blanks(subject: Subject) -> _InDoubt:
 
 
 def _blank(arm: TrackArm, voids: frozenset[int]) -> list[_Trial]:
-    filled = arm.track.slots.filled(arm.number) if arm.track.tally.unanswered else ()
-    return [
-        (slot.position, slot.repeat)
-        for slot, last in filled
-        if last.is_unanswered and slot.position not in voids
-    ]
+    blank = arm.slots_in(LastTries.unanswered) if arm.track.tally.unanswered else []
+    return _trials(blank, voids)
 
 
 def _unanswered(arm: TrackArm, voids: frozenset[int]) -> list[_Trial]:
     """Where the arm gave no answer to an item that counts, and got nothing for it."""
-    return [
-        (slot.position, slot.repeat)
-        for slot, last in arm.track.slots.filled(arm.number)
-        if last.is_unanswered and last.status != UNSCORED and not last.score
-        if slot.position not in voids
-    ]
+
+    def got_nothing(tries: LastTries) -> list[Slot]:
+        offsets = {slot: tries.offset_of(slot) for slot in tries.unanswered()}
+        return [
+            slot
+            for slot, offset in offsets.items()
+            if tries.statuses[offset] != UNSCORED and not tries.scores[offset]
+        ]
+
+    return _trials(arm.slots_in(got_nothing), voids)
+
+
+def _trials(slots: list[Slot], voids: frozenset[int]) -> list[_Trial]:
+    return [(slot.position, slot.repeat) for slot in slots if slot.position not in voids]
 
 
 def _excess(own: list[_Trial], others: list[_Trial]) -> set[_Trial]:
@@ -120,8 +126,8 @@ def _excess(own: list[_Trial], others: list[_Trial]) -> set[_Trial]:
     return set([trial for trial in own if trial not in shared][: len(own) - len(others)])
 
 
-def _among(trials: set[_Trial]) -> Selection:
-    return lambda slot, last: (slot.position, slot.repeat) in trials
+def _among(arm: TrackArm, trials: set[_Trial]) -> Selection:
+    return among(Slot(position, arm.number, repeat) for position, repeat in trials)
 
 
 def many_tries(subject: Subject) -> Iterator[str]:
@@ -130,14 +136,16 @@ def many_tries(subject: Subject) -> Iterator[str]:
     read = [name for name, arm in subject.arms_ruled_on.items() if arm.track.joining is None]
     if not read:
         return
-    answered_at = [track.tally.first_answer or inf for track in _other_later_tracks(subject)]
-    earlier = [seq for seq in answered_at if seq <= frozen.tally.last]
+    first_answers = subject.ledger.first_answers_of_later_arms(subject.cohort)
+    by_then = bisect_right(first_answers, frozen.tally.last)
+    earlier = first_answers[:by_then]
+    if subject.track.joining and subject.track.tally.first_answer in earlier:
+        earlier.remove(subject.track.tally.first_answer)  # an arm is no rival of its own
     if not earlier:
         return
-    since = min(earlier)
 
-    def came_after(slot: Slot, last: Try) -> bool:
-        return last.seq >= since
+    def came_after(tries: LastTries) -> list[Slot]:
+        return tries.slots_where(seq >= earlier[0] for seq in tries.seqs())
 
     late = [name for name in read if _has_any(subject.arms_ruled_on[name], came_after)]
     if late:
@@ -149,17 +157,8 @@ def many_tries(subject: Subject) -> Iterator[str]:
             yield Note(f"{detail}, but what came after them does not decide")
 
 
-def _other_later_tracks(subject: Subject) -> Iterator[Track]:
-    """Those of this cohort, and of every other on the same items."""
-    cohort, with_later_arms = subject.cohort, subject.ledger.with_later_arms
-    others = [other for other in with_later_arms if other.id != cohort.id]
-    others = subject.ledger.siblings.on_same_items(cohort, among=others) if others else []
-    for each in [cohort, *others]:
-        yield from (track for track in later_tracks(each) if track.number != subject.track.number)
-
-
 def _has_any(arm: TrackArm, selection: Selection) -> bool:
-    return any(selection(slot, last) for slot, last in arm.track.slots.filled(arm.number))
+    return any(map(selection, arm.last_tries()))
 
 
 def voids_decide(subject: Subject) -> Iterator[str]:
@@ -210,5 +209,5 @@ def unpaired_difference(subject: Subject) -> Iterator[str]:
 def _errors_differ(subject: Subject, arms: list[str]) -> bool:
     """Whether on some item, one of these arms has more errors than another."""
     columns = OutcomeColumns(subject.cohort, arms_read(subject.track), Scenario())
-    items = columns.results(arms).items()
+    items = columns.results(arms, metrics=False).items()
     return any(len({repeats.count(ERROR) for repeats in cells}) > 1 for cells, _ in items)

@@ -5,11 +5,13 @@ docs/spec/criteria.md, "Precision", says how it is rounded.
 """
 
 import decimal
+from collections import Counter
 from collections.abc import Iterable
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 from math import comb, isqrt
+from operator import mul
 
 PRECISION = 40  # decimal places of a root or a Wilson bound; significant digits of a p-value
 LAST_PLACE = Fraction(1, 10**PRECISION)
@@ -33,8 +35,9 @@ def as_fraction(value: float) -> Fraction:
 
 def decimal_sum(values: Iterable[float]) -> Fraction:
     """The exact sum of the values, each read as its shortest decimal."""
+    counts = Counter(values)  # spelling a float is slow, and measurements repeat
     with decimal.localcontext(fixed_context(_SUM_DIGITS, decimal.ROUND_HALF_EVEN)):
-        return Fraction(sum(map(Decimal, map(repr, values))))
+        return Fraction(sum(map(mul, map(Decimal, map(repr, counts)), counts.values())))
 
 
 def root(square: Fraction) -> Fraction:

@@ -4,6 +4,7 @@ docs/spec/criteria.md, "A paired difference". Tango, Statistics in Medicine 17 (
 """
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from idkmesh_ledger.core.criteria.arithmetic.quantiles import normal_quantile
@@ -23,6 +24,7 @@ class Pairs(NamedTuple):
         return Pairs(self.losses, self.wins, self.items)
 
 
+@lru_cache(maxsize=64)  # a rule, its figures and its cautions each ask
 def tango_end(pairs: Pairs, level: Fraction, *, upper: bool) -> Fraction:
     """An end of the interval for the first arm's lead, rounded outward to 12 places."""
     if upper:

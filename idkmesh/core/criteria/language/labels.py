@@ -4,6 +4,7 @@ Unicode 3.2 decides, since Python ships it unchanged and a rule must never chang
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Final
 from unicodedata import ucd_3_2_0 as unicode
 
@@ -55,6 +56,7 @@ def _first_lookalike(label: str, labels: list[str]) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1024)  # each later arm has the same labels
 def _passes_for(label: str, other: str) -> bool:
     """Whether `label` can look like `other`, with each wildcard as one character or as none."""
     wanted = _skeleton(other)

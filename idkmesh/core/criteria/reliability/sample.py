@@ -90,8 +90,10 @@ def _units(
     values: Sequence[int | None], clusters: Sequence[str] | None, strata: Sequence[str]
 ) -> Counter[_Unit]:
     if clusters is None:
-        cells = zip(values, strata, strict=True)
-        return Counter(_Unit(value, 1, stratum) for value, stratum in cells if value is not None)
+        cells = Counter(zip(values, strata, strict=True)).items()
+        return Counter(
+            {_Unit(value, 1, stratum): n for (value, stratum), n in cells if value is not None}
+        )
 
     positions_by_cluster = defaultdict(list)
     for position, cluster in enumerate(clusters):

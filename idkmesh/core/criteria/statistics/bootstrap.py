@@ -4,16 +4,18 @@ This is step 6 of "The bootstrap" in docs/spec/criteria.md. Equal units lie side
 such a *run* is weighed as one.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import groupby, repeat
+from itertools import chain, groupby, repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.statistics import intervals
 from idkmesh_ledger.core.criteria.statistics.aggregates import estimator
-from idkmesh_ledger.core.criteria.statistics.draws import weights_of_runs
+from idkmesh_ledger.core.criteria.statistics.draws import Runs, shared_weights
 from idkmesh_ledger.core.criteria.statistics.members import Aggregate, Members, Row
 from idkmesh_ledger.core.criteria.statistics.units import (
     NO_ROW,
@@ -23,20 +25,49 @@ from idkmesh_ledger.core.criteria.statistics.units import (
     rank_rows,
     sorted_strata,
 )
-from idkmesh_ledger.core.criteria.statistics.weights import Estimator
+from idkmesh_ledger.core.criteria.statistics.weights import Estimator, Weights
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
+Line = tuple[Fraction | None, ...]  # each aggregate's value in one resample; None is undefined
 
-def resampled(
+
+class Design(NamedTuple):
+    """All that a bootstrap needs but its draws."""
+
+    stratum_sizes: tuple[int, ...]
+    runs: Runs
+    estimators: list[Estimator]  # of each aggregate, from the weights of the runs
+    varies: bool  # if not, every resample is the sample
+
+    def lines(self, weights: Weights) -> Iterator[Line]:
+        """The aggregates' values in the resamples that drew so often from each run."""
+        return zip(*(estimate(weights) for estimate in self.estimators), strict=True)
+
+
+def resampled(designs: Sequence[Design]) -> Iterator[tuple[int, Iterator[Line]]]:
+    """The lines of every design, in batches. Each batch comes with its design's place.
+
+    No outcome has a say in the draws, so designs whose strata have the same sizes share them.
+    """
+    places_by_sizes = defaultdict[tuple[int, ...], list[int]](list)
+    for place, design in enumerate(designs):
+        if design.varies:
+            places_by_sizes[design.stratum_sizes].append(place)
+        else:
+            (as_recorded,) = design.lines(np.array([design.runs.lengths], np.int64))
+            yield place, repeat(as_recorded, intervals.RESAMPLES)
+    for sizes, places in places_by_sizes.items():
+        for at, weights in shared_weights(sizes, [designs[place].runs for place in places]):
+            yield places[at], designs[places[at]].lines(weights)
+
+
+def design_of(
     aggregates: Sequence[tuple[Aggregate, Members]],
     clusters: Sequence[str] | None,
     strata: Sequence[str] | None,
     allowance: Allowance,
-) -> Iterator[tuple[Fraction | None, ...]]:
-    """For each resample, the value of each aggregate, or None where that is undefined.
-
-    Yields nothing if no stratum has two units, since every resample would then be the sample.
-    """
+) -> Design | None:
+    """The bootstrap of these aggregates. None if no stratum has two units to choose from."""
     ranked = [rank_rows(members, allowance) for _, members in aggregates]
     units_by_stratum = sorted_strata(ranked, clusters, strata)
     functions = [aggregate for aggregate, _ in aggregates]
@@ -53,16 +84,22 @@ def resampled_in_place(
     ranked = [_as_rows(values) for values in lists]
     by_item = zip(*(each.rank_of_item for each in ranked), strict=True)
     units: Stratum = [(ranks,) for ranks in by_item]
-    found = list(_of_units([aggregate] * len(lists), ranked, [units], allowance))
-    by_list = ([resample[at] for resample in found] for at in range(len(lists)))
+    design = _of_units([aggregate] * len(lists), ranked, [units], allowance)
+    if design is None:
+        return [[] for _ in lists]
+    by_list = zip(*chain.from_iterable(lines for _, lines in resampled([design])), strict=True)
     return [[value for value in values if value is not None] for values in by_list]
 
 
 def _as_rows(values: Sequence[Fraction | None]) -> RankedRows:
-    distinct = list({value for value in values if value is not None})
-    rank_of = {value: rank for rank, value in enumerate(distinct)}
-    ranks = [NO_ROW if value is None else rank_of[value] for value in values]
-    return RankedRows([(value,) for value in distinct], ranks)
+    """A row for each run of equal values."""
+    ranked = RankedRows([], [])
+    for value, equal_values in groupby(values):
+        rank = NO_ROW if value is None else len(ranked.rows)
+        ranked.rank_of_item.extend([rank] * len(list(equal_values)))
+        if value is not None:
+            ranked.rows.append((value,))
+    return ranked
 
 
 def _of_units(
@@ -70,15 +107,15 @@ def _of_units(
     ranked: list[RankedRows],
     units_by_stratum: list[Stratum],
     allowance: Allowance,
-) -> Iterator[tuple[Fraction | None, ...]]:
-    stratum_sizes = [len(stratum) for stratum in units_by_stratum]
+) -> Design | None:
+    stratum_sizes = tuple(map(len, units_by_stratum))
     if all(size < 2 for size in stratum_sizes):
-        return
-    units = [unit for stratum in units_by_stratum for unit in stratum]
+        return None
+    units = list(chain.from_iterable(units_by_stratum))
     allowance.spend(intervals.RESAMPLES * (work.RESAMPLE + len(units)))
 
     runs, run_lengths = _runs(units)
-    most_items = len(units) * max(map(len, units))  # that one resample can have
+    most_items = len(units) * max(map(len, runs))  # that one resample can have
     estimators = []
     for at, aggregate in enumerate(aggregates):
         rows, run_of_row = _rows_in_runs(runs, at, ranked[at].rows)
@@ -86,13 +123,8 @@ def _of_units(
         of_rows = estimator(aggregate, rows, most_items, allowance)
         estimators.append(_taking_weights_of_runs(of_rows, run_of_row, len(runs)))
 
-    if all(len(set(stratum)) == 1 for stratum in units_by_stratum):  # every resample is the sample
-        as_recorded = np.array([run_lengths], np.int64)
-        (values,) = zip(*(estimate(as_recorded) for estimate in estimators), strict=True)
-        yield from repeat(values, intervals.RESAMPLES)
-        return
-    for weights in weights_of_runs(stratum_sizes, run_lengths, rows=sum(map(len, runs))):
-        yield from zip(*(estimate(weights) for estimate in estimators), strict=True)
+    varies = any(stratum.count(stratum[0]) < len(stratum) for stratum in units_by_stratum)
+    return Design(stratum_sizes, Runs(run_lengths, sum(map(len, runs))), estimators, varies)
 
 
 def _runs(units: list[Unit]) -> tuple[list[Unit], list[int]]:

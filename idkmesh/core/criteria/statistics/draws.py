@@ -6,6 +6,8 @@ numbers.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from blake3 import blake3
@@ -19,12 +21,38 @@ MOST_RUNS_COMPARED = 8  # beyond that, it is quicker to find each draw's unit
 _NUMBERS_IN_A_BATCH = 2**15  # few enough to stay in the processor's cache
 
 
+class Runs(NamedTuple):
+    """How one bootstrap divides the units."""
+
+    lengths: Sequence[int]
+    rows: int  # how many the runs have in all
+
+
+def shared_weights(
+    stratum_sizes: Sequence[int], divisions: Sequence[Runs]
+) -> Iterator[tuple[int, Weights]]:
+    """`weights_of_runs` for several divisions of the same units. Each batch has its one's place.
+
+    The draws are made once, and counted in the shorter runs that no division cuts.
+    """
+    if len(divisions) == 1 or sum(stratum_sizes) <= MOST_UNITS_TALLIED:  # then none is made twice
+        for place, runs in enumerate(divisions):
+            yield from ((place, weights) for weights in weights_of_runs(stratum_sizes, *runs))
+        return
+    edges = [_edges(runs.lengths) for runs in divisions]
+    all_edges = np.unique(np.concatenate(edges))
+    first_parts = [all_edges.searchsorted(own[:-1]) for own in edges]
+    rows = max(len(all_edges), *(runs.rows for runs in divisions))
+    for weights in weights_of_runs(stratum_sizes, np.diff(all_edges).tolist(), rows):
+        yield from enumerate(_added_up(weights, firsts) for firsts in first_parts)
+
+
 def weights_of_runs(
     stratum_sizes: Sequence[int], run_lengths: Sequence[int], rows: int
 ) -> Iterator[Weights]:
     """For some resamples at a time: how often each draws from each run. The runs have `rows`."""
     units, resamples = sum(stratum_sizes), range(intervals.RESAMPLES)
-    edges = np.cumsum([0, *run_lengths], dtype=np.intp)  # each run's first unit, and then the end
+    edges = _edges(run_lengths)
     if units <= MOST_UNITS_TALLIED:
         tally = _tally(tuple(stratum_sizes), resamples)
         for batch in _batches(resamples, rows):
@@ -35,9 +63,22 @@ def weights_of_runs(
             yield np.diff(_draws_before(edges.tolist(), batch))
     else:
         batches = _batches(resamples, max(rows, units))
-        for counts in _counts_by_unit(stratum_sizes, batches):
-            has_equal_units = len(run_lengths) < units
-            yield np.add.reduceat(counts, edges[:-1], axis=1) if has_equal_units else counts
+        by_run = (_added_up(each, edges[:-1]) for each in _counts_by_unit(stratum_sizes, batches))
+        # Each batch has a fixed cost for those who take it, so the few runs of many go together.
+        more = units // rows - 1
+        for first in by_run:
+            yield np.concatenate([first, *islice(by_run, more)]) if more > 0 else first
+
+
+def _edges(run_lengths: Sequence[int]) -> NDArray[np.intp]:
+    """Each run's first unit, and then the end."""
+    return np.cumsum([0, *run_lengths], dtype=np.intp)
+
+
+def _added_up(weights: Weights, firsts: NDArray[np.intp]) -> Weights:
+    """The weights of runs, from those of their parts. `firsts` has each run's first part."""
+    has_longer_runs = len(firsts) < weights.shape[1]
+    return np.add.reduceat(weights, firsts, axis=1) if has_longer_runs else weights
 
 
 def _batches(resamples: range, numbers_in_each: int) -> list[range]:

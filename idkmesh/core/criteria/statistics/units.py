@@ -4,8 +4,9 @@ No id, name or position plays a part, so an author cannot steer the draws. These
 of "The bootstrap" in docs/spec/criteria.md.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Final, NamedTuple
 
 from idkmesh_ledger.core.criteria.statistics.members import (
@@ -40,7 +41,7 @@ def rank_rows(members: Members, allowance: Allowance) -> RankedRows:
     rank_of_kind = {kind: rank_of_key[key] for kind, key in key_of_kind.items()}
     return RankedRows(
         rows=[row_of_key[key] for key in sorted_keys],
-        rank_of_item=[rank_of_kind.get(kind, NO_ROW) for kind in members.kinds],
+        rank_of_item=list(map(rank_of_kind.get, members.kinds, repeat(NO_ROW))),
     )
 
 
@@ -62,7 +63,8 @@ def sorted_strata(
     """
     items: list[Item] = list(zip(*(rows.rank_of_item for rows in ranked), strict=True))
     if not clusters and not strata:
-        return [[(item,) for item in sorted(items)]] if items else []
+        units = Counter({(item,): count for item, count in sorted(Counter(items).items())})
+        return [list(units.elements())] if items else []
 
     positions_by_unit: dict[str | int, list[int]] = defaultdict(list)
     for position in range(len(items)):

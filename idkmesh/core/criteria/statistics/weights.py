@@ -76,6 +76,8 @@ class WeightedSums:
         """For each line of weights, the weighted sum of each column."""
         self._allowance.spend(len(weights) * self._cost_of_line)
         by_piece = np.einsum("pr,lr->pl", self._pieces, weights)  # piece, row and line
+        if len(by_piece) == len(self._first_pieces):  # no column was cut
+            return zip(*by_piece.tolist(), strict=True)
         in_place = by_piece.astype(object) << self._shifts
         by_column = np.add.reduceat(in_place, self._first_pieces)
         return zip(*by_column.tolist(), strict=True)
