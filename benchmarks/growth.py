@@ -1,8 +1,10 @@
 """How the cost grows with more outcomes, more cohorts, more arms and larger files."""
 
+import logging
 import os
 import statistics
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from measuring import PROGRAM, Measured, Settings, measure, median_of, show, verify
@@ -11,6 +13,7 @@ from workload import Workload, write_json_lines
 import idkmesh_ledger
 
 _EMPTY_TYPER = "import typer\ntyper.run(lambda: None)"
+_RECOMMENDED_GATE = 'diff_low("new", "base", 0.9) > -0.1'
 _SHORT_ROUNDS = 15  # of a command that takes a fraction of a second
 
 
@@ -121,28 +124,30 @@ def later_arms(settings: Settings) -> None:
 
 
 def gate(settings: Settings) -> None:
-    """As many later arms as items, under no rule, under a paired difference and a bootstrap."""
-    rules = {
-        "no rule": None,
-        "diff_low": 'diff_low("new", "base", 0.9) > -0.1',
-        "a bootstrap": "low(mean(new.score - base.score)) > -0.1",
-    }
-    seconds = {}
-    for name, rule in rules.items():
-        folder, workload = settings.new_folder(), Workload(settings.items, arms=1, gate=rule)
-        workload.freeze(folder)
-        with idkmesh_ledger.Ledger(folder) as ledger:
-            ledger.record(workload.id, workload.rows())
-            for number in range(1, settings.items + 1):
-                arm = f"later{number}"
-                ledger.append_arm(workload.id, arm)
-                ledger.record(workload.id, workload.rows_of_later_arm(arm))
-                ledger.verdict(workload.id, arm=arm)
-        seconds[name] = median_of(verify(folder) for _ in range(settings.rounds)).seconds
-    unruled = seconds.pop("no rule")
+    """As many later arms as items: under no rule, the rule of docs/guides/gate.md, a bootstrap."""
+    rules = [None, _RECOMMENDED_GATE, "low(mean(new.score - base.score)) > -0.1"]
+    folders = [settings.new_folder() for _ in rules]
+    workloads = [Workload(settings.items, arms=1, gate=rule) for rule in rules]
+    with ProcessPoolExecutor(len(rules)) as pool:  # only the set-up, which is not timed
+        list(pool.map(_pass_through_gate, folders, workloads))
+    # Interleaved, so that a slow minute is shared.
+    rounds = [[verify(folder) for folder in folders] for _ in range(settings.rounds)]
+    unruled, recommended, bootstrap = (median_of(own).seconds for own in zip(*rounds, strict=True))
     show(f"verify {settings.items} later arms on as many items, with no rule", unruled, "s")
-    for name, took in seconds.items():
-        show(f"  under {name}, over that", took / unruled, "x", "1.5")
+    show("  under diff_low, over that", recommended / unruled, "x", "1.5")
+    show("  under a bootstrap, over that", bootstrap / unruled, "x")
+
+
+def _pass_through_gate(folder: Path, workload: Workload) -> None:
+    logging.disable(logging.WARNING)  # as in run.py, which a spawned process has not run
+    workload.freeze(folder)
+    with idkmesh_ledger.Ledger(folder) as ledger:
+        ledger.record(workload.id, workload.rows())
+        for number in range(1, workload.items + 1):
+            arm = f"later{number}"
+            ledger.append_arm(workload.id, arm)
+            ledger.record(workload.id, workload.rows_of_later_arm(arm))
+            ledger.verdict(workload.id, arm=arm)
 
 
 def _add_arm(folder: Path, workload: Workload, arm: str) -> float:
