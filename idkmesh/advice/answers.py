@@ -1,10 +1,11 @@
 """Signs that answers are about to be scored otherwise than their author means."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from idkmesh_ledger.advice.answer_shapes import nested_rows, shape_error
+from idkmesh_ledger.advice.wrong_answers import Key, wrong_answers
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.model.answers import answer_text
 from idkmesh_ledger.core.model.outcome import Outcome
@@ -23,8 +24,6 @@ _SCORE_LIKE = frozenset(("score", "correct", "iscorrect", "acc", "accuracy", "ex
 _KEY_LIKE = frozenset(map(loose_name, (*ANSWER_NAMES, "gt", "reference", "truth")))
 _ACCOUNTS_NEGATIVE = re.compile(r"\(([0-9.,]+)\)|([0-9.,]+)-")
 _TRUTH_WORDS = {"yes": "true", "1": "true", "no": "false", "0": "false"}
-
-Key = Mapping[str, Sequence[str]]
 
 
 class AnswerCheck:
@@ -51,9 +50,6 @@ class AnswerCheck:
 
     def _is_right(self, row: Outcome, column: str) -> bool:
         return self._evaluator.accepts(self._plan, self._key[row.item], row.candidate.get(column))
-
-    def _given(self, row: Outcome) -> str | None:
-        return self._evaluator.extracted(self._plan, row.candidate.get(self._field))
 
     @cached_property
     def _other_columns(self) -> list[str]:
@@ -236,8 +232,7 @@ class AnswerCheck:
     def warnings(self) -> Iterator[str]:
         """Sentences on answers that are misspelt, that were not found, or that lie elsewhere."""
         rows, name, field, key = self._rows, self._name, self._field, self._key
-        wrong = [row for row in rows if not self._is_right(row, field)] if key else []
-        answers = [(row, self._given(row)) for row in (wrong if key else rows)]
+        answers = wrong_answers(rows, field, self._plan, key)
         spellings = ((row, given or _text_in(row, field)) for row, given in answers)
         misspelt = [
             f"{row.place} ({shown(given, 40)} for {shown(key[row.item][0], 40)})"
@@ -257,7 +252,7 @@ class AnswerCheck:
             )
         # The items file with one more column has the truth under the very name that is scored.
         other = next(filter(_is_answer_like, self._other_columns), None)
-        if other and not wrong and not self._is_named:
+        if other and not (key and answers) and not self._is_named:
             yield (
                 f"{name}: {field!r} is scored, but {other!r} looks like the answer given. "
                 f"If so, use --map {field}={other}"

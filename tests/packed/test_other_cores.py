@@ -3,7 +3,7 @@
 import pytest
 
 from idkmesh_ledger import InputError
-from idkmesh_ledger.advice import leak_check
+from idkmesh_ledger.advice import leak_check, wrong_answers
 from idkmesh_ledger.ledger.verify import workers
 from idkmesh_ledger.write.record import sifting, sources
 from support.experiments import scripted
@@ -18,6 +18,7 @@ def cores(request, monkeypatch):
     monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
     monkeypatch.setattr(sources, "_HELD_BYTES", 0)
     monkeypatch.setattr(sifting, "_SCORED_AT_ONCE", 3)
+    monkeypatch.setattr(wrong_answers, "_ROWS_AT_ONCE", 3)
     monkeypatch.setattr(leak_check, "_TASK_BYTES", 1)
 
 
@@ -46,6 +47,16 @@ def test_a_secret_that_only_its_columns_name_gives_away_is_found(lab, packed, co
     lines = [f"{row['item']},A,{row['answer']},{SECRET}" for row in rows("A")]
     receipt = append(lab, lab.write("r.csv", "\n".join([f"item,arm,answer,{column}", *lines])))
     assert ["a secret setting" in warning for warning in receipt.warnings] == [True] * count
+
+
+def test_the_advice_names_the_rows_that_it_is_about(lab):
+    lab.freeze(plan={"evaluator": "answer-key@2", "key": "key.json"})
+    table = [*rows("A"), *rows("B")]
+    table[4]["answer"] = table[4]["answer"].upper()
+    table[7]["answer"] = ""
+    misspelt, unextracted = append(lab, lab.write("r.jsonl", table)).warnings
+    assert "in spelling only, and count as wrong: line 5 (" in misspelt
+    assert unextracted.endswith("from 1 of 8 rows, which count as wrong: line 8")
 
 
 def test_a_file_with_the_value_of_a_plans_variable_is_refused(lab, monkeypatch):

@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import islice
 
+from idkmesh_ledger.advice.wrong_answers import microseconds_to_find
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
 from idkmesh_ledger.core.evaluators.sameness import given_hash, is_same
 from idkmesh_ledger.core.model.bodies import Candidate, Plan
@@ -24,7 +25,6 @@ _NewOutcome = tuple[int, Slot, Outcome]  # with its row number and its slot
 
 _PASSED_OVER = -1  # in place of a slot's number, for a row that is left out or of another arm
 _SCORED_AT_ONCE = 1024
-_MICROSECONDS_AN_ANSWER = 10
 
 
 def _answers_in(plan: Plan, candidates: list[Candidate]) -> list[bytes]:
@@ -122,7 +122,7 @@ class Sieve:
                 waiting.append(block)
                 yield cohort.plan, [outcome.candidate for _, _, outcome in block]
 
-        microseconds = len(self._imported.outcomes) * _MICROSECONDS_AN_ANSWER
+        microseconds = microseconds_to_find(cohort.plan, len(self._imported.outcomes))
         for answers in cohort.chain.map(_answers_in, tasks(), microseconds):
             for (row_number, slot, outcome), answer in zip(waiting.popleft(), answers, strict=True):
                 if outcome.error is None:
