@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import contest
+import costly
 import entries
 import growth
 import real_data
@@ -37,6 +38,7 @@ SECTIONS = {
     "gate": Section(growth.gate, 500),
     "contest": Section(contest.intake, 1000),
     "junk": Section(contest.junk, 2000),
+    "costly": Section(costly.ledgers, 1000),
     "objects": Section(growth.objects, 2),
 }
 

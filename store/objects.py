@@ -116,43 +116,47 @@ def stream_object(store: Store, digest: str) -> Iterator[bytes]:
     return _verified(store, digest, chunks)
 
 
-def check_object(store: Store, digest: str) -> None:
-    """Raise ObjectError unless the object is there and has this digest."""
+def check_object(store: Store, digest: str) -> int:
+    """Raise ObjectError unless the object is there and has this digest. Gives its size."""
     if not isinstance(store, FolderReader):
-        deque(stream_object(store, digest), maxlen=0)
-        return
+        return sum(map(len, stream_object(store, digest)))
     name = object_name(digest)
     file = store.open(name)
     if file is None:
         raise _missing(store, digest)
     try:
         with file:
-            found = _hash_local(file)
+            size = os.fstat(file.fileno()).st_size
+            found = _hash_local(file, size)
     except OSError as error:
         raise store.failure("read", name, error) from error
     if found != digest:
         raise _corrupt(store, digest, found)
+    return size
 
 
-def check_objects(store: Store, digests: Iterable[str]) -> Iterator[ObjectError]:
+def check_objects(
+    store: Store, digests: Iterable[str], on_sound: Callable[[int], None] = lambda size: None
+) -> Iterator[ObjectError]:
     """What is wrong with these objects, in their order. A known fault outranks a pointer."""
 
-    def problem(digest: str) -> ObjectError | PointerError | None:
+    def size_or_problem(digest: str) -> int | ObjectError | PointerError:
         try:
-            check_object(store, digest)
+            return check_object(store, digest)
         except (ObjectError, PointerError) as error:
             return error
         except DamagedError as error:  # a symlink, say, or a broken member of a zip
             return CorruptObjectError(digest, str(error))
-        return None
 
     pointer, faulty = None, False
-    for error in in_parallel(store, problem, digests):
-        if isinstance(error, ObjectError):
+    for found in in_parallel(store, size_or_problem, digests):
+        if isinstance(found, int):
+            on_sound(found)
+        elif isinstance(found, ObjectError):
             faulty = True
-            yield error
+            yield found
         elif pointer is None:
-            pointer = error
+            pointer = found
     if pointer and not faulty:
         raise pointer
 
@@ -177,8 +181,7 @@ def _verified(store: Store, digest: str, chunks: Iterator[bytes]) -> Iterator[by
         raise _corrupt(store, digest, final_digest(hasher))
 
 
-def _hash_local(file: FileIO) -> str:
-    size = os.fstat(file.fileno()).st_size
+def _hash_local(file: FileIO, size: int) -> str:
     if size > MAX_BUFFERED_SIZE:
         with suppress(OSError):  # not every file system can map a file
             return _hash_mapped(file, size)

@@ -105,7 +105,8 @@ def named_pages(nodes):
 
 
 def test_only_the_model_and_the_chain_name_a_page():
-    assert places_with(named_pages, outside=("idkmesh/core/model/", "ledger/verify/")) == []
+    owners = "idkmesh/core/model/", "ledger/verify/", "ledger/write/account.py"
+    assert places_with(named_pages, outside=owners) == []
 
 
 def versions_beside_numbers(nodes):

@@ -122,6 +122,7 @@ class Request:
     signers: Sequence[StrPath] | StrPath = field(default=(), kw_only=True)
     listener: Listener | None = field(default=None, kw_only=True)
     checks_objects: bool = field(default=True, kw_only=True)  # all of them, as a claim needs
+    patience: int | None = field(default=None, kw_only=True)  # in place of IDKMESH_PATIENCE
 
 
 @contextmanager
@@ -158,6 +159,7 @@ def audit_of(
         skip_verified=request.skip_verified,
         observer=_both(observer, request.listener.observe) if request.listener else observer,
         checks_objects=request.checks_objects,
+        patience=request.patience,
         progress=request.console.progress if request.console else None,
     )
     audit.findings = [_explained(finding, audit.chain) for finding in audit.findings]

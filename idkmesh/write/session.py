@@ -24,13 +24,14 @@ from idkmesh_ledger.store.places import open_store
 from idkmesh_ledger.user.console import Console, StoppedError
 from idkmesh_ledger.user.places import StrPath, folder_of, require_outside
 from idkmesh_ledger.write import home
+from idkmesh_ledger.write.affording import require_affordable
 from idkmesh_ledger.write.git import require_no_conflict
 from idkmesh_ledger.write.receipts import Receipt
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Receipt)
 
-_INDEX_LAYOUT = 19  # raise it whenever the rules keep other pages
+_INDEX_LAYOUT = 20  # raise it whenever the rules keep other pages
 
 
 def default_key() -> Path:
@@ -174,6 +175,7 @@ class Session:
 
         def build_and_check(batch: Batch) -> R:
             receipt = build(batch)
+            require_affordable(batch, self.warn)
             self.check_for_leaks(batch)
             return self.sum_up(batch, receipt)
 

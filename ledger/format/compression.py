@@ -28,6 +28,14 @@ def decompress(stored: bytes) -> bytes:
     return content
 
 
+def stated_size(stored: bytes) -> int:
+    """The most that `decompress` can give for an object, found without decompressing it."""
+    try:
+        return min(_header(stored)[0], FRAME_BYTES)
+    except ValueError:
+        return 0
+
+
 def decompress_stream(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """The content of an object of one frame or more, a frame at a time. Raises ValueError."""
     pending = b""
@@ -54,8 +62,8 @@ def _first_frame(stored: bytes) -> tuple[bytes, int]:
     """What the first frame unpacks to, and how many of the stored bytes it takes."""
     import zstandard
 
-    stated_size, header_size = _header(stored)
-    if stated_size > FRAME_BYTES:
+    size, header_size = _header(stored)
+    if size > FRAME_BYTES:
         raise ValueError(f"a zstd frame unpacks to over {FRAME_BYTES:,} bytes")
     body = stored[header_size:_MAX_STORED_BYTES]
     decoder = zstandard.ZstdDecompressor().decompressobj()
@@ -65,7 +73,7 @@ def _first_frame(stored: bytes) -> tuple[bytes, int]:
         content = decoder.decompress(body)
     except zstandard.ZstdError:
         raise ValueError("a zstd frame is damaged") from None
-    if not decoder.eof or len(content) != stated_size:
+    if not decoder.eof or len(content) != size:
         raise ValueError("a zstd frame is damaged")
     return content, header_size + len(body) - len(decoder.unused_data)
 

@@ -11,7 +11,7 @@ from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, Finding, RefusedE
 from idkmesh_ledger.ledger.format.note import Note
 from idkmesh_ledger.ledger.format.segments import LOG_FOLDER, SUFFIX, Walk, segment_name
 from idkmesh_ledger.ledger.verify.administration import redactions
-from idkmesh_ledger.ledger.verify.allowance import readers_allowance
+from idkmesh_ledger.ledger.verify.allowance import Allowance, readers_patience
 from idkmesh_ledger.ledger.verify.anchor_entries import Anchor, weigh_anchors
 from idkmesh_ledger.ledger.verify.chain import Chain, Kind
 from idkmesh_ledger.ledger.verify.holdings import REDACTED, StoredSource, raw_digest
@@ -122,13 +122,15 @@ def audit_store(
     observer: Callable[[Entry], None] | None = None,
     progress: Progress | None = None,
     checks_objects: bool = True,
+    patience: int | None = None,
 ) -> Audit:
     """With any finding, the chain is only partly built and proves nothing.
 
     A caller that makes no claim may leave unchecked the objects that no rule has read.
     """
-    audit = Audit(Chain(Pages(), StoredSource(store), kinds), Walk(store))
-    audit.chain.observer, audit.chain.allowance = observer, readers_allowance()
+    allowance = Allowance(patience or readers_patience())
+    audit = Audit(Chain(Pages(), StoredSource(store), kinds, allowance), Walk(store))
+    audit.chain.observer = observer
     watch = _Pins(pins, skip_verified)
     try:
         # The checkpoint and the listing come first, so that a commit under way is no failure.
@@ -190,7 +192,8 @@ def _kept(chain: Chain, progress: Progress | None) -> Iterator[str]:
 def _check_objects(audit: Audit, store: Store, progress: Progress | None) -> None:
     holdings = audit.chain.holdings
     errors: dict[str, ObjectError] = {}
-    for error in check_objects(store, _kept(audit.chain, progress)):
+    earn = audit.chain.allowance.note_checked
+    for error in check_objects(store, _kept(audit.chain, progress), on_sound=earn):
         errors[error.digest] = error
         if len(errors) == _MAX_OBJECT_FINDINGS:
             break

@@ -6,7 +6,7 @@ It reads no clock and no file; objects come through `Source`. What a kind means 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import starmap
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
 from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry
@@ -72,16 +72,23 @@ def _no_entries() -> list[Any]:
 
 
 class Chain:
-    def __init__(self, pages: Pages, source: Source, kinds: Mapping[str, Kind]) -> None:
+    def __init__(
+        self,
+        pages: Pages,
+        source: Source,
+        kinds: Mapping[str, Kind],
+        allowance: Allowance | None = None,
+    ) -> None:
         self.pages = pages
+        self.source = source  # rules read it only through `holdings`, which charges for that
         self.kinds = kinds
         self.roster = Roster(pages)
         self.tree = Tree(pages)
-        self.holdings = Holdings(pages, source)
+        self.allowance: Final = allowance or Allowance()
+        self.holdings = Holdings(pages, source, self.allowance)
         self.observer: Callable[[Entry], None] | None = None  # told of each entry that counts
         self.on_row: Callable[[float], None] | None = None  # `Meter.row`, during a replay
         self.workers: Workers | None = None  # lent by a replay or a batch, while that lasts
-        self.allowance = Allowance()
         self.is_catching_up = False  # set by a writer while it reads entries, never by an audit
         self.unwritten_from: int | None = None  # set by a writer: the seq where its commit begins
         self._branch_rules: int | None = None
@@ -203,7 +210,8 @@ class Chain:
             if (entry.kind == "genesis") != (size == 0):
                 raise refuse("malformed", "the first entry, and no other, must be the genesis")
             size, head = size + 1, entry.digest
-        self.judge(*run)
+        with self.allowance.judging(sum(len(entry.raw) for entry in run)):
+            self.judge(*run)
         self.tree.extend(first, b"".join([leaf_hash(entry.raw) for entry in run]))
         self.pages.put("tip", [size, head])
 
@@ -221,9 +229,10 @@ class Chain:
                 held = named
         self.kinds[first.kind].rule(self, *run)
         if self.observer:
-            for entry in run:
-                for each in self.unpacked(entry, is_accepted=True):
-                    self.observer(each)
+            with self.allowance.waived():  # the rule has paid for these rows
+                for entry in run:
+                    for each in self.unpacked(entry, is_accepted=True):
+                        self.observer(each)
 
     def unpacked(self, entry: Entry, is_accepted: bool = False) -> Iterable[Entry]:
         """The entries that a well-shaped one stands for. Most stand for themselves.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from idkmesh_ledger.ledger.format.encoding import decode, decode_runs
 from idkmesh_ledger.ledger.format.findings import refuse
+from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.pages import HashTable, Pages
 from idkmesh_ledger.ledger.verify.shapes import require_shape
 from idkmesh_ledger.store.base import Store
@@ -14,6 +15,13 @@ from idkmesh_ledger.store.objects import Blob, MissingObjectError, object_name, 
 from idkmesh_ledger.store.reading import doubt_absence
 
 MAX_READ_BYTES = 256 * 2**20  # of an object that a rule reads whole
+
+# What each reading of an object is charged to the allowance.
+_WORK_TO_OPEN = 10_000
+_WORK_FOR_A_BYTE = 1
+_WORK_FOR_A_PARSED_BYTE = 50  # of one that is read whole
+WORK_FOR_A_RECORD = 600
+WORK_FOR_A_BYTE_OF_RECORDS = 10
 
 # An object only ever moves away from ATTACHED, and never between the other two.
 ATTACHED, NEEDED, REDACTED = 1, 2, 3
@@ -46,14 +54,34 @@ class StoredSource:
             raise
 
 
+class _ChargedSource:
+    """An object earns the first time that it is read, and is charged every time."""
+
+    def __init__(self, source: Source, allowance: Allowance) -> None:
+        self._source, self._allowance = source, allowance
+
+    def stream(self, digest: str) -> Iterator[bytes]:
+        return self._charged(digest, self._source.stream(digest))  # a missing one raises at once
+
+    def _charged(self, digest: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        self._allowance.spend(_WORK_TO_OPEN)
+        size = 0
+        for chunk in chunks:
+            size += len(chunk)
+            self._allowance.note_read(digest, size)
+            self._allowance.spend(_WORK_FOR_A_BYTE * len(chunk))
+            yield chunk
+
+
 def raw_digest(digest: str) -> bytes:
     return bytes.fromhex(digest[3:])
 
 
 class Holdings:
-    def __init__(self, pages: Pages, source: Source) -> None:
+    def __init__(self, pages: Pages, source: Source, allowance: Allowance) -> None:
         self._table = HashTable(pages, "objects", 32, 9, buckets=512)
-        self.source = source
+        self.allowance = allowance
+        self.source: Source = _ChargedSource(source, allowance)
         self.first_named: list[str] | None = None  # set by a writer, who must store them
 
     def state(self, digest: str) -> int:
@@ -88,6 +116,7 @@ class Holdings:
             data += chunk
             if len(data) > MAX_READ_BYTES:
                 raise refuse("malformed", f"{digest} is over {MAX_READ_BYTES:,} bytes long")
+        self.allowance.spend(_WORK_FOR_A_PARSED_BYTE * len(data))
         return bytes(data)
 
     def stream_if_present(self, digest: str) -> Iterator[bytes]:
@@ -115,9 +144,15 @@ class Holdings:
     def runs(self, digest: str) -> Iterator[list[Any]]:
         """The same, some at a time."""
         try:
-            yield from decode_runs(self.source.stream(digest))
+            for run in decode_runs(map(self._charge_for_decoding, self.source.stream(digest))):
+                self.allowance.spend(WORK_FOR_A_RECORD * len(run))
+                yield run
         except ValueError as error:
             raise refuse("malformed", f"manifest {digest}: {error}") from None
+
+    def _charge_for_decoding(self, chunk: bytes) -> bytes:
+        self.allowance.spend(WORK_FOR_A_BYTE_OF_RECORDS * len(chunk))
+        return chunk
 
     def check(self, digest: str) -> None:
         """Before `records`: damage shows only at a file's end, and is the truer finding."""

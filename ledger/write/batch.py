@@ -30,23 +30,24 @@ class Batch:
         self._framed = bytearray()  # the end of the segment
         self._segment_size = 0
         self._first = chain.size
+        self.kinds: set[str] = set()  # of its entries
 
         self.closing = ExitStack()  # for whoever commits it
         chain.unwritten_from = chain.size
         self.closing.callback(setattr, chain, "unwritten_from", None)
         self.closing.enter_context(chain.with_workers())
-        self._staged, self._held, self._folder = staged, 0, cast(str | None, None)
+        self.staged, self._held, self._folder = staged, 0, cast(str | None, None)
         self._first_named = chain.holdings.first_named = list[str]()
 
     def put(self, content: Blob | bytes) -> str:
         """Offer an object. It is stored only if an entry of this batch comes to name it."""
         blob = Blob.of_bytes(content) if isinstance(content, bytes) else content
-        if blob.digest not in self._staged:
+        if blob.digest not in self.staged:
             self._held += blob.size if blob is not content else 0
             is_spare = blob is not content and self._held > MAX_HELD_BYTES
             if is_spare:
                 blob = Blob(blob.digest, blob.size, self._set_aside(blob.digest[3:], blob.chunks()))
-            self._staged[blob.digest] = blob
+            self.staged[blob.digest] = blob
         return blob.digest
 
     def segment(self) -> bytes | Path:
@@ -96,6 +97,7 @@ class Batch:
                 entry = sign_entry(self.signer, kind, body, objects_of(body), prev, seq, self.time)
             except ValueError as error:
                 raise InputError(f"this {kind} cannot be recorded: {error}") from None
+            self.kinds.add(kind)
             self._framed += (framed := frame([entry.raw]))
             self.last_offset, prev = self._segment_size, entry.digest
             self._segment_size += len(framed)
@@ -111,6 +113,6 @@ class Batch:
         """The objects that this batch is the first to name."""
         state = self.chain.holdings.state
         wanted = [digest for digest in self._first_named if state(digest) in (ATTACHED, NEEDED)]
-        if absent := [digest for digest in wanted if digest not in self._staged]:
+        if absent := [digest for digest in wanted if digest not in self.staged]:
             raise refuse("missing-object", f"the content of {some(absent)} is not at hand")
-        return [self._staged[digest] for digest in wanted]
+        return [self.staged[digest] for digest in wanted]

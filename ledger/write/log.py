@@ -17,7 +17,6 @@ from idkmesh_ledger.ledger.format.merkle import EMPTY_ROOT
 from idkmesh_ledger.ledger.format.note import Note, parse_note, sign_note
 from idkmesh_ledger.ledger.format.public_keys import Signer
 from idkmesh_ledger.ledger.format.segments import Tail, Walk, frame, segment_name
-from idkmesh_ledger.ledger.verify.allowance import readers_allowance
 from idkmesh_ledger.ledger.verify.chain import Chain, Kind
 from idkmesh_ledger.ledger.verify.holdings import StoredSource
 from idkmesh_ledger.ledger.verify.replay import (
@@ -29,6 +28,7 @@ from idkmesh_ledger.ledger.verify.replay import (
     stated_size,
 )
 from idkmesh_ledger.ledger.verify.strays import GIT_FILES, lacking_git_files
+from idkmesh_ledger.ledger.write.account import Account
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.ledger.write.index import Index, StaleIndexError
 from idkmesh_ledger.ledger.write.questions import takes_locks
@@ -145,6 +145,7 @@ class Log:
         with self._lock:
             if self._chain is not None:
                 with suppress(RefusedError, StaleIndexError):
+                    self._chain.allowance.renew()
                     return look(self._chain)
             return self.read(look)
 
@@ -156,10 +157,10 @@ class Log:
         else:
             note = read_checkpoint(self.store)
             pages, self._tail = self._index.load() if use_index else self._index.start_afresh()
-            chain = Chain(pages, self._source, self._kinds)
+            chain = Chain(pages, self._source, self._kinds, Account(pages))
             if self._tail and not self._ends_with_head(chain):
                 pages, self._tail = self._index.start_afresh()
-                chain = Chain(pages, self._source, self._kinds)
+                chain = Chain(pages, self._source, self._kinds, Account(pages))
             self._indexed, self._published = chain.size, stated_size(note)
             self._catch_up(chain, self._published)
             if chain.size or self._published or not self._may_be_empty:
@@ -180,9 +181,11 @@ class Log:
 
     def _catch_up(self, chain: Chain, expected: int) -> None:
         walk = Walk(self.store, chain.size)
-        chain.is_catching_up, chain.allowance = True, readers_allowance()
+        chain.is_catching_up = True
+        chain.allowance.renew()
         replay(chain, walk, expected, self._progress)
         chain.is_catching_up = False
+        chain.allowance.renew()
         self._tail = walk.tail or self._tail
 
     def create(self, origin: str, signer: Signer, build: Callable[[Batch], T], dry_run: bool) -> T:

@@ -1,7 +1,4 @@
-"""What `freeze` and the writers accept, a verifier finishes within its allowance.
-
-With no allowance for the ledger as a whole, each track must pay its own way. Then any number can.
-"""
+"""What `freeze` refuses of one criterion, whatever the ledger could afford."""
 
 import pytest
 
@@ -9,7 +6,6 @@ from idkmesh_ledger.core.criteria.cost import require_affordable
 from idkmesh_ledger.core.criteria.language.frozen_form import NEWEST_VERSION, normalize
 from idkmesh_ledger.core.criteria.shape import Shape
 from idkmesh_ledger.core.verdicts.compiling import compile_all
-from idkmesh_ledger.ledger.verify import allowance
 from support.lab import rows
 
 ITEMS = {f"q{n}": "yes" for n in range(30)}
@@ -20,37 +16,6 @@ def intervals(count, arm="new", other="base"):
         f"low(mean({n} * {arm}.score - {n} * {other}.score)) > -{n}" for n in range(1, count + 1)
     )
     return {"pass_if": " and ".join(ends)}
-
-
-def answered(arm, right, errors=0, missing=0):
-    given = [{"item": item, "answer": "yes" if n < right else "no"} for n, item in enumerate(ITEMS)]
-    given[:errors] = [{"item": row["item"], "error": "429"} for row in given[:errors]]
-    return [{**row, "arm": arm} for row in given[: len(given) - missing]]
-
-
-@pytest.fixture(autouse=True)
-def nothing_to_share(monkeypatch):
-    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 0)
-
-
-@pytest.mark.parametrize("count", [3, 6])
-def test_every_later_arm_pays_its_own_way(lab, count):
-    later = {**intervals(count), "rank_by": "mean(new.score) / (1 + sd(new.score))"}
-    lab.freeze(answers=ITEMS, arms=["A"], criterion={"later_arms": later})
-    lab.record(answered("A", 20))
-    for arm, flaws in {"whole": {}, "errors": {"errors": 2}, "gap": {"missing": 2}}.items():
-        lab.ok("append", "arm", "quiz", arm)
-        lab.record(answered(arm, 24, **flaws))
-    lab.ok("append", "arm", "quiz", "empty")
-    assert lab.ok("verdict", "quiz", "--arm", "whole")["verdict"] == "PASS"
-    assert len(lab.ok("leaderboard")["arms"]) == 5
-
-
-def test_so_does_every_cohort(lab):
-    lab.freeze(answers=ITEMS, criterion=intervals(10, "B", "A"))
-    lab.record(answered("A", 20) + answered("B", 24))
-    lab.ok("verdict", "quiz")
-    assert lab.claim()["verdict"] == "PASS"
 
 
 def test_a_rule_that_each_later_arm_could_not_afford_is_refused(lab):

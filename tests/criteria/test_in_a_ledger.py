@@ -6,10 +6,8 @@ import sys
 
 import pytest
 
-from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.statistics import bootstrap
 from idkmesh_ledger.core.rules.cohort import table_digest
-from idkmesh_ledger.ledger.verify import allowance
 from support.forgery import Forger
 from support.lab import Lab, rows
 
@@ -139,42 +137,6 @@ def test_a_verdict_and_an_audit_each_resample_once(lab, monkeypatch):
     assert len(calls) == 1
     lab.claim()
     assert len(calls) == 2
-
-
-def intervals(count):
-    more = {f"v{n}": f"low(mean(A.prob + {n}))" for n in range(1, count)}
-    return {**GAIN, "let": GAIN["let"] | more}
-
-
-def test_each_small_cohort_earns_the_work_of_a_few_intervals(lab, monkeypatch):
-    for name in ("monday", "tuesday"):
-        lab.freeze(name, topic=name, **measured(intervals(3)))
-        lab.record(SAID, name)
-        lab.ok("verdict", name)
-    # As if hundreds of others had used up what the whole ledger is allowed.
-    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 1_000_000)
-    assert [claim["verdict"] for claim in lab.ok("verify-chain")["cohorts"]] == ["PASS", "PASS"]
-
-
-def test_cohorts_and_arms_without_outcomes_earn_nothing_for_another(lab, monkeypatch):
-    lab.freeze("empty", topic="empty", **measured({**GAIN, "later_arms": {"pass_if": "n() > 0"}}))
-    lab.ok("append", "arm", "empty", "C")
-    lab.ok("verdict", "empty", "--incomplete", "It never ran.")
-    lab.ok("verdict", "empty", "--arm", "C", "--incomplete", "Nor did this.")
-    concluded(lab, intervals(5))
-    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 5_000_000)
-    monkeypatch.setattr(work, "FOR_A_CRITERION", 0)  # as if a modified client had frozen it
-    assert lab.cli("verify-chain").code == 3
-
-
-def test_past_its_allowance_a_verifier_cannot_tell_until_given_more(lab, monkeypatch):
-    concluded(lab, intervals(5))
-    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 5_000_000)
-    monkeypatch.setattr(work, "FOR_A_CRITERION", 0)  # as if a modified client had frozen it
-    done = lab.cli("verify-chain")
-    assert (done.code, "IDKMESH_PATIENCE=10" in done.err + done.out) == (3, True)
-    monkeypatch.setenv("IDKMESH_PATIENCE", "10")
-    assert lab.claim()["verdict"] == "PASS"
 
 
 def test_a_criterion_past_its_cost_is_refused_at_the_freeze(lab):

@@ -6,7 +6,6 @@ import re
 import pytest
 
 import idkmesh_ledger
-from idkmesh_ledger.ledger.verify import allowance
 from support.lab import Lab, rows
 
 ITEMS = {f"q{n}": "yes" for n in range(40)}
@@ -59,17 +58,6 @@ def test_it_says_how_far_the_intervals_have_come(lab):
     idkmesh_ledger.leaderboard(lab.place, console=Listener())
     activities = ("ranking arms", "computing intervals")
     assert heard[-4:] == [(activity, done, 2) for activity in activities for done in (1, 2)]
-
-
-def test_each_arm_earns_the_work_of_its_intervals(lab, monkeypatch):
-    lab.freeze(answers=ITEMS)
-    lab.record(answered("A", 20) + answered("B", 28))
-    for right in range(4):
-        join(lab, f"later-{right}", answered(f"later-{right}", right + 1))
-    # As if a hundred other arms had used up what the whole ledger is allowed.
-    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 1_000_000)
-    found = idkmesh_ledger.leaderboard(lab.place).arms
-    assert [row.rank for row in found] == [1, 2, 3, 4, 5, 6]
 
 
 def test_the_frozen_rank_by_decides(lab):

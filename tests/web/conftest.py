@@ -30,7 +30,14 @@ def page(page_in, request):
 class _Reviewer(Review):
     def of(self, ledger, **fields):
         """With the form's fields as they are at first, apart from these."""
-        blank = {"pin": "", "certificates": [], "policy": [], "require": [], "trustPublic": False}
+        blank = {
+            "pin": "",
+            "certificates": [],
+            "policy": [],
+            "require": [],
+            "trustPublic": False,
+            "patience": 1,
+        }
         blank |= {"signers": [], "inside": None, "scope": None}
         return self.check({"ledger": str(ledger), **blank, **fields})
 

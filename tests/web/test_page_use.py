@@ -121,6 +121,22 @@ def test_an_object_of_many_mebibytes_is_hashed_whole(page, lab):
     assert "corrupt-object" in page.check(lab.place).text
 
 
+def test_a_spent_allowance_offers_ten_times_as_much(page):
+    page.python(
+        "from idkmesh_ledger.ledger.verify.allowance import Allowance, OutOfPatienceError\n"
+        "usual = Allowance.spend\n"
+        "def spend(self, units):\n"
+        " if self.patience < 10: raise OutOfPatienceError\n"
+        " Allowance.spend = usual\n"
+        "Allowance.spend = spend"
+    )
+    answer = page.check(GOOD)
+    assert (answer.status, "more computing" in answer.text) == ("unknown", True)
+    assert page.text("#remedies button") == "Allow ten times as much"
+    page.click("#remedies button")
+    assert page.answer().status == "verified"
+
+
 def test_a_check_that_never_ends_can_be_stopped_and_a_crash_is_could_not_tell(page):
     def patched(body):
         page.python(f"from page import review\ndef viewed(_):\n {body}\ndef answer(_): pass")

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from idkmesh_ledger.audit.requirements import NAMES
+from idkmesh_ledger.ledger.verify import allowance
 from page import finding
 from page.confirming import CHOICES
 from page.wording import for_reader
@@ -170,3 +171,13 @@ def test_a_later_arm_is_offered_and_is_then_what_a_requirement_judges(review, st
 def test_a_message_loses_its_advice_on_flags_and_keeps_its_cause():
     message = "entry 4 in log/000000000/000000000004.seg: too late. Use --force; or `rejoin`. Ask."
     assert for_reader(message) == "entry 4: too late. Ask"
+
+
+def test_a_spent_allowance_is_could_not_tell_with_a_way_to_go_on(lab, review, monkeypatch):
+    lab.conclude()
+    monkeypatch.setattr(allowance, "FOR_A_LEDGER", 500_000)
+    monkeypatch.setattr(allowance, "FOR_A_BYTE", 0)
+    answer = review.of(lab.place)
+    assert (answer["kind"], answer["patience"]) == ("unknown", 10)
+    assert "IDKMESH" not in answer["causes"][0]
+    assert review.of(lab.place, patience=answer["patience"])["kind"] == "verified"

@@ -9,6 +9,7 @@ type Status = "verified" | "failed" | "unusable" | "unknown";
 export interface Remedies {
   checkAgain(): void;
   checkWithoutPin(): void;
+  checkWith(patience: number): void;
   edit(field: Field): void;
 }
 
@@ -43,14 +44,16 @@ export function showAnswer(answer: Answer, request: Request | undefined, remedie
   fill(element("confirmations"), ...(answer.confirmations ?? []).map(confirmation));
   fill(element("checked"), ...(request && answer.json ? whatWasChecked(answer, request) : []));
 
-  const { field, json } = answer;
+  const { field, json, patience } = answer;
   element("record").hidden = !json;
   element("download").onclick = () => save(json ?? "", "verification.json");
   fill(
     element("remedies"),
     field && button(`Change the ${field}`, () => remedies.edit(field)),
     field === "pin" && button("Check without the pin", remedies.checkWithoutPin),
-    answer.kind === "unknown" && button("Check again", remedies.checkAgain),
+    patience
+      ? button("Allow ten times as much", () => remedies.checkWith(patience))
+      : answer.kind === "unknown" && button("Check again", remedies.checkAgain),
   );
   box.hidden = false;
 }

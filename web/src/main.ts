@@ -33,10 +33,15 @@ const remedies: Remedies = {
     options.removePin();
     check();
   },
+  checkWith(more) {
+    patience = more;
+    check();
+  },
   edit: (field) => options.open(field),
 };
 let ledger: Ledger | undefined;
 let request: Request | undefined;
+let patience = 1; // what the reader has allowed this ledger
 
 function showActivity(text: string): void {
   fill(element("activity"), ...sentence(text));
@@ -101,7 +106,7 @@ function check(): void {
     element("zip").focus();
     return;
   }
-  request = { ...options.values, ledger, inside: choices.inside, scope: choices.scope };
+  request = { ...options.values, ledger, inside: choices.inside, scope: choices.scope, patience };
   options.close();
   const files = ledger.files.map(({ file }) => file);
   const refusal = tooLarge([
@@ -121,6 +126,7 @@ function check(): void {
 
 function choose(chosen: Ledger | undefined): void {
   ledger = chosen;
+  patience = 1;
   choices.clear();
   fill(element("chosen"), chosen ? name(chosen.name) : invitation);
   form.classList.toggle("has-ledger", Boolean(chosen));

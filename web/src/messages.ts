@@ -32,6 +32,8 @@ export interface Request extends Options {
   /** Which of several ledgers in it. */
   inside: number | null;
   scope: Scope | null;
+  /** Multiplies the work that is allowed. */
+  patience: number;
 }
 
 export interface Requirement {
@@ -67,6 +69,8 @@ export interface Answer {
   causes: string[];
   /** The one that the reader should look at. */
   field?: Field;
+  /** What to try next, if the allowance of work was spent. */
+  patience?: number;
   /** The way to each, unless the chosen thing is itself the ledger. */
   ledgers?: string[][];
   scopes?: LabelledScope[];

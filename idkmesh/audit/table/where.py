@@ -22,7 +22,7 @@ from idkmesh_ledger.core.model.track import track_with
 from idkmesh_ledger.core.verdicts.columns import OutcomeColumns, TrackArm
 from idkmesh_ledger.core.verdicts.compiling import shape_of
 from idkmesh_ledger.core.verdicts.scenarios import Scenario
-from idkmesh_ledger.ledger.verify.allowance import PATIENCE, readers_allowance
+from idkmesh_ledger.ledger.verify.allowance import PATIENCE
 from idkmesh_ledger.messages import shown
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 
@@ -31,7 +31,6 @@ _WHAT_IT_READS = (
     "It can read ARM.score, ARM.NAME for a declared metric or value, item.NAME and key. "
     'An ARM may be written as arm("NAME").'
 )
-_WORK_FOR_AN_ITEM = 100_000
 _REMEMBERED = 4096  # combinations of cells. Most conditions meet only a few
 
 
@@ -57,8 +56,8 @@ class ItemFilter:
             return Matches([], 0)
         given = [at for at in program.needed([condition]) if program.steps[at].is_reading]
         readings = [program.steps[at] for at in given]
-        allowance = readers_allowance()  # or a call such as fisher_p(1e9, ...) would never end
-        allowance.grant(_LET, _WORK_FOR_AN_ITEM * len(self._table.positions))
+        allowance = self._table.cohort.chain.allowance
+        allowance.renew()  # and bounded, or a call such as fisher_p(1e9, ...) would never end
         calculator = Calculator(program, [condition], given, allowance)
 
         @lru_cache(_REMEMBERED)

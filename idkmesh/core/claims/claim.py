@@ -32,6 +32,7 @@ from idkmesh_ledger.core.evaluators.command import files_in
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.track import Track, frozen_track, later_tracks, named_track
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.core.verdicts.compiling import criterion_of
 from idkmesh_ledger.core.verdicts.deciding import baseline_of, reads_sealed
 from idkmesh_ledger.ledger.format.public_keys import fingerprint
@@ -81,6 +82,7 @@ def _of_baseline(track: Track, reader: Reader, facts: LedgerFacts) -> list[Claim
 
 def _claim_before_cautions(track: Track, reader: Reader, facts: LedgerFacts) -> Claim:
     cohort, freeze = track.cohort, track.cohort.state.freeze
+    track.chain.allowance.spend(charging.of_a_claim(track))
     anchor, order_note = order.anchor_of(track, reader.anchors)
     pin = max(reader.pins, default=-1)
     signature = signature_of(track, reader)

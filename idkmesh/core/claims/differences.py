@@ -1,6 +1,8 @@
 """How one version of a protocol or a runner differs from another, line by line."""
 
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import NamedFile
+from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.holdings import Holdings
 
 MAX_COMPARED_BYTES = 2**20
@@ -20,7 +22,7 @@ def line_diff(holdings: Holdings, old: NamedFile | None, new: NamedFile | None) 
         ]
     if before == after:
         return [*header, "\\ the lines are the same"]
-    return [*header, *_cut(_hunks(before, after))]
+    return [*header, *_cut(_hunks(before, after, holdings.allowance))]
 
 
 def says_the_same(holdings: Holdings, old: NamedFile, new: NamedFile | None) -> bool:
@@ -46,6 +48,7 @@ def _lines(holdings: Holdings, file: NamedFile | None) -> list[bytes] | None:
         data += chunk
         if len(data) > MAX_COMPARED_BYTES:
             return None
+    holdings.allowance.spend(charges.LINE_PAIR * data.count(b"\n"))
     return None if b"\0" in data else data.splitlines()
 
 
@@ -54,7 +57,7 @@ def _shared_start(one: list[bytes], other: list[bytes]) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def _hunks(before: list[bytes], after: list[bytes]) -> list[str]:
+def _hunks(before: list[bytes], after: list[bytes], allowance: Allowance) -> list[str]:
     from difflib import SequenceMatcher  # few ledgers need it
 
     # Leave out the lines at either end that did not change, so that a long log costs little.
@@ -65,6 +68,7 @@ def _hunks(before: list[bytes], after: list[bytes]) -> list[str]:
     if min(len(before), len(after)) > MAX_COMPARED_LINES:
         return [f"\\ not compared: the changes span over {MAX_COMPARED_LINES:,} lines"]
 
+    allowance.spend(charges.LINE_PAIR * len(before) * len(after))
     diff = []
     for hunk in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT):
         old, new = range(hunk[0][1], hunk[-1][2]), range(hunk[0][3], hunk[-1][4])

@@ -10,8 +10,6 @@ from idkmesh_ledger.core.criteria.ranges import largest_counts
 from idkmesh_ledger.core.criteria.statistics.intervals import RESAMPLES
 from idkmesh_ledger.store.errors import InputError
 
-_ROOM = 5  # gaps can make an interval cost four times its estimate
-
 
 def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> None:
     """Raise InputError if the program would cost a verifier too much over so many items.
@@ -35,9 +33,9 @@ def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> N
     )
 
 
-def budget(program: Program, items: int, *, for_each_arm: bool) -> int:
-    """The work that a verifier sets aside each time that it computes this program."""
-    return _ROOM * min(_Estimate(program, items).total(), _limit(program, items, for_each_arm))
+def estimate_of(program: Program, items: int) -> int:
+    """The work of computing this program once, if no number is long and no two items are alike."""
+    return _Estimate(program, items).total()
 
 
 def _limit(program: Program, items: int, for_each_arm: bool) -> int:

@@ -1,4 +1,4 @@
-"""What evaluating costs, in units of about one draw of a resample. Never measured by a clock.
+"""What evaluating costs, in the units of a verifier's allowance: about one draw of a resample.
 
 No figure here decides whether a ledger is valid: a writer refuses by it, and a verifier gives up.
 """
@@ -6,18 +6,18 @@ No figure here decides whether a ledger is valid: a writer refuses by it, and a 
 from math import isqrt
 
 OPERATION = 500  # one step on exact fractions
-RESAMPLE = 2000  # drawing, keeping and sorting one, apart from its units
+RESAMPLE = 600  # drawing, keeping and sorting one, apart from its units
 CELL = 50  # reading one cell
 SHORT_BITS = 1024  # a result up to this long costs an operation no more
 
 # What a writer lets one criterion need.
 FOR_A_CRITERION = 2_500_000_000
 FOR_AN_OUTCOME = 15_000
-# The same for a rule or a ranking that each of thousands of later arms may need. It has room for
+# The same for a rule or a ranking that each of many later arms may need. It has room for
 # three intervals of a difference between two medians, or the like.
-FOR_A_LATER_ARM = 500_000_000
+FOR_A_LATER_ARM = 250_000_000
 FOR_ITS_SLOT = 12 * FOR_AN_OUTCOME
-# An interval costs much however few its items, so each cohort or later arm with outcomes earns it.
+# A single call that costs more than an interval is named as the cause of a refusal.
 FOR_AN_INTERVAL = 50_000_000
 
 _RANKED_AGGREGATES = ("quantile", "auc", "spearman", "macro_f1", "kappa")

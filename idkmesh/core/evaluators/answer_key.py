@@ -1,7 +1,7 @@
 """answer-key@1: a candidate is right when its answer reads the same as the key's."""
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
-from idkmesh_ledger.core.model import unicode_17
+from idkmesh_ledger.core.model import charges, unicode_17
 from idkmesh_ledger.core.model.answers import answer_fingerprint
 from idkmesh_ledger.core.model.bodies import Candidate, Plan
 from idkmesh_ledger.core.model.cohort import Cohort
@@ -49,6 +49,7 @@ class AnswerKey(Evaluator):
 
     def score_turns_on(self, cohort: Cohort, position: int, answer: bytes, text: str) -> list[str]:
         plan = cohort.plan
+        cohort.chain.allowance.spend(charges.RARE_CHARACTER * len(text))
         later_answer = self._answer_in_unicode_17(plan, text) if text else answer
         if cohort.definition.key is None:  # it may, for all that anyone can see of a sealed key
             return unicode_17.changed_characters(text) if later_answer != answer else []

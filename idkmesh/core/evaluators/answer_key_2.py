@@ -69,6 +69,9 @@ class ExtractingAnswerKey(AnswerKey):
     }
     extracts = True
 
+    def work_for_a_byte(self, plan: Plan) -> int:
+        return 60
+
     def foreign_choice(self, plan: Plan) -> str | None:
         ways = [plan["extract"], plan["key_extract"]]
         if any(way == "final" or (isinstance(way, list) and "final" in way) for way in ways):

@@ -18,6 +18,9 @@ from idkmesh_ledger.core.model.answers import answer_text
 from idkmesh_ledger.core.model.bodies import Candidate, Extraction, Plan
 from idkmesh_ledger.core.model.cohort import Cohort
 
+# By `match`, for about the slowest texts that we found. Any other match takes 200.
+_WORK_FOR_A_BYTE = {"math": 1000, "choices": 1000, "number": 400, "choice": 400}
+
 
 def match_of(plan: Plan) -> Match:
     """The plan's `match`, with its settings."""
@@ -75,6 +78,9 @@ class FinalAnswerKey(ExtractingAnswerKey):
     defaults = {"field": "answer", "extract": "final", "key_extract": "whole"}  # noqa: RUF012
     guessed = frozenset({"match", "labels", "first_choice", "if_empty", "key_extract"})
     reads_replies = True
+
+    def work_for_a_byte(self, plan: Plan) -> int:
+        return _WORK_FOR_A_BYTE.get(plan["match"], 200)
 
     def foreign_choice(self, plan: Plan) -> str | None:
         return None

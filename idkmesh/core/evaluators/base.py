@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 from fractions import Fraction
 from typing import ClassVar
 
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.answers import answer_fingerprint, answer_text
 from idkmesh_ledger.core.model.bodies import Candidate, Inputs, Plan
 from idkmesh_ledger.core.model.cohort import Cohort
@@ -50,6 +51,10 @@ class Evaluator(ABC):
     def read_fields(self, plan: Plan) -> list[str]:
         """The fields of a candidate that the rules read, and that must stay in its entry."""
         return []
+
+    def work_for_a_byte(self, plan: Plan) -> int:
+        """The most that reading a byte of a candidate or a key takes, in units of the allowance."""
+        return 5
 
     def is_built_in(self, cohort: Cohort) -> bool:
         """Whether the rules can compute this cohort's scores now."""
@@ -112,7 +117,10 @@ class Evaluator(ABC):
 
     def score_by(self, key: Key, plan: Plan, position: int, answer: bytes) -> float:
         """The same, for one who has the cohort's `open_key` at hand."""
-        return float(self._is_right(plan, key.kept(position), answer))
+        kept = key.kept(position)
+        if (size := len(kept) + len(answer)) > charges.SHORT_COMPARISON:
+            key.allowance.spend(size * self.work_for_a_byte(plan))
+        return float(self._is_right(plan, kept, answer))
 
     def _is_right(self, plan: Plan, kept_of_key: bytes, answer: bytes) -> bool:
         return answer == kept_of_key

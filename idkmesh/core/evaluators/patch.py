@@ -23,6 +23,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import MissingObjectError
 
 # The times with a zone that `fromisoformat` reads alike on every Python. It differs on "24:00".
+_LEAST_PATCH = 200  # bytes, as which the reading of a task's documents is charged
 _ZONED_TIME = re.compile(
     r"\d{4}-?(?:\d\d-?\d\d|W\d\d(?:-?\d)?)\D"
     r"(?!24)\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?[^\d.,]?"
@@ -81,7 +82,10 @@ def _judge_patch(
     if plan is None:
         return None
     facts = {name: LogFacts(log["sha256"], int(log["size"])) for name, log in logs.items()}
-    return judge(plan, work_unit(cohort.chain, task), patch, manifest, facts)
+    unit = work_unit(cohort.chain, task)
+    # Any pattern of the two documents may be tried at any place of the patch.
+    cohort.chain.allowance.spend((len(patch) + _LEAST_PATCH) * len(repr((plan, unit))) // 4)
+    return judge(plan, unit, patch, manifest, facts)
 
 
 def assess(cohort: Cohort, outcome: Outcome) -> Assessment:

@@ -7,6 +7,7 @@ from blake3 import blake3
 from idkmesh_ledger.core.evaluators import undecidable
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.history import lineage
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import Retraction
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.examples import (
@@ -48,7 +49,9 @@ def live_examples(cohort: Cohort) -> dict[str, LiveExample]:
     only = lineage.cohorts_with_same_items(cohort)
     tasks = list(cohort.definition.tasks.values())
     for item_set in cohort.items.related():
-        for key, kept in kept_examples(cohort.chain, item_set.number).read().items():
+        of_set = kept_examples(cohort.chain, item_set.number).read()
+        cohort.chain.allowance.spend(charges.ITEM * (1 + len(of_set)))
+        for key, kept in of_set.items():
             if only is not None and only.keys().isdisjoint(kept.cohorts):
                 continue
             positions = cohort.items.positions_with(kept.identity)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from idkmesh_ledger.core.history import lineage
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.branches import tried_on_branches
 from idkmesh_ledger.core.model.cohort import Cohort, burned_ids, get_cohort, readers_of
 from idkmesh_ledger.core.model.items import Item, ItemSet, identity_of
@@ -97,10 +98,12 @@ def exposed(cohort: Cohort, seq: int, *, only_by_outcomes: bool = False) -> set[
     if not any(any(exposures_of(item_set)) for item_set in item_sets):
         return set()
     fresh = set(cohort.items.identities())
+    cohort.chain.allowance.spend(charges.SLOT * cohort.items.count)
     for item_set in item_sets:
         shared: list[tuple[bytes, int]] | None = None
         for exposes in exposures_of(item_set) if fresh else ():
             if shared is None:
+                cohort.chain.allowance.spend(charges.ITEM * len(fresh))
                 shared = [(item, at) for item in fresh for at in item_set.positions_with(item)]
             fresh -= {item for item, at in shared if exposes(at)}
             shared = [(item, at) for item, at in shared if item in fresh]
@@ -155,16 +158,21 @@ def _every_item(position: int) -> bool:
     return True
 
 
+def _first_outcome(track: Track, position: int, errors_count: bool) -> int | None:
+    track.chain.allowance.spend(charges.TRY * len(track.slots.arms) * track.slots.repeats)
+    return track.slots.first_outcome(position, errors=errors_count)
+
+
 def _had_outcome(track: Track, seq: int, errors_count: bool, position: int) -> bool:
-    return happened_by(track.slots.first_outcome(position, errors=errors_count), seq)
+    return happened_by(_first_outcome(track, position, errors_count), seq)
 
 
 def _did_more_than_fail(track: Track, position: int) -> bool:
     """A run may have shown any item that counts, except one on which it has only failed."""
     if position not in track.cohort.counted:
         return False
-    has_outcome = track.slots.first_outcome(position) is not None
-    has_answer = track.slots.first_outcome(position, errors=False) is not None
+    has_outcome = _first_outcome(track, position, errors_count=True) is not None
+    has_answer = _first_outcome(track, position, errors_count=False) is not None
     return has_answer or not has_outcome
 
 

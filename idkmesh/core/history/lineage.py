@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.cohort import Cohort, defective_ids, get_cohort
 from idkmesh_ledger.core.model.examples import Calibration
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -18,6 +19,7 @@ def _reachable(
         if cohort_id not in found:
             found[cohort_id] = get_cohort(cohort.chain, cohort_id)
             waiting += neighbours(found[cohort_id])
+    cohort.chain.allowance.spend(charges.TRACK * len(found))
     return found
 
 
@@ -49,6 +51,7 @@ def kept_semantics(new: Cohort, old: Cohort) -> str | None:
     are_scripts = evaluator_of(new).runs_script and evaluator_of(old).runs_script
     if set(new.evaluators).isdisjoint(old.evaluators) and not are_scripts:
         return None
+    new.chain.allowance.spend(charges.ITEM * (new.items.count + old.items.count))
     return evaluator_of(new).kept_semantics(new, old)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import (
     AmendedTerms,
     FreezeBody,
@@ -25,7 +26,6 @@ from idkmesh_ledger.ledger.verify.pages import Page, stored
 from idkmesh_ledger.messages import some
 
 EVALUATOR_DEFECT = "evaluator-defect"
-_WORK_TO_DRAW_FROM_AN_ITEM = 500  # in the units of a verifier's allowance
 
 
 @stored
@@ -240,10 +240,7 @@ class Cohort:
         return Page(self.chain.pages, f"sample/{self.number}", list)
 
     def _sample_by(self, randomness: bytes) -> list[int]:
-        # Many small entries can each ask for a pass over one large set of items.
-        work = _WORK_TO_DRAW_FROM_AN_ITEM * self.items.count
-        self.chain.allowance.grant(("draw", self.items.number), 2 * work)
-        self.chain.allowance.spend(work)
+        self.chain.allowance.spend(charges.ITEM * self.items.count)
         pool = partial(listed_items, self.chain, self.items.state.source)
         return sample_of(pool, self.definition.body["draw"], randomness)
 

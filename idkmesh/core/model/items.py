@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from blake3 import blake3
 
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.answers import FINGERPRINT_BYTES
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -213,6 +214,7 @@ def add_item_set(chain: Chain, source: str, size: int, items: Iterable[Identifie
     chain.pages.put(f"items/{number}", ItemSetState(source, buckets))
     item_set = ItemSet(chain.pages, number)
     item_set._fill(items)
+    chain.allowance.spend(charges.NEW_ITEM * item_set.count)
     return item_set
 
 

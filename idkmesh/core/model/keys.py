@@ -17,7 +17,7 @@ class Key:
     """One key's records, in the form that one evaluator keeps them for scoring."""
 
     def __init__(self, chain: Chain, digest: str, form: str) -> None:
-        self._chain, self._digest = chain, digest
+        self._chain, self._digest, self.allowance = chain, digest, chain.allowance
         self._kept = BytesColumn(chain.pages, f"key/{form}/{digest}")
         self._dependent = BytesColumn(chain.pages, f"key/{form}/{digest}/dependent")
         self._count = Page(chain.pages, f"key/{form}/{digest}/count", int)

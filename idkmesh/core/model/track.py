@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, NotRequired, TypedDict
 
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import AmendedTerms, JoiningBody, RunBody, Signed, VerdictBody
 from idkmesh_ledger.core.model.boxes import BAD_BOX
 from idkmesh_ledger.core.model.cohort import Cohort
@@ -443,6 +444,7 @@ def find_later_track(cohort: Cohort, arm: str) -> Track | None:
 
 def later_tracks(cohort: Cohort) -> list[Track]:
     """The track of each later arm and submission, in the order of joining."""
+    cohort.chain.allowance.spend(charges.TRACK * (1 + len(cohort.later_arms.read())))
     return [_track(cohort, number) for number in cohort.later_arms.read().values()]
 
 
@@ -484,6 +486,7 @@ def has_run(cohort: Cohort) -> bool:
 def item_disclosures(cohort: Cohort) -> Iterator[Disclosure]:
     """The disclosures that name an item, which hold for every track."""
     disclosures = frozen_track(cohort).own_disclosures.read()
+    cohort.chain.allowance.spend(charges.TRACK * len(disclosures))
     return (disclosure for disclosure in disclosures if disclosure.item is not None)
 
 

@@ -10,6 +10,7 @@ from idkmesh_ledger.core.evaluators import undecidable
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.evaluators.sameness import answer_hash
 from idkmesh_ledger.core.history import examples, lineage
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import AmendedTerms, AmendmentBody, Signed
 from idkmesh_ledger.core.model.cohort import Amendment, Cohort, frozen_cohort
 from idkmesh_ledger.core.model.definition import differ_only_in_protocol, terms_in
@@ -25,6 +26,7 @@ from idkmesh_ledger.core.rules.draw import require_round
 from idkmesh_ledger.core.rules.files import take_amendable_files
 from idkmesh_ledger.core.rules.freeze import require_distinct_labels
 from idkmesh_ledger.core.rules.kept import Kept, list_if_refused
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
@@ -129,6 +131,7 @@ def _take_the_place_of_the_freeze(
 
 def _require_examples_hold(cohort: Cohort) -> None:
     for key, (position, example) in examples.live_examples(cohort).items():
+        charging.charge_for_listed(cohort, [example])
         if position is None or "candidate" not in example:
             continue
         if undecidable.note_example(cohort, position, example["candidate"]):
@@ -170,9 +173,12 @@ def _require_repeated_answers(cohort: Cohort, terms: AmendedTerms, body: Amendme
     if not positions:
         return
     slots = frozen_track(cohort).slots
+    cohort.chain.allowance.spend(charges.SCORE * len(positions) * len(slots.arms) * slots.repeats)
     recorded = [slots.tries(slot)[-1].answer_hash for slot in answered_slots(cohort, positions)]
     repeated = []
-    for answer in ANSWERS.read(cohort.chain, body["answers"]) if "answers" in body else []:
+    answers = ANSWERS.read(cohort.chain, body["answers"]) if "answers" in body else []
+    charging.charge_for_listed(cohort, answers)
+    for answer in answers:
         outcome = outcome_with(item="", arm="", repeat=1, attempt=1, payload=answer)
         repeated.append(answer_hash(cohort, outcome))
     if repeated != recorded:

@@ -7,6 +7,7 @@ since no verifier can tell before the reveal. It then fills no slot, and refuses
 from collections.abc import Iterator
 from typing import cast
 
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.answers import answer_text
 from idkmesh_ledger.core.model.bodies import OutcomeBody, SubmissionBody
 from idkmesh_ledger.core.model.boxes import (
@@ -23,6 +24,7 @@ from idkmesh_ledger.core.model.track import Track, later_tracks, named_track
 from idkmesh_ledger.core.model.unicode_17 import changed_characters
 from idkmesh_ledger.core.rules.outcome import Intake
 from idkmesh_ledger.core.rules.submission import is_outsider, outcome_of, record_row
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -59,6 +61,8 @@ def open_box(track: Track, secret: bytes) -> None:
 def fill_from(track: Track, content: bytes) -> None:
     """The same, from what the box holds."""
     assert track.joining
+    reading = charging.of_a_byte(track.cohort) * len(content)
+    track.chain.allowance.spend(charges.LISTED_ROW * track.expected + reading)
     track.take_out_of_box()
     intake = Intake(track, is_by_other_key=is_outsider(track))
     # b. It names the submission's key, freeze and counter, and has as many rows as slots.

@@ -20,6 +20,7 @@ from idkmesh_ledger.core.model.examples import (
 )
 from idkmesh_ledger.core.model.manifests import EXAMPLES, Example
 from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import NEEDED
@@ -41,7 +42,9 @@ def rule(chain: Chain, entry: Signed[CalibrationBody]) -> None:
             raise refuse("malformed", f"it retracts {retraction['example']}, which is no example")
         history.retract(cohort, retraction, retracted.position)
     judged: dict[str, JudgedExample] = {}
-    for example in EXAMPLES.read(chain, body["examples"]):
+    listed = EXAMPLES.read(chain, body["examples"])
+    charging.charge_for_listed(cohort, listed)
+    for example in listed:
         # 3. Each example suits the cohort, and has the score that a built-in evaluator gives.
         _require_sound(cohort, example, entry.seq)
         # 4. None is listed twice, or expects the opposite of what it did before.

@@ -13,6 +13,7 @@ that keeping it cannot make a result look better ordered: see `on_branch` in tha
 from collections.abc import Iterator
 
 from idkmesh_ledger import schemas
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import ForkBody, Signed
 from idkmesh_ledger.core.model.branches import (
     Branch,
@@ -85,6 +86,7 @@ def _genuine_entries(chain: Chain, digest: str, depth: int) -> Iterator[Entry]:
             if (entry.prev, entry.seq) != (previous.digest, previous.seq + 1):
                 raise refuse("broken-link", f"entry {entry.seq} of the kept branch is out of place")
             # 3. Each entry is signed by the key that it names.
+            chain.allowance.spend(charges.KEPT_ENTRY)
             if not is_signed(entry.signer, entry.raw):
                 raise refuse("bad-signature", f"entry {entry.seq} of the kept branch is forged")
             yield entry

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Generic
 
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import Body, OfFrozenCohort, Signed
 from idkmesh_ledger.core.model.branches import item_sets_on_branches, tried_on_branches
 from idkmesh_ledger.core.model.cohort import find_cohort
@@ -134,6 +135,7 @@ class _WatchedSource:
 @contextmanager
 def attempt(chain: Chain, seq: int) -> Iterator[None]:
     """A refusal undoes everything inside, except that the objects read are needed for good."""
+    chain.allowance.spend(charges.KEPT_ENTRY)
     source = chain.holdings.source
     watched = chain.holdings.source = _WatchedSource(source)
     try:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from idkmesh_ledger import schemas
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import OutcomeBody, PackBody, Payload, Signed
 from idkmesh_ledger.core.model.chunks import Chunk, Said, read_chunk, read_chunk_again
 from idkmesh_ledger.core.model.cohort import frozen_cohort
@@ -21,6 +22,7 @@ from idkmesh_ledger.core.rules.kept import (
     note_results,
 )
 from idkmesh_ledger.core.rules.summary import Summary, summarised_chunk
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -78,7 +80,9 @@ def _stored_chunks(chain: Chain, entry: Signed[PackBody]) -> Iterator[tuple[str,
     for digest in DIGESTS.read(chain, entry.body["chunks"]):
         holdings.hold(digest, NEEDED, entry.seq)
         # It is read whole, so its digest is checked before it is unpacked.
-        yield digest, holdings.read(digest), "compression" in entry.body
+        stored = holdings.read(digest)
+        charging.charge_for_chunk(chain, entry.body, stored)
+        yield digest, stored, "compression" in entry.body
 
 
 def _summarised_chunks(
@@ -101,6 +105,7 @@ def _counted_rows(
     stated, counted = pack["count"], 0
     for chunk in chunks:
         counted += len(chunk.items)
+        chain.allowance.spend(charges.PACKED_ROW * len(chunk.items))
         if counted > stated:
             break
         for row in chunk.rows():

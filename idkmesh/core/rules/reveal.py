@@ -16,6 +16,7 @@ from typing import NamedTuple, cast
 from idkmesh_ledger.core.evaluators import undecidable
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.history import examples, exposure
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import RevealBody, Signed, Values
 from idkmesh_ledger.core.model.boxes import box_secret
 from idkmesh_ledger.core.model.cohort import Cohort, frozen_cohort
@@ -38,6 +39,7 @@ from idkmesh_ledger.core.rules.files import hold_for_good, require_plain_paths
 from idkmesh_ledger.core.rules.kept import Kept, note_every_item_exposed, note_results
 from idkmesh_ledger.core.rules.standings import require_published_are_true
 from idkmesh_ledger.core.rules.summary import require_in_range, require_values
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -96,11 +98,14 @@ def rule(chain: Chain, entry: Signed[RevealBody]) -> None:
         NOTES.read(chain, body["notes"]) if "notes" in body else None,
         VALUES.read(chain, body["values"]) if "values" in body else None,
     )
+    for track in tracks_of(cohort):
+        chain.allowance.spend(charging.of_reading(track) + charges.SCORE * track.tally.unscored)
     score_waiting(cohort, waiting_slots(cohort), stated)
     # 6. Every standing that the keeper published under the seal turns out to be true.
     require_published_are_true(cohort)
     if cohort.is_contest:
-        boxes.show_outcomes(cohort, box_secret(salt), cast(Entry, entry))
+        with chain.allowance.waived():  # they have been paid for
+            boxes.show_outcomes(cohort, box_secret(salt), cast(Entry, entry))
 
 
 def require_frozen_box_key(cohort: Cohort, salt: bytes) -> None:
@@ -278,6 +283,7 @@ def _recorded_since_split(track: Track, kept: Kept[RevealBody]) -> bool:
     since_split = range(kept.split, kept.entry.seq)
     if track.is_boxed:
         return track.tally.last in since_split
+    track.chain.allowance.spend(charging.of_reading(track) + charges.TRY * track.tally.outcomes)
     return any(
         recorded.seq in since_split
         for slot, last_try in track.slots.filled()

@@ -20,6 +20,7 @@ from idkmesh_ledger.core.rules.kept import (
     note_results,
 )
 from idkmesh_ledger.core.rules.outcome import Intake, record_outcome
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -65,7 +66,9 @@ def _record_answers(track: Track, entry: Signed[SubmissionBody]) -> None:
     chain, cohort, body = track.chain, track.cohort, entry.body
     # 6. Each row fills its slot as an outcome would.
     intake, recorded = Intake(track, is_by_other_key=is_outsider(track)), []
-    for row in SUBMITTED.read(chain, body["answers"]):
+    rows = SUBMITTED.read(chain, body["answers"])
+    charging.charge_for_listed(cohort, rows)
+    for row in rows:
         recorded.append(record_row(intake, outcome_of(body, row, cohort), entry.seq))
         if chain.on_row:
             chain.on_row(0)  # its entry does not state how many there are

@@ -8,11 +8,11 @@ from itertools import compress, filterfalse, groupby, tee
 from math import isnan
 from typing import Any, NamedTuple, TypeVar
 
-from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.columns import Recorded, cell_text
 from idkmesh_ledger.core.criteria.results import ERROR, MISSING, Cells, Repeats, Results
 from idkmesh_ledger.core.criteria.shape import SCORE, TEXT, Shape
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.analysis import Numbers
 from idkmesh_ledger.core.model.answers import answer_fingerprint
 from idkmesh_ledger.core.model.cohort import Cohort, get_cohort
@@ -20,6 +20,7 @@ from idkmesh_ledger.core.model.items import listed_items
 from idkmesh_ledger.core.model.keys import changed_items, first_answers
 from idkmesh_ledger.core.model.slots import EMPTY, ERRORED, RECOMPUTED, UNSCORED, Slot
 from idkmesh_ledger.core.model.track import Track, frozen_track
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.core.verdicts.last_tries import LastTries
 from idkmesh_ledger.core.verdicts.scenarios import Doubt, Scenario, Selection
 
@@ -87,7 +88,7 @@ class OutcomeColumns:
 
     def _item_cells(self, column: str) -> Iterator[object]:
         chain, source = self._cohort.chain, self._cohort.items.state.source
-        chain.allowance.spend(sum(map(len, chain.holdings.source.stream(source))))
+        chain.allowance.spend(charges.ITEM * self._cohort.items.count)
         for item in listed_items(chain, source):
             yield (item.row or {}).get(column)
 
@@ -125,10 +126,17 @@ class OutcomeColumns:
     # The outcomes, a column at a time.
 
     @property
-    def cost_of_a_column(self) -> int:
-        """The units of work that reading one arm's outcomes takes."""
-        passed_over = self._cohort.items.count - len(self.positions)
-        return len(self.positions) * (self._cohort.definition.repeats + work.CELL) + passed_over
+    def work_of_a_pass(self) -> int:
+        """The units of work that reading each arm's outcomes once takes."""
+        return sum(map(self._work_of_reading, self._arms))
+
+    def _work_of_reading(self, arm: str) -> int:
+        track, doubt = self._arms[arm].track, self._scenario.doubts.get(arm)
+        # A scenario is taken to change every slot that it could.
+        slots = len(self.positions) * track.slots.repeats
+        changed = slots if doubt and (doubt.fill or track.tally.outcomes) else 0
+        rescored = len(self._rekeyed) * track.slots.repeats
+        return charging.of_reading_an_arm(track) + charges.TRY * changed + charges.SCORE * rescored
 
     def outcomes(self, arm: str, name: str) -> Sequence[Recorded]:
         """For each item: an arm's score, metric or value in each repeat."""
@@ -136,7 +144,7 @@ class OutcomeColumns:
         return self._column(("outcomes", arm, name), by_item)
 
     def _by_stretch(self, arm: str, name: str) -> Iterator[Iterator[Recorded]]:
-        self._cohort.chain.allowance.spend(self.cost_of_a_column)
+        self._cohort.chain.allowance.spend(self._work_of_reading(arm))
         repeats = self._arms[arm].track.slots.repeats
         for _, stretch in self._stretches():
             yield _by_repeats(self._cells(arm, name, self._last_tries(arm, stretch)), repeats)

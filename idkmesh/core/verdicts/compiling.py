@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.columns import column_types, key_type
 from idkmesh_ledger.core.criteria.language import later
 from idkmesh_ledger.core.criteria.language.criterion import Criterion, compile_criterion
@@ -9,6 +10,7 @@ from idkmesh_ledger.core.criteria.language.frozen_form import NEWEST_VERSION
 from idkmesh_ledger.core.criteria.language.program import Program
 from idkmesh_ledger.core.criteria.shape import NUMBER, Shape
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import CohortBody
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.criterion_terms import CriterionTerms
@@ -151,12 +153,19 @@ def criterion_of(track: Track) -> Criterion:
     return _compiled(track.cohort, for_later_arms=track.joining is not None)
 
 
+def charge_for_compiling(cohort: Cohort) -> None:
+    """Charge a verifier for compiling the cohort's criterion once more."""
+    cohort.chain.allowance.spend(charges.TERMS_CHARACTER * len(repr(cohort.definition.criterion)))
+
+
 def _compiled(cohort: Cohort, *, for_later_arms: bool) -> Criterion:
     """Each claim asks many times, so the last to be compiled is kept."""
     source = cohort.definition.criterion, shape_of(cohort)
     memo, key = cohort.chain.pages.memo, ("criterion", for_later_arms)
     if key not in memo or memo[key][0] != source:
+        charge_for_compiling(cohort)
         compiler = later.later_criterion if for_later_arms else compile_criterion
         memo[key] = source, compiler(*source)
     criterion: Criterion = memo[key][1]
+    cohort.chain.allowance.spend(work.OPERATION * len(criterion.program.steps))
     return criterion._replace(program=criterion.program.copy())  # some callers add steps to it

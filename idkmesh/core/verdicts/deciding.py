@@ -1,11 +1,12 @@
 """The decision that a track's criterion gives on its outcomes, as they are or as they might be."""
 
-from idkmesh_ledger.core.criteria import cost, work
+from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.language import later
 from idkmesh_ledger.core.criteria.language.criterion import Criterion
 from idkmesh_ledger.core.criteria.language.vocabulary import takes_metric
 from idkmesh_ledger.core.criteria.reliability.review import Unreliable, unreliable
 from idkmesh_ledger.core.criteria.verdict import Decision, decide
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.analysis import Numbers, recorded_numbers
 from idkmesh_ledger.core.model.contest import PRIVATE, items_outside
 from idkmesh_ledger.core.model.track import (
@@ -106,54 +107,27 @@ def labels_of(decision: Decision) -> Labels:
 
 def labels_under(track: Track, scenario: Scenario) -> Labels:
     """The verdicts that the criterion would give on the outcomes as the scenario has them."""
-    # Asking is the verifier's own idea, so the ledger is not charged for the usual cost of it.
-    with track.chain.allowance.lending(_earned_by(track) + _spent_on(track)):
-        return labels_of(_decide(track, scenario, only_labels=True))
+    return labels_of(_decide(track, scenario, only_labels=True))
 
 
 def unreliable_in(track: Track, criterion: Criterion) -> list[Unreliable]:
     """The intervals and tests that decide for this track, and cannot keep their level."""
-    decision, allowance = decision_of(track), track.chain.allowance
     columns = OutcomeColumns(track.cohort, arms_read(track), as_recorded(track))
-    with allowance.lending(_earned_by(track) + _spent_on(track) + budget_for(track, criterion)):
-        return unreliable(criterion, decision, columns, allowance)
-
-
-def budget_for(track: Track, criterion: Criterion) -> int:
-    """The work that the freeze allowed for computing this criterion once, for this track."""
-    items = track.cohort.items.count
-    return cost.budget(criterion.program, items, for_each_arm=track.joining is not None)
-
-
-def _earned_by(track: Track) -> int:
-    """The work that one decision on so many outcomes may take."""
-    return work.FOR_AN_INTERVAL + work.FOR_AN_OUTCOME * track.tally.outcomes
-
-
-def _spent_on(track: Track) -> int:
-    spent: int = track.chain.pages.memo.get(("spent on", track.number), 0)
-    return spent
+    return unreliable(criterion, decision_of(track), columns, track.chain.allowance)
 
 
 def _decide(track: Track, scenario: Scenario, only_labels: bool) -> Decision:
-    allowance = track.chain.allowance
-    if track.tally.outcomes:
-        allowance.grant(track.number, 2 * _earned_by(track))
-    spent_before, arms = allowance.spent, arms_read(track)
+    allowance, criterion, arms = track.chain.allowance, criterion_of(track), arms_read(track)
     columns = OutcomeColumns(track.cohort, arms, _on_the_private_part(track, scenario))
-    criterion = criterion_of(track)
-    with allowance.lending(budget_for(track, criterion)):
-        if track.joining:  # thousands of later arms can each ask for the frozen ones again
-            allowance.spend(len(arms) * columns.cost_of_a_column)
-        statistics = [step for step in criterion.program.steps if step.operation == "statistic"]
-        results = columns.results_of_all(
-            read={arm for step in statistics for arm in step.arms},
-            metrics=any(takes_metric(step.function) for step in statistics),
-        )
-        decision = decide(criterion, results, columns, allowance, only_labels=only_labels)
-    if not only_labels:
-        track.chain.pages.memo["spent on", track.number] = allowance.spent - spent_before
-    return decision
+    statistics = [step for step in criterion.program.steps if step.operation == "statistic"]
+    allowance.spend(charges.DECISION + columns.work_of_a_pass)
+    results = columns.results_of_all(
+        read={arm for step in statistics for arm in step.arms},
+        metrics=any(takes_metric(step.function) for step in statistics),
+    )
+    kinds = sum(1 for _ in results.items())  # of items that are alike
+    allowance.spend(work.OPERATION * len(statistics) * kinds * track.cohort.definition.repeats)
+    return decide(criterion, results, columns, allowance, only_labels=only_labels)
 
 
 def is_outdated(track: Track) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from idkmesh_ledger.core.criteria import cost, work
 from idkmesh_ledger.core.criteria.arithmetic.spans import Unbounded, as_float
 from idkmesh_ledger.core.criteria.evaluation import Evaluation, end_of
 from idkmesh_ledger.core.criteria.language import later, reads
@@ -15,10 +14,11 @@ from idkmesh_ledger.core.criteria.resampling import Resampled, Undrawn, drawn
 from idkmesh_ledger.core.criteria.shape import SCORE
 from idkmesh_ledger.core.criteria.verdict import reported
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.track import FROZEN, frozen_track, track_with
 from idkmesh_ledger.core.verdicts.columns import OutcomeColumns, TrackArm
-from idkmesh_ledger.core.verdicts.compiling import shape_of
+from idkmesh_ledger.core.verdicts.compiling import charge_for_compiling, shape_of
 from idkmesh_ledger.core.verdicts.scenarios import (
     ALL_RIGHT,
     ALL_WRONG,
@@ -28,7 +28,6 @@ from idkmesh_ledger.core.verdicts.scenarios import (
 )
 from idkmesh_ledger.core.verdicts.what_if import can_be_made_up
 
-_RESAMPLINGS = 3  # that an arm pays for: its own interval, and one for each neighbour
 _MEAN_SCORE = ("mean(new.score)", 'accuracy("new")', "accuracy('new')")
 
 
@@ -53,6 +52,7 @@ class Ranker:
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
+        charge_for_compiling(cohort)
         self.by = later.ranking_of(cohort.definition.criterion, shape_of(cohort))
         read = later.arms_read(self.by.program, [self.by.score]) if self.by else []
         self._compared = [arm for arm in read if arm != later.NEW]
@@ -171,13 +171,8 @@ class Ranker:
         cohort, allowance = self._cohort, self._cohort.chain.allowance
         names = {arm: arm for arm in self._compared} | ranked
         arms = {name: TrackArm(track_with(cohort, arm), arm) for name, arm in names.items()}
-        budget = cost.budget(by.program, cohort.items.count, for_each_arm=True)
-        for track, _ in arms.values():
-            earned = work.FOR_AN_INTERVAL + work.FOR_AN_OUTCOME * track.tally.outcomes
-            allowance.grant(("ranking", track.number), _RESAMPLINGS * earned + budget)
         columns = OutcomeColumns(cohort, arms, scenario)
-        if any(step.operation == "statistic" for step in by.program.steps):
-            allowance.spend(len(arms) * columns.cost_of_a_column)  # those read counted outcomes
+        allowance.spend(charges.DECISION + columns.work_of_a_pass)
         return Evaluation(by.program, columns, allowance, fill_gaps=True)
 
 

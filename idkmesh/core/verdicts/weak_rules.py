@@ -11,6 +11,7 @@ from idkmesh_ledger.core.criteria.language.criterion import Criterion
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.command import TIE
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import Plan
 from idkmesh_ledger.core.model.track import Track
 from idkmesh_ledger.core.verdicts.columns import OutcomeColumns
@@ -19,7 +20,6 @@ from idkmesh_ledger.core.verdicts.deciding import (
     Labels,
     arms_read,
     arms_ruled_on,
-    budget_for,
     labels_under,
 )
 from idkmesh_ledger.core.verdicts.scenarios import (
@@ -50,8 +50,7 @@ def fixed_rules(track: Track) -> Iterator[FixedRule]:
     evaluation = Evaluation(
         criterion.program, columns, track.chain.allowance, fill_gaps=True, resamples=False
     )
-    with track.chain.allowance.lending(budget_for(track, criterion)):
-        return iter(list(fixed_rules_in(criterion, evaluation, items)))
+    return fixed_rules_in(criterion, evaluation, items)
 
 
 def fixed_rules_in(criterion: Criterion, evaluation: Evaluation, items: int) -> Iterator[FixedRule]:
@@ -94,6 +93,9 @@ def passing_constant(track: Track, key_records: KeyRecords) -> str | None:
         return (each for position, each in enumerate(key_records()) if position in positions)
 
     for answer in _best_constants(evaluator, plan, counted_records):
+        read = sum(len(answer) + sum(map(len, accepted)) for accepted in key_records())
+        scoring = charges.SCORE * track.cohort.items.count + evaluator.work_for_a_byte(plan) * read
+        track.chain.allowance.spend(scoring)
         scores = [float(evaluator.accepts(plan, accepted, answer)) for accepted in key_records()]
         labels = labels_under(track, _every_arm(track, _by_item(scores, answer)))
         for name, label in passing.items():

@@ -91,6 +91,7 @@ def board_of(audit: Audit, request: Request, address: str | None) -> Leaderboard
     if cohort.freeze and cohort.is_mesh:
         raise InputError(f"the tasks of {cohort.id} each have their own arms; see `report`")
     result = verification_of(audit, replace(request, cohort=cohort.id))
+    chain.allowance.renew()  # ranking is a second question
     ranker = _TellingRanker(cohort, request.console or Console())
     (claim,) = result.cohorts
     has_submissions = any(arm.submitter for arm in claim.later_arms)

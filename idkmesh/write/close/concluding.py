@@ -17,7 +17,6 @@ from idkmesh_ledger.core.verdicts.deciding import (
     is_outdated,
     outcomes_missing,
 )
-from idkmesh_ledger.ledger.verify.allowance import readers_allowance
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.receipts import VerdictReceipt
@@ -77,7 +76,6 @@ def verdict(
     def build(batch: Batch) -> VerdictReceipt:
         track = named_track(get_cohort(batch.chain, cohort_id), arm)
         entry = None
-        batch.chain.allowance = readers_allowance()  # no more than a verifier would give it
         if track.state.verdict is None:
             entry = batch.add("verdict", _computed(track, incomplete, analysed))
         elif not is_outdated(track):

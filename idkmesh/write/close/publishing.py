@@ -4,7 +4,6 @@ A rehearsal scores one track, and is rolled back. So no standing is computed twi
 """
 
 from collections.abc import Collection
-from math import inf
 from typing import NamedTuple
 
 from idkmesh_ledger.core.model.bodies import StandingsBody, StatedStanding
@@ -17,7 +16,6 @@ from idkmesh_ledger.core.rules.reveal import score_waiting, unseal_definition, w
 from idkmesh_ledger.core.rules.standings import require_sealed
 from idkmesh_ledger.core.verdicts.ranking import Ranker, Standing
 from idkmesh_ledger.ledger.format.findings import RefusedError
-from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.scripts.answers import Answer, Failure
@@ -158,8 +156,6 @@ class _Publisher:
             if slot.position not in not_public
         ]
         score_waiting(cohort, waiting, opener.stated_for(cohort, waiting))
-        if not self._is_contest:  # the standings are the keeper's own
-            batch.chain.allowance = Allowance(inf)
         return cohort
 
     def build(self, batch: Batch) -> StandingsReceipt:

@@ -1,7 +1,6 @@
 """`append reveal`: opening what a cohort sealed, and scoring the answers that waited for it."""
 
 from datetime import UTC, datetime
-from math import inf
 
 from idkmesh_ledger.core.claims.contest import has_closed
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
@@ -16,7 +15,6 @@ from idkmesh_ledger.core.rules.reveal import Stated, Waiting, waiting_slots
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
-from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import MAX_READ_BYTES
 from idkmesh_ledger.ledger.write.batch import Batch
@@ -102,8 +100,8 @@ class Opener:
                 body["notes"] = batch.put_manifest(notes)
             if values is not None:
                 body["values"] = batch.put_manifest(values)
-        batch.chain.allowance = Allowance(inf)  # for the standings, which are the keeper's own
-        return batch.add("reveal", body)
+        with batch.chain.allowance.waived():  # nothing may keep the results sealed
+            return batch.add("reveal", body)
 
     def _have_room(self, notes: list[str]) -> bool:
         """A script that quotes answers would otherwise let long ones stop the reveal."""

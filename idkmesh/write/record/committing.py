@@ -109,10 +109,11 @@ class Committer:
         for track in dict.fromkeys(track_with(cohort, arm) for arm in arms):
             sieve = Sieve(track, imported, arms, skipped, self._prepare, delivery.get("run"))
             outcomes = self._with_progress(sieve.new_outcomes(), len(imported.outcomes))
-            if is_packed:
-                add_pack(batch, track, delivery, outcomes, imported, self._leaks)
-            else:
-                add_entries(batch, delivery, outcomes, imported.place_of)
+            with batch.chain.allowance.waived():  # results are recorded, whatever they cost
+                if is_packed:
+                    add_pack(batch, track, delivery, outcomes, imported, self._leaks)
+                else:
+                    add_entries(batch, delivery, outcomes, imported.place_of)
             receipt.recorded += sieve.recorded
             receipt.errors += sieve.errors
             receipt.repeated += sieve.repeated

@@ -32,7 +32,6 @@ from idkmesh_ledger.core.verdicts.last_tries import LastTries
 from idkmesh_ledger.core.verdicts.scenarios import Selection, errored_slots
 from idkmesh_ledger.core.verdicts.what_if import could_differ
 from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, refuse
-from idkmesh_ledger.ledger.verify.allowance import readers_allowance
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.messages import count, some
 from idkmesh_ledger.readers.results import require_format
@@ -200,7 +199,6 @@ class Gate:
             return _Progress(False, f"{rows} that the script could not score")
         if missing := _missing_from(TrackArm(track, self._trial.arm.name)):
             return _Progress(False, f"{count(missing, 'outcome')} missing", needs_run=True)
-        chain.allowance = readers_allowance()
         return _progress_of_retries(track)
 
     def _score_open_rows(self) -> bool:

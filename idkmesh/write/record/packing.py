@@ -9,11 +9,12 @@ from idkmesh_ledger.core.model.chunks import MAX_CHUNK_BYTES, MAX_PAYLOAD_BYTES,
 from idkmesh_ledger.core.model.outcome import Outcome, body_of, payload_of
 from idkmesh_ledger.core.model.track import Track
 from idkmesh_ledger.core.rules.pack import RowRefusedError
-from idkmesh_ledger.ledger.format.compression import compress
+from idkmesh_ledger.ledger.format.compression import compress, decompress, stated_size
 from idkmesh_ledger.ledger.format.encoding import in_order, pack
 from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.write.affording import may_compress
 from idkmesh_ledger.write.record.imported import Imported
 from idkmesh_ledger.write.record.sifting import NumberedOutcome
 from idkmesh_ledger.write.record.sources import at_place
@@ -66,9 +67,7 @@ def add_pack(
     digests = list(map(batch.put, chunks))
     if not digests:
         return
-    stated = {"chunks": batch.put_manifest(digests), "count": len(row_numbers)}
-    if track.cohort.version.has_compression:
-        stated["compression"] = "zstd"
+    stated = {**_stored(batch, track, digests, len(row_numbers)), "count": len(row_numbers)}
     try:
         batch.add("pack", {**delivery, **track.naming, **stated})
     except RowRefusedError as error:
@@ -98,6 +97,21 @@ def _chunks(
         row_numbers.append(row_number)
     if slots:
         yield chunk_of(slots, payloads)
+
+
+def _stored(batch: Batch, track: Track, chunks: list[str], rows: int) -> dict[str, str]:
+    """How a pack names its chunks. They stay compressed only if so few bytes pay for its work."""
+    if not track.cohort.version.has_compression:
+        return {"chunks": batch.put_manifest(chunks)}
+
+    def frames() -> Iterator[bytes]:
+        return (b"".join(batch.staged[digest].chunks()) for digest in chunks)
+
+    unheld = (digest for digest in set(chunks) if not batch.chain.holdings.state(digest))
+    new_bytes = sum(batch.staged[digest].size for digest in unheld)
+    if may_compress(track, rows, sum(map(stated_size, frames())), new_bytes):
+        return {"chunks": batch.put_manifest(chunks), "compression": "zstd"}
+    return {"chunks": batch.put_manifest([batch.put(decompress(each)) for each in frames()])}
 
 
 def _packed_payload(outcome: Outcome) -> bytes:

@@ -156,8 +156,8 @@ def _in_the_open(
     chain: Chain, body: SubmissionBody, rows: list[SubmittedRow], signer: Signer
 ) -> tuple[SubmissionFile, bool]:
     answers = answers_blob(rows)
-    assert isinstance(chain.holdings.source, StoredSource)
-    chain.holdings.source.staged[answers.digest] = answers
+    assert isinstance(chain.source, StoredSource)
+    chain.source.staged[answers.digest] = answers
     signed = _signed(chain, {**body, "answers": answers.digest}, signer)
     submission = SubmissionFile(chain.id, signed, rows)
     return submission, _tried(chain, submission)

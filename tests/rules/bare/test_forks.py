@@ -62,14 +62,14 @@ def test_nested_branches_are_listed_once_and_only_so_deep(sketch, other, monkeyp
 
 
 def test_a_branchs_objects_may_be_redacted_and_its_entries_may_not(sketch, other):
-    third, log = other.branch(), sketch.put(b"a log")
+    third, log, source = other.branch(), sketch.put(b"a log"), sketch.chain.holdings.source
     remark(third)
     other.keep(third)
     sketch.keep(other, holdings=[log])
     sketch.redact(log)
     with refused("bad-redaction", "is frozen"):
         sketch.redact(other.entries[-1].body["entries"])
-    assert sketch.chain.holdings.source is sketch
+    assert sketch.chain.holdings.source is source
 
 
 def test_a_second_genesis_is_a_conflict_and_an_anchor_is_nothing(sketch, other):

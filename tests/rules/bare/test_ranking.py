@@ -26,7 +26,6 @@ def answer(sketch, arm):
 def test_an_arm_has_figures_once_it_has_every_outcome():
     answer(sketch := ranked(), "B")
     sketch.outcome()
-    sketch.chain.allowance.spend(sketch.chain.allowance._left)  # an arm pays for its own interval
     ranker = Ranker(sketch.cohort())
     assert [ranker.standing(arm, NO_VOIDS) for arm in "AB"] == [NO_FIGURES, (1, 1, 1)]
 

@@ -34,6 +34,7 @@ class Given(TypedDict):
     signers: list[str]
     require: list[str]
     trustPublic: bool
+    patience: int  # multiplies the work that is allowed
 
 
 class FieldError(InputError):
@@ -68,6 +69,7 @@ def request_of(given: Given) -> Request:
         trust="public" if given["trustPublic"] else None,
         cohort=scope["cohort"] if scope else None,
         arm=scope["arm"] if scope else None,
+        patience=given["patience"],
     )
 
 

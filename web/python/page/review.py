@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack, chdir
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import Literal, TypedDict
 
@@ -11,6 +12,7 @@ from idkmesh_ledger.audit.verification import Request, Verification, failed, ope
 from idkmesh_ledger.core.model.cohort import Cohort, all_cohorts, get_cohort
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import UNSUPPORTED, RefusedError
+from idkmesh_ledger.ledger.verify.allowance import OutOfPatienceError
 from idkmesh_ledger.ledger.verify.audit import PIN_MISMATCH, Audit
 from idkmesh_ledger.ledger.verify.holdings import StoredSource
 from idkmesh_ledger.messages import visible
@@ -48,6 +50,7 @@ class Answer(TypedDict, total=False):
     report: str
     cohorts: list[tuple[str, str]]  # the id and label of each that may be explored
     opening: str  # the one to explore first
+    patience: int  # what to try next, if the allowance of work was spent
 
 
 class Review:
@@ -91,6 +94,8 @@ class Review:
                 answer |= Answer(kind="absent", causes=[_holds_no_ledger(chosen)])
         except FieldError as error:
             answer |= Answer(kind="unusable", causes=[visible(str(error))], field=error.field)
+        except OutOfPatienceError as error:
+            answer |= Answer(kind="unknown", causes=[error.CAUSE], patience=10 * given["patience"])
         except LedgerError as error:
             kind: Kind = "unusable" if isinstance(error, InputError) else "unknown"
             answer |= Answer(kind=kind, causes=[for_reader(str(error))])
@@ -109,6 +114,7 @@ class Review:
         # `viewed` has closed its store. Objects are named by their digests, so another will do.
         store = self._open.enter_context(opened(str(Path(find_place(request.place)).absolute())))
         chain.holdings.source = StoredSource(store)
+        chain.allowance.patience = inf  # from here on, the reader asks for each piece of work
         self._cohorts = {claim.id: get_cohort(chain, claim.id) for claim in result.cohorts}
         if result.cohorts:
             latest = reversed(result.cohorts)

@@ -1,0 +1,289 @@
+"""What a verifier will spend on a ledger, as far as a writer can tell.
+
+The rules' work is in the writer's account already. That of verdicts and claims is not, since a
+writer skips both. It is estimated, on the high side, and measured where that is not good enough.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from idkmesh_ledger.core.model import charges
+from idkmesh_ledger.core.model.cohort import Cohort, all_cohorts, get_cohort
+from idkmesh_ledger.core.model.foreseen import Measurement, Prices, kept_measurement, kept_prices
+from idkmesh_ledger.core.model.track import (
+    FROZEN,
+    Track,
+    all_arms,
+    frozen_track,
+    named_track,
+    track_with,
+    tracks_of,
+)
+from idkmesh_ledger.core.verdicts import charging
+from idkmesh_ledger.ledger.verify.allowance import FOR_A_BYTE, OutOfPatienceError
+from idkmesh_ledger.ledger.verify.chain import Chain
+from idkmesh_ledger.ledger.verify.holdings import WORK_FOR_A_BYTE_OF_RECORDS, WORK_FOR_A_RECORD
+from idkmesh_ledger.ledger.write.account import Account
+from idkmesh_ledger.store.errors import LedgerError
+
+# How often a claim is taken to compute its criterion: the verdict, and what if some were otherwise.
+_DECISIONS = 5
+_DECISIONS_FOR_DISCLOSURES = 4
+_DECISIONS_FOR_WEAK_RULES = 5  # once for the frozen arms, and once for all later ones
+_INTERVALS_FOR_A_RANK = 3  # an arm's own, and one of twice the work against its neighbour
+# The fewest bytes that an outcome takes, unless it is compressed.
+_BYTES_OF_A_PLAIN_ROW = 8
+_BYTES_OF_A_BOXED_ROW = 25
+
+
+class _Share(NamedTuple):
+    """One track's part in a verifier's work."""
+
+    track: Track
+    estimate: int
+    state: list[int | str] | None  # None if its work is still to come, and so cannot be measured
+
+    @property
+    def measured(self) -> int | None:
+        found = kept_measurement(self.track).read() if self.state else None
+        return found.units if found and found.state == self.state else None
+
+    @property
+    def units(self) -> int:
+        measured = self.measured
+        return self.estimate if measured is None else measured
+
+
+def account_of(chain: Chain) -> Account:
+    """A writer's chain has one as its allowance."""
+    assert isinstance(chain.allowance, Account)
+    return chain.allowance
+
+
+def foreseen_work(chain: Chain, measuring_above: float | None = None) -> int:
+    """The units that verifying the ledger takes, once its open tracks have all their outcomes.
+
+    If the sum is over `measuring_above`, estimates are replaced by doing the work.
+    """
+    with chain.allowance.waived():
+        cohorts = [cohort for cohort in all_cohorts(chain) if cohort.is_frozen]
+        shares = [share for cohort in cohorts for share in _shares_of(cohort)]
+        total = account_of(chain).charged_by_rules.read() + sum(share.units for share in shares)
+        total += sum(map(_of_the_whole, cohorts)) + _of_comparing([each.track for each in shares])
+    if measuring_above is None or total <= measuring_above:
+        return total
+    unmeasured = [share for share in shares if share.state and share.measured is None]
+    with _as_a_new_reader(chain):
+        try:
+            _measure(chain, unmeasured)
+        except OutOfPatienceError:
+            return max(total, chain.allowance.spent)
+    return total + sum(share.units - share.estimate for share in unmeasured)
+
+
+def work_of_scoring(cohort: Cohort, rows: int) -> int:
+    """For comparing so many answers with the cohort's key, as far as that is open."""
+    key = cohort.definition.key
+    size = account_of(cohort.chain).size_read(key) if key else 0
+    return charging.of_a_byte(cohort) * size * rows // cohort.items.count
+
+
+def work_of_filled(track: Track) -> int:
+    """The estimate for a track's verdict and claim, once it has every outcome."""
+    return _Estimates(track.cohort).of_filled(track)
+
+
+def work_of_ranking(cohort: Cohort) -> int:
+    """The estimate for its leaderboard, which has an allowance of its own."""
+    return len(all_arms(cohort)) * _INTERVALS_FOR_A_RANK * _Estimates(cohort).of_a_standing
+
+
+class _Estimates:
+    """For the tracks of one cohort."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        frozen = frozen_track(cohort)
+        self.prices = _prices_of(cohort)
+        self.disclosures = len(frozen.own_disclosures.read())
+        self.of_an_arm = charging.of_reading_an_arm(frozen, if_full=True)
+        self.of_the_items = _of_reading_records(cohort, cohort.items.state.source)
+        self.of_the_key = _of_reading_records(cohort, cohort.definition.key)
+        self._slots_of_an_arm = cohort.item_count * cohort.definition.repeats
+        self._compared = min(2, len(frozen.arms))
+        self._amendments = sum(not each.is_of_protocol for each in cohort.amendments.read())
+        self.of_a_standing = self.prices.ranking + self.of_a_decision(arms=1)
+
+    def of_a_decision(self, arms: int) -> int:
+        """Apart from its program."""
+        return charges.DECISION + arms * (self.of_an_arm + charges.TRY * self._slots_of_an_arm)
+
+    def of_filled(self, track: Track) -> int:
+        prices, arms = self.prices, len(track.arms)
+        price, amended = prices.own, prices.amended
+        if track.joining:
+            price, amended, arms = prices.later, prices.later_amended, arms + self._compared
+        decisions = _DECISIONS + (_DECISIONS_FOR_DISCLOSURES if self.disclosures else 0)
+        rescoring = 2 * self.of_the_key + charges.SCORE * arms * self._slots_of_an_arm
+        return (
+            self.of_any(track)
+            + charges.PASSES_FOR_A_CLAIM * arms * self.of_an_arm
+            + decisions * (price + self.of_a_decision(arms))
+            + self._amendments * (rescoring + self.of_a_decision(arms))
+            + amended
+        )
+
+    def of_any(self, track: Track) -> int:
+        """What its claim takes even with no outcome. It may list the items that were exposed."""
+        passes = _DECISIONS + charges.PASSES_FOR_A_CLAIM
+        arms = len(track.arms) + (self._compared if track.joining else 0)
+        looking = _DECISIONS * charges.TRACK * self.disclosures
+        reading = passes * arms * charging.of_reading_an_arm(track)
+        deciding = self.prices.later if track.joining else 0  # it may resample the frozen arms
+        return 2 * charges.CLAIM + 2 * self.of_the_items + reading + looking + deciding
+
+
+def _shares_of(cohort: Cohort) -> Iterator[_Share]:
+    estimates, frozen = _Estimates(cohort), frozen_track(cohort)
+    of_cohort: list[int | str] = [estimates.prices.terms, estimates.disclosures]
+    of_cohort += [frozen.tally.outcomes, frozen.stage, cohort.state.revealed or 0]
+    for track in tracks_of(cohort):
+        filled, tally = estimates.of_filled(track), track.tally
+        if track.is_boxed:  # a verifier earns for its box, which no rule has read yet
+            to_come = filled + estimates.of_a_standing + _net_of_boxed_rows(track)
+            yield _Share(track, max(0, to_come), None)
+        elif track.stage == FROZEN and not tally.outcomes:
+            to_come = filled + _net_of_plain_rows(track)
+            yield _Share(track, max(estimates.of_any(track), to_come), None)
+        elif cohort.is_sealed:
+            yield _Share(track, filled + charges.SCORE * tally.unscored, None)
+        else:
+            yield _Share(track, filled, [*of_cohort, tally.outcomes, track.stage])
+
+
+def _net_of_plain_rows(track: Track) -> int:
+    """What its outcomes will cost, less what they will earn if they are stored uncompressed."""
+    earned = _BYTES_OF_A_PLAIN_ROW * (FOR_A_BYTE - charging.of_chunks(track.cohort, 1))
+    scoring = work_of_scoring(track.cohort, track.expected)
+    return scoring + track.expected * (charges.PACKED_ROW - earned)
+
+
+def _net_of_boxed_rows(track: Track) -> int:
+    earned = _BYTES_OF_A_BOXED_ROW * (FOR_A_BYTE - charging.of_a_byte(track.cohort))
+    return track.expected * (charges.LISTED_ROW + charges.SCORE - earned)
+
+
+def _of_the_whole(cohort: Cohort) -> int:
+    """For what is done once for a cohort: trying constant answers, and checking its standings."""
+    estimates, total = _Estimates(cohort), 0
+    if cohort.definition.key or cohort.is_sealed:
+        programs = estimates.prices.own + (
+            estimates.prices.later if cohort.later_arms.read() else 0
+        )
+        scoring = charges.SCORE * cohort.items.count + work_of_scoring(cohort, cohort.items.count)
+        total += 2 * (_DECISIONS_FOR_WEAK_RULES * estimates.of_the_key + scoring + programs)
+    for arm in all_arms(cohort) if cohort.definition.has_seal else ():
+        published = len(cohort.standings_of(arm).read())
+        if published and track_with(cohort, arm).is_boxed:
+            published -= 1  # the first is in the share of its box
+        total += published * estimates.of_a_standing
+    return total
+
+
+def _of_comparing(tracks: list[Track]) -> int:
+    """For looking at the other tracks on the same items, and at the slots that they left empty."""
+    on_set, missing = Counter[int](), Counter[int]()
+    for track in tracks:
+        on_set[track.cohort.items.number] += 1
+        missing[track.cohort.items.number] += track.missing if track.tally.outcomes else 0
+    total = 0
+    for items in {track.cohort.items.number: track.cohort.items for track in tracks}.values():
+        related = [items.number, *items.state.overlaps]
+        for_a_track = 3 * charges.TRACK * sum(on_set[number] for number in related)
+        if len(items.state.cohorts) > 1 or items.state.overlaps:
+            for_a_track += charges.TRY * sum(missing[number] for number in related)
+        total += on_set[items.number] * for_a_track
+    return total
+
+
+def _of_reading_records(cohort: Cohort, digest: str | None) -> int:
+    """For one pass over its items or its key."""
+    if digest is None or cohort.is_mesh:
+        return 0
+    size = account_of(cohort.chain).size_read(digest)
+    return WORK_FOR_A_RECORD * cohort.items.count + WORK_FOR_A_BYTE_OF_RECORDS * size
+
+
+def _prices_of(cohort: Cohort) -> Prices:
+    """They are kept, since most commands need not load a criterion's code otherwise."""
+    page = kept_prices(cohort)
+    amendments = cohort.amendments.read()
+    terms = f"{cohort.definition.digest} {len(amendments)} {cohort.is_sealed}"
+    prices = page.read()
+    if prices is None or prices.terms != terms:
+        prices = Prices(terms, *_estimates_for(cohort))
+        for late in (each for each in amendments if not each.governs and not each.is_of_protocol):
+            own, later, _ = _estimates_for(cohort.under(late.terms))
+            prices.amended += own
+            prices.later_amended += later
+        page.write(prices)
+    return prices
+
+
+def _estimates_for(cohort: Cohort) -> tuple[int, int, int]:
+    """Of its own criterion, the one for its later arms, and its ranking."""
+    from idkmesh_ledger.core.criteria.cost import estimate_of
+    from idkmesh_ledger.core.criteria.language.criterion import Criterion
+    from idkmesh_ledger.core.criteria.language.later import Ranking, ranking_of
+    from idkmesh_ledger.core.verdicts.compiling import criterion_of, later_criterion_of, shape_of
+
+    def price(compiled: Criterion | Ranking | None) -> int:
+        if compiled is None:
+            return 0
+        steps = compiled.program.steps
+        columns = sum(step.operation == "item" for step in steps) + len(compiled.program.resample)
+        of_a_column = _of_reading_records(cohort, cohort.items.state.source)
+        reading = columns * (of_a_column + charges.ITEM * cohort.items.count)
+        if any(step.operation == "key" for step in steps):
+            reading += _of_reading_records(cohort, cohort.definition.key)
+        return reading + estimate_of(compiled.program, cohort.item_count)
+
+    ranking = ranking_of(cohort.definition.criterion, shape_of(cohort))
+    own = criterion_of(frozen_track(cohort))
+    return price(own), price(later_criterion_of(cohort)), price(ranking)
+
+
+def _measure(chain: Chain, shares: list[_Share]) -> None:
+    """Make each track's claim as a verifier would, and keep what that took."""
+    from idkmesh_ledger.core.claims.claim import claim_of
+    from idkmesh_ledger.core.claims.reader import Reader
+    from idkmesh_ledger.core.claims.subject import LedgerFacts
+    from idkmesh_ledger.core.verdicts.deciding import is_outdated
+
+    allowance, facts = chain.allowance, LedgerFacts(chain)
+    for share in shares:
+        assert share.state
+        track = named_track(get_cohort(chain, share.track.cohort.id), share.track.later_arm)
+        before = allowance.spent
+        try:
+            claim_of(track, Reader(), facts)
+        except OutOfPatienceError:
+            raise
+        except LedgerError:
+            continue  # its estimate stands, and a verifier will say what is wrong
+        times = 2 if is_outdated(track) else 1  # its verdict was on other outcomes than its claim
+        units = times * (allowance.spent - before)
+        kept_measurement(track).write(Measurement(share.state, units))
+
+
+@contextmanager
+def _as_a_new_reader(chain: Chain) -> Iterator[None]:
+    """What this command has computed already would else seem to cost nothing."""
+    memo, chain.pages.memo = chain.pages.memo, {}
+    chain.allowance.renew()
+    try:
+        yield
+    finally:
+        chain.pages.memo = memo
+        chain.allowance.renew()
