@@ -10,6 +10,7 @@ Checks 9 to 11 read no state, and are in `summary.py`.
 """
 
 from contextlib import suppress
+from functools import cached_property
 
 from idkmesh_ledger.core.evaluators import undecidable
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
@@ -24,7 +25,7 @@ from idkmesh_ledger.core.rules import pairwise
 from idkmesh_ledger.core.rules.kept import Kept, note_first_result, note_results
 from idkmesh_ledger.core.rules.result_files import note_date, note_source
 from idkmesh_ledger.core.rules.run import note_recorded, require_open_run, require_runner
-from idkmesh_ledger.core.rules.summary import Summariser, Summary, outcome_terms
+from idkmesh_ledger.core.rules.summary import Summariser, Summary, summariser_of
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
@@ -42,23 +43,29 @@ class Intake:
         self.mapped_source: str | None = None  # that manifest's digest, if --map chose its columns
         self.evaluator = evaluator_of(track.cohort)
         self.key = self.evaluator.open_key(track.cohort)
-        self.summariser = Summariser(outcome_terms(track.cohort), self.evaluator)
+
+    @cached_property
+    def summariser(self) -> Summariser:
+        """For the outcomes that come without a summary."""
+        return summariser_of(self.track.cohort)
 
 
 def rule(chain: Chain, *entries: Signed[OutcomeBody]) -> None:
     """Record each entry's outcome. The chain passes several only if they share their delivery."""
     # 1. It names the cohort's freeze.
     cohort = frozen_cohort(chain, entries[0].body)
+    outcomes = [outcome_in(entry.body) for entry in entries]
+    summaries = [] if cohort.is_mesh else summariser_of(cohort).summaries_of_sound(outcomes)
     by_track: dict[int, Intake] = {}
     by_arm: dict[str, Intake] = {}
-    for entry in entries:
-        outcome = outcome_in(entry.body)
+    for number, (entry, outcome) in enumerate(zip(entries, outcomes, strict=True)):
         if outcome.arm not in by_arm:
             track = track_with(cohort, outcome.arm)
             if track.number not in by_track:
                 by_track[track.number] = open_intake(track, entry)
             by_arm[outcome.arm] = by_track[track.number]
-        record_outcome(by_arm[outcome.arm], outcome, entry.seq)
+        summary = summaries[number] if number < len(summaries) else None
+        record_outcome(by_arm[outcome.arm], outcome, entry.seq, summary)
 
 
 def open_intake(track: Track, entry: Signed[Delivery]) -> Intake:
@@ -86,19 +93,24 @@ def open_intake(track: Track, entry: Signed[Delivery]) -> Intake:
     return intake
 
 
-def record_outcome(intake: Intake, outcome: Outcome, seq: int) -> None:
-    """Fill one slot."""
-    # 6 to 8.
+def record_outcome(
+    intake: Intake, outcome: Outcome, seq: int, summary: Summary | None = None
+) -> None:
+    """Fill one slot. An outcome that has its summary has passed checks 9 to 11."""
     slot, earlier = open_slot(intake, outcome.item, outcome.arm, outcome.repeat, outcome.attempt)
-    # 9 and 10. For an IDKMesh task: its fields equal those derived from its documents.
-    if intake.track.cohort.is_mesh:
-        status = _status_in_mesh_cohort(intake, outcome, seq)
-    else:
-        status = intake.summariser.checked_status(outcome)
-    # 11.
-    summary = intake.summariser.summary(outcome, status)
-    # 12.
+    summary = summary or _checked_summary(intake, outcome, seq)
     fill_slot(intake, outcome.arm, slot, earlier, summary, seq)
+
+
+def _checked_summary(intake: Intake, outcome: Outcome, seq: int) -> Summary:
+    summariser = intake.summariser
+    if intake.track.cohort.is_mesh:
+        # 9 and 10, for an IDKMesh task: its fields equal those derived from its documents.
+        status = _status_in_mesh_cohort(intake, outcome, seq)
+        summariser.require_no_stray_note(outcome, status)
+    else:
+        status = summariser.checked_status(outcome)
+    return summariser.summaries([outcome], [status])[0]
 
 
 def open_slot(

@@ -9,7 +9,7 @@ from idkmesh_ledger import schemas
 from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.bodies import OutcomeBody, PackBody, Payload, Signed
 from idkmesh_ledger.core.model.chunks import Chunk, Said, read_chunk, read_chunk_again
-from idkmesh_ledger.core.model.cohort import frozen_cohort
+from idkmesh_ledger.core.model.cohort import Cohort, frozen_cohort
 from idkmesh_ledger.core.model.manifests import DIGESTS
 from idkmesh_ledger.core.model.outcome import outcome_in, outcome_with
 from idkmesh_ledger.core.model.track import named_track
@@ -21,8 +21,8 @@ from idkmesh_ledger.core.rules.kept import (
     note_first_result,
     note_results,
 )
-from idkmesh_ledger.core.rules.summary import Summary, summarised_chunk
 from idkmesh_ledger.core.verdicts import charging
+from idkmesh_ledger.core.rules.summary import Summary, outcome_terms, summarised_chunk
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -49,7 +49,7 @@ def rule(chain: Chain, entry: Signed[PackBody]) -> None:
     # 3. Its delivery passes checks 2 to 5 of an outcome.
     intake = outcome_rule.open_intake(track, entry)
     # 4. Its chunks are sound, and hold as many rows as it states.
-    rows = _counted_rows(chain, entry.body, _summarised_chunks(intake, entry))
+    rows = _counted_rows(chain, entry.body, _summarised_chunks(cohort, entry))
     for number, (item, arm, repeat, attempt, said) in enumerate(rows):
         detached = said.get("detached") if isinstance(said, dict) else said.detached
         if detached:
@@ -86,10 +86,10 @@ def _stored_chunks(chain: Chain, entry: Signed[PackBody]) -> Iterator[tuple[str,
 
 
 def _summarised_chunks(
-    intake: outcome_rule.Intake, entry: Signed[PackBody]
+    cohort: Cohort, entry: Signed[PackBody]
 ) -> Iterator[Chunk[Summary | Payload]]:
-    chain, cohort = intake.track.chain, intake.track.cohort
-    terms = None if cohort.is_mesh else intake.summariser.terms  # a task's checks read state
+    chain = cohort.chain
+    terms = None if cohort.is_mesh else outcome_terms(cohort)  # a task's checks read state
     tasks = ((*stored, cohort.version.number, terms) for stored in _stored_chunks(chain, entry))
     work = int(entry.body["count"]) * _MICROSECONDS_A_ROW
     for lists in chain.map(summarised_chunk, tasks, work):

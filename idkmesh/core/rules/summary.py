@@ -4,6 +4,7 @@ It needs only the cohort's terms and what the outcome says, and takes most of th
 chunks of a pack can go through it on other cores. `outcome.py` has the rest, in order.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -79,39 +80,71 @@ class Summariser:
         self._metrics = frozenset(terms.metrics)
         self._read_fields = frozenset(evaluator.read_fields(terms.plan))
 
+    def summaries_of_sound(self, outcomes: Sequence[Outcome]) -> list[Summary]:
+        """The summaries of a table's outcomes, up to the first that fails a check.
+
+        The rule judges that one in its turn, since a fault in its slot or before it comes first.
+        """
+        statuses = []
+        with suppress(RefusedError):
+            for outcome in outcomes:
+                statuses.append(self.checked_status(outcome))
+        return self.summaries(outcomes[: len(statuses)], statuses)
+
     def checked_status(self, outcome: Outcome) -> int:
-        """How an outcome of a table's cohort counts."""
+        """How an outcome of a table counts."""
         status = self.terms.status if outcome.error is None else ERRORED
         # 9. It has the metrics and values that the cohort declares, each within its range.
         self._require_declared_fields(outcome, status)
         # 10. It has a score just if one is due: not as an error, and not under a seal.
         if status != RECOMPUTED:
             self._require_score_if_due(outcome.score, status)
+        # 11. It has a note only beside the score of a script, from command@2 on.
+        self.require_no_stray_note(outcome, status)
         return status
 
-    def summary(self, outcome: Outcome, status: int) -> Summary:
-        """The summary of an outcome that counts so."""
-        evaluator, plan, sameness = self._evaluator, self.terms.plan, self._sameness
-        # 11. It has a note only beside the score of a script, from command@2 on.
-        if outcome.note is not None and not (evaluator.is_guarded and status == ASSERTED):
+    def require_no_stray_note(self, outcome: Outcome, status: int) -> None:
+        """Check 11, which holds for an IDKMesh task too."""
+        if outcome.note is not None and not (self._evaluator.is_guarded and status == ASSERTED):
             raise refuse("malformed", "a note goes only with a score by command@2 or later")
-        answer, dependent_text, is_unextracted = b"", "", False
-        if evaluator.has_key and status != ERRORED:
-            answer = evaluator.answer_in(plan, outcome.candidate)
-            dependent_text = version_dependent_text(outcome.candidate.get(plan["field"]))
-            is_unextracted = evaluator.extracts and not answer
-        is_unanswered = status != ERRORED and (is_unextracted or sameness.is_blank(outcome))
+
+    def summaries(self, outcomes: Sequence[Outcome], statuses: Sequence[int]) -> list[Summary]:
+        """The summaries of outcomes that count so. Step by step is quicker than one by one."""
+        answers = list(map(self._answer, outcomes, statuses))
+        content_hashes = list(map(self._sameness.given_hash, outcomes))
+        answer_hashes = list(map(self._sameness.answer_hash, outcomes))
+        return list(map(self._summary, outcomes, statuses, answers, content_hashes, answer_hashes))
+
+    def _answer(self, outcome: Outcome, status: int) -> bytes | None:
+        """None if no key is to judge it."""
+        if status == ERRORED or not self._evaluator.has_key:
+            return None
+        return self._evaluator.answer_in(self.terms.plan, outcome.candidate)
+
+    def _summary(
+        self,
+        outcome: Outcome,
+        status: int,
+        answer: bytes | None,
+        content_hash: bytes,
+        answer_hash: bytes,
+    ) -> Summary:
+        dependent_text, is_unextracted = "", False
+        if answer is not None:
+            dependent_text = version_dependent_text(outcome.candidate.get(self.terms.plan["field"]))
+            is_unextracted = self._evaluator.extracts and not answer
+        is_unanswered = status != ERRORED and (is_unextracted or self._sameness.is_blank(outcome))
         has_unread_fields = not self._read_fields.issuperset(outcome.candidate)
         return Summary(
             status,
             outcome.score,
             outcome.note,
-            answer,
+            answer or b"",
             dependent_text,
             is_unextracted,
             is_unanswered,
-            sameness.given_hash(outcome),
-            sameness.answer_hash(outcome),
+            content_hash,
+            answer_hash,
             packed_metrics(self.terms.metrics, outcome.metrics),
             outcome.values,
             outcome.detached,
@@ -144,6 +177,11 @@ class Summariser:
             raise refuse("wrong-score", "it may have no score, since it is an error or is sealed")
 
 
+def summariser_of(cohort: Cohort) -> Summariser:
+    """One for the cohort's present terms."""
+    return Summariser(outcome_terms(cohort), evaluator_of(cohort))
+
+
 def require_values(declared: dict[str, str], values: Values) -> None:
     """Refuse values that are not exactly the declared ones, each of its declared type."""
     given = {name: "text" if isinstance(value, str) else "number" for name, value in values.items()}
@@ -167,18 +205,13 @@ def require_in_range(ranges: dict[str, Range], values: Values) -> None:
 def summarised_chunk(
     digest: str, stored: bytes, is_compressed: bool, rules: int, terms: OutcomeTerms | None
 ) -> Chunk[Summary | Payload]:
-    """A chunk, with a summary in place of each payload.
-
-    From the first that fails a check, the payloads stay whole, for the rule to judge in their turn:
-    a fault in a slot or in an earlier row comes first. With no terms, all stay whole.
-    """
+    """A chunk, with `summaries_of_sound` in place of its payloads. With no terms, it has none."""
     chunk = read_chunk(digest, stored, is_compressed, rules)
-    said: list[Summary | Payload] = [*chunk.payloads]
+    summaries: list[Summary] = []
     if terms:
         terms = OutcomeTerms(*terms)  # a worker gets the list of its fields
         summariser = Summariser(terms, evaluator_named(terms.plan["evaluator"]))
-        with suppress(RefusedError):
-            for index, payload in enumerate(chunk.payloads):
-                outcome = outcome_with(item="", arm="", repeat=1, attempt=1, payload=payload)
-                said[index] = summariser.summary(outcome, summariser.checked_status(outcome))
+        outcomes = [outcome_with("", "", 1, 1, payload) for payload in chunk.payloads]
+        summaries = summariser.summaries_of_sound(outcomes)
+    said: list[Summary | Payload] = [*summaries, *chunk.payloads[len(summaries) :]]
     return Chunk(chunk.items, chunk.arms, chunk.repeats, chunk.tries, chunk.indexes, said)
