@@ -162,7 +162,7 @@ class Chain:
     ) -> Iterator[Any]:
         """`starmap` for a pure function of plain data, which takes about so long in all.
 
-        Workers read ahead. On a branch they may not, since there it counts which objects were read.
+        It reads ahead, except on a branch, where it counts which objects were read.
         """
         if self.workers is None or self.is_on_a_branch:
             return starmap(function, tasks)

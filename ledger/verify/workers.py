@@ -16,7 +16,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
-from itertools import starmap
 from typing import IO, Any
 
 import msgpack
@@ -143,22 +142,24 @@ class Workers:
     def map(
         self, function: Function, tasks: Iterable[Sequence[object]], microseconds: int
     ) -> Iterator[Any]:
-        """As `starmap`, but it takes one task ahead for each worker."""
-        if not self.expect(microseconds):
-            yield from starmap(function, tasks)
-            return
-        waiting = deque[Call]()
-        for call in self._calls(function, tasks):
+        """As `starmap`, but it takes some tasks ahead.
+
+        It takes as many with no workers, since making a task may have effects, such as a charge.
+        """
+        is_shared, waiting = self.expect(microseconds), deque[Call]()
+        for call in self._calls(function, tasks, is_shared):
             waiting.append(call)
-            if len(waiting) > len(self._workers):
+            if len(waiting) > _MAX_WORKERS:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
 
-    def _calls(self, function: Function, tasks: Iterable[Sequence[object]]) -> Iterator[Call]:
+    def _calls(
+        self, function: Function, tasks: Iterable[Sequence[object]], is_shared: bool
+    ) -> Iterator[Call]:
         try:
             for arguments in tasks:
-                yield self.submit(function, *arguments)
+                yield self.submit(function, *arguments) if is_shared else Call(function, arguments)
         except Exception as error:  # it waits its turn, since an earlier task's fault comes first
             yield Call(_raise, [error])
 

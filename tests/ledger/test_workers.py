@@ -40,10 +40,11 @@ def test_tasks_and_results_may_be_larger_than_a_pipe(pool):
     assert list(pool.map(basename, zip(texts), MUCH)) == texts
 
 
-def test_only_a_task_for_each_worker_is_taken_ahead(pool):
+@pytest.mark.parametrize("microseconds", [0, MUCH])
+def test_four_tasks_are_taken_ahead_with_workers_or_without(pool, microseconds):
     tasks = zip(range(10))
-    assert next(pool.map(sqrt, tasks, MUCH)) == 0
-    assert next(tasks) == (3,)
+    assert next(pool.map(sqrt, tasks, microseconds)) == 0
+    assert next(tasks) == (5,)
     assert list(pool.map(sqrt, [[81], [64]], MUCH)) == [9, 8]  # nothing is left over of the first
 
 

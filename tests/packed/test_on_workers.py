@@ -46,6 +46,7 @@ def test_a_sound_pack_gives_the_same_pages(lab, given, monkeypatch):
     shared, alone = audits(lab, monkeypatch)
     assert all(call.answer for call in given)
     assert shared.findings == alone.findings == []
+    assert shared.chain.allowance.spent == alone.chain.allowance.spent
     assert dict(shared.chain.pages.changes()) == dict(alone.chain.pages.changes())
 
 
@@ -68,6 +69,7 @@ def test_the_first_fault_is_the_same(lab, given, monkeypatch, chunks, lost, code
         chunk_files(lab)[lost].unlink()
     shared, alone = audits(lab, monkeypatch)
     assert given and shared.findings == alone.findings
+    assert shared.chain.allowance.spent == alone.chain.allowance.spent
     (found,) = shared.findings
     assert found.code == code and words in found.detail
 

@@ -21,8 +21,8 @@ from idkmesh_ledger.core.rules.kept import (
     note_first_result,
     note_results,
 )
-from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.core.rules.summary import Summary, outcome_terms, summarised_chunk
+from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
