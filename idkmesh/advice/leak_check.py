@@ -23,7 +23,7 @@ from idkmesh_ledger.advice.passages import (
     passages_of_values,
 )
 from idkmesh_ledger.advice.variables import refuse_values
-from idkmesh_ledger.ledger.format.compression import decompress
+from idkmesh_ledger.ledger.format.compression import MAGIC, decompress, decompress_stream
 from idkmesh_ledger.ledger.format.encoding import decode_runs, unpack, unpack_records
 from idkmesh_ledger.ledger.format.entry import SIGNATURE_BYTES
 from idkmesh_ledger.ledger.format.segments import unframe
@@ -107,7 +107,7 @@ class LeakCheck:
         return self._search(passages_of_values([value], name), name, None, ())
 
     def pass_over(self, digest: str) -> None:
-        """Do not search this object. It is a sealed box, which reads as noise."""
+        """Do not search this object. It is a sealed box, or a searched file in another form."""
         self._searched_files.add(digest)
 
     def in_commit(self, segment: bytes | Path, objects: Iterable[Blob], map_: Map) -> list[str]:
@@ -248,7 +248,9 @@ def _passages_of_object(blob: Blob, name: str) -> Iterator[Passage]:
 
 def _records_of_manifest(blob: Blob) -> Iterator[list[object]]:
     """Several at a time. ValueError if the object is no manifest."""
-    for records in decode_runs(blob.chunks()):
+    is_compressed = next(blob.chunks(), b"").startswith(MAGIC)
+    content = decompress_stream(blob.chunks()) if is_compressed else blob.chunks()
+    for records in decode_runs(content):
         # Plain text is valid msgpack too: each of its letters is a number.
         if not set(map(type, records)) <= {dict, list, str}:
             raise ValueError("a manifest holds maps, lists and texts")

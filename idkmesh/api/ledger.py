@@ -481,13 +481,16 @@ class Ledger:
 
     @type_checked
     def append_redaction(self, digest: str, *, reason: str) -> Receipt:
-        """Withhold and delete an object that no rule reads."""
-        from idkmesh_ledger.audit import browsing
-        from idkmesh_ledger.write.close import lifecycle
+        """Withhold and delete an object that no rule reads. Name it by its digest, or by a file.
 
-        if len(digest) != len("b3:") + 64:
-            digest = self._begin().read(lambda chain: browsing.find_object(chain, digest, None))
-        return lifecycle.redact(self._begin(), digest, reason)
+        A result file and the unread fields of its rows go together.
+        """
+        from idkmesh_ledger.audit import browsing
+        from idkmesh_ledger.write.close import redacting
+
+        store = self._session.log.store
+        digest = self._begin().read(lambda chain: browsing.digest_named(store, chain, digest))
+        return redacting.redact(self._begin(), digest, reason)
 
     @type_checked
     def append_upgrade(self) -> Receipt:

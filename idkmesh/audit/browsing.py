@@ -4,17 +4,21 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import cast
+from typing import NamedTuple, cast
 
 from blake3 import blake3
 
 from idkmesh_ledger.audit.entry_output import LoggedEntry, ShownEntry, entry_json
-from idkmesh_ledger.core.model.bodies import Terms
+from idkmesh_ledger.audit.unread_fields import restore_candidates
+from idkmesh_ledger.core.model.bodies import OutcomeBody, Terms
 from idkmesh_ledger.core.model.branches import forks
 from idkmesh_ledger.core.model.cohort import Cohort, cohort_ids, find_cohort
 from idkmesh_ledger.core.model.definition import amendable_digests
-from idkmesh_ledger.core.model.manifests import FILES, LOGS, NOTES, SOURCE, VALUES, Files
+from idkmesh_ledger.core.model.manifests import FILES, LOGS, NOTES, SOURCE, VALUES, Files, Source
+from idkmesh_ledger.core.model.stored_files import file_content
+from idkmesh_ledger.core.model.versions import version_of
 from idkmesh_ledger.core.rules.fork import fits_its_schema, kept_entries
 from idkmesh_ledger.ledger.format.entry import Entry, parse_entry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
@@ -23,9 +27,9 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.messages import shown, some
 from idkmesh_ledger.store.base import Store
-from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.store.errors import InputError, LedgerError
 from idkmesh_ledger.store.names import CHECKPOINT
-from idkmesh_ledger.store.objects import check_object, stream_object
+from idkmesh_ledger.store.objects import Blob, MissingObjectError, check_object, stream_object
 from idkmesh_ledger.user.places import FOLDER
 
 _NUMBER = re.compile("0*([0-9]{1,18})")
@@ -132,7 +136,15 @@ def log(
         for entry, kept_by in deque(fitting, last)
         for line in ([entry] if kind == "pack" else _unpacked(chain, entry))
     )
-    return [{**entry_json(entry), "kept_by": kept_by} for entry, kept_by in deque(lines, last)]
+    listed = deque(lines, last)
+    _restore_candidates(chain, (entry for entry, _ in listed))
+    return [{**entry_json(entry), "kept_by": kept_by} for entry, kept_by in listed]
+
+
+def _restore_candidates(chain: Chain, entries: Iterable[Entry]) -> None:
+    """Each outcome is shown with all its fields, wherever they are kept."""
+    outcomes = (entry.body for entry in entries if entry.kind == "outcome")
+    restore_candidates(chain, cast(Iterable[OutcomeBody], outcomes))
 
 
 def _unpacked(chain: Chain, entry: Entry) -> Iterator[Entry]:
@@ -160,7 +172,49 @@ def _with_kept(
                 yield kept, seq
 
 
-def find_object(chain: Chain, name: str, path: str | None) -> str:
+class StoredImport(NamedTuple):
+    """The objects that hold what one result file says."""
+
+    source: Source  # it has a `file`
+    unread: str | None
+
+    @property
+    def copies(self) -> list[str]:
+        """Those that were made from the file."""
+        made = self.source.get("compressed"), self.unread
+        return [digest for digest in made if digest and digest != self.source["file"]]
+
+
+def stored_imports(store: Store, chain: Chain) -> list[StoredImport]:
+    """Each import that made copies of its file, on this branch or on a kept one."""
+    if not version_of(chain.rules).has_compression:
+        return []
+    deliveries = dict.fromkeys(
+        (entry.body["source"], entry.body.get("unread"))
+        for entry, _ in _with_kept(chain, stored_entries(store, chain))
+        if entry.kind in ("outcome", "pack") and "source" in entry.body
+    )
+    imports = []
+    for digest, unread in deliveries:
+        with suppress(RefusedError, MissingObjectError):  # a kept branch may name anything
+            source = SOURCE.read(chain, digest)
+            if "file" in source:
+                imports.append(StoredImport(source, unread))
+    return [each for each in imports if each.copies]
+
+
+def _compressed_files(store: Store, chain: Chain) -> list[Source]:
+    return [each.source for each in stored_imports(store, chain) if "compressed" in each.source]
+
+
+def digest_named(store: Store, chain: Chain, name: str) -> str:
+    """The digest that a user means: whole, by its start, or as that of a file on disk."""
+    if not _ID_PREFIX.fullmatch(name) and os.path.isfile(name):
+        return Blob.of_file(name).digest
+    return name if len(name) == len("b3:") + 64 else find_object(store, chain, name, None)
+
+
+def find_object(store: Store, chain: Chain, name: str, path: str | None) -> str:
     """An object's whole digest, from the start of it, or from a cohort's id and a file's path."""
     if path is not None:
         cohort = named_cohort(chain, name)
@@ -174,6 +228,11 @@ def find_object(chain: Chain, name: str, path: str | None) -> str:
     prefix = _ID_PREFIX.fullmatch(name)
     start = f"b3:{prefix[1]}" if prefix else None
     found = [held for held in chain.holdings if held.digest.startswith(start)] if start else []
+    if start and not found:
+        unpacked = {source["file"] for source in _compressed_files(store, chain)}
+        fitting = [digest for digest in unpacked if digest.startswith(start)]
+        if len(fitting) == 1:
+            return fitting[0]
     if len(found) != 1:
         raise InputError(
             f"{name!r} names no one object; `show` lists an entry's objects. For a frozen file, "
@@ -205,20 +264,37 @@ def _files_named_by(chain: Chain, entry: Entry) -> Files:
 def show(store: Store, chain: Chain, name: str | int) -> ShownEntry:
     """One entry, with the files, notes, values and rows that its objects hold."""
     entry = find_entry(store, chain, name)
+    outcomes = list(_unpacked(chain, entry))
+    _restore_candidates(chain, outcomes)
     details = cast(ShownEntry, entry_json(entry))
     details["files"] = _files_named_by(chain, entry)
     if entry.kind == "reveal" and "notes" in entry.body:
         details["notes"] = NOTES.read(chain, entry.body["notes"])
     if entry.kind == "reveal" and "values" in entry.body:
         details["values"] = VALUES.read(chain, entry.body["values"])
-    rows = [outcome.body for outcome in _unpacked(chain, entry) if outcome.row is not None]
+    rows = [outcome.body for outcome in outcomes if outcome.row is not None]
     if rows:
         details["rows"] = rows
     return details
 
 
 def cat(store: Store, chain: Chain, name: str, path: str | None) -> Iterator[bytes]:
-    """The bytes of an object. Its digest is checked before any of them is given."""
-    digest = find_object(chain, name, path)
+    """The bytes that have a digest. It is checked before any of them is given."""
+    digest = find_object(store, chain, name, path)
+    if not chain.holdings.state(digest):
+        return _unpacked_file(store, chain, digest)
     check_object(store, digest)
     return stream_object(store, digest)
+
+
+def _unpacked_file(store: Store, chain: Chain, digest: str) -> Iterator[bytes]:
+    """A result file that is stored compressed. One sound copy will do."""
+    failure: LedgerError = InputError(f"{digest} is stored only in an object that was redacted")
+    for source in _compressed_files(store, chain):
+        if source["file"] == digest and chain.holdings.state(source["compressed"]) != REDACTED:
+            try:
+                deque(file_content(chain, source), maxlen=0)
+                return file_content(chain, source)
+            except RefusedError as error:
+                failure = error
+    raise failure

@@ -4,11 +4,19 @@ from collections.abc import Callable
 from math import inf
 
 from idkmesh_ledger.audit.observed import ObservedOutcomes
+from idkmesh_ledger.audit.table.unread import UnreadFields
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.evaluators.sameness import given_hash
+from idkmesh_ledger.core.evaluators.sameness import (
+    given_hash,
+    needed_fields,
+    needed_part,
+    unread_part,
+)
+from idkmesh_ledger.core.model.bodies import Candidate
 from idkmesh_ledger.core.model.manifests import SOURCE, Source
-from idkmesh_ledger.core.model.outcome import Outcome, content_hash
+from idkmesh_ledger.core.model.outcome import CONTENT_HASH_BYTES, NOT_GIVEN, Outcome, content_hash
 from idkmesh_ledger.core.model.slots import Slot
+from idkmesh_ledger.core.model.stored_files import file_content, stored_file
 from idkmesh_ledger.core.model.track import Track, track_with
 from idkmesh_ledger.core.rules.result_files import note_reading
 from idkmesh_ledger.ledger.format.findings import RefusedError
@@ -27,6 +35,36 @@ from idkmesh_ledger.readers.rows import (
 from idkmesh_ledger.store.errors import InputError
 
 
+def _hash_of(fields: Candidate) -> bytes:
+    return content_hash(Outcome("", "", 0, candidate=fields))
+
+
+class _TriesInFile:
+    """By number, the tries that a file has a row for, with the hash of its unread fields."""
+
+    def __init__(self) -> None:
+        self._first = Column(Pages(), "", CONTENT_HASH_BYTES)
+        self._further = set[tuple[int, bytes]]()  # a file may list one try twice
+        self._of_no_fields = _hash_of({})
+
+    def add(self, number: int, unread: Candidate) -> None:
+        hashed = _hash_of(unread) if unread else self._of_no_fields
+        if not self.has(number):
+            self._first.set(number, hashed)
+        elif hashed != self._first.get(number):
+            self._further.add((number, hashed))
+
+    def has(self, number: int) -> bool:
+        return any(self._first.get(number))
+
+    def agrees(self, number: int, unread: Candidate | None) -> bool:
+        """Whether a row for this try has these fields. Redacted ones, None, cannot disagree."""
+        if unread is None:
+            return True
+        hashed = _hash_of(unread) if unread else self._of_no_fields
+        return hashed == self._first.get(number) or (number, hashed) in self._further
+
+
 class ResultFiles:
     """Those of one track. `by_track` has the outcomes of every track, since a file may too."""
 
@@ -39,6 +77,7 @@ class ResultFiles:
         """`differs` hears the code, seq and detail of each finding."""
         self._track, self._cohort, self._chain = track, track.cohort, track.chain
         self._by_track, self._outcomes, self._differs = by_track, by_track[track.number], differs
+        self._needed, self._unread = needed_fields(track.cohort), UnreadFields(track.cohort)
         self.read = self.withheld = 0  # files
         self.compared = 0  # outcomes that are no error
 
@@ -49,7 +88,7 @@ class ResultFiles:
             source = SOURCE.read(self._chain, digest)
             if source["format"] == IN_MEMORY and "file" not in source:
                 continue
-            files = [source.get("file"), *source.get("companions", {}).values()]
+            files = [stored_file(source), *source.get("companions", {}).values()]
             if any(file is None or holdings.state(file) == REDACTED for file in files):
                 # A sealed cohort never stored its files, and its scores do not rest on them.
                 self.withheld += "file" in source or not self._cohort.definition.has_seal
@@ -69,7 +108,8 @@ class ResultFiles:
         only_known = "unknown_rows" in source
         options = Options(source["format"], only_known=only_known, **source.get("options", {}))
         frozen = frozen_view(track_with(self._cohort, options.arm), content)
-        return read_results(stream(source["file"]), source["name"], frozen, options, beside)
+        file = file_content(self._chain, source)
+        return read_results(file, source["name"], frozen, options, beside)
 
     def _compare(self, source: Source, results: Results, digest: str, first_seq: int) -> None:
         name = source["name"]
@@ -90,7 +130,7 @@ class ResultFiles:
         # Every row was recorded, from this file or from another that brought it first.
         may_be_left_out = source.get("left_out", 0)
         may_be_open = source.get("left_open", 0) if evaluator_of(self._cohort).may_decline else 0
-        in_file = Column(Pages(), "", 1)  # marks each try of each slot that the file has
+        in_file = _TriesInFile()
         undrawn = 0
         for row in results.rows:
             if self._cohort.is_undrawn(row.item):
@@ -99,8 +139,8 @@ class ResultFiles:
             track = track_with(self._cohort, row.arm)
             slot = track.slot_for(row)
             if attempts := self._tries_like(row, track, slot):
-                for attempt in attempts if track.number == self._track.number else ():
-                    in_file.set(self._try_number(slot, attempt), b"\1")
+                for attempt, unread in attempts if track.number == self._track.number else ():
+                    in_file.add(self._try_number(slot, attempt), unread)
             elif may_be_left_out and _was_final(track, slot, first_seq):
                 may_be_left_out -= 1
             elif may_be_open:
@@ -116,9 +156,13 @@ class ResultFiles:
         code = "wrong-score" if evaluator_of(self._cohort).is_reported else "source-mismatch"
         for observed in self._outcomes.of_source(digest):
             outcome = observed.outcome
-            if not in_file.get(self._try_number(self._track.slot_for(outcome), outcome.attempt))[0]:
-                where = f"item {outcome.item}, arm {outcome.arm}"
+            number = self._try_number(self._track.slot_for(outcome), outcome.attempt)
+            where = f"item {outcome.item}, arm {outcome.arm}"
+            if not in_file.has(number):
                 self._differs(code, observed.seq, f"{name} says something else for {where}")
+            elif not in_file.agrees(number, self._unread.of(observed.body)):
+                detail = f"{name} has other unread fields for {where}"
+                self._differs("source-mismatch", observed.seq, detail)
 
     def _note_if_replaced(self, track: Track, slot: Slot, place: str) -> None:
         """A row that got no score leaves its slot open, and so buys a try that nobody froze."""
@@ -143,16 +187,24 @@ class ResultFiles:
             detail = f"the settings recorded for {source['name']} are not those in the file"
             self._differs("source-mismatch", seq, detail)
 
-    def _tries_like(self, row: Outcome, track: Track, slot: Slot) -> list[int]:
-        """The numbers of the slot's tries that say what the row does."""
+    def _tries_like(self, row: Outcome, track: Track, slot: Slot) -> list[tuple[int, Candidate]]:
+        """The slot's tries that say what the row does, each with the fields that it leaves out."""
         stated = as_stated(row, evaluator_of(self._cohort))
+        like = [(attempt, NOT_GIVEN) for attempt in self._tries_stating(stated, track, slot)]
+        if self._needed and (unread := unread_part(row.candidate, self._needed)):
+            stated = stated._replace(candidate=needed_part(row.candidate, self._needed))
+            like += [(attempt, unread) for attempt in self._tries_stating(stated, track, slot)]
+        return like
+
+    def _tries_stating(self, stated: Outcome, track: Track, slot: Slot) -> list[int]:
+        """The numbers of the slot's tries that say just this."""
         content = content_hash(stated)
         like = [
             attempt
             for attempt, recorded in enumerate(track.slots.tries(slot), 1)
             if recorded.content_hash == content and stated.score in (None, recorded.score)
         ]
-        for observed in self._by_track[track.number].detached_in_slot_of(row):
+        for observed in self._by_track[track.number].detached_in_slot_of(stated):
             if self._is_detached_from(stated, observed.outcome):
                 like.append(observed.outcome.attempt)
         return like

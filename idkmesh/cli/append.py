@@ -282,7 +282,12 @@ def append_supersession(
 
 
 def append_redaction(
-    digest: Annotated[str, Argument(metavar="OBJECT", help="Its digest, as `show` lists it.")],
+    digest: Annotated[
+        str,
+        Argument(
+            metavar="OBJECT", help="Its digest, as `show` lists it, or your own copy of the file."
+        ),
+    ],
     reason: o.Reason,
     place: o.Place = None,
     key: o.Key = None,
@@ -290,6 +295,8 @@ def append_redaction(
     as_json: o.Json = False,
 ) -> None:
     """Delete an object that no rule reads, such as a log with a leaked token. Readers are told.
+
+    A result file and the unread fields of its rows go together.
 
     Example: idkmesh-ledger append redaction b3:5d41c2f0 --reason "held an API token"
     """

@@ -3,6 +3,7 @@
 import base64
 import json
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -10,6 +11,7 @@ from typer import Argument, Option
 from idkmesh_ledger.cli import options as o
 from idkmesh_ledger.cli.output import console, emit, say, suggest_here
 from idkmesh_ledger.cli.systems import is_terminal
+from idkmesh_ledger.ledger.format.compression import MAGIC, decompress_stream
 from idkmesh_ledger.ledger.format.encoding import decode_records
 from idkmesh_ledger.messages import count
 from idkmesh_ledger.store.errors import InputError
@@ -138,6 +140,10 @@ def show(
         say(f"row {number}: {json.dumps(own, ensure_ascii=False)}")
 
 
+def _unpacked(stored: bytes) -> Iterable[bytes]:
+    return decompress_stream([stored]) if stored.startswith(MAGIC) else [stored]
+
+
 def cat(
     name: Annotated[
         str, Argument(metavar="OBJECT|COHORT", help="A digest or its start, or a cohort.")
@@ -159,7 +165,7 @@ def cat(
         chunks = ledger.cat(name, path)
         if manifest:
             try:
-                values = list(decode_records(chunks))
+                values = list(decode_records(_unpacked(b"".join(chunks))))
             except ValueError:
                 raise InputError(f"{name} is no manifest; leave out --manifest") from None
             if not emit({"values": values}):

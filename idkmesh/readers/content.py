@@ -218,6 +218,10 @@ class Content:
         self.files = dict(cohort.definition.files)
         self._items, self._key = cohort.items.state.source, cohort.definition.key
         self.randomness = cohort.state.draw.randomness.hex() if cohort.state.draw else None
+        # A script gets just these of a candidate, so that no score rests on a field set aside.
+        self.script_fields = None
+        if cohort.version.sets_fields_aside:
+            self.script_fields = self.plan.get("fields") or None
         self._secret = secret
         if secret and cohort.is_sealed:
             opening = secret.open(cohort.definition.body["sealed"]["commitment"])

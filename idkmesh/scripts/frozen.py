@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from idkmesh_ledger.advice.variables import values_of
 from idkmesh_ledger.core.evaluators.command import BASELINE
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
+from idkmesh_ledger.core.evaluators.sameness import needed_part
 from idkmesh_ledger.core.model.bodies import Candidate, Plan
 from idkmesh_ledger.core.model.manifests import Example
 from idkmesh_ledger.messages import count, some
@@ -93,9 +94,14 @@ def _requests(content: Content, cases: Sequence[Case]) -> list[Request]:
     rows = {item.id: item.row or {} for item in content.items}
     id_field = content.inputs["id_field"]
     drawn = {"randomness": content.randomness} if content.randomness else {}
+
+    def given(candidate: Candidate) -> Candidate:
+        fields = content.script_fields
+        return candidate if fields is None else needed_part(candidate, fields)
+
     return [
-        {"item": {**rows[case.item], id_field: case.item}, "candidate": case.candidate}
-        | ({} if case.baseline is None else {BASELINE: case.baseline})
+        {"item": {**rows[case.item], id_field: case.item}, "candidate": given(case.candidate)}
+        | ({} if case.baseline is None else {BASELINE: given(case.baseline)})
         | ({} if case.is_example else drawn)
         for case in cases
     ]

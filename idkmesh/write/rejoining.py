@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from idkmesh_ledger.audit.browsing import checked, stored_entries
+from idkmesh_ledger.audit.browsing import StoredImport, checked, stored_entries, stored_imports
 from idkmesh_ledger.audit.verification import Request, fork_point, opened, sound_audit
 from idkmesh_ledger.core.model.bodies import ForkBody, RedactionBody
 from idkmesh_ledger.core.model.branches import forks
@@ -27,6 +27,7 @@ from idkmesh_ledger.store.lfs import PointerError
 from idkmesh_ledger.store.objects import object_name
 from idkmesh_ledger.user.places import StrPath, find_place
 from idkmesh_ledger.write import git
+from idkmesh_ledger.write.close.redacting import owed_redactions
 from idkmesh_ledger.write.copying import catch_up, spooled
 from idkmesh_ledger.write.receipts import ForkReceipt
 from idkmesh_ledger.write.session import Session, naming
@@ -58,7 +59,7 @@ class _Other:
             raise UnavailableError("the ledger was appended to meanwhile; run this again")
         return ForkReceipt(kept=kept)
 
-    def plan(self, ours: Chain) -> Build:
+    def plan(self, our_store: Store, ours: Chain) -> Build:
         """A function that adds the other copy's branch to a batch.
 
         All that it needs is fetched now, since that must not happen while other writers wait.
@@ -73,6 +74,9 @@ class _Other:
         redacted = {held.digest for held in new if held.state == REDACTED}
         present = [held.digest for held in new if held.digest not in redacted]
         blobs = [spooled(self.store, digest, self._scratch) for digest in present]
+        imports: list[StoredImport] = []
+        if redactions(ours).read() or redactions(theirs).read():
+            imports = stored_imports(our_store, ours) + stored_imports(self.store, theirs)
 
         def build(batch: Batch) -> ForkReceipt:
             chain = batch.chain
@@ -91,6 +95,8 @@ class _Other:
                 digest = redaction["object"]
                 if digest in redacted and chain.holdings.state(digest) == ATTACHED:
                     batch.add("redaction", RedactionBody(object=digest, reason=redaction["reason"]))
+            for owed in owed_redactions(chain, imports):
+                batch.add("redaction", owed)
             fork = forks(chain).read()[-1]
             conflicts = list(fork["conflicts"])
             return naming(ForkReceipt(fork_at=split, kept=fork["kept"], conflicts=conflicts), entry)
@@ -129,7 +135,7 @@ def _resolve_git_conflict(session: Session, scratch: str) -> ForkReceipt:
         files = writable(session.log.store)
         # Tried on a view first, so that a refusal changes no file.
         view = Log(OurSide(files, head, store), KINDS, Index(None, ""), session.warn)
-        build = view.read(theirs.plan)
+        build = view.read(partial(theirs.plan, view.store))
         rehearsed = view.commit(
             signer, lambda batch: session.sum_up(batch, build(batch)), dry_run=True
         )
@@ -147,7 +153,7 @@ def _resolve_git_conflict(session: Session, scratch: str) -> ForkReceipt:
 def _keep_entries(session: Session, signer: Signer, theirs: _Other) -> ForkReceipt:
     """Copy the other's entries if they only continue ours. Otherwise keep them as a `fork`."""
     log = session.log
-    build = session.read(theirs.plan)
+    build = session.read(partial(theirs.plan, log.store))
     if not session.dry_run and session.read(theirs.fork_at) is None:
         catch_up(theirs.store, theirs.audit, writable(log.store), session.console)
     receipt = log.commit(signer, lambda batch: session.sum_up(batch, build(batch)), session.dry_run)

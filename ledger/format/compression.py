@@ -1,15 +1,19 @@
 """Compressed objects: zstd frames (RFC 8878) of one strict form, which `zstd -d` reads too.
 
 A frame is a single segment that states its size, at most 1 MiB, and ends in a checksum. So it needs
-no window beyond itself, and it is refused as soon as it unpacks to more than it states.
+no window beyond itself, and it is refused as soon as it unpacks to more than it states. It
+shrinks its content at most 16 times, so that a small ledger cannot ask for much work.
 """
 
 from collections.abc import Iterable, Iterator
+from math import ceil
 
 FRAME_BYTES = 2**20  # what each frame of an object unpacks to; the last may have less
+MAX_RATIO = 16  # of what a frame unpacks to, over what it takes
 _MAX_STORED_BYTES = 2 * FRAME_BYTES  # of one frame
-_MAGIC = b"\x28\xb5\x2f\xfd"
+MAGIC = b"\x28\xb5\x2f\xfd"
 _FLAGS = 0x24  # a single segment, a checksum, and no dictionary
+_EMPTY_BLOCK = bytes(3)
 _LEVEL = 3
 
 
@@ -17,7 +21,22 @@ def compress(content: bytes) -> bytes:
     """One frame, for at most FRAME_BYTES."""
     import zstandard
 
-    return zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress(content)
+    frame = zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress(content)
+    shortfall = len(content) / MAX_RATIO - len(frame)
+    padding = _EMPTY_BLOCK * ceil(shortfall / len(_EMPTY_BLOCK))
+    _, header_size = _header(frame)
+    return frame[:header_size] + padding + frame[header_size:]
+
+
+def compress_stream(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The frames of an object, for content of any length."""
+    pending = bytearray()
+    for piece in pieces:
+        pending += piece
+        while len(pending) > FRAME_BYTES:
+            yield compress(bytes(pending[:FRAME_BYTES]))
+            del pending[:FRAME_BYTES]
+    yield compress(bytes(pending))
 
 
 def decompress(stored: bytes) -> bytes:
@@ -75,12 +94,15 @@ def _first_frame(stored: bytes) -> tuple[bytes, int]:
         raise ValueError("a zstd frame is damaged") from None
     if not decoder.eof or len(content) != size:
         raise ValueError("a zstd frame is damaged")
-    return content, header_size + len(body) - len(decoder.unused_data)
+    frame_size = header_size + len(body) - len(decoder.unused_data)
+    if size > MAX_RATIO * frame_size:
+        raise ValueError(f"a zstd frame unpacks to over {MAX_RATIO} times its size")
+    return content, frame_size
 
 
 def _header(stored: bytes) -> tuple[int, int]:
     """The size that the first frame states for its content, and the size of its header."""
-    if len(stored) < 5 or not stored.startswith(_MAGIC):
+    if len(stored) < 5 or not stored.startswith(MAGIC):
         raise ValueError("a zstd frame is missing")
     width_code, flags = divmod(stored[4], 64)
     if flags != _FLAGS:

@@ -12,6 +12,9 @@ from idkmesh_ledger.ledger.verify.roster import ADMIN, ROLES, public_key
 
 # A rule that changes goes behind a test of the version, so older entries keep their meaning.
 NEWEST_RULES = 3
+# From these rules a redaction may name what was never stored, such as a file that was stored only
+# compressed. That keeps it out for good.
+_ANY_DIGEST_FROM = 3
 
 
 class Redaction(TypedDict):
@@ -59,7 +62,8 @@ def _upgrade(chain: Chain, entry: Entry) -> None:
 def _redaction(chain: Chain, entry: Entry) -> None:
     digest = entry.body["object"]
     state = chain.holdings.state(digest)
-    if state != ATTACHED:
+    may_be_unnamed = chain.rules >= _ANY_DIGEST_FROM
+    if state != ATTACHED and (state or not may_be_unnamed):
         cause = {
             NEEDED: "is frozen or read by a rule, so no claim can be checked without it",
             REDACTED: "is already redacted",

@@ -8,10 +8,11 @@ import pytest
 from idkmesh_ledger.ledger.format.compression import (
     FRAME_BYTES,
     compress,
+    compress_stream,
     decompress,
     decompress_stream,
 )
-from support.frames import DAMAGED, block, packed, raw_frame
+from support.frames import DAMAGED, block, packed, raw_frame, shrunk
 
 NOISE = random.Random(1).randbytes(FRAME_BYTES)
 
@@ -65,3 +66,20 @@ def test_a_long_object_is_full_frames_and_a_last_one(tail):
     for damaged in (stored[:-1], stored + b"\0", compress(b"short") + stored, b""):
         with pytest.raises(ValueError, match="zstd frame"):
             streamed(damaged)
+
+
+@pytest.mark.parametrize("size", [0, FRAME_BYTES - 1, FRAME_BYTES, 2 * FRAME_BYTES + 1])
+def test_a_stream_of_any_length_is_written_in_that_form(size):
+    content = (NOISE * 3)[:size]
+    pieces = (content[at : at + 300_000] for at in range(0, size, 300_000))
+    assert streamed(b"".join(compress_stream(pieces))) == content
+
+
+def test_a_frame_shrinks_its_content_at_most_sixteen_times():
+    stored = shrunk(bytes(16_000), 1000)
+    size = 16 * len(stored)
+    assert len(shrunk(bytes(size + 1), 1000)) == len(shrunk(bytes(size), 1000)) == len(stored)
+    assert decompress(shrunk(bytes(size), 1000)) == bytes(size)
+    with pytest.raises(ValueError, match="over 16 times"):
+        decompress(shrunk(bytes(size + 1), 1000))
+    assert 1000 <= len(compress(bytes(16_000))) < 1003

@@ -116,11 +116,11 @@ def test_answers_that_python_calls_equal_stay_apart(lab, packed):
     assert [body["score"] for body in listed(lab)] == [1, 0, 1, 0, 0, 0, 0, 0]
 
 
-@pytest.mark.parametrize("long", ["item", "why"])
+@pytest.mark.parametrize("long", ["item", "answer"])
 def test_a_chunk_ends_before_its_bytes_or_its_rows_payloads_pass_the_limit(lab, long):
-    fill = {"item": "", "why": "", long: "x" * 8000}
+    fill = {"item": "", "answer": "", long: "x" * 8000}
     given = [
-        {"item": item + fill["item"], "arm": "A", "answer": "yes", "why": f"{n % 3}{fill['why']}"}
+        {"item": item + fill["item"], "arm": "A", "answer": f"{n % 3}{fill['answer']}"}
         for n, item in enumerate(ANSWERS)
     ]
     lab.freeze(answers={row["item"]: "yes" for row in given}, packed=True)
@@ -128,6 +128,6 @@ def test_a_chunk_ends_before_its_bytes_or_its_rows_payloads_pass_the_limit(lab, 
         ledger.record("quiz", given, as_is=True)
     chunks = [unpacked(file.read_bytes()) for file in chunk_files(lab)]
     assert len(chunks) == 3 and max(map(len, chunks)) <= MAX_CHUNK_BYTES
-    kept = [(row[0], row[-1]["candidate"]["why"]) for data in chunks for row in rows_in(data)]
-    assert kept == [(row["item"], row["why"]) for row in given]
+    kept = [(row[0], row[-1]["candidate"]["answer"]) for data in chunks for row in rows_in(data)]
+    assert kept == [(row["item"], row["answer"]) for row in given]
     assert lab.findings() == []

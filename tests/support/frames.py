@@ -29,6 +29,13 @@ def bomb(stated):
     return raw_frame(b"", stated, end=zeros * 2**13 + block(b"", last=True) + bytes(4))
 
 
+def shrunk(content, size):
+    """A frame that empty blocks fill up to `size` bytes, or as near to that as they get."""
+    frame = packed(content)
+    header = zstandard.frame_header_size(frame)
+    return frame[:header] + block(b"") * ((size - len(frame)) // 3) + frame[header:]
+
+
 # By name: what is wrong, and how to store some content in that way.
 DAMAGED = {
     "plain": ("is not compressed", lambda content: content),

@@ -57,7 +57,7 @@ def test_gsm8k_as_parquet_loads_in_pandas_with_the_published_scores(lab):
     ]
 
 
-def test_gsm8k_under_a_seal_gives_a_submissions_scores_and_a_detached_transcript(lab):
+def test_gsm8k_under_a_seal_gives_a_submissions_scores_and_a_long_transcript(lab):
     text = corpus("gsm8k/example_model_solutions.jsonl").read_text(encoding="utf-8")
     published = {str(at): json.loads(line) for at, line in enumerate(text.splitlines())}
     key = {item: line["ground_truth"] for item, line in published.items()}
@@ -76,7 +76,7 @@ def test_gsm8k_under_a_seal_gives_a_submissions_scores_and_a_detached_transcript
     transcript = [reply["solution"] for reply in model.values()]
     lab.ok("append", "arm", "quiz", "agent")
     lab.record([{"item": "0", "arm": "agent", "answer": "18", "transcript": transcript}])
-    assert "detached" in lab.ok("log", "--last", 1)["entries"][0]["body"]
+    assert "unread" in lab.ok("log", "--last", 1)["entries"][0]["body"]
     frame = pandas.DataFrame(idkmesh_ledger.outcomes("quiz", lab.place)).set_index(["arm", "item"])
     assert frame.score["guest"].to_dict() == {i: model[i]["is_correct"] for i in model}
     assert frame["field.transcript"]["agent", "0"] == transcript

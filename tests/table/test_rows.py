@@ -151,7 +151,8 @@ def test_a_long_answer_and_a_detached_transcript_are_whole_until_redacted(lab, p
     lab.freeze(answers=NUMBERS, plan=LAST_NUMBER, arms=["A"], criterion={}, packed=packed)
     answer = "Let me think.\n" * 9000 + "It is 4"
     transcript = [{"role": "assistant", "content": f"step {n} \u2713"} for n in range(5000)]
-    lab.record([{"item": "q1", "answer": answer, "transcript": transcript}])
+    file = lab.write("r.jsonl", [{"item": "q1", "answer": answer, "transcript": transcript}])
+    lab.ok("append", "outcome", "quiz", file, "--detach")
     (entry,) = lab.ok("log", "--kind", "outcome")["entries"]
     assert len(entry["body"]["candidate"]["answer"]) < len(answer)
 

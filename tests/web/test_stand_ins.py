@@ -1,5 +1,6 @@
 """Each library that the page replaces, beside the real one: the same code runs in both."""
 
+import base64
 import copy
 import json
 import random
@@ -15,7 +16,9 @@ from nacl.bindings import crypto_box_seal, crypto_scalarmult_base
 
 from idkmesh_ledger.ledger.anchors.algorithms import CURVES, HASHES
 from idkmesh_ledger.ledger.anchors.primitives import _CURVES
+from idkmesh_ledger.ledger.format.compression import compress
 from support.corpus import corpus
+from support.frames import DAMAGED
 from support.token_cases import ACCEPTED, CASES
 from support.vectors import FOLDER, VECTORS
 
@@ -205,3 +208,32 @@ def answer(boxes):
     return [None if message is None else message.decode() for message in opened]
 """
     assert in_both(page, source, [box.hex() for box in boxes]) == ["answers", *[None] * 8]
+
+
+def test_the_same_zstd_frames_are_taken_and_give_the_same_bytes(page):
+    chance = random.Random(3)
+    words = [chance.randbytes(3).hex() for _ in range(300)]
+    frames = []
+    for count in (10, 7000, 30_000):  # either side of the buffers that the two libraries use
+        content = " ".join(chance.choices(words, k=count)).encode()
+        sound = compress(content)
+        frames += [sound, *(store(content) for _, store in DAMAGED.values())]
+        for _ in range(10 if count > 7000 else 100):
+            flipped = bytearray(sound)
+            reach = min(len(sound), chance.choice([40, 400, len(sound)]))  # its tables come first
+            flipped[chance.randrange(reach)] ^= 1 << chance.randrange(8)
+            frames.append(bytes(flipped))
+    source = """
+from base64 import b64decode
+from zlib import crc32
+from idkmesh_ledger.ledger.format.compression import decompress
+def read(frame):
+    try:
+        return crc32(decompress(b64decode(frame)))
+    except ValueError as error:
+        return str(error)
+def answer(frames):
+    return list(map(read, frames))
+"""
+    answers = in_both(page, source, [base64.b64encode(frame).decode() for frame in frames])
+    assert isinstance(answers[0], int) and "a zstd frame is damaged" in answers

@@ -5,6 +5,7 @@ From the bottom up:
     row, columns     a typed row, and the flat columns that files and the API give it
     records          values that wait on disk, and are read back one at a time
     collecting       keeps the outcomes that an audit sees go by
+    unread           finds the fields that an outcome keeps in another object
     candidates       an outcome's whole answer, and its other fields
     contents         the items, and the outcome in each slot, read from the ledger once
     table            the rows

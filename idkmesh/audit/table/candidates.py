@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from idkmesh_ledger.audit.table.collecting import Collected
+from idkmesh_ledger.audit.table.unread import UnreadFields
+from idkmesh_ledger.audit.unread_fields import joined
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.evaluators.sameness import scored_fields
 from idkmesh_ledger.core.model.bodies import Candidate, OutcomeBody
@@ -26,6 +28,7 @@ class Candidates:
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
         self._evaluator = evaluator_of(cohort)
+        self._unread = UnreadFields(cohort)
         named = scored_fields(cohort)
         self._answer_field = named[0] if len(named) == 1 else _USUAL_FIELD
 
@@ -33,6 +36,11 @@ class Candidates:
         """Whether the outcome's candidate was in an object that has been withheld since."""
         holdings = self._cohort.chain.holdings
         return "detached" in body and holdings.state(body["detached"]) == REDACTED
+
+    def lacks_fields(self, body: OutcomeBody) -> bool:
+        """Whether the object with the outcome's unread fields has been withheld."""
+        holdings = self._cohort.chain.holdings
+        return "unread" in body and holdings.state(body["unread"]) == REDACTED
 
     def fetch(self, body: OutcomeBody) -> Candidate | None:
         """The outcome's candidate, if other objects hold it and are not redacted."""
@@ -43,9 +51,12 @@ class Candidates:
                 patch = chain.holdings.read(body["patch"])
                 attempt[self._answer_field] = patch.decode(errors="backslashreplace")
             return attempt
-        if "detached" in body and not self.is_redacted(body):
-            return CANDIDATE.read(chain, body["detached"])
-        return None
+        if self.is_redacted(body):
+            return None
+        detached = CANDIDATE.read(chain, body["detached"]) if "detached" in body else None
+        if unread := self._unread.of(body):
+            return joined(body.get("candidate", {}) if detached is None else detached, unread)
+        return detached
 
     def produced(self, outcome: Collected) -> Produced:
         """The answer and the other fields of an outcome whose candidate was fetched if need be."""

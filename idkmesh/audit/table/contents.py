@@ -34,6 +34,7 @@ class Contents:
         self.candidates = Candidates(cohort)
         self.survey = ColumnSurvey()
         self.redacted = 0  # how many slots have a candidate that was redacted
+        self.without_fields = 0  # how many others had their unread fields redacted
         # By track and slot, the number of the outcome that was collected. Most may be empty.
         pages = Pages()
         self._numbers = {
@@ -91,6 +92,8 @@ class Contents:
         self._fill(track, slot, number)
         if self.candidates.is_redacted(body):
             self.redacted += 1
+        elif self.candidates.lacks_fields(body):
+            self.without_fields += 1
 
         answer, fields = self.candidates.produced(outcome)
         self.survey.note("answer", answer)

@@ -89,6 +89,12 @@ def select(
     if table.redacted:
         candidates = count(table.redacted, "redacted candidate")
         console.warn(f"{cohort.id} has {candidates}; the answer and fields of each are left empty")
+    if table.without_fields:
+        outcomes = count(table.without_fields, "outcome")
+        console.warn(
+            f"{cohort.id} has {outcomes} whose unread fields were redacted; those are left empty, "
+            "and of a long answer only the end that was scored is left"
+        )
     return Selection(table, positions, chosen_arms)
 
 

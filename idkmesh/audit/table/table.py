@@ -44,6 +44,11 @@ class OutcomeTable:
         """How many rows lack their answer and fields because the candidate was redacted."""
         return self._contents.redacted
 
+    @property
+    def without_fields(self) -> int:
+        """How many other rows lack any unread fields, because their object was redacted."""
+        return self._contents.without_fields
+
     def item(self, position: int) -> TableItem:
         """The item at this position."""
         return self._contents.items.get(position)

@@ -1,11 +1,13 @@
 """When two outcomes count as the same: in all that they say, or only in their answers."""
 
+from collections.abc import Collection
+
 from blake3 import blake3
 
 from idkmesh_ledger.core.evaluators.base import Evaluator
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.model.answers import answer_text
-from idkmesh_ledger.core.model.bodies import Plan
+from idkmesh_ledger.core.model.bodies import Candidate, Plan
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.outcome import NOT_GIVEN, Outcome, content_hash
 from idkmesh_ledger.core.model.slots import ANSWER_HASH_BYTES, Try
@@ -90,3 +92,22 @@ def _is_empty(value: object) -> bool:
 def scored_fields(cohort: Cohort) -> list[str]:
     """All the fields of a candidate that are needed to score it."""
     return evaluator_of(cohort).read_fields(cohort.plan) or list(cohort.plan.get("fields", ()))
+
+
+def needed_fields(cohort: Cohort) -> list[str] | None:
+    """The fields of a candidate that anything reads. None if all must stay in its outcome."""
+    if not cohort.version.sets_fields_aside or cohort.is_mesh or cohort.definition.analysis:
+        return None
+    if evaluator_of(cohort).is_reported:
+        return ["answer"]  # no score rests on it, but `answer_hash` does
+    return scored_fields(cohort) or None
+
+
+def needed_part(candidate: Candidate, needed: Collection[str]) -> Candidate:
+    """The candidate with only these fields."""
+    return {name: candidate[name] for name in needed if name in candidate}
+
+
+def unread_part(candidate: Candidate, needed: Collection[str]) -> Candidate:
+    """The candidate without these fields."""
+    return {name: value for name, value in candidate.items() if name not in needed}

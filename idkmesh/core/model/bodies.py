@@ -322,6 +322,7 @@ class Delivery(OfFrozenCohort, total=False):
 
     run: str
     source: str
+    unread: str  # the object with those fields of their candidates that nothing reads
 
 
 class Payload(TypedDict, total=False):

@@ -27,7 +27,8 @@ class Source(TypedDict):
 
     name: str
     format: str
-    file: NotRequired[str]
+    file: NotRequired[str]  # the digest of the user's own bytes
+    compressed: NotRequired[str]  # the object that is stored in its place
     companions: NotRequired[Files]
     options: NotRequired[SourceOptions]
     started: NotRequired[int]  # the latest moment at which the results can have been begun

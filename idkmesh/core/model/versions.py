@@ -21,6 +21,7 @@ class Version:
     has_gates: bool = False  # an arm's entry may name its commit and its baseline
     has_draws: bool = False
     has_compression: bool = False  # of a pack's chunks and of a large result file
+    sets_fields_aside: bool = False  # those that nothing reads. A script gets only its `fields`
     may_freeze_no_arm: bool = False
     corrects_revealed_keys: bool = False  # an amendment may have another key after the reveal
 
@@ -85,6 +86,7 @@ RULES_3 = replace(
     newest_criterion=3,
     has_draws=True,
     has_compression=True,
+    sets_fields_aside=True,
     notes_columns=True,
     counts_unknown_rows=True,
     finds_final_answers=True,

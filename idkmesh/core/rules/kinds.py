@@ -78,7 +78,7 @@ KINDS = {
         outcome.rule,
         on_branch=outcome.on_branch,
         needs=("source", "patch", "manifest", "result", "logs"),
-        attaches=("detached",),
+        attaches=("detached", "unread"),
         run_by=outcome.DELIVERY_FIELDS,
     ),
     "pack": _of_cohort(
@@ -86,6 +86,7 @@ KINDS = {
         pack.rule,
         on_branch=pack.on_branch,
         needs=("source", "chunks"),
+        attaches=("unread",),
         since=2,
         rows=pack.as_entries,
         row_count="count",

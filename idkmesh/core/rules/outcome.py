@@ -87,8 +87,9 @@ def open_intake(track: Track, entry: Signed[Delivery]) -> Intake:
         note_source(track, source, entry.seq, is_from_run="run" in body)
         intake.source = source
         if source.get("options", {}).get("columns"):
-            had_other_columns = False  # until a row shows one
-            track.mapped_sources.edit().setdefault(body["source"], had_other_columns)
+            had_other_columns = track.mapped_sources.edit()  # by source. A row may yet show one
+            had_other_columns.setdefault(body["source"], False)
+            had_other_columns[body["source"]] |= "unread" in body
             intake.mapped_source = body["source"]
     return intake
 

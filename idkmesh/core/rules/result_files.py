@@ -2,6 +2,7 @@
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.model.manifests import Source
+from idkmesh_ledger.core.model.stored_files import stored_file
 from idkmesh_ledger.core.model.track import Track
 from idkmesh_ledger.ledger.format.times import iso_time, moment
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED
@@ -12,7 +13,7 @@ CLOCK_SKEW = 300_000_000  # microseconds allowed between one machine's clock and
 
 def note_source(track: Track, source: Source, seq: int, is_from_run: bool) -> None:
     """Hold the stored files, and note their flags, cautions, settings and date."""
-    for file in filter(None, [source.get("file"), *source.get("companions", {}).values()]):
+    for file in filter(None, [stored_file(source), *source.get("companions", {}).values()]):
         track.chain.holdings.hold(file, ATTACHED, seq)
         if evaluator_of(track.cohort).is_reported:
             track.note_evidence(file)

@@ -1,10 +1,9 @@
-"""Short verbs: burns, supersessions, disclosures, redactions and upgrades."""
+"""Short verbs: burns, supersessions, disclosures and upgrades."""
 
 from idkmesh_ledger import schemas
 from idkmesh_ledger.core.model.bodies import (
     BurnBody,
     DisclosureBody,
-    RedactionBody,
     SupersessionBody,
     UpgradeBody,
 )
@@ -13,11 +12,8 @@ from idkmesh_ledger.core.model.track import Disclosure, frozen_track
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
 from idkmesh_ledger.ledger.verify.chain import Chain
-from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.ledger.write.batch import Batch
-from idkmesh_ledger.ledger.write.log import writable
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.store.objects import object_name
 from idkmesh_ledger.write.receipts import Receipt
 from idkmesh_ledger.write.session import Session, naming, required_text
 
@@ -95,24 +91,6 @@ def disclose(session: Session, cohort_id: str, text: str, items: list[str], void
         return receipt
 
     return session.commit(build)
-
-
-def redact(session: Session, digest: str, reason: str) -> Receipt:
-    """Record why an object is removed, then delete it from the store."""
-    name = object_name(digest)
-    body = RedactionBody(object=digest, reason=required_text(reason, "the reason"))
-
-    def build(batch: Batch) -> Receipt:
-        if batch.chain.holdings.state(digest) == REDACTED:
-            return Receipt()
-        return naming(Receipt(), batch.add("redaction", body))
-
-    receipt = session.commit(build)
-    # The entry first: the other order could leave an object missing without a reason.
-    if not session.dry_run:
-        writable(session.log.store).delete(name)
-    session.warn("copies and git history that hold the object keep it; revoke whatever leaked")
-    return receipt
 
 
 def upgrade(session: Session) -> Receipt:

@@ -3,22 +3,30 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from idkmesh_ledger.core.evaluators.sameness import is_same, scored_fields
+from idkmesh_ledger.core.evaluators.sameness import (
+    is_same,
+    needed_fields,
+    needed_part,
+    scored_fields,
+)
 from idkmesh_ledger.core.model.bodies import Delivery
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.manifests import Source
 from idkmesh_ledger.core.model.outcome import Outcome
 from idkmesh_ledger.core.model.track import track_with
 from idkmesh_ledger.ledger.format.encoding import pack
+from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.ledger.verify.replay import PROGRESS_STEP
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.readers.rows import IN_MEMORY, as_stated
+from idkmesh_ledger.readers.spool import column_of
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.imported import Imported
 from idkmesh_ledger.write.record.packing import add_entries, add_pack
 from idkmesh_ledger.write.record.sifting import NumberedOutcome, Sieve
 from idkmesh_ledger.write.record.sources import located
+from idkmesh_ledger.write.record.unread import set_aside
 from idkmesh_ledger.write.session import Session
 
 MAX_INLINE_CANDIDATE = 16_384
@@ -31,6 +39,8 @@ class Keeping:
         self._evaluator, self._detach = evaluator_of(cohort), detach
         self._read_fields = self._evaluator.read_fields(cohort.plan)
         self._sealed_fields = scored_fields(cohort) if cohort.is_sealed else None
+        # If this is a list, all other fields are set aside in an object that can be redacted.
+        self.needed = None if detach or cohort.is_sealed else needed_fields(cohort)
 
     def kept(self, row: Outcome) -> Outcome:
         """The row as an outcome. Under a seal, its other fields and its error's text may tell."""
@@ -40,8 +50,10 @@ class Keeping:
         return only_scored(outcome, self._sealed_fields)
 
     def prepared(self, batch: Batch, row: Outcome) -> Outcome:
-        """The same, with a long candidate, or any if the user asked, in an object of its own."""
+        """The same, less its unread fields. A long candidate, or any if asked, is detached."""
         outcome = self.kept(row)
+        if self.needed is not None and outcome.candidate.keys() - self.needed:
+            outcome = outcome._replace(candidate=needed_part(outcome.candidate, self.needed))
         candidate = outcome.candidate
         try:
             size = len(pack(candidate))
@@ -49,13 +61,19 @@ class Keeping:
             raise InputError(f"this cannot be recorded: {error}") from None
         if not candidate or not (self._detach or size > MAX_INLINE_CANDIDATE):
             return outcome
-        read_by_rules = {name: candidate[name] for name in self._read_fields if name in candidate}
+        read_by_rules = needed_part(candidate, self._read_fields)
         return outcome._replace(candidate=read_by_rules, detached=batch.put_manifest(candidate))
+
+    def has_unread_fields(self, rows: Iterable[Outcome]) -> bool:
+        """Whether any of these rows has a field to set aside."""
+        if self.needed is None:
+            return False
+        return not all(map(set(self.needed).issuperset, column_of(rows, "candidate")))
 
 
 def only_scored(outcome: Outcome, fields: list[str]) -> Outcome:
     """The outcome with only these fields of its candidate, and without the text of its error."""
-    candidate = {name: outcome.candidate[name] for name in fields if name in outcome.candidate}
+    candidate = needed_part(outcome.candidate, fields)
     return outcome._replace(candidate=candidate, error=None if outcome.error is None else "error")
 
 
@@ -106,17 +124,37 @@ class Committer:
         delivery = self._delivery_of(imported, len(left_out))
         is_packed = "packed" in cohort.definition.body and len(imported.outcomes) > 1
         skipped = left_out | imported.left_open
+        has_unread_fields = self._keeping.has_unread_fields(imported.outcomes)
         for track in dict.fromkeys(track_with(cohort, arm) for arm in arms):
             sieve = Sieve(track, imported, arms, skipped, self._prepare, delivery.get("run"))
+            outcomes: Iterable[NumberedOutcome]
             outcomes = self._with_progress(sieve.new_outcomes(), len(imported.outcomes))
+            stated = delivery
             with batch.chain.allowance.waived():  # results are recorded, whatever they cost
+                if has_unread_fields:
+                    outcomes, stated = self._set_aside(outcomes, imported, delivery)
                 if is_packed:
-                    add_pack(batch, track, delivery, outcomes, imported, self._leaks)
+                    add_pack(batch, track, stated, outcomes, imported, self._leaks)
                 else:
-                    add_entries(batch, delivery, outcomes, imported.place_of)
+                    add_entries(batch, stated, outcomes, imported.place_of)
+            redactable = imported.file or stated.get("unread")
+            if sieve.recorded and redactable and redactable not in receipt.redactable:
+                receipt.redactable.append(redactable)
             receipt.recorded += sieve.recorded
             receipt.errors += sieve.errors
             receipt.repeated += sieve.repeated
+
+    def _set_aside(
+        self, outcomes: Iterable[NumberedOutcome], imported: Imported, delivery: Delivery
+    ) -> tuple[Iterable[NumberedOutcome], Delivery]:
+        """The same outcomes, and the delivery with the object of their unread fields."""
+        batch = self._batch
+        outcomes, unread = set_aside(outcomes, imported, self._keeping.needed or [], batch.closing)
+        if unread is None:
+            return outcomes, delivery
+        if imported.file and batch.chain.holdings.state(imported.file) == REDACTED:
+            return outcomes, {**delivery, "unread": imported.file}  # they must not come back
+        return outcomes, {**delivery, "unread": batch.put(unread)}
 
     def _prepare(self, row: Outcome) -> Outcome:
         return self._keeping.prepared(self._batch, row)
@@ -156,6 +194,9 @@ class Committer:
             manifest = {**manifest, "left_open": len(imported.left_open)}
         if manifest is None:
             return self._delivery
+        # A file that the ledger holds, or has redacted, is named as it was.
+        if imported.compressed and not self._batch.chain.holdings.state(manifest["file"]):
+            manifest = {**manifest, "compressed": self._batch.put(imported.compressed)}
         for file in imported.files.values():
             self._batch.put(file)
         return {**self._delivery, "source": self._batch.put_manifest(manifest)}

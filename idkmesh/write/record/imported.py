@@ -23,12 +23,18 @@ class Imported:
     cautions: list[str]
     manifest: Source | None = None
     files: dict[str, Blob] = field(default_factory=dict)  # to store, by path
+    compressed: Blob | None = None  # to store in place of the result file
     script_answers: dict[int, "Answer"] = field(default_factory=dict)  # by row number
     left_open: set[int] = field(default_factory=set)  # the numbers of rows that got no score
     undrawn: int = 0  # how many further rows were for items that were not drawn
 
     def __post_init__(self) -> None:
         self.arms = list(dict.fromkeys(column_of(self.outcomes, "arm")))
+
+    @property
+    def file(self) -> str | None:
+        """The digest of the result file, if one is stored."""
+        return self.manifest.get("file") if self.manifest else None
 
     def place_of(self, row_number: int) -> str:
         """Where the user's file has a row, for a message."""

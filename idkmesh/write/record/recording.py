@@ -1,7 +1,7 @@
 """An import of outcomes: read, check, score, and then commit all or nothing."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -37,11 +37,14 @@ from idkmesh_ledger.user.arguments import Rows
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.checking import ImportCheck
 from idkmesh_ledger.write.record.committing import Committer, Keeping
+from idkmesh_ledger.write.record.compressing import MIN_COMPRESSED_BYTES, FileCompression
 from idkmesh_ledger.write.record.imported import Imported
 from idkmesh_ledger.write.record.reading import read_file, without_companions
 from idkmesh_ledger.write.record.sources import ResultFile, dated, early_warning
 from idkmesh_ledger.write.record.undrawn import drawn_rows
 from idkmesh_ledger.write.session import Session
+
+_MAX_REMEDIES = 3  # the receipt has them all
 
 
 class Recorder:
@@ -52,6 +55,7 @@ class Recorder:
     ) -> None:
         self._session, self._id, self._run = session, cohort_id, run
         self._imports: list[Imported] = []
+        self._may_leak = False
         session.log.recall(
             lambda chain: self._read_terms(get_cohort(chain, cohort_id), detach, arm)
         )
@@ -107,11 +111,20 @@ class Recorder:
             imported.manifest = manifest
         self._imports.append(imported)
 
-    def add_files(self, files: Sequence[ResultFile], options: Options) -> None:
-        """Read result files. One that is another's companion is read with that one."""
+    def add_files(self, files: Sequence[ResultFile], options: Options, closing: ExitStack) -> None:
+        """Read result files, each with its companions. `closing` must outlast the commit."""
+        may_compress = self._frozen.version.has_compression and not self._is_sealed
         for file in without_companions(files, self._frozen.rules):
+            compression = None
+            if may_compress and file.blob.size > MIN_COMPRESSED_BYTES:
+                compression = FileCompression(file.blob)
+                closing.callback(compression.close)
             with self._search_beside(file):
-                self._add_file(file, options)
+                imported = self._read_file(file, options)
+            if compression and (blob := compression.result()):
+                imported.compressed = blob
+                self._session.leaks.pass_over(blob.digest)
+            self._imports.append(imported)
 
     def _search_beside(self, file: ResultFile) -> AbstractContextManager[None]:
         if self._is_sealed:  # it will not be stored
@@ -119,7 +132,7 @@ class Recorder:
         variables = self._content.plan.get("env", ())
         return self._session.leaks.searching(file.blob, str(file.path), variables)
 
-    def _add_file(self, file: ResultFile, options: Options) -> None:
+    def _read_file(self, file: ResultFile, options: Options) -> Imported:
         name = file.path.name
         results, options, companions = read_file(file, self._frozen, options, self._check)
         for warning in results.warnings:
@@ -143,7 +156,7 @@ class Recorder:
             return dated(manifest, self._tracks(chain, imported.arms)[0], file, results.started)
 
         imported.manifest = self._session.log.recall(with_dates)
-        self._imports.append(imported)
+        return imported
 
     def _imported(self, name: str, results: Results, options: Options) -> Imported:
         """The rows that are for items which count."""
@@ -181,6 +194,7 @@ class Recorder:
         if not imported.files:
             payloads = (payload_of(self._keeping.kept(row)) for row in imported.outcomes)
             found += leaks.in_rows(payloads, imported.name, variables)
+        self._may_leak |= bool(found)
         found += imported.cautions
         return found + self._session.log.recall(partial(self._cautions_of_manifest, imported))
 
@@ -200,6 +214,16 @@ class Recorder:
         """Check and score what was read, and record it in one commit."""
         cautions = [caution for imported in self._imports for caution in self._cautions(imported)]
         self._session.caution(cautions + self._check.warnings)
+        receipt = self._score_and_commit()
+        if self._may_leak and self._keeping.needed and not receipt.dry_run:
+            for digest in receipt.redactable[:_MAX_REMEDIES]:
+                self._session.console.note(
+                    f"`append redaction {digest} --reason TEXT` withholds the result file and the "
+                    "fields that nothing reads. Answers and errors stay"
+                )
+        return receipt
+
+    def _score_and_commit(self) -> OutcomeReceipt:
         if not self._needs_script:
             return self._session.commit(self._build)
         from idkmesh_ledger.write.record.grading import Grader  # most imports run no script
@@ -273,8 +297,9 @@ def append_files(
 
         return append_attempts(session, cohort_id, files, options, run)
     recorder = Recorder(session, cohort_id, run, detach, options.arm)
-    recorder.add_files(files, options)
-    return recorder.commit()
+    with ExitStack() as closing:
+        recorder.add_files(files, options, closing)
+        return recorder.commit()
 
 
 def append_rows(

@@ -115,6 +115,10 @@ class Explorer:
             yield "A void item counts for no arm."
         if self._table.redacted:
             yield f"The authors have withheld {count(self._table.redacted, 'answer')}."
+        if self._table.without_fields:
+            answers = count(self._table.without_fields, "answer")
+            yield f"The authors have withheld the other fields of {answers}."
+            yield "Of a very long answer, only the end that was scored is left."
 
     def items(self, wanted: Filter, start: int) -> Items:
         """One page of the items that pass the filter."""

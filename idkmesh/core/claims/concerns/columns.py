@@ -10,6 +10,8 @@ from idkmesh_ledger.core.criteria.shape import SCORE
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.evaluators.sameness import scored_fields
 from idkmesh_ledger.core.model.manifests import SOURCE, Source
+from idkmesh_ledger.core.model.stored_files import file_content, stored_file
+from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.messages import shown, some
@@ -51,7 +53,8 @@ def column_chosen_later(subject: Subject) -> Iterator[str]:
 
 
 def _is_redacted(chain: Chain, source: Source) -> bool:
-    return "file" in source and chain.holdings.state(source["file"]) == REDACTED
+    stored = stored_file(source)
+    return stored is not None and chain.holdings.state(stored) == REDACTED
 
 
 def _has_rivals(subject: Subject, source: Source) -> bool:
@@ -110,7 +113,10 @@ def _opening(chain: Chain, source: Source) -> str | None:
         return None
     # Read to its end, since only that checks the file against its digest.
     start = b""
-    for chunk in chain.holdings.source.stream(source["file"]):
-        start += chunk[: _SEARCHED_BYTES - len(start)]
+    try:
+        for chunk in file_content(chain, source):
+            start += chunk[: _SEARCHED_BYTES - len(start)]
+    except RefusedError:  # it does not unpack to the file, which `reproduce` reports
+        return None
     text = to_text(start, "replace")
     return None if "\0" in text else text
