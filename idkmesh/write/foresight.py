@@ -244,7 +244,7 @@ def _estimates_for(cohort: Cohort) -> tuple[int, int, int]:
         steps = compiled.program.steps
         columns = sum(step.operation == "item" for step in steps) + len(compiled.program.resample)
         of_a_column = _of_reading_records(cohort, cohort.items.state.source)
-        reading = columns * (of_a_column + charges.ITEM * cohort.items.count)
+        reading = columns * (of_a_column + charges.ITEM_CELL * cohort.items.count)
         if any(step.operation == "key" for step in steps):
             reading += _of_reading_records(cohort, cohort.definition.key)
         return reading + estimate_of(compiled.program, cohort.item_count)

@@ -90,7 +90,7 @@ class _Estimate:
         steps = [self._program.steps[at] for at in needed]
         aggregates = [step for step in steps if step.operation == "aggregate"]
         reading = sum(map(self._of_reading_items, aggregates))
-        drawing = work.RESAMPLE + self._items
+        drawing = work.of_drawing(self._items, runs=self._items)
         weighing = sum(work.of_weighing(step.function, self._items) for step in aggregates)
         computing = sum(map(self._of_step, steps))
         return reading + RESAMPLES * (drawing + weighing + computing)

@@ -16,10 +16,11 @@ FOR_AN_OUTCOME = 15_000
 # The same for a rule or a ranking that each of many later arms may need. It has room for
 # three intervals of a difference between two medians, or the like.
 FOR_A_LATER_ARM = 250_000_000
-FOR_ITS_SLOT = 12 * FOR_AN_OUTCOME
+FOR_ITS_SLOT = 14 * FOR_AN_OUTCOME
 # A single call that costs more than an interval is named as the cause of a refusal.
 FOR_AN_INTERVAL = 50_000_000
 
+_FEW_RUNS = 16
 _RANKED_AGGREGATES = ("quantile", "auc", "spearman", "macro_f1", "kappa")
 
 
@@ -42,6 +43,12 @@ def of_function(function: str, total: int) -> int:
         case "wilson_low" | "wilson_high":
             return 10 * OPERATION
     return 0
+
+
+def of_drawing(units: int, runs: int) -> int:
+    """The units for one resample of so many units, which fall into `runs` of equal ones."""
+    # With few runs, most resamples give one of a few short fractions.
+    return RESAMPLE * (1 if runs <= _FEW_RUNS else 2) + units + runs // 2
 
 
 def of_weighing(function: str, rows: int) -> int:

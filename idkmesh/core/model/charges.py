@@ -9,6 +9,7 @@ LISTED_ROW = 16_000  # of a submission, a box or a calibration
 KEPT_ENTRY = 40_000  # of a forked branch: checking its signature, or judging it by itself
 NEW_ITEM = 2000  # entering it into a set
 ITEM = 600  # looking it up, or drawing from it
+ITEM_CELL = 1500  # reading one of its columns for a criterion
 TRY = 400  # looking one up
 SCORE = 2000  # comparing a recorded answer with another key
 SHORT_COMPARISON = 40  # bytes of an answer and its key, which the charge for a row covers

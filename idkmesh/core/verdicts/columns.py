@@ -88,7 +88,7 @@ class OutcomeColumns:
 
     def _item_cells(self, column: str) -> Iterator[object]:
         chain, source = self._cohort.chain, self._cohort.items.state.source
-        chain.allowance.spend(charges.ITEM * self._cohort.items.count)
+        chain.allowance.spend(charges.ITEM_CELL * self._cohort.items.count)
         for item in listed_items(chain, source):
             yield (item.row or {}).get(column)
 

@@ -112,9 +112,9 @@ def _of_units(
     if all(size < 2 for size in stratum_sizes):
         return None
     units = list(chain.from_iterable(units_by_stratum))
-    allowance.spend(intervals.RESAMPLES * (work.RESAMPLE + len(units)))
-
     runs, run_lengths = _runs(units)
+    allowance.spend(intervals.RESAMPLES * work.of_drawing(len(units), len(runs)))
+
     most_items = len(units) * max(map(len, runs))  # that one resample can have
     estimators = []
     for at, aggregate in enumerate(aggregates):
