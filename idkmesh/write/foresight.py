@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.cohort import Cohort, all_cohorts, get_cohort
 from idkmesh_ledger.core.model.foreseen import Measurement, Prices, kept_measurement, kept_prices
@@ -29,13 +30,14 @@ from idkmesh_ledger.ledger.write.account import Account
 from idkmesh_ledger.store.errors import LedgerError
 
 # How often a claim is taken to compute its criterion: the verdict, and what if some were otherwise.
-_DECISIONS = 5
+_DECISIONS = 6
+_DECISIONS_IF_FLAWLESS = 3  # with no gap, error or blank
 _DECISIONS_FOR_DISCLOSURES = 4
-_DECISIONS_FOR_WEAK_RULES = 5  # once for the frozen arms, and once for all later ones
+_PASSES_OVER_THE_KEY = 5  # to try constant answers
 _INTERVALS_FOR_A_RANK = 3  # an arm's own, and one of twice the work against its neighbour
 # The fewest bytes that an outcome takes, unless it is compressed.
 _BYTES_OF_A_PLAIN_ROW = 8
-_BYTES_OF_A_BOXED_ROW = 25
+_BYTES_OF_A_BOXED_ROW = 30
 
 
 class _Share(NamedTuple):
@@ -71,7 +73,7 @@ def foreseen_work(chain: Chain, measuring_above: float | None = None) -> int:
         cohorts = [cohort for cohort in all_cohorts(chain) if cohort.is_frozen]
         shares = [share for cohort in cohorts for share in _shares_of(cohort)]
         total = account_of(chain).charged_by_rules.read() + sum(share.units for share in shares)
-        total += sum(map(_of_the_whole, cohorts)) + _of_comparing([each.track for each in shares])
+        total += sum(map(_of_standings, cohorts)) + _of_comparing([each.track for each in shares])
     if measuring_above is None or total <= measuring_above:
         return total
     unmeasured = [share for share in shares if share.state and share.measured is None]
@@ -124,7 +126,8 @@ class _Estimates:
         price, amended = prices.own, prices.amended
         if track.joining:
             price, amended, arms = prices.later, prices.later_amended, arms + self._compared
-        decisions = _DECISIONS + (_DECISIONS_FOR_DISCLOSURES if self.disclosures else 0)
+        decisions = _DECISIONS_IF_FLAWLESS if _is_flawless(track) else _DECISIONS
+        decisions += _DECISIONS_FOR_DISCLOSURES if self.disclosures else 0
         rescoring = 2 * self.of_the_key + charges.SCORE * arms * self._slots_of_an_arm
         return (
             self.of_any(track)
@@ -141,7 +144,28 @@ class _Estimates:
         looking = _DECISIONS * charges.TRACK * self.disclosures
         reading = passes * arms * charging.of_reading_an_arm(track)
         deciding = self.prices.later if track.joining else 0  # it may resample the frozen arms
-        return 2 * charges.CLAIM + 2 * self.of_the_items + reading + looking + deciding
+        trying = self._of_constant_answers(track) if _is_first_under_its_rule(track) else 0
+        return 2 * (charges.CLAIM + self.of_the_items) + reading + looking + deciding + trying
+
+    def _of_constant_answers(self, track: Track) -> int:
+        cohort, price = track.cohort, self.prices.later if track.joining else self.prices.own
+        if not cohort.definition.key and not cohort.is_sealed:
+            return 0
+        scoring = charges.SCORE * cohort.items.count + work_of_scoring(cohort, cohort.items.count)
+        return _PASSES_OVER_THE_KEY * self.of_the_key + 2 * (scoring + price)
+
+
+def _is_flawless(track: Track) -> bool:
+    """Whether it and the arms that it may be held against are known to have every answer."""
+    if track.is_boxed or (track.joining and track.joining.baseline):
+        return False
+    read = track, frozen_track(track.cohort)
+    return not any(each.missing or each.tally.errored or each.tally.unanswered for each in read)
+
+
+def _is_first_under_its_rule(track: Track) -> bool:
+    """A verifier tries constant answers once for the frozen arms, and once for all later ones."""
+    return track.later_arm in (None, next(iter(track.cohort.later_arms.read()), None))
 
 
 def _shares_of(cohort: Cohort) -> Iterator[_Share]:
@@ -174,21 +198,14 @@ def _net_of_boxed_rows(track: Track) -> int:
     return track.expected * (charges.LISTED_ROW + charges.SCORE - earned)
 
 
-def _of_the_whole(cohort: Cohort) -> int:
-    """For what is done once for a cohort: trying constant answers, and checking its standings."""
-    estimates, total = _Estimates(cohort), 0
-    if cohort.definition.key or cohort.is_sealed:
-        programs = estimates.prices.own + (
-            estimates.prices.later if cohort.later_arms.read() else 0
-        )
-        scoring = charges.SCORE * cohort.items.count + work_of_scoring(cohort, cohort.items.count)
-        total += 2 * (_DECISIONS_FOR_WEAK_RULES * estimates.of_the_key + scoring + programs)
+def _of_standings(cohort: Cohort) -> int:
+    """For checking at the reveal those that its keeper has published."""
+    published = 0
     for arm in all_arms(cohort) if cohort.definition.has_seal else ():
-        published = len(cohort.standings_of(arm).read())
-        if published and track_with(cohort, arm).is_boxed:
-            published -= 1  # the first is in the share of its box
-        total += published * estimates.of_a_standing
-    return total
+        of_arm = len(cohort.standings_of(arm).read())
+        is_in_its_share = of_arm > 0 and track_with(cohort, arm).is_boxed  # the first is
+        published += of_arm - is_in_its_share
+    return published * _Estimates(cohort).of_a_standing if published else 0
 
 
 def _of_comparing(tracks: list[Track]) -> int:
@@ -247,7 +264,10 @@ def _estimates_for(cohort: Cohort) -> tuple[int, int, int]:
         reading = columns * (of_a_column + charges.ITEM_CELL * cohort.items.count)
         if any(step.operation == "key" for step in steps):
             reading += _of_reading_records(cohort, cohort.definition.key)
-        return reading + estimate_of(compiled.program, cohort.item_count)
+        is_binary = evaluator_of(cohort).has_key
+        return reading + estimate_of(
+            compiled.program, cohort.item_count, scores_are_binary=is_binary
+        )
 
     ranking = ranking_of(cohort.definition.criterion, shape_of(cohort))
     own = criterion_of(frozen_track(cohort))
@@ -265,6 +285,8 @@ def _measure(chain: Chain, shares: list[_Share]) -> None:
     for share in shares:
         assert share.state
         track = named_track(get_cohort(chain, share.track.cohort.id), share.track.later_arm)
+        if not _is_first_under_its_rule(track):  # that one has paid for finding them
+            facts.weak_rules.setdefault((track.cohort.id, True), [])
         before = allowance.spent
         try:
             claim_of(track, Reader(), facts)

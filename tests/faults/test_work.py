@@ -206,12 +206,12 @@ def test_what_was_refused_or_only_tried_is_not_in_the_account(lab):
 
 def test_arms_are_taken_until_the_ledger_cannot_afford_one(lab, monkeypatch):
     gate(lab)
-    allow(monkeypatch, fixed=200_000_000)
+    allow(monkeypatch, fixed=220_000_000)
     joined = 0
     while lab.cli("append", "arm", "quiz", f"a{joined}", "--dry-run").code == 0:
         assert join(lab, f"a{joined}")["warnings"] == []
         joined += 1
-    assert joined > 2  # by the estimates alone there was room for one
+    assert joined > 4  # by the estimates alone there was room for three at most
     detail = lab.refused("append", "arm", "quiz", "more", exit_code=2)["detail"]
     assert ("cheaper rule" in detail, "new ledger" in detail) == (True, True)
     assert len(lab.claim()["later_arms"]) == joined

@@ -7,6 +7,7 @@ from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.arithmetic.functions import MAX_COUNT
 from idkmesh_ledger.core.criteria.language.program import ITEM, Program, Step
 from idkmesh_ledger.core.criteria.ranges import largest_counts
+from idkmesh_ledger.core.criteria.shape import SCORE
 from idkmesh_ledger.core.criteria.statistics.intervals import RESAMPLES
 from idkmesh_ledger.store.errors import InputError
 
@@ -16,7 +17,7 @@ def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> N
 
     `for_each_arm` says that it judges or ranks later arms, and so is computed once for each.
     """
-    estimate, allowed = _Estimate(program, items), _limit(program, items, for_each_arm)
+    estimate, allowed = _Estimate(program, items, kinds=items), _limit(program, items, for_each_arm)
     needed = estimate.total()
     if needed <= allowed:
         return
@@ -33,9 +34,13 @@ def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> N
     )
 
 
-def estimate_of(program: Program, items: int) -> int:
-    """The work of computing this program once, if no number is long and no two items are alike."""
-    return _Estimate(program, items).total()
+def estimate_of(program: Program, items: int, *, scores_are_binary: bool) -> int:
+    """The work of computing this program once, if no number is long."""
+    readings, kinds = [step for step in program.steps if step.is_reading], items
+    if scores_are_binary and not program.resample and all(each.name == SCORE for each in readings):
+        cells = len(readings) * program.shape.repeats  # of an item: each 0, 1, an error or a gap
+        kinds = min(items, 4 ** min(cells, items.bit_length()))
+    return _Estimate(program, items, kinds).total()
 
 
 def _limit(program: Program, items: int, for_each_arm: bool) -> int:
@@ -46,10 +51,10 @@ def _limit(program: Program, items: int, for_each_arm: bool) -> int:
 
 
 class _Estimate:
-    """Units of work, if no number is long and no two items are alike."""
+    """Units of work, if no number is long and the items are of so many different kinds."""
 
-    def __init__(self, program: Program, items: int) -> None:
-        self._program, self._items = program, items
+    def __init__(self, program: Program, items: int, kinds: int) -> None:
+        self._program, self._items, self._kinds = program, items, kinds
         self._counts = largest_counts(program, items)
 
     def total(self) -> int:
@@ -81,8 +86,7 @@ class _Estimate:
         """For computing an aggregate's arguments for every item."""
         steps = [self._program.steps[at] for at in self._program.needed(aggregate.inputs)]
         cells = sum(step.is_reading for step in steps) * self._program.shape.repeats
-        for_an_item = sum(map(self._of_step, steps)) + work.CELL * cells
-        return self._items * for_an_item
+        return self._kinds * sum(map(self._of_step, steps)) + self._items * work.CELL * cells
 
     def _of_resampling(self, resample: Step) -> int:
         """For reading the items once more, and then drawing and computing each resample."""
@@ -90,7 +94,7 @@ class _Estimate:
         steps = [self._program.steps[at] for at in needed]
         aggregates = [step for step in steps if step.operation == "aggregate"]
         reading = sum(map(self._of_reading_items, aggregates))
-        drawing = work.of_drawing(self._items, runs=self._items)
-        weighing = sum(work.of_weighing(step.function, self._items) for step in aggregates)
+        drawing = work.of_drawing(self._items, runs=self._kinds)
+        weighing = sum(work.of_weighing(step.function, self._kinds) for step in aggregates)
         computing = sum(map(self._of_step, steps))
         return reading + RESAMPLES * (drawing + weighing + computing)
