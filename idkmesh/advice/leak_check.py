@@ -7,38 +7,27 @@ place. Every commit is then searched as a whole, so that no way into the ledger 
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain, groupby
-from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
-from idkmesh_ledger.advice.leaks import HOME_PATH, Leak, find_leaks
+from idkmesh_ledger.advice.commit_leaks import Found, Map, found_in_commit, found_in_objects
+from idkmesh_ledger.advice.leaks import HOME_PATH, Leak, find_leaks, leak_warning
 from idkmesh_ledger.advice.passages import (
-    PASSAGE_BYTES,
     Passage,
     UnsearchedError,
     passages_of_file,
     passages_of_values,
+    unsearched_warning,
 )
 from idkmesh_ledger.advice.variables import refuse_values
-from idkmesh_ledger.ledger.format.compression import MAGIC, decompress, decompress_stream
-from idkmesh_ledger.ledger.format.encoding import decode_runs, unpack, unpack_records
-from idkmesh_ledger.ledger.format.entry import SIGNATURE_BYTES
-from idkmesh_ledger.ledger.format.segments import unframe
 from idkmesh_ledger.ledger.verify.workers import Workers
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob, digest_of
 
 _SECRET_FILE = re.compile(rb"\s*(-----BEGIN [A-Z ]*PRIVATE KEY|idkmesh-ledger secret v)")
 _MAX_REMEMBERED = 100_000  # secrets; one beyond these may get a second warning
-_SMALL_BYTES = 2 << 20  # an object up to this size is searched whole, perhaps on another core
-_TASK_BYTES = 1 << 18
-_BYTES_A_MICROSECOND, _FILE_BYTES_A_MICROSECOND = 20, 100  # of a commit, and of a user's file
-
-Map = Callable[[Callable[..., Any], Iterable[Sequence[object]], int], Iterator[Any]]  # `Chain.map`
-_Found = tuple[str, bytes]  # a warning, and the secret that it is about, if any
+_BYTES_A_MICROSECOND = 100
 
 
 class LeakCheck:
@@ -71,7 +60,7 @@ class LeakCheck:
         """Inside, another core may search a large file. `in_file` then gives what it found."""
         with closing(Workers()) as workers:
             is_on_disk = isinstance(blob.content, Path)
-            if not is_on_disk or not workers.expect(blob.size // _FILE_BYTES_A_MICROSECOND):
+            if not is_on_disk or not workers.expect(blob.size // _BYTES_A_MICROSECOND):
                 yield
                 return
             path = str(blob.content)
@@ -91,7 +80,7 @@ class LeakCheck:
                 waiting.append(chunk)
                 yield [chunk], "what is stored with the pack"
 
-        for found in map_(_found_in_objects, tasks(), microseconds):
+        for found in map_(found_in_objects, tasks(), microseconds):
             chunk = waiting.popleft()
             self._found_in_chunks[digest_of(chunk)] = self._news(found)
             yield chunk
@@ -121,10 +110,10 @@ class LeakCheck:
                 in_chunks += self._found_in_chunks[blob.digest]
             elif blob.digest not in self._searched_files:
                 unsearched.append(blob)
-        elsewhere = self._news(_found_in_commit(segment, unsearched, map_))
+        elsewhere = self._news(found_in_commit(segment, unsearched, map_))
         return list(dict.fromkeys(elsewhere + in_chunks))
 
-    def _news(self, found: Iterable[_Found]) -> list[str]:
+    def _news(self, found: Iterable[Found]) -> list[str]:
         """The warnings about secrets that this verb has not met before, each once."""
         new = (warning for warning, secret in found if secret not in self._known_secrets)
         return list(dict.fromkeys(new))
@@ -141,9 +130,9 @@ class LeakCheck:
                     if len(self._known_secrets) < _MAX_REMEMBERED:
                         self._known_secrets.add(leak.secret)
                     if leak.kind not in warnings and not _is_builders_home(leak, name):
-                        warnings[leak.kind] = _warning(leak, _place(leak, passage, unit))
+                        warnings[leak.kind] = leak_warning(leak, _place(leak, passage, unit))
         except UnsearchedError as cause:
-            return [*warnings.values(), _unsearched_warning(name, cause)]
+            return [*warnings.values(), unsearched_warning(name, cause)]
         return list(warnings.values())
 
 
@@ -163,111 +152,8 @@ def _is_builders_home(leak: Leak, file_name: str) -> bool:
     return leak.secret != os.fsencode(os.path.basename(os.path.expanduser("~")))
 
 
-def _found_in_commit(segment: bytes | Path, objects: list[Blob], map_: Map) -> Iterator[_Found]:
-    size = len(segment) if isinstance(segment, bytes) else segment.stat().st_size
-    tasks = ([entries] for entries in _gathered(unframe(_chunks_of(segment))))
-    for kind, found in map_(_found_in_entries, tasks, size // _BYTES_A_MICROSECOND):
-        name = f"what is stored with the {kind}"
-        yield from found
-
-    small = [blob for blob in objects if blob.size <= _SMALL_BYTES]
-    size = sum(blob.size for blob in small)
-    contents = (b"".join(blob.chunks()) for blob in small)
-    named = ((some, name) for some in _gathered(contents))
-    yield from chain.from_iterable(map_(_found_in_objects, named, size // _BYTES_A_MICROSECOND))
-    for blob in objects:
-        if blob.size > _SMALL_BYTES:
-            yield from _found_in(_passages_of_object(blob, name), name)
-
-
-def _gathered(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """In lists that are each worth sending to another core."""
-    some, size = list[bytes](), 0
-    for piece in pieces:
-        some.append(piece)
-        size += len(piece)
-        if size >= _TASK_BYTES:
-            yield some
-            some, size = [], 0
-    if some:
-        yield some
-
-
-def _found_in_entries(entries: list[bytes]) -> tuple[str, list[_Found]]:
-    """Also gives the kind of the last. They were just judged, so nothing is checked again."""
-    payloads = b"".join([raw[:-SIGNATURE_BYTES] for raw in entries])
-    found: list[_Found] = []
-    for kind, alike in groupby(unpack_records([payloads]), key=itemgetter("kind")):
-        bodies, name = [entry["body"] for entry in alike], f"the {kind}"
-        found += _found_in(passages_of_values([bodies], name), name)
-    return kind, found
-
-
-def _found_in_objects(contents: list[bytes], name: str) -> list[_Found]:
-    passages = (_passages_of_small_object(content, name) for content in contents)
-    return list(dict.fromkeys(found for each in passages for found in _found_in(each, name)))
-
-
-def _found_in(passages: Iterable[Passage], name: str) -> Iterator[_Found]:
-    try:
-        for passage in passages:
-            for leak in find_leaks(passage.text):
-                yield _warning(leak, name), leak.secret
-    except UnsearchedError as cause:
-        yield _unsearched_warning(name, cause), b""
-
-
-def _chunks_of(segment: bytes | Path) -> Iterator[bytes]:
-    if isinstance(segment, bytes):
-        yield segment
-        return
-    with segment.open("rb") as file:
-        while chunk := file.read(PASSAGE_BYTES):
-            yield chunk
-
-
-def _passages_of_small_object(content: bytes, name: str) -> Iterator[Passage]:
-    """A pack's compressed chunk is searched as its values, in which a name stands by its text."""
-    try:
-        lists = unpack(decompress(content))
-        if type(lists) is list:
-            yield from passages_of_values([lists], name)
-            return
-    except (ValueError, TypeError, RecursionError):  # it is no chunk, or has what JSON cannot
-        pass
-    yield from _passages_of_object(Blob.of_bytes(content), name)
-
-
-def _passages_of_object(blob: Blob, name: str) -> Iterator[Passage]:
-    """An object is a manifest of ours, or else a file, such as one that a reveal opens."""
-    try:
-        yield from passages_of_values(_records_of_manifest(blob), name)
-    except ValueError:
-        yield from passages_of_file(blob, name)
-
-
-def _records_of_manifest(blob: Blob) -> Iterator[list[object]]:
-    """Several at a time. ValueError if the object is no manifest."""
-    is_compressed = next(blob.chunks(), b"").startswith(MAGIC)
-    content = decompress_stream(blob.chunks()) if is_compressed else blob.chunks()
-    for records in decode_runs(content):
-        # Plain text is valid msgpack too: each of its letters is a number.
-        if not set(map(type, records)) <= {dict, list, str}:
-            raise ValueError("a manifest holds maps, lists and texts")
-        yield records
-
-
 def _place(leak: Leak, passage: Passage, unit: str | None) -> str:
     if unit is None:
         return passage.source
     number = passage.lines_before + passage.text.count(b"\n", 0, leak.offset) + 1
     return f"{passage.source}, {unit} {number}"
-
-
-def _warning(leak: Leak, place: str) -> str:
-    remedy = "It shows a user name." if leak.kind == HOME_PATH else "If it is real, revoke it."
-    return f"{place}: this looks like {leak.kind}, which the ledger would publish. {remedy}"
-
-
-def _unsearched_warning(name: str, cause: UnsearchedError) -> str:
-    return f"{name} was not checked in full for credentials: {cause}. Look through it yourself."

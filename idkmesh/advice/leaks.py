@@ -93,3 +93,9 @@ def _is_real(match: re.Match[bytes]) -> bool:
     if match.lastgroup == "token":
         return len(_MIXED.findall(match["token"])) >= MIN_CHANGES
     return True
+
+
+def leak_warning(leak: Leak, place: str) -> str:
+    """The warning about it, which never repeats the secret."""
+    remedy = "It shows a user name." if leak.kind == HOME_PATH else "If it is real, revoke it."
+    return f"{place}: this looks like {leak.kind}, which the ledger would publish. {remedy}"

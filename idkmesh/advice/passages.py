@@ -43,6 +43,11 @@ class UnsearchedError(Exception):
     """The rest of a file cannot be searched. The message gives the cause."""
 
 
+def unsearched_warning(name: str, cause: UnsearchedError) -> str:
+    """The warning about such a file."""
+    return f"{name} was not checked in full for credentials: {cause}. Look through it yourself."
+
+
 def passages_of_values(values: Iterable[object], source: str) -> Iterator[Passage]:
     """The texts in these values, at any depth, with one value on each line.
 

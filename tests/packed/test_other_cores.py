@@ -3,7 +3,7 @@
 import pytest
 
 from idkmesh_ledger import InputError
-from idkmesh_ledger.advice import leak_check, wrong_answers
+from idkmesh_ledger.advice import commit_leaks, wrong_answers
 from idkmesh_ledger.ledger.verify import workers
 from idkmesh_ledger.write.record import sifting, sources
 from support.experiments import scripted
@@ -19,7 +19,7 @@ def cores(request, monkeypatch):
     monkeypatch.setattr(sources, "_HELD_BYTES", 0)
     monkeypatch.setattr(sifting, "_SCORED_AT_ONCE", 3)
     monkeypatch.setattr(wrong_answers, "_ROWS_AT_ONCE", 3)
-    monkeypatch.setattr(leak_check, "_TASK_BYTES", 1)
+    monkeypatch.setattr(commit_leaks, "_TASK_BYTES", 1)
 
 
 def append(lab, file):

@@ -24,7 +24,7 @@ NumberedOutcome = tuple[int, Outcome]  # with its row number
 _NewOutcome = tuple[int, Slot, Outcome]  # with its row number and its slot
 
 _PASSED_OVER = -1  # in place of a slot's number, for a row that is left out or of another arm
-_SCORED_AT_ONCE = 1024
+_SCORED_AT_ONCE = 512
 
 
 def _answers_in(plan: Plan, candidates: list[Candidate]) -> list[bytes]:
