@@ -40,7 +40,7 @@ def shared_weights(
             yield from ((place, weights) for weights in weights_of_runs(stratum_sizes, *runs))
         return
     edges = [_edges(runs.lengths) for runs in divisions]
-    all_edges = np.unique(np.concatenate(edges))
+    all_edges = np.array(sorted(set(np.concatenate(edges).tolist())), np.intp)
     first_parts = [all_edges.searchsorted(own[:-1]) for own in edges]
     rows = max(len(all_edges), *(runs.rows for runs in divisions))
     for weights in weights_of_runs(stratum_sizes, np.diff(all_edges).tolist(), rows):
