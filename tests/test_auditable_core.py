@@ -49,7 +49,7 @@ def is_untyped(annotation):
 
 def test_no_rule_takes_or_gives_untyped_data():
     functions = [function for function, _ in functions_of("core.rules")]
-    assert "idkmesh_ledger.core.rules.kept.Kept.body" in map(name_of, functions)
+    assert "idkmesh_ledger.core.rules.kept.BranchEntry.body" in map(name_of, functions)
     untyped = [
         f"{name_of(function)}: {name}"
         for function in functions

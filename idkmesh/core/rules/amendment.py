@@ -25,7 +25,7 @@ from idkmesh_ledger.core.rules import contest
 from idkmesh_ledger.core.rules.draw import require_round
 from idkmesh_ledger.core.rules.files import take_amendable_files
 from idkmesh_ledger.core.rules.freeze import require_distinct_labels
-from idkmesh_ledger.core.rules.kept import Kept, list_if_refused
+from idkmesh_ledger.core.rules.kept import BranchEntry, list_if_refused
 from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -185,7 +185,7 @@ def _require_repeated_answers(cohort: Cohort, terms: AmendedTerms, body: Amendme
         raise refuse("wrong-score", "it does not repeat the answers to the items whose key changes")
 
 
-def on_branch(kept: Kept[AmendmentBody]) -> None:
+def on_branch(kept: BranchEntry[AmendmentBody]) -> None:
     """A refused amendment is a conflict and contests nothing. Any round that it names is noted."""
     list_if_refused(kept)
     track = kept.track(kept.body["cohort"])

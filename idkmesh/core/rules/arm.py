@@ -8,7 +8,7 @@ from idkmesh_ledger.core.model.manifests import FILES
 from idkmesh_ledger.core.model.track import Track, add_later_track, find_later_track
 from idkmesh_ledger.core.rules.cohort import MAX_SLOTS
 from idkmesh_ledger.core.rules.files import hold_for_good, require_plain_paths
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.messages import shown, some
@@ -87,7 +87,7 @@ def _is_taken(cohort: Cohort, name: str) -> bool:
     return name in cohort.definition.arms or name in cohort.later_arms.read()
 
 
-def on_branch(kept: Kept[JoiningBody]) -> Track | None:
+def on_branch(kept: BranchEntry[JoiningBody]) -> Track | None:
     """A refused arm contests the later arm of its name, unless both joined in the same words.
 
     Gives that later arm's track, if there is one.
@@ -99,11 +99,11 @@ def on_branch(kept: Kept[JoiningBody]) -> Track | None:
     track = find_later_track(cohort, kept.body["arm"]) if cohort else None
     is_same = track and track.joining and track.joining.body == kept.body
     if kept.refusal and not (kept.refusal == "duplicate-arm" and is_same):
-        kept.conflict(track)
+        kept.note_conflict(track)
     return track
 
 
-def _could_join(cohort: Cohort, kept: Kept[JoiningBody]) -> bool:
+def _could_join(cohort: Cohort, kept: BranchEntry[JoiningBody]) -> bool:
     return (
         cohort.takes_later_arms
         and cohort.is_frozen

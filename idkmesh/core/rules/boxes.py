@@ -54,7 +54,7 @@ def why_bad(refusal: RefusedError) -> str:
 
 def open_box(track: Track, secret: bytes) -> None:
     """Fill the slots of one submission, while its cohort is sealed. Refuses a bad box."""
-    # a. The box is within the size that the cohort's slots allow, and the secret opens it.
+    # 1. The box is within the size that the cohort's slots allow, and the secret opens it.
     fill_from(track, content_of(track.cohort, submission_of(track), secret))
 
 
@@ -65,14 +65,14 @@ def fill_from(track: Track, content: bytes) -> None:
     track.chain.allowance.spend(charges.LISTED_ROW * track.expected + reading)
     track.take_out_of_box()
     intake = Intake(track, is_by_other_key=is_outsider(track))
-    # b. It names the submission's key, freeze and counter, and has as many rows as slots.
+    # 2. It names the submission's key, freeze and counter, and has as many rows as slots.
     for row in rows_of(track, content):
-        # c. Each row fills its slot as that of an open submission would.
+        # 3. Each row fills its slot as that of an open submission would.
         outcome = outcome_of(submission_of(track), row, track.cohort)
-        # d. No answer has one of the few characters that a later Unicode treats anew. They could
+        # 4. No answer has one of the few characters that a later Unicode treats anew. They could
         #    stop the reveal, and a box of them takes minutes to read.
         _require_plain_characters(outcome)
-        # e. No number is so long, as an exact fraction, that a verifier would give up.
+        # 5. No number is so long, as an exact fraction, that a verifier would give up.
         _require_short_numbers(outcome)
         record_row(intake, outcome, track.joining.seq)
         if track.chain.on_row:

@@ -8,7 +8,7 @@ from idkmesh_ledger.core.model.cohort import (
     defective_ids,
     frozen_cohort,
 )
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
@@ -26,7 +26,7 @@ def rule(chain: Chain, entry: Signed[BurnBody]) -> None:
         defective_ids(chain).edit().append(cohort.id)
 
 
-def on_branch(kept: Kept[BurnBody]) -> None:
+def on_branch(kept: BranchEntry[BurnBody]) -> None:
     """A refused burn contests its cohort, unless that is burned for the same cause here."""
     if kept.refusal not in (None, "closed"):
-        kept.conflict(kept.track(kept.body["cohort"]))
+        kept.note_conflict(kept.track(kept.body["cohort"]))

@@ -19,7 +19,7 @@ from idkmesh_ledger.core.model.examples import (
     is_right,
 )
 from idkmesh_ledger.core.model.manifests import EXAMPLES, Example
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -46,7 +46,7 @@ def rule(chain: Chain, entry: Signed[CalibrationBody]) -> None:
     charging.charge_for_listed(cohort, listed)
     for example in listed:
         # 3. Each example suits the cohort, and has the score that a built-in evaluator gives.
-        _require_sound(cohort, example, entry.seq)
+        _take_example(cohort, example, entry.seq)
         # 4. None is listed twice, or expects the opposite of what it did before.
         key = history.example_id(cohort, example)
         if key in judged or (key in live and live[key].example["expect"] != example["expect"]):
@@ -70,7 +70,7 @@ def rule(chain: Chain, entry: Signed[CalibrationBody]) -> None:
     )
 
 
-def _require_sound(cohort: Cohort, example: Example, seq: int) -> None:
+def _take_example(cohort: Cohort, example: Example, seq: int) -> None:
     if "sealed" in example:
         if not cohort.is_sealed:  # else no reveal would ever show that the example exists
             raise refuse("malformed", "only a sealed cohort has sealed examples")
@@ -113,12 +113,12 @@ def _status(cohort: Cohort, examples: list[JudgedExample]) -> str:
     return MISSING
 
 
-def on_branch(kept: Kept[CalibrationBody]) -> None:
+def on_branch(kept: BranchEntry[CalibrationBody]) -> None:
     """A refused calibration is a conflict. If it misjudged an example, it contests its cohort."""
     if not kept.refusal:
         return
     misjudged = False
     with kept.salvaging():
-        examples = EXAMPLES.read(kept.chain, kept.needed(kept.body["examples"]))
+        examples = EXAMPLES.read(kept.chain, kept.hold_needed(kept.body["examples"]))
         misjudged = not all(is_right(example["expect"], example["score"]) for example in examples)
-    kept.conflict(kept.track(kept.body["cohort"]) if misjudged else None)
+    kept.note_conflict(kept.track(kept.body["cohort"]) if misjudged else None)

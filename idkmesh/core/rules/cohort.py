@@ -15,7 +15,7 @@ from idkmesh_ledger.core.model.track import frozen_track
 from idkmesh_ledger.core.model.versions import NEWEST, version_of
 from idkmesh_ledger.core.rules import contest, draw, pairwise
 from idkmesh_ledger.core.rules.files import hold_for_good, require_plain_paths, take_amendable_files
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.ledger.format.findings import needs_upgrade, refuse, require_known
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -188,27 +188,27 @@ def _require_within_limits(items: int, slots_an_item: int) -> None:
         raise refuse("malformed", f"its arms times repeats are {slots_an_item:,}, and {limit}")
 
 
-def on_branch(kept: Kept[CohortBody]) -> None:
+def on_branch(kept: BranchEntry[CohortBody]) -> None:
     """A refused definition contests its cohort, unless it is the very one that is frozen here."""
     if not kept.refusal:
         return
     # The branch may go on to run these items, which would expose them.
     with kept.salvaging():
-        item_set = _item_set_of(kept)
+        item_set = _take_item_set(kept)
         item_sets_on_branches(kept.chain).edit().setdefault(kept.body["id"], []).append(item_set)
     track = kept.track(kept.body["id"])
     if track and kept.refusal == "already-frozen" and kept.body == track.cohort.definition.body:
         return
-    kept.conflict(track)
+    kept.note_conflict(track)
 
 
-def _item_set_of(kept: Kept[CohortBody]) -> int:
+def _take_item_set(kept: BranchEntry[CohortBody]) -> int:
     chain, body = kept.chain, kept.body
     if body["format"] != "idkmesh":
-        return table_items(chain, kept.needed(body["items"])).number
+        return table_items(chain, kept.hold_needed(body["items"])).number
     from idkmesh_ledger.core.evaluators import patch_tasks
 
-    files = FILES.read(chain, kept.needed(body["files"]))
-    kept.needed(body["source"])
+    files = FILES.read(chain, kept.hold_needed(body["files"]))
+    kept.hold_needed(body["source"])
     hold_for_good(chain, files, kept.entry.seq)
     return patch_tasks.definition(chain, body, files).item_set

@@ -3,7 +3,7 @@
 from idkmesh_ledger.core.model.bodies import DisclosureBody, Signed
 from idkmesh_ledger.core.model.cohort import get_cohort
 from idkmesh_ledger.core.model.track import FROZEN, Disclosure, Track, named_track
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.roster import AUTHOR
@@ -42,7 +42,7 @@ def _require_voidable(track: Track, entry: Signed[DisclosureBody]) -> None:
         raise refuse("closed", f"{cohort.id} is {track.stage}; disclose without --void")
 
 
-def on_branch(kept: Kept[DisclosureBody]) -> None:
+def on_branch(kept: BranchEntry[DisclosureBody]) -> None:
     """A refused disclosure contests its track."""
     if kept.refusal:
-        kept.conflict(kept.track(kept.body["cohort"], kept.body.get("arm")))
+        kept.note_conflict(kept.track(kept.body["cohort"], kept.body.get("arm")))

@@ -7,7 +7,7 @@ from idkmesh_ledger.core.model.bodies import CohortBody, DrawBody, Signed
 from idkmesh_ledger.core.model.cohort import Cohort, frozen_cohort
 from idkmesh_ledger.core.model.draw import Draw
 from idkmesh_ledger.core.model.items import ItemSet
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.anchors import beacon
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -58,7 +58,7 @@ def require_round(is_named: bool, is_due: bool) -> None:
         raise refuse("malformed", detail)
 
 
-def on_branch(kept: Kept[DrawBody]) -> None:
+def on_branch(kept: BranchEntry[DrawBody]) -> None:
     """A refused draw contests the frozen arms, unless it only came second: then it is the same."""
     if kept.refusal not in (None, "closed"):
-        kept.conflict(kept.track(kept.body["cohort"]))
+        kept.note_conflict(kept.track(kept.body["cohort"]))

@@ -24,7 +24,7 @@ from idkmesh_ledger.core.model.branches import (
     note_kept,
 )
 from idkmesh_ledger.core.model.manifests import DIGESTS
-from idkmesh_ledger.core.rules.kept import Kept, apply_or_refuse, list_if_refused
+from idkmesh_ledger.core.rules.kept import BranchEntry, apply_or_refuse, list_if_refused
 from idkmesh_ledger.ledger.format.entry import Entry, is_signed, parse_entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.segments import unframe
@@ -104,7 +104,7 @@ def _keep_entry(chain: Chain, written: Entry, fork: Fork, split: int) -> str | N
         return None
     entry = written._replace(seq=fork["seq"], is_kept=True)
     refusal = "malformed" if entry.kind == "genesis" else apply_or_refuse(chain, entry)
-    kept = Kept(chain, entry, refusal, split)
+    kept = BranchEntry(chain, entry, refusal, split)
     # Nothing can be learnt from a body that does not fit its schema.
     is_readable = refusal is None or fits_its_schema(chain, entry)
     on_branch = chain.kinds[entry.kind].on_branch if is_readable else None

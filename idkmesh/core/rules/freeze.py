@@ -15,7 +15,7 @@ from idkmesh_ledger.core.model.items import item_set_numbers
 from idkmesh_ledger.core.model.track import frozen_track
 from idkmesh_ledger.core.rules.contest import require_box_key
 from idkmesh_ledger.core.rules.draw import require_round
-from idkmesh_ledger.core.rules.kept import Kept, earlier_of
+from idkmesh_ledger.core.rules.kept import BranchEntry, earlier_of
 from idkmesh_ledger.ledger.format.findings import Finding, RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.messages import some
@@ -185,7 +185,7 @@ def _require_declared_seen(cohort: Cohort, declared: list[str] | None, seq: int)
         raise refuse("seen-item", exposure.seen_message(exposure.ids_at(cohort, undeclared)))
 
 
-def on_branch(kept: Kept[FreezeBody]) -> None:
+def on_branch(kept: BranchEntry[FreezeBody]) -> None:
     """For a freeze of another branch, which `rule` has just accepted or refused.
 
     A refused one *contests* its cohort, whose verdict then reads CONTESTED. It does not if this
@@ -201,12 +201,12 @@ def on_branch(kept: Kept[FreezeBody]) -> None:
         _assume_any_items_if_unknown(kept, track.cohort)
     if track and kept.refusal == "already-frozen" and kept.body == track.cohort.freeze.body:
         return
-    kept.conflict(track)
+    kept.note_conflict(track)
     if track and "round" in kept.body:
         track.cohort.other_rounds.edit().append(OtherRound(int(kept.body["round"]), None))
 
 
-def _assume_any_items_if_unknown(kept: Kept[FreezeBody], cohort: Cohort) -> None:
+def _assume_any_items_if_unknown(kept: BranchEntry[FreezeBody], cohort: Cohort) -> None:
     """The other branch may go on to run what it froze, so we must know which items it exposes.
 
     It may have frozen another definition than ours, whose items none of its `cohort` entries has

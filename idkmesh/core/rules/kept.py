@@ -1,8 +1,8 @@
 """What every kind's `on_branch` works with. `fork.py` says when that is called.
 
-An entry of another branch is *kept*: it is judged here by its kind's rule. If the rule refuses it,
-it is a *conflict*, unless it only repeats what this branch says. A conflict may also *contest* a
-track, whose verdict then reads CONTESTED.
+A `fork` entry *keeps* the entries of another branch: each is stored, and judged here by its kind's
+rule. If the rule refuses it, it is a *conflict*, unless it only repeats what this branch says. A
+conflict may also *contest* a track, whose verdict then reads CONTESTED.
 """
 
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from idkmesh_ledger.ledger.verify.holdings import NEEDED, Source
 
 
 @dataclass
-class Kept(Generic[Body]):
+class BranchEntry(Generic[Body]):
     """An entry of another branch, just after its kind's rule has judged it here."""
 
     chain: Chain
@@ -41,7 +41,7 @@ class Kept(Generic[Body]):
         cohort = find_cohort(self.chain, cohort_id)
         return track_with(cohort, arm) if cohort else None
 
-    def conflict(self, contested: Track | None = None, code: str | None = None) -> None:
+    def note_conflict(self, contested: Track | None = None, code: str | None = None) -> None:
         """List the entry as a conflict, by default under its refusal, and contest this track."""
         self.conflicts[code or self.refusal or ""] = None
         if contested:
@@ -53,19 +53,19 @@ class Kept(Generic[Body]):
         with suppress(RefusedError), attempt(self.chain, self.entry.seq):
             yield
 
-    def needed(self, digest: str) -> str:
+    def hold_needed(self, digest: str) -> str:
         """Hold for good an object that the refused entry names, since we go on to read it."""
         self.chain.holdings.hold(digest, NEEDED, self.entry.seq)
         return digest
 
 
-def list_if_refused(kept: Kept[object]) -> None:
+def list_if_refused(kept: BranchEntry[object]) -> None:
     """For a kind with no `on_branch` of its own: a refusal is a conflict, and contests nothing."""
     if kept.refusal:
-        kept.conflict()
+        kept.note_conflict()
 
 
-def note_results(kept: Kept[OfFrozenCohort], track: Track | None) -> None:
+def note_results(kept: BranchEntry[OfFrozenCohort], track: Track | None) -> None:
     """Note that a branch may have seen results, whether or not its entry is refused here.
 
     Nobody can tell when after the split that was, so it counts as at the split itself.
@@ -78,7 +78,7 @@ def note_results(kept: Kept[OfFrozenCohort], track: Track | None) -> None:
         state.forked_at = earlier_of(state.forked_at, kept.split)
 
 
-def _note_results_of_another_freeze(kept: Kept[OfFrozenCohort], track: Track | None) -> None:
+def _note_results_of_another_freeze(kept: BranchEntry[OfFrozenCohort], track: Track | None) -> None:
     item_sets = list(item_sets_on_branches(kept.chain).read().get(kept.body["cohort"], ()))
     if track:
         item_sets.append(track.cohort.items.number)

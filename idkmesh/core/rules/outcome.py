@@ -22,7 +22,7 @@ from idkmesh_ledger.core.model.outcome import Outcome, outcome_in
 from idkmesh_ledger.core.model.slots import ASSERTED, ERRORED, UNSCORED, Slot, Try
 from idkmesh_ledger.core.model.track import Run, Track, track_with
 from idkmesh_ledger.core.rules import pairwise
-from idkmesh_ledger.core.rules.kept import Kept, note_first_result, note_results
+from idkmesh_ledger.core.rules.kept import BranchEntry, note_first_result, note_results
 from idkmesh_ledger.core.rules.result_files import note_date, note_source
 from idkmesh_ledger.core.rules.run import note_recorded, require_open_run, require_runner
 from idkmesh_ledger.core.rules.summary import Summariser, Summary, summariser_of
@@ -266,7 +266,7 @@ def _why_closed(track: Track, slot: str, last: Try) -> str:
     return f"{slot} already has another outcome, at entry {last.seq}{spent}. {remedy}"
 
 
-def on_branch(kept: Kept[OutcomeBody]) -> None:
+def on_branch(kept: BranchEntry[OutcomeBody]) -> None:
     """For an outcome of another branch, which `rule` has just accepted or refused.
 
     Either way, the track's first result is dated no later than the split of the two branches.
@@ -278,17 +278,17 @@ def on_branch(kept: Kept[OutcomeBody]) -> None:
     weigh_on_branch(kept)
 
 
-def _note_date_of_refused(kept: Kept[OutcomeBody]) -> None:
+def _note_date_of_refused(kept: BranchEntry[OutcomeBody]) -> None:
     """The date of its file still counts against the track's order."""
     body, track = kept.body, kept.track(kept.body["cohort"], kept.body["arm"])
     if "source" in body and track and track.cohort.is_frozen:
         with kept.salvaging():
-            source = SOURCE.read(kept.chain, kept.needed(body["source"]))
+            source = SOURCE.read(kept.chain, kept.hold_needed(body["source"]))
             if "started" in source:
                 note_date(track, int(source["started"]), source["name"], source, "run" in body)
 
 
-def weigh_on_branch(kept: Kept[OutcomeBody]) -> None:
+def weigh_on_branch(kept: BranchEntry[OutcomeBody]) -> None:
     """All that `on_branch` does, apart from reading the outcome's file."""
     track = kept.track(kept.body["cohort"], kept.body["arm"])
     note_results(kept, track)
@@ -305,7 +305,7 @@ def weigh_on_branch(kept: Kept[OutcomeBody]) -> None:
                 return
             if _is_exact_repeat(track, slot, outcome):
                 return
-    kept.conflict(track)
+    kept.note_conflict(track)
 
 
 def _is_forgiven_rerun(track: Track, slot: Slot, outcome: Outcome) -> bool:

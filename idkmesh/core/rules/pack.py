@@ -15,7 +15,7 @@ from idkmesh_ledger.core.model.outcome import outcome_in, outcome_with
 from idkmesh_ledger.core.model.track import named_track
 from idkmesh_ledger.core.rules import outcome as outcome_rule
 from idkmesh_ledger.core.rules.kept import (
-    Kept,
+    BranchEntry,
     apply_or_refuse,
     note_every_item_exposed,
     note_first_result,
@@ -138,7 +138,7 @@ def as_entries(chain: Chain, pack: Entry, is_accepted: bool = False) -> Iterator
         yield pack.as_row(number, "outcome", body, objects_of(body))
 
 
-def on_branch(kept: Kept[PackBody]) -> None:
+def on_branch(kept: BranchEntry[PackBody]) -> None:
     """Its rows count as so many `outcome` entries. If it was refused, each is judged by itself."""
     if kept.refusal and not _can_be_read(kept):
         # Nobody knows what it held, so it counts as a run that contests its track.
@@ -146,13 +146,13 @@ def on_branch(kept: Kept[PackBody]) -> None:
         note_results(kept, track)
         note_first_result(track, kept.split)
         note_every_item_exposed(track, kept.split)
-        kept.conflict(track)
+        kept.note_conflict(track)
         return
     last_refusals: dict[str, str | None] = {}  # by arm
     for entry in as_entries(kept.chain, cast(Entry, kept.entry)):
         arm = entry.body["arm"]
         # The row shares the pack's list of conflicts.
-        row = cast(Kept[OutcomeBody], replace(kept, entry=cast(Signed[PackBody], entry)))
+        row = cast(BranchEntry[OutcomeBody], replace(kept, entry=cast(Signed[PackBody], entry)))
         row.refusal = last_refusals.get(arm)
         if _is_refused_again(row):
             outcome_rule.weigh_on_branch(row)
@@ -162,13 +162,13 @@ def on_branch(kept: Kept[PackBody]) -> None:
         outcome_rule.on_branch(row)
 
 
-def _can_be_read(kept: Kept[PackBody]) -> bool:
+def _can_be_read(kept: BranchEntry[PackBody]) -> bool:
     with kept.salvaging():
         return sum(1 for _ in _rows(kept.chain, kept.entry)) > 0
     return False
 
 
-def _is_refused_again(row: Kept[OutcomeBody]) -> bool:
+def _is_refused_again(row: BranchEntry[OutcomeBody]) -> bool:
     """Whether a row must get the refusal of its arm's last row. Judging it would be far slower."""
     track = row.track(row.body["cohort"], row.body["arm"])
     if track is None or row.refusal not in ("closed", "duplicate-outcome"):

@@ -36,8 +36,8 @@ from idkmesh_ledger.core.model.slots import ASSERTED, RECOMPUTED, UNSCORED, Slot
 from idkmesh_ledger.core.model.track import Track, later_tracks, tracks_of
 from idkmesh_ledger.core.rules import boxes, pairwise
 from idkmesh_ledger.core.rules.files import hold_for_good, require_plain_paths
-from idkmesh_ledger.core.rules.kept import Kept, note_every_item_exposed, note_results
-from idkmesh_ledger.core.rules.standings import require_published_are_true
+from idkmesh_ledger.core.rules.kept import BranchEntry, note_every_item_exposed, note_results
+from idkmesh_ledger.core.rules.standings import settle_published
 from idkmesh_ledger.core.rules.summary import require_in_range, require_values
 from idkmesh_ledger.core.verdicts import charging
 from idkmesh_ledger.ledger.format.encoding import encode
@@ -102,7 +102,7 @@ def rule(chain: Chain, entry: Signed[RevealBody]) -> None:
         chain.allowance.spend(charging.of_reading(track) + charges.SCORE * track.tally.unscored)
     score_waiting(cohort, waiting_slots(cohort), stated)
     # 6. Every standing that the keeper published under the seal turns out to be true.
-    require_published_are_true(cohort)
+    settle_published(cohort)
     if cohort.is_contest:
         with chain.allowance.waived():  # they have been paid for
             boxes.show_outcomes(cohort, box_secret(salt), cast(Entry, entry))
@@ -143,7 +143,8 @@ def unseal_definition(cohort: Cohort, opening: Opening, seq: int) -> None:
     definition = replace(definition, files=definition.files | opening["files"])
     if lacks_items:
         chain.holdings.hold(opening["items"], NEEDED, seq)
-        definition = replace(definition, item_set=_opened_items(cohort, opening["items"]).number)
+        opened = _take_opened_items(cohort, opening["items"])
+        definition = replace(definition, item_set=opened.number)
     if lacks_key:
         chain.holdings.hold(opening["key"], NEEDED, seq)
         evaluator.take_key(chain, opening["key"], cohort.items.count)
@@ -154,7 +155,7 @@ def unseal_definition(cohort: Cohort, opening: Opening, seq: int) -> None:
     cohort.edit().revealed = seq
 
 
-def _opened_items(cohort: Cohort, digest: str) -> ItemSet:
+def _take_opened_items(cohort: Cohort, digest: str) -> ItemSet:
     """The items with their content. Their ids and groups were public, and must be the same."""
     sealed, opened = cohort.items, table_items(cohort.chain, digest)
     has_same_ids = all(was == now for was, now in sealed.same_ids(opened))
@@ -258,7 +259,7 @@ def _take_scores(waiting: Waiting, scores: list[float | None], notes: list[str])
         tally.unscored -= 1
 
 
-def on_branch(kept: Kept[RevealBody]) -> None:
+def on_branch(kept: BranchEntry[RevealBody]) -> None:
     """For a reveal of another branch, which `rule` has just accepted or refused.
 
     Either way, the secret counts as public from the split of the two branches. Each track that took
@@ -272,12 +273,12 @@ def on_branch(kept: Kept[RevealBody]) -> None:
         if not track.joined_after_reveal and _recorded_since_split(track, kept):
             track.edit().conflicts += 1
     if kept.refusal:
-        kept.conflict(frozen)
+        kept.note_conflict(frozen)
     elif frozen and _recorded_since_split(frozen, kept):
-        kept.conflict(frozen, code="closed")
+        kept.note_conflict(frozen, code="closed")
 
 
-def _recorded_since_split(track: Track, kept: Kept[RevealBody]) -> bool:
+def _recorded_since_split(track: Track, kept: BranchEntry[RevealBody]) -> bool:
     """Whether the track took an outcome in this chain, between the split and the `fork` entry."""
     # The other branch's outcomes carry the seq of the `fork` entry, so the range leaves them out.
     since_split = range(kept.split, kept.entry.seq)

@@ -7,7 +7,7 @@ from idkmesh_ledger.core.model.cohort import Cohort, frozen_cohort
 from idkmesh_ledger.core.model.manifests import FILES
 from idkmesh_ledger.core.model.track import Run, Track, named_track, track_with
 from idkmesh_ledger.core.rules.kept import (
-    Kept,
+    BranchEntry,
     note_every_item_exposed,
     note_first_result,
     note_results,
@@ -89,7 +89,7 @@ def note_recorded(track: Track, run_id: str) -> None:
         track.runs.edit()[run_id].has_recorded = True
 
 
-def on_branch(kept: Kept[RunBody]) -> None:
+def on_branch(kept: BranchEntry[RunBody]) -> None:
     """A run counts as made at the split. A refused one contests its track, unless only late."""
     track = kept.track(kept.body["cohort"], kept.body.get("arm"))
     note_results(kept, track)
@@ -102,4 +102,4 @@ def on_branch(kept: Kept[RunBody]) -> None:
         with suppress(RefusedError):
             _start(track, kept.entry, require_runner(track.cohort, kept.entry.signer))
             return
-    kept.conflict(track)
+    kept.note_conflict(track)

@@ -40,7 +40,7 @@ def rule(chain: Chain, entry: Signed[StandingsBody]) -> None:
         standing = PublishedStanding(entry.seq, figures, voids, chain.is_on_a_branch, scores)
         cohort.standings_of(arm).edit().append(standing)
         if not cohort.is_sealed:  # it is from a branch, and our reveal has passed
-            _require_true(cohort, [(arm, standing)])
+            _refuse_or_contest_if_false(cohort, [(arm, standing)])
 
 
 def require_sealed(cohort: Cohort) -> None:
@@ -50,8 +50,11 @@ def require_sealed(cohort: Cohort) -> None:
         raise refuse("closed", detail)
 
 
-def require_published_are_true(cohort: Cohort) -> None:
-    """For the reveal: compute every published standing again, under the voids of its time."""
+def settle_published(cohort: Cohort) -> None:
+    """For the reveal: compute every published standing again, under the voids of its time.
+
+    A false one refuses the reveal or, if it came from another branch, contests its arm.
+    """
     published = [
         (arm, standing) for arm in all_arms(cohort) for standing in cohort.standings_of(arm).read()
     ]
@@ -59,10 +62,12 @@ def require_published_are_true(cohort: Cohort) -> None:
     if cohort.chain.may_take_verdicts_as_stated:
         published = [(arm, standing) for arm, standing in published if standing.is_kept]
     if published:
-        _require_true(cohort, published)
+        _refuse_or_contest_if_false(cohort, published)
 
 
-def _require_true(cohort: Cohort, published: list[tuple[str, PublishedStanding]]) -> None:
+def _refuse_or_contest_if_false(
+    cohort: Cohort, published: list[tuple[str, PublishedStanding]]
+) -> None:
     from idkmesh_ledger.core.verdicts.ranking import Ranker
 
     if cohort.state.undecidable:  # then so are its standings, and it has no claim

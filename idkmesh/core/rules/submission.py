@@ -14,7 +14,7 @@ from idkmesh_ledger.core.model.outcome import outcome_in
 from idkmesh_ledger.core.model.track import Track, add_later_track
 from idkmesh_ledger.core.rules import arm, contest
 from idkmesh_ledger.core.rules.kept import (
-    Kept,
+    BranchEntry,
     note_every_item_exposed,
     note_first_result,
     note_results,
@@ -139,7 +139,7 @@ def is_outsider(track: Track) -> bool:
     return track.submitter is not None and track.submitter.hex() not in track.chain.roster.members
 
 
-def on_branch(kept: Kept[SubmissionBody]) -> None:
+def on_branch(kept: BranchEntry[SubmissionBody]) -> None:
     """As for an `arm`. It also counts as a run with outcomes, made at the split."""
     track = arm.on_branch(kept)
     if track:

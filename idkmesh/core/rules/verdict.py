@@ -10,7 +10,7 @@ from idkmesh_ledger.core.model.analysis import analysis_of, numbers_in
 from idkmesh_ledger.core.model.bodies import Signed, VerdictBody
 from idkmesh_ledger.core.model.cohort import frozen_cohort
 from idkmesh_ledger.core.model.track import FROZEN, Track, Verdict, named_track
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
@@ -83,7 +83,7 @@ def require_computed(track: Track, body: VerdictBody) -> None:
         )
 
 
-def on_branch(kept: Kept[VerdictBody]) -> None:
+def on_branch(kept: BranchEntry[VerdictBody]) -> None:
     """A refused verdict contests its track, unless it says what this branch does."""
     if not kept.refusal:
         return
@@ -94,7 +94,7 @@ def on_branch(kept: Kept[VerdictBody]) -> None:
                 return
     if track and kept.refusal == "closed" and _is_exact_repeat(track, kept.body):
         return
-    kept.conflict(track)
+    kept.note_conflict(track)
 
 
 def _has_same_labels(track: Track, body: VerdictBody) -> bool:

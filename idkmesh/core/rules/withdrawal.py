@@ -3,7 +3,7 @@
 from idkmesh_ledger.core.model.bodies import Signed, WithdrawalBody
 from idkmesh_ledger.core.model.cohort import frozen_cohort
 from idkmesh_ledger.core.model.track import FROZEN, named_track
-from idkmesh_ledger.core.rules.kept import Kept
+from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 
@@ -23,8 +23,8 @@ def rule(chain: Chain, entry: Signed[WithdrawalBody]) -> None:
     track.edit().withdrawn = entry.body["reason"]
 
 
-def on_branch(kept: Kept[WithdrawalBody]) -> None:
+def on_branch(kept: BranchEntry[WithdrawalBody]) -> None:
     """A refused withdrawal contests nothing, and is no conflict if the arm is withdrawn here."""
     track = kept.track(kept.body["cohort"], kept.body["arm"])
     if kept.refusal and not (track and track.state.withdrawn):
-        kept.conflict()
+        kept.note_conflict()
