@@ -8,12 +8,13 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from measuring import PROGRAM, REPOSITORY, Measured, Settings, measure, median_of
-from workload import Workload, write_json_lines
+from workload import MODELS, Row, Workload, problems, write_json_lines
 
 RELEASE_2 = str(REPOSITORY / ".tools" / "bin" / "idkmesh-ledger-2")
 PLAIN_SCRIPT = Path(__file__).with_name("plain_script.py")
@@ -25,6 +26,14 @@ class Round(NamedTuple):
     commands: dict[str, Measured]
     sizes: dict[str, int]  # in bytes
     right: dict[str, int]  # replies of each arm, by its leaderboard
+
+
+def _sizes_in(folder: Path) -> dict[str, int]:
+    stored = (path for path in (folder / "idkmesh.ledger").rglob("*") if path.is_file())
+    return {
+        "the ledger": sum(path.stat().st_size for path in stored),
+        "its export": (folder / "claim.zip").stat().st_size,
+    }
 
 
 def _run_program(program: str, workload: Workload, results: Path, folder: Path) -> Round:
@@ -42,11 +51,7 @@ def _run_program(program: str, workload: Workload, results: Path, folder: Path) 
         took[name] = measure(program, *name.split(), *arguments, cwd=folder, output=output)
     board = json.loads((folder / "leaderboard.out").read_bytes())
     right = {row["arm"]: round(row["score"] * workload.items) for row in board["arms"]}
-    stored = (path for path in (folder / "idkmesh.ledger").rglob("*") if path.is_file())
-    sizes = {
-        "the ledger": sum(path.stat().st_size for path in stored),
-        "its export": (folder / "claim.zip").stat().st_size,
-    }
+    sizes = _sizes_in(folder)
     shutil.rmtree(folder)
     return Round(took, sizes, right)
 
@@ -110,6 +115,27 @@ def _print_sizes(ours: Round, released: Round, results_size: int) -> None:
     _print_table(["Size of", "MB", "Over the result file"], rows)
 
 
+def _print_sizes_with_no_repeats(settings: Settings, packed: bool) -> None:
+    """A workload repeats its solutions, which could flatter compression. These rows do not."""
+    workload = Workload(len(problems()), arms=len(MODELS), packed=packed)
+    shapes: dict[str, Callable[[Row], Row]] = {
+        "a reply": lambda row: row,
+        "a reply, and its prompt in a field that nothing reads": workload.with_prompt,
+    }
+    table = []
+    for name, shaped in shapes.items():
+        folder = settings.new_folder()
+        workload.freeze(folder)
+        results = write_json_lines(folder / "results.jsonl", map(shaped, workload.distinct_rows()))
+        measure(PROGRAM, "append", "outcome", workload.id, results, cwd=folder)
+        measure(PROGRAM, "export", "claim.zip", cwd=folder)
+        size = results.stat().st_size
+        ratios = (f"{stored / size:.2f}" for stored in _sizes_in(folder).values())
+        table.append([name, f"{size / 1e6:.1f}", *ratios])
+    over = ["The ledger over it", "Its export over it"]
+    _print_table([f"Each of {workload.outcomes:,} distinct rows has", "File's MB", *over], table)
+
+
 def compare(settings: Settings, *, packed: bool) -> None:
     if not os.access(RELEASE_2, os.X_OK):
         raise SystemExit(f"{RELEASE_2} is absent. `make bench` installs it")
@@ -138,6 +164,7 @@ def compare(settings: Settings, *, packed: bool) -> None:
     _print_commands(ours, released, median_of(plain_runs))
     _print_final(final_rounds, ours, median_of(plain_runs))
     _print_sizes(ours[0], released[0], results.stat().st_size)
+    _print_sizes_with_no_repeats(settings, packed)
     print()
     for name in ("append outcome", "verify-chain"):
         seconds = median_of(run.commands[name] for run in ours).seconds

@@ -127,6 +127,17 @@ class Workload:
         """The rows of a result file: those of these outcomes, or else all."""
         return map(self._row, self.order() if numbers is None else numbers)
 
+    def distinct_rows(self) -> Iterator[Row]:
+        """Each published solution once, if there is an arm for each model."""
+        for number in self.order():
+            item, arm = divmod(number, self.arms)
+            yield {**self._row(number), "answer": self._problem(item).solutions[arm].text}
+
+    def with_prompt(self, row: Row) -> Row:
+        """The row, with its item's question."""
+        item = int(str(row["item"]).removeprefix("q")) - self.first_item
+        return {**row, "prompt": self._item(item)["question"]}
+
     def rows_of_later_arm(self, arm: str) -> Iterator[Row]:
         """A reply to each item, each from any of the models."""
         draws = random.Random(arm)
