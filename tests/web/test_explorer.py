@@ -64,6 +64,16 @@ def test_a_void_item_is_listed_and_counts_for_no_arm(review, lab):
     assert [mark["result"] for mark in marks] == ["void", "void"]
 
 
+def test_unread_fields_are_shown_until_they_are_redacted_and_then_it_says_so(review, lab):
+    lab.freeze()
+    lab.record([{**row, "raw": "hush"} for row in rows("A")])
+    assert "hush" in json.dumps(explored(review, lab).item(0, [], 0))
+    lab.ok("append", "redaction", "results.jsonl", "--reason", "a token")
+    explorer = explored(review, lab)
+    assert "hush" not in json.dumps(explorer.item(0, [], 0))
+    assert "withheld the other fields of 4 answers" in json.dumps(explorer.overview())
+
+
 def test_a_search_reads_items_keys_and_the_whole_answers_of_the_arms_shown(review, lab):
     key = {"q10": "no", "q1": "yes", "q2": "Zürich"}
     plan = {"evaluator": "answer-key@2", "key": "key.json"}
