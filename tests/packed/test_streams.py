@@ -252,3 +252,14 @@ def test_lines_that_are_checked_at_once_read_as_they_do_one_by_one(gaps, monkeyp
     at_once = list(map(read, pairs))
     monkeypatch.setattr(json_lines, "_ordinary_rows", lambda lines, gaps: None)
     assert at_once == list(map(read, pairs))
+
+
+@pytest.mark.parametrize(("characters", "checked"), [(10**6, "300 of 300"), (10**4, "100 of 100")])
+def test_of_long_rows_fewer_are_held_for_the_check(lab, monkeypatch, characters, checked):
+    monkeypatch.setattr(checking, "MAX_CHECKED_CHARACTERS", characters)
+    answers = {f"q{number}": str(number) for number in range(300)}
+    plan = {"evaluator": "answer-key@2", "key": "key.json", "extract": "last-number"}
+    lab.freeze(answers=answers, plan=plan, packed=True)
+    given = [{"item": item, "arm": "A", "answer": "no idea", "raw": "x" * 1000} for item in answers]
+    receipt = lab.ok("append", "outcome", "quiz", lab.write("r.jsonl", given), "--as-is")
+    assert receipt["recorded"] == 300 and checked in " ".join(receipt["warnings"])

@@ -17,13 +17,24 @@ from idkmesh_ledger.readers.tables.table import TABLE_FORMATS
 # Loading a cohort's items or key for each of a few rows would make its recording quadratic.
 _ITEMS_A_FILE, _ITEMS_A_ROW = 20_000, 1000
 MAX_CHECKED_ROWS = 50_000  # of more, a sample shows a misreading as well
+MAX_CHECKED_CHARACTERS = 32 << 20  # the rows are held in memory, so of long ones fewer are checked
 _STRETCHES, _STRETCH = 20, 500
+_FEW_ROWS = 100
 
 
-def _sample(rows: Sequence[Outcome]) -> list[Outcome]:
+def _rows_that_fit(rows: Sequence[Outcome]) -> int:
+    """How many rows can be held, judged by the length of the first few."""
+    if len(rows) <= _FEW_ROWS:
+        return _FEW_ROWS
+    length = sum(len(str(row.candidate)) for row in rows[:_FEW_ROWS]) // _FEW_ROWS
+    return max(_FEW_ROWS, MAX_CHECKED_CHARACTERS // length)
+
+
+def _sample(rows: Sequence[Outcome], most: int) -> list[Outcome]:
     """Stretches of consecutive rows, spread evenly over all of them."""
-    starts = range(0, len(rows) - _STRETCH, len(rows) // _STRETCHES)
-    return [row for start in starts for row in rows[start : start + _STRETCH]]
+    stretch = min(_STRETCH, most // _STRETCHES)
+    starts = range(0, len(rows) - stretch, len(rows) // _STRETCHES)
+    return [row for start in starts for row in rows[start : start + stretch]]
 
 
 class ImportCheck:
@@ -81,9 +92,10 @@ class ImportCheck:
         field = answer_field(self._frozen)
         if field is None:
             return None
-        if len(rows) > MAX_CHECKED_ROWS:
+        most = _rows_that_fit(rows)
+        if len(rows) > min(MAX_CHECKED_ROWS, most):
             name = f"a sample of {name}"
-            rows = _sample(rows)
+            rows = _sample(rows, most)
         if is_cheap and self._items > MAX_CHECKED_ROWS:
             key = self._content.answers_of({row.item for row in rows})
         else:
