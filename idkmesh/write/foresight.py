@@ -143,9 +143,8 @@ class _Estimates:
         arms = len(track.arms) + (self._compared if track.joining else 0)
         looking = _DECISIONS * charges.TRACK * self.disclosures
         reading = passes * arms * charging.of_reading_an_arm(track)
-        deciding = self.prices.later if track.joining else 0  # it may resample the frozen arms
         trying = self._of_constant_answers(track) if _is_first_under_its_rule(track) else 0
-        return 2 * (charges.CLAIM + self.of_the_items) + reading + looking + deciding + trying
+        return 2 * (charges.CLAIM + self.of_the_items) + reading + looking + trying
 
     def _of_constant_answers(self, track: Track) -> int:
         cohort, price = track.cohort, self.prices.later if track.joining else self.prices.own
@@ -179,7 +178,9 @@ def _shares_of(cohort: Cohort) -> Iterator[_Share]:
             yield _Share(track, max(0, to_come), None)
         elif track.stage == FROZEN and not tally.outcomes:
             to_come = filled + _net_of_plain_rows(track)
-            yield _Share(track, max(estimates.of_any(track), to_come), None)
+            # Even with no outcome, a later arm's rule may resample the frozen arms.
+            if_empty = estimates.of_any(track) + (estimates.prices.later if track.joining else 0)
+            yield _Share(track, max(if_empty, to_come), None)
         elif cohort.is_sealed:
             yield _Share(track, filled + charges.SCORE * tally.unscored, None)
         else:

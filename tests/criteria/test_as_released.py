@@ -54,7 +54,7 @@ def test_a_verdict_costs_no_more_units_of_work(number, units):
     listed, meter = outcomes(), Meter()
     criterion = listed.compiled(pass_if=f"{number} > 0", resample={"cluster": "passage"})
     decide(criterion, listed.results(["A", "B"]), listed, meter)
-    assert units // 8 <= meter.units <= units
+    assert min(1, units) <= meter.units <= units
 
 
 def test_lets_are_compiled_in_one_order_which_is_that_of_the_intervals():

@@ -206,7 +206,7 @@ def test_what_was_refused_or_only_tried_is_not_in_the_account(lab):
 
 def test_arms_are_taken_until_the_ledger_cannot_afford_one(lab, monkeypatch):
     gate(lab)
-    allow(monkeypatch, fixed=220_000_000)
+    allow(monkeypatch, fixed=100_000_000)
     joined = 0
     while lab.cli("append", "arm", "quiz", f"a{joined}", "--dry-run").code == 0:
         assert join(lab, f"a{joined}")["warnings"] == []
@@ -223,7 +223,7 @@ def test_arms_are_taken_until_the_ledger_cannot_afford_one(lab, monkeypatch):
 def test_a_freeze_that_the_ledger_cannot_afford_is_refused_and_a_cheaper_one_taken(
     lab, monkeypatch
 ):
-    allow(monkeypatch, fixed=30_000_000)
+    allow(monkeypatch, fixed=20_000_000)
     file = lab.cohort_file(criterion={"pass_if": "low(mean(B.score - A.score)) > 0"})
     assert "cheaper rule" in lab.refused("freeze", file, exit_code=2)["detail"]
     assert lab.conclude()["verdict"] == lab.claim()["verdict"] == "PASS"

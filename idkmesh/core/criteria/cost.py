@@ -11,6 +11,8 @@ from idkmesh_ledger.core.criteria.shape import SCORE
 from idkmesh_ledger.core.criteria.statistics.intervals import RESAMPLES
 from idkmesh_ledger.store.errors import InputError
 
+_FEW_KINDS = 16  # as many as two scores of 0 or 1 can make, with errors and gaps
+
 
 def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> None:
     """Raise InputError if the program would cost a verifier too much over so many items.
@@ -96,5 +98,14 @@ class _Estimate:
         reading = sum(map(self._of_reading_items, aggregates))
         drawing = work.of_drawing(self._items, runs=self._kinds)
         weighing = sum(work.of_weighing(step.function, self._kinds) for step in aggregates)
-        computing = sum(map(self._of_step, steps))
+        weighing += sum(map(self._of_new_values, aggregates))
+        computing = sum(self._of_step(step) for step in steps if step.operation != "aggregate")
         return reading + RESAMPLES * (drawing + weighing + computing)
+
+    def _of_new_values(self, aggregate: Step) -> int:
+        """For one resample, on average. A mean of a few kinds of item soon repeats its values."""
+        if aggregate.function in work.RANKED_AGGREGATES:
+            return 0
+        is_plain = aggregate.function in ("sum", "mean")
+        repeats = is_plain and self._kinds <= _FEW_KINDS < self._items
+        return work.NEW_VALUE // (5 if repeats else 1)

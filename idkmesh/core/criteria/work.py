@@ -6,7 +6,8 @@ No figure here decides whether a ledger is valid: a writer refuses by it, and a 
 from math import isqrt
 
 OPERATION = 500  # one step on exact fractions
-RESAMPLE = 600  # drawing, keeping and sorting one, apart from its units
+RESAMPLE = 200  # drawing and keeping one, apart from its units
+NEW_VALUE = 1300  # making and sorting an aggregate's fraction, unless it is remembered
 CELL = 50  # reading one cell
 SHORT_BITS = 1024  # a result up to this long costs an operation no more
 
@@ -20,8 +21,7 @@ FOR_ITS_SLOT = 14 * FOR_AN_OUTCOME
 # A single call that costs more than an interval is named as the cause of a refusal.
 FOR_AN_INTERVAL = 50_000_000
 
-_FEW_RUNS = 16
-_RANKED_AGGREGATES = ("quantile", "auc", "spearman", "macro_f1", "kappa")
+RANKED_AGGREGATES = ("quantile", "auc", "spearman", "macro_f1", "kappa")
 
 
 def of_length(bits: int) -> int:
@@ -47,10 +47,12 @@ def of_function(function: str, total: int) -> int:
 
 def of_drawing(units: int, runs: int) -> int:
     """The units for one resample of so many units, which fall into `runs` of equal ones."""
-    # With few runs, most resamples give one of a few short fractions.
-    return RESAMPLE * (1 if runs <= _FEW_RUNS else 2) + units + runs // 2
+    return RESAMPLE + units + runs // 2
 
 
 def of_weighing(function: str, rows: int) -> int:
-    """The units for computing an aggregate of so many rows in one resample."""
-    return OPERATION + (rows * 2 if function in _RANKED_AGGREGATES else rows // 4)
+    """The units for computing an aggregate of so many rows in one resample.
+
+    One that is made of sums remembers its values, and is charged for each new one apart.
+    """
+    return NEW_VALUE + rows * 2 if function in RANKED_AGGREGATES else 2 * CELL + rows // 4

@@ -10,6 +10,7 @@ from itertools import chain, repeat, starmap
 
 import numpy as np
 
+from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.statistics import classes, moments, ranks
 from idkmesh_ledger.core.criteria.statistics.members import (
     Aggregate,
@@ -59,7 +60,12 @@ def estimator(
     formula = moments.FORMULAS[function](scale, *columns)
     ones = [1] * len(rows)  # whose sum is the number of rows
     sums = WeightedSums([ones, *formula.summed], most_rows, allowance)
-    finish = lru_cache(_SUMS_REMEMBERED)(formula.finish)
+
+    @lru_cache(_SUMS_REMEMBERED)
+    def finish(*of_columns: int) -> Fraction | None:
+        allowance.spend(work.NEW_VALUE)
+        return formula.finish(*of_columns)
+
     return lambda weights: starmap(finish, sums.by_line(weights))
 
 
