@@ -65,9 +65,9 @@ def build(kind, lab, scale=1.0, rounds=None, size=None):
     next_round = KINDS[kind](lab, scale)
     copier = Copier(lab.place)
     for number in count() if rounds is None else range(rounds):
+        next_round(copier, number)
         if size and copier.size >= size:
             break
-        next_round(copier, number)
     copier.write()
 
 
