@@ -115,6 +115,7 @@ def _opening(chain: Chain, source: Source) -> str | None:
     start = b""
     try:
         for chunk in file_content(chain, source):
+            chain.allowance.spend(len(chunk))  # a few stored bytes can unpack to a great many
             start += chunk[: _SEARCHED_BYTES - len(start)]
     except RefusedError:  # it does not unpack to the file, which `reproduce` reports
         return None
