@@ -4,16 +4,25 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from idkmesh_ledger.core.claims.analysis import RECOMPUTED
 from idkmesh_ledger.core.claims.cautions import CODES, CONCERNS, CONFOUND
-from idkmesh_ledger.core.claims.fields import Claim, ClaimCaution
+from idkmesh_ledger.core.claims.fields import ArmClaim, Claim, ClaimCaution
 from idkmesh_ledger.core.model.versions import version_of
 from idkmesh_ledger.ledger.format.findings import Finding
-from idkmesh_ledger.messages import count, shown
+from idkmesh_ledger.messages import count, shown, some
 from idkmesh_ledger.store.errors import InputError
 
 _VERDICT = "verdict="
+# Notes that leave a ranking in doubt: it is the keeper's word, or a late amendment may change it.
+_DOUBTS_OF_A_RANKING = ("still-sealed", "amended")
+# The other requirements were released as being about a cohort's frozen arms alone.
+_MET_BY_RANKED_ARMS = ("sound", "preregistered", "signed")
 
 
-def _order(claim: Claim, *enough: str) -> str | None:
+def ranked_arms(claim: Claim) -> list[ArmClaim]:
+    """The later arms, if they are what the cohort is about: it is a contest, or froze no arm."""
+    return claim.later_arms if claim.contest or not claim.coverage.expected else []
+
+
+def _order(claim: Claim | ArmClaim, *enough: str) -> str | None:
     note = f" ({claim.order_note})" if claim.order_note else ""
     return None if claim.order in enough else f"its order is {claim.order}{note}"
 
@@ -57,6 +66,13 @@ def _signed(claim: Claim) -> str | None:
 
 
 def _preregistered(claim: Claim) -> str | None:
+    if cause := _assurance(claim):
+        return cause
+    late = [arm for arm in ranked_arms(claim) if arm.outcomes and _assurance(arm)]
+    return f"for {some(arm.arm for arm in late)}, {_assurance(late[0])}" if late else None
+
+
+def _assurance(claim: Claim | ArmClaim) -> str | None:
     if claim.assurance == "preregistered":
         return None
     if claim.assurance == "recorded":
@@ -67,6 +83,18 @@ def _preregistered(claim: Claim) -> str | None:
 
 def _cautions(claim: Claim, counts: Callable[[ClaimCaution], bool]) -> str:
     return "; ".join(f"{each['code']}: {each['detail']}" for each in filter(counts, claim.cautions))
+
+
+def _doubts_of_ranking(claim: Claim, allowed: Sequence[str]) -> Iterator[str]:
+    """For each caution that puts a ranked arm in doubt: the arms, and what it says of the first."""
+    details: dict[str, dict[str, str]] = {}  # by code and arm
+    for arm in ranked_arms(claim):
+        for caution in arm.cautions:
+            code = caution["code"]
+            if (caution["grave"] or code in _DOUBTS_OF_A_RANKING) and code not in allowed:
+                details.setdefault(code, {}).setdefault(arm.arm, caution["detail"])
+    for code, by_arm in details.items():
+        yield f"{code}, for {some(by_arm)}: {next(iter(by_arm.values()))}"
 
 
 def _spoils_clean(claim: Claim, caution: ClaimCaution) -> bool:
@@ -110,10 +138,14 @@ def check_names(requirements: Sequence[str], allowed: Sequence[str]) -> None:
 
 def shortfall(claim: Claim, requirement: str, allowed: Sequence[str]) -> str | None:
     """Why a claim does not meet a requirement. None or empty if it does."""
-    if not claim.outcomes:
+    if not claim.outcomes and not any(arm.outcomes for arm in ranked_arms(claim)):
         return "it has no outcomes"
+    if not claim.outcomes and requirement not in _MET_BY_RANKED_ARMS:
+        return "it has no outcomes but those of its later arms. Name one of them with --arm"
     if fails := _FAILED_BY.get(requirement):
-        return _cautions(claim, lambda each: fails(claim, each) and each["code"] not in allowed)
+        own = _cautions(claim, lambda each: fails(claim, each) and each["code"] not in allowed)
+        of_ranking = _doubts_of_ranking(claim, allowed) if requirement == "sound" else ()
+        return "; ".join(filter(None, [own, *of_ranking]))
     if requirement.startswith(_VERDICT):
         is_other = claim.verdict != requirement.removeprefix(_VERDICT)
         return _concluded(claim) or (f"its verdict is {claim.verdict!a}" if is_other else None)

@@ -75,7 +75,9 @@ def _of_requirement(requirement: str, claims: Mapping[str, Claim]) -> Confirmati
     title = _TITLES.get(requirement) or f"Verdict “{visible(requirement.removeprefix(_VERDICT))}”"
     if not any(requirements.unmet(claims, [requirement], ())):
         said = [f"All {len(claims):,} cohorts meet it."] if len(claims) > 1 else []
-        rests_on_a_pin = any(claim.order != "anchored" for claim in claims.values())
+        arms = (arm for claim in claims.values() for arm in requirements.ranked_arms(claim))
+        orders = [claim.order for claim in claims.values()] + [arm.order for arm in arms]
+        rests_on_a_pin = any(order != "anchored" for order in orders)
         if requirement == "preregistered" and rests_on_a_pin:  # a pin has no time
             said.append("That holds only if you had your pin before the results.")
         return Confirmation(holds=True, title=f"{title}: met", detail=" ".join(said))
@@ -92,7 +94,8 @@ def _of_requirement(requirement: str, claims: Mapping[str, Claim]) -> Confirmati
 
 def _cause(claim: Claim, requirement: str) -> str | None:
     cause = requirements.shortfall(claim, requirement, ())
-    if cause and claim.outcomes and requirement in ("sound", "clean"):
+    is_only_its_own = claim.outcomes and not requirements.ranked_arms(claim)
+    if cause and is_only_its_own and requirement in ("sound", "clean"):
         # The claim words its cautions just below, so they are not said twice.
         grave = sum(caution["grave"] for caution in claim.cautions)
         return f"see its {count(grave, 'grave caution') if grave else 'notes'} below"
