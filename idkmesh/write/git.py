@@ -6,7 +6,7 @@ here changes that index but `stage`, which does so in one step.
 
 import glob
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from idkmesh_ledger.ledger.format.findings import refuse
@@ -90,7 +90,10 @@ def checked_out_commit(outputs: Sequence[str], ledger: Path | None) -> str | Non
     here = Path.cwd()
     if _git_folder(here) is None:
         return None
-    top, commit = _git(here, "rev-parse", "--show-toplevel", "HEAD").splitlines()
+    top, *commits = _git(here, "rev-parse", "--show-toplevel", "--revs-only", "HEAD").splitlines()
+    if not commits:
+        raise InputError(f"a verdict is for one commit, and {top} has none. Commit your code")
+    commit = commits[0]
     status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
     lines = _git(here, "--no-optional-locks", *status, as_user=True).split("\0")[:-1]
     excused = _matching(outputs)
@@ -108,15 +111,11 @@ def checked_out_commit(outputs: Sequence[str], ledger: Path | None) -> str | Non
     return commit
 
 
-def untracked(names: Iterable[str], outputs: Sequence[str]) -> list[str]:
-    """Those of these files under the working folder that git neither tracks nor ignores."""
-    here, excused = Path.cwd().resolve(), _matching(outputs)
-    paths = {Path(os.path.realpath(name)) for name in names if os.path.isfile(name)} - excused
-    inside = [f":(literal){path.relative_to(here)}" for path in paths if path.is_relative_to(here)]
-    if not inside:
-        return []
-    listing = _git(here, "ls-files", "-z", "--others", "--exclude-standard", "--", *inside)
-    return listing.split("\0")[:-1]
+def untracked(outputs: Sequence[str]) -> list[str]:
+    """The files under the working folder that git neither tracks nor ignores, less `outputs`."""
+    listing = _git(Path.cwd(), "ls-files", "-z", "--others", "--exclude-standard")
+    names, excused = filter(os.path.isfile, listing.split("\0")), _matching(outputs)
+    return [name for name in names if Path(os.path.realpath(name)) not in excused]
 
 
 def blobs(folder: Path, tree: str) -> set[str]:

@@ -16,7 +16,14 @@ from idkmesh_ledger.core.history.examples import (
 from idkmesh_ledger.core.model.cohort import Cohort, all_cohorts
 from idkmesh_ledger.core.model.examples import GREEN, MISSING, RED
 from idkmesh_ledger.core.model.slots import Slot
-from idkmesh_ledger.core.model.track import DRAFT, FROZEN, Track, frozen_track, later_tracks
+from idkmesh_ledger.core.model.track import (
+    DRAFT,
+    FROZEN,
+    Track,
+    frozen_track,
+    later_tracks,
+    tracks_of,
+)
 from idkmesh_ledger.ledger.anchors.beacon import due_at
 from idkmesh_ledger.ledger.format.times import iso_time
 from idkmesh_ledger.ledger.verify.anchor_entries import anchor_records
@@ -91,7 +98,10 @@ def _awaits_anchor(track: Track) -> bool:
     """An anchor counts only between the freeze and the first run or outcome."""
     sizes = (anchor["size"] for anchor in anchor_records(track.chain).read())
     is_covered = max(sizes, default=0) > track.start.seq
-    return track.order == "chain-order" and track.tally.first is None and not is_covered
+    is_about_later_arms = track.cohort.is_contest or not track.arms
+    judged = tracks_of(track.cohort) if is_about_later_arms else [track]
+    has_begun = any(each.tally.first is not None for each in judged)
+    return track.order == "chain-order" and not has_begun and not is_covered
 
 
 def _next_step(track: Track) -> list[str]:
@@ -180,11 +190,15 @@ def _cohort_status(cohort: Cohort) -> CohortStatus:
     }
 
 
+def is_closed_by_reveal(track: Track) -> bool:
+    """Whether the reveal came after the track began, and so ended its outcomes."""
+    return track.cohort.state.revealed is not None and not track.joined_after_reveal
+
+
 def open_slots(track: Track) -> Iterator[OpenSlot]:
     """Those with no outcome, and those whose error may be tried again."""
     cohort, definition = track.cohort, track.cohort.definition
-    is_closed_by_reveal = cohort.state.revealed is not None and not track.joined_after_reveal
-    if track.stage != FROZEN or is_closed_by_reveal or cohort.awaits_draw:
+    if track.stage != FROZEN or is_closed_by_reveal(track) or cohort.awaits_draw:
         return
     for position, item in enumerate(cohort.item_ids()):
         if position not in cohort.counted:

@@ -1,8 +1,10 @@
 """`gate` on a local ledger. test_pull_requests.py has it on a git remote."""
 
 import json
+import os
 import shlex
 import sys
+import time
 from contextlib import chdir
 from pathlib import Path
 
@@ -286,16 +288,36 @@ def test_once_those_rows_are_scored_the_command_answers_the_rest(lab, monkeypatc
 
 
 @pytest.mark.interop
-def test_code_that_no_commit_holds_is_pointed_out(team):
-    def warnings(arm):
-        return " ".join(gate(team, answers(), arm=arm, command=command).json["warnings"])
+def test_code_that_no_commit_holds_gets_no_verdict(team):
+    command = (sys.executable, "work.py", "ready.jsonl", "out.jsonl")
+
+    def refusal(arm):
+        return team.refused(*words(arm=arm, command=command), exit_code=2)["detail"]
 
     team.write("work.py", COPY[2])
-    command = (sys.executable, "work.py", "out.jsonl")
-    assert "no git repository" in warnings("a")
     git(team.folder, "init")
+    assert "has none. Commit your code" in refusal("a")
     git(team.folder, "commit", "--allow-empty", "-m", "1")
-    assert "does not hold work.py," in warnings("b")
+    assert "does not hold work.py." in refusal("a")
     git(team.folder, "add", "work.py")
     git(team.folder, "commit", "-m", "2")
-    assert warnings("c") == ""
+    (warning,) = gate(team, answers(), arm="a", command=command).json["warnings"]
+    assert "does not hold ready.jsonl, which the command names" in warning
+
+    team.write("quiz/imported.py", "# new")
+    assert "does not hold quiz/imported.py." in refusal("a")
+    assert gate(team, answers(), "--file", "quiz/imported.py", arm="b", command=command).code == 0
+    team.write(".gitignore", "imported.py\nready.jsonl\n")
+    again = gate(team, answers(), arm="a", command=command)
+    assert (state(again), again.json["warnings"]) == ((0, "PASS", 1), [])
+
+
+def test_outside_a_repository_an_edited_script_does_not_get_the_old_verdict(team):
+    script = team.write("work.py", COPY[2])
+    command = (sys.executable, "work.py")
+    for _ in range(2):
+        done = gate(team, answers(), command=command)
+        assert state(done) == (0, "PASS", 1)
+        assert "no git repository" in done.json["warnings"][0]
+    os.utime(script, (time.time() + 1,) * 2)
+    assert "before work.py last changed" in team.refused(*words(command=command))["detail"]

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from idkmesh_ledger.core.claims.claim import claim_of
+from idkmesh_ledger.core.claims.fields import Claim
 from idkmesh_ledger.core.claims.reader import Reader
 from idkmesh_ledger.core.claims.subject import LedgerFacts
 from idkmesh_ledger.core.model.analysis import Numbers, analysis_of
@@ -18,10 +19,12 @@ from idkmesh_ledger.core.verdicts.deciding import (
     outcomes_missing,
 )
 from idkmesh_ledger.ledger.write.batch import Batch
+from idkmesh_ledger.messages import count
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.receipts import VerdictReceipt
 from idkmesh_ledger.write.rounds import anchors_at_face_value
 from idkmesh_ledger.write.session import Session, naming, required_text
+from idkmesh_ledger.write.status import is_closed_by_reveal
 
 if TYPE_CHECKING:
     from idkmesh_ledger.write.analysing import Analysed
@@ -63,8 +66,24 @@ def _computed(track: Track, incomplete: str | None, analysed: "Analysed | None")
     return body
 
 
+def _retries_given_up(track: Track, claim: Claim) -> list[str]:
+    """A warning, if a verdict ends the tries that some errors have left."""
+    if not track.tally.retries_left or is_closed_by_reveal(track):
+        return []
+    errors = count(track.tally.retries_left, "error")
+    warning = f"{track.label} has {errors} with tries left, and takes none after the verdict"
+    if any(caution["code"] == "errors-decide" for caution in claim.cautions):
+        warning += ". Its claim would have the grave caution errors-decide, so retry them first"
+    return [warning]
+
+
 def verdict(
-    session: Session, cohort_id: str, incomplete: str | None, arm: str | None
+    session: Session,
+    cohort_id: str,
+    incomplete: str | None,
+    arm: str | None,
+    *,
+    warns_of_retries: bool = True,
 ) -> VerdictReceipt:
     """Record the verdict of the frozen arms, or of a later arm. Asked again, give the same."""
     analysed = None
@@ -83,6 +102,8 @@ def verdict(
         reader = Reader(anchors_at_face_value(track.cohort))
         claim = claim_of(track, reader, LedgerFacts(batch.chain))
         assert claim.result
+        if entry and warns_of_retries:
+            session.caution(_retries_given_up(track, claim))
         baseline = baseline_of(track)
         receipt = VerdictReceipt(
             cohort=cohort_id,

@@ -33,16 +33,16 @@ from idkmesh_ledger.core.verdicts.scenarios import Selection, errored_slots
 from idkmesh_ledger.core.verdicts.what_if import could_differ
 from idkmesh_ledger.ledger.format.findings import RefusedError, needs_upgrade, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
-from idkmesh_ledger.messages import count, some
+from idkmesh_ledger.messages import count
 from idkmesh_ledger.readers.results import require_format
 from idkmesh_ledger.readers.rows import Options
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.user.places import StrPath
 from idkmesh_ledger.write.close import concluding
-from idkmesh_ledger.write.git import checked_out_commit, untracked
+from idkmesh_ledger.write.git import checked_out_commit
 from idkmesh_ledger.write.receipts import ArmReceipt, GateReceipt, Receipt, VerdictReceipt
 from idkmesh_ledger.write.record import joining, left_open, running
-from idkmesh_ledger.write.record.naming_code import paths_in
+from idkmesh_ledger.write.record.uncommitted import Uncommitted
 from idkmesh_ledger.write.record.work_environment import inherited_environment
 from idkmesh_ledger.write.session import Session
 from idkmesh_ledger.write.status import open_slots
@@ -143,20 +143,20 @@ class Gate:
         if not version.has_gates:
             raise needs_upgrade("gate", version.number)
         arm = trial.arm._replace(commit=checked_out_commit(trial.collect, session.folder))
-        self._warn_of_unrecorded_code(arm.commit)
-        receipt = joining.append_arm(session, trial.cohort, arm, trial.root, self._vet)
+        uncommitted = Uncommitted(trial.command, trial.collect, arm.commit)
+
+        def vet(track: Track, body: ArmBody, is_new: bool) -> None:
+            uncommitted.require_none(track)
+            if not is_new:
+                uncommitted.require_unedited(track)
+            self._vet(track, body)
+            for warning in uncommitted.warnings(track):
+                session.warn(warning)
+
+        receipt = joining.append_arm(session, trial.cohort, arm, trial.root, vet)
         self._anchor(receipt)
         self._add(receipt)
         return receipt
-
-    def _warn_of_unrecorded_code(self, commit: str | None) -> None:
-        if commit is None:
-            cause = "this is no git repository"
-        elif names := untracked(paths_in(self._trial.command), self._trial.collect):
-            cause = f"the commit does not hold {some(names)}, which the command names"
-        else:
-            return
-        self._session.warn(f"{cause}, so another call may give this arm's verdict for other code")
 
     def _vet(self, track: Track, body: ArmBody) -> None:
         """Inside the announcement's commit, so that a trial which cannot end leaves no arm."""
@@ -250,7 +250,9 @@ class Gate:
     # 3. Conclude, or give the verdict that is on the record.
 
     def _conclude(self) -> None:
-        verdict = concluding.verdict(self._session, self._trial.cohort, None, self._trial.arm.name)
+        cohort, arm = self._trial.cohort, self._trial.arm.name
+        # Step 2 has found that no retry could change the verdict.
+        verdict = concluding.verdict(self._session, cohort, None, arm, warns_of_retries=False)
         self._anchor(verdict)
         self._add(verdict)
         receipt = self._receipt

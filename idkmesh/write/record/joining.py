@@ -54,11 +54,11 @@ def append_arm(
     cohort_id: str,
     arm: NewArm,
     root: StrPath | None,
-    vet: Callable[[Track, ArmBody], None] | None = None,
+    vet: Callable[[Track, ArmBody, bool], None] | None = None,
 ) -> ArmReceipt:
     """Announce a later arm of a frozen cohort, and freeze its own files with it.
 
-    `vet` may refuse the whole. It sees the track of that name, whether it is new or not.
+    `vet` may refuse the whole. It gets the track of that name, the body, and whether that is new.
     """
     require_arm_names(arm.name, arm.model)
     files = session.read(lambda chain: _own_files(session, chain, cohort_id, arm.paths, root))
@@ -81,11 +81,11 @@ def append_arm(
         receipt = ArmReceipt(cohort=cohort_id, arm=arm.name)
         known = find_later_track(cohort, arm.name)
         if known and vet:
-            vet(known, body)
+            vet(known, body, False)
         elif not (known and known.joining and known.joining.body == body):
             naming(receipt, batch.add("arm", body))
             if vet:
-                vet(named_track(cohort, arm.name), body)
+                vet(named_track(cohort, arm.name), body, True)
         return receipt
 
     return session.commit(build)

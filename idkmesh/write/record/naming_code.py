@@ -1,4 +1,4 @@
-"""Whether a run is of the cohort's runner, or of other code."""
+"""Which files a command names, and so whether a run is of the cohort's runner."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 
 # These part a path from what stands beside it: `sh -c "x.py>log"`, `x.py@task`, `x.py::test`.
 _SEPARATORS = re.compile(r"""[\s"'=@;&|<>()]+|::""")
+SCRIPT_ENDING = re.compile(r"\.(py|sh|bash|[cm]?js|ts|rb|pl|php|lua|jl|[Rr]|awk|jar)\Z")
 
 
 def names_file(command: Sequence[str], file: Path) -> bool:
