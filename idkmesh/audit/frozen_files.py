@@ -89,10 +89,8 @@ def _compare_settings(cohort: Cohort, content: Content) -> Iterator[str]:
     groups = sorted(settings["items"].items())
     in_file = {
         **dict.fromkeys(("values", "due", "packed", "submissions", "results", "read", "read_key")),
-        **dict.fromkeys(("ranges", "analysis")),
-        "draw": None,
+        **dict.fromkeys(("ranges", "analysis", "draw", "contest")),
         # Its own version, since a draft may have been written before an upgrade.
-        "contest": None,
         **terms_of(settings, _NAME, body["criterion"]["version"]),
         **read_inputs(settings, _NAME),
         **dict.fromkeys(("key", "examples", *AMENDABLE_FILES)),

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from idkmesh_ledger import schemas
+from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.json_text import parse_json
 from idkmesh_ledger.core.model.bodies import SubmissionBody
-from idkmesh_ledger.core.model.cohort import find_cohort
+from idkmesh_ledger.core.model.cohort import Cohort, find_cohort
 from idkmesh_ledger.core.model.manifests import SubmittedRow
 from idkmesh_ledger.core.model.track import Track, find_later_track
 from idkmesh_ledger.core.rules.submission import submitter_of
@@ -35,6 +36,7 @@ MAX_BYTES = 64 * 2**20
 MAX_HEAD_BYTES = 8192  # of the first line of a file with a box
 MAX_PARTS = 500_000  # lists, objects and texts in a stranger's JSON. Five numbers count as one
 PARTS_FOR_A_SLOT = 30  # more. A plain row has 7
+PARTS_FOR_A_SCRIPTS_SLOT = 2000  # instead, since a script may score a long list, such as a ranking
 _PART = re.compile(r'[\[{]|"(?:[^"\\]++|\\.)*+"?|,(?:[^,"\[{]*+,){4}', re.DOTALL)
 _STEM = "idkmesh-ledger/submission/"
 _FORMAT, _BOXED_FORMAT = f"{_STEM}v1", f"{_STEM}v2"
@@ -119,12 +121,20 @@ def has_box(file: StrPath) -> bool:
     return False
 
 
+def parts_of_rows(cohort: Cohort) -> int:
+    """How many lists, objects and texts the rows of a submission to this cohort may have."""
+    definition = cohort.definition
+    in_a_row = PARTS_FOR_A_SCRIPTS_SLOT if evaluator_of(cohort).runs_script else PARTS_FOR_A_SLOT
+    in_a_row += 2 * (len(definition.metrics) + len(definition.values))  # a name and its value
+    return in_a_row * cohort.items.count * definition.repeats
+
+
 def read_submission(
-    file: StrPath, *, only_boxed: bool = False, slots: int | None = None
+    file: StrPath, *, only_boxed: bool = False, parts: int | None = None
 ) -> SubmissionFile:
     """Read a submission file, and check its form and its signature.
 
-    For a stranger's file, `slots` is the most rows that it could need.
+    For a stranger's file, `parts` is the most that `parts_of_rows` gives for any cohort.
     """
     path, name = Path(file), str(file)
     _require_size(path.stat().st_size if path.is_file() else 0, name)
@@ -132,10 +142,12 @@ def read_submission(
     if only_boxed or _BOXED_FORMAT.encode() in data[:_START_BYTES]:
         line = data[: MAX_HEAD_BYTES + 1].partition(b"\n")[0]
         return parse_head(line, name).with_box(memoryview(data)[len(line) :], name)
-    if slots is not None:
-        _require_few_parts(decode(data, name), name, slots)
+    if parts is not None:
+        _require_few_parts(decode(data, name), name, MAX_PARTS + parts)
     fields = _fields_in(data, name, _FORMAT)
     rows = fields.pop("rows", None)
+    if not isinstance(rows, list):
+        raise _damaged(name, "it has no list of rows")
     try:
         fields["answers"] = digest_of(encode(rows))
     except ValueError as error:
@@ -143,9 +155,8 @@ def read_submission(
     return _signed(fields, name)._replace(rows=cast(list[SubmittedRow], rows))
 
 
-def _require_few_parts(text: str, name: str, slots: int) -> None:
+def _require_few_parts(text: str, name: str, most: int) -> None:
     """Before it is parsed, since a list or an object then takes 30 times its size in the file."""
-    most = MAX_PARTS + PARTS_FOR_A_SLOT * slots
     if next(islice(_PART.finditer(text), most, None), None):
         raise InputError(
             f"{name} has over {most:,} lists, objects and texts, which is too many for a "

@@ -9,6 +9,10 @@ import pytest
 import idkmesh_ledger
 from idkmesh_ledger.audit import submission_file
 from idkmesh_ledger.audit.submission_file import SubmissionFile, read_submission
+from idkmesh_ledger.core.rules.submission import signed_message
+from idkmesh_ledger.ledger.format.encoding import encode
+from idkmesh_ledger.ledger.format.public_keys import format_public
+from idkmesh_ledger.ledger.write.signers import load_signer
 from idkmesh_ledger.store.objects import digest_of
 from support.contests import ID, KEY, PRIVATE, PUBLIC, Contest
 from support.forgery import Forger
@@ -300,3 +304,32 @@ def test_brackets_inside_an_open_submissions_answer_are_not_counted(lab, monkeyp
     answers = lab.write("a.jsonl", [{"item": q, "answer": '[{"\\' * 99} for q in ANSWERS])
     lab.ok("submit", "quiz", answers, "--arm", "ann", "-o", "ann.submission")
     assert lab.ok("append", "submission", "ann.submission")["outcomes"] == 4
+
+
+@pytest.mark.parametrize("not_rows", [None, 5, "text"])
+def test_a_signed_file_with_no_list_of_rows_is_refused(cup, lab, not_rows):
+    freeze = lab.freeze()["freeze"]
+    ledger, signer = Forger(lab.place).entries()[0].id, load_signer(cup.key("ann"))
+    body = {"cohort": "quiz", "freeze": freeze, "arm": "ann", "key": format_public(signer.public)}
+    message = signed_message(ledger, {**body, "answers": digest_of(encode(not_rows))})
+    body |= {"format": "idkmesh-ledger/submission/v1", "ledger": ledger, "rows": not_rows}
+    file = lab.write("ann.submission", {**body, "signature": signer.sign(message).hex()})
+    assert "no list of rows" in lab.refused("append", "submission", file, exit_code=2)["detail"]
+
+
+def test_an_open_submission_has_room_for_its_metrics_and_for_a_scripts_lists(lab, monkeypatch):
+    monkeypatch.setattr(submission_file, "MAX_PARTS", 0)
+    metrics = {f"m{n}": 1 for n in range(64)}
+    lab.freeze(metrics=list(metrics))
+    answers = lab.write("a.jsonl", [{"item": q, "answer": "no", **metrics} for q in ANSWERS])
+    lab.ok("submit", "quiz", answers, "--arm", "ann", "-o", "ann.submission")
+    assert lab.ok("append", "submission", "ann.submission")["outcomes"] == 4
+
+    lab.write("ranks/score.py", "")
+    plan = {"evaluator": "command@2", "command": ["python3", "score.py"], "fields": ["answer"]}
+    file = lab.cohort_file("ranks", topic="ranks", plan=plan, sealed=["score.py"])
+    lab.ok("freeze", file, "--uncalibrated", "a test")
+    ranking = [f"d{n}" for n in range(1000)]
+    answers = lab.write("b.jsonl", [{"item": q, "answer": ranking} for q in ANSWERS])
+    lab.ok("submit", "ranks", answers, "--arm", "bob", "-o", "bob.submission")
+    assert lab.ok("append", "submission", "bob.submission")["outcomes"] == 4

@@ -2,7 +2,11 @@
 
 import shutil
 
+import pytest
+
 import idkmesh_ledger
+from idkmesh_ledger.user.console import StoppedError
+from idkmesh_ledger.write.scorer import Scorer
 from idkmesh_ledger.write.session import default_key
 from support.contests import FICKLE_JUDGE, ID, KEY, PRIVATE, PUBLIC
 from support.lab import files_of
@@ -95,3 +99,19 @@ def test_notes_that_quote_long_answers_do_not_stop_the_reveal(cup, lab, monkeypa
         monkeypatch.setattr(f"idkmesh_ledger.{module}.MAX_READ_BYTES", 20_000)
     assert any("notes are left out" in warning for warning in cup.reveal()["warnings"])
     assert cup.board("arm", "rank") == [("eve/1", 1)]
+
+
+def test_a_keepers_no_to_the_script_stops_the_standings_at_once(cup, lab, monkeypatch):
+    cup.freeze_judged()
+    for name in ("ann", "bob"):
+        cup.enter(name, PUBLIC)
+    asked = []
+
+    def say_no(*arguments):
+        asked.append(arguments)
+        raise StoppedError("stopped; nothing was written")
+
+    monkeypatch.setattr(Scorer, "replies", say_no)
+    with lab.open() as ledger, pytest.raises(StoppedError):
+        ledger.append_standings(ID)
+    assert len(asked) == 1

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from idkmesh_ledger import Console, InputError, Receipt, new_key
 from idkmesh_ledger.ledger.write.signers import load_signer
 from support.corpus import REPOSITORY
-from support.lab import files_of, rows
+from support.lab import ANSWERS, files_of, rows
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -132,3 +132,31 @@ def test_every_question_goes_through_the_one_place_that_waits_for_the_locks():
     found = {p.name for p in sources if asking.search(p.read_text("utf-8"))}
     # `export` takes no lock, and `serve` only passes on a question of its session.
     assert found == {"session.py", "copying.py", "serving.py"}
+
+
+def errored(arm, *items):
+    return [{"item": item, "arm": arm, "error": "HTTP 429"} for item in items]
+
+
+@pytest.mark.parametrize(("failing", "decides"), [(["q3", "q4"], False), (["q1", "q2"], True)])
+def test_a_verdict_asks_before_it_ends_the_retries(lab, failing, decides):
+    lab.freeze(retries=1)
+    others = [item for item in ANSWERS if item not in failing]
+    lab.record(rows("A", ("q1", "q2"), others) + errored("A", *failing) + rows("B"))
+    before, console = stored(lab), Asked(False, True)
+    with lab.open(console=console) as ledger:
+        with pytest.raises(InputError, match="nothing was written"):
+            ledger.verdict("quiz")
+        assert stored(lab) == before
+        (warning,) = ledger.verdict("quiz").warnings
+        assert "2 errors with tries left" in warning
+        assert ("errors-decide" in warning) == decides
+        assert ledger.verdict("quiz").warnings == []
+
+
+def test_so_does_a_reveal_and_then_the_verdict_has_none_to_end(lab):
+    lab.freeze(retries=1, sealed=["key.json"])
+    lab.record(rows("A", items=("q1", "q2", "q3")) + errored("A", "q4") + rows("B"))
+    (warning,) = lab.ok("append", "reveal", "quiz")["warnings"]
+    assert "1 error with tries left" in warning
+    assert lab.ok("verdict", "quiz")["warnings"] == []

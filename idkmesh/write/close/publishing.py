@@ -20,6 +20,7 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.scripts.answers import Answer, Failure
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.user.console import StoppedError
 from idkmesh_ledger.user.places import StrPath
 from idkmesh_ledger.write.close.revealing import Opener
 from idkmesh_ledger.write.contest.kept_scores import box_of
@@ -113,6 +114,8 @@ class _Publisher:
             if judge:
                 judge.ask([*others, *due.arms], only_public=True)
             self._rehearse(due)
+        except StoppedError:
+            raise
         except InputError as error:
             return InputError(f"no standing for {due.arms[0]}: {error}")
         except RefusedError as error:

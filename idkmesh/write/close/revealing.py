@@ -1,5 +1,6 @@
 """`append reveal`: opening what a cohort sealed, and scoring the answers that waited for it."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from idkmesh_ledger.core.claims.contest import has_closed
@@ -47,6 +48,17 @@ def _without_baselines(cohort: Cohort) -> list[str]:
             "against, so the reveal leaves them missing for good"
         ]
     return []
+
+
+def _open_slots(cohort: Cohort) -> Iterator[str]:
+    """A warning for each track that lacks outcomes, or has errors with tries left."""
+    ending = "and takes none after the reveal"
+    for track in tracks_of(cohort):
+        if track.stage == FROZEN and track.missing:
+            yield f"{track.label} lacks {count(track.missing, 'outcome')}, {ending}"
+        if track.stage == FROZEN and track.tally.retries_left:
+            errors = count(track.tally.retries_left, "error")
+            yield f"{track.label} has {errors} with tries left, {ending}"
 
 
 def _sealed_examples(cohort: Cohort) -> list[str]:
@@ -141,23 +153,17 @@ def reveal(
 ) -> Receipt:
     """Publish what a cohort sealed. Writes nothing if that has been done."""
 
-    def missing_outcomes(chain: Chain) -> list[str] | None:
-        """A warning for each track that lacks outcomes. None if the cohort is revealed already."""
+    def losses(chain: Chain) -> list[str] | None:
+        """A warning of each thing that the reveal would end. None if it has been made."""
         cohort = get_cohort(chain, cohort_id)
         if cohort.freeze and cohort.state.revealed is not None:
             return None
         if not cohort.is_sealed:
             raise refuse("bad-reveal", f"{cohort_id} has nothing sealed")
         opening_of(cohort, secret_for(chain.id, cohort_id, secret_file))  # refuses a wrong secret
-        lacking = [
-            f"{track.label} lacks {count(track.missing, 'outcome')}, "
-            "and takes none after the reveal"
-            for track in tracks_of(cohort)
-            if track.missing and track.stage == FROZEN
-        ]
-        return lacking + _without_baselines(cohort) + _before_the_deadline(cohort)
+        return [*_open_slots(cohort), *_without_baselines(cohort), *_before_the_deadline(cohort)]
 
-    warnings = session.read(missing_outcomes)
+    warnings = session.read(losses)
     if warnings is None:
         return session.commit(lambda batch: Receipt(cohort=cohort_id))
     session.caution(warnings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from traceback import clear_frames
 
-from idkmesh_ledger.audit.submission_file import SubmissionFile, read_submission
+from idkmesh_ledger.audit.submission_file import SubmissionFile, parts_of_rows, read_submission
 from idkmesh_ledger.core.claims.blind import is_blind
 from idkmesh_ledger.core.claims.subject import LedgerFacts
 from idkmesh_ledger.core.model.cohort import all_cohorts, get_cohort
@@ -51,8 +51,8 @@ def append_submission(
     session: Session, file: StrPath, secret_file: StrPath | None, waives_policy: bool
 ) -> SubmissionReceipt:
     """Record the file that `submit` wrote, as a later arm with all its outcomes."""
-    only_boxed, slots = session.read(_takes_only_boxes), session.read(_most_open_slots)
-    submission = read_submission(file, only_boxed=only_boxed, slots=slots)
+    only_boxed, parts = session.read(_takes_only_boxes), session.read(_most_parts)
+    submission = read_submission(file, only_boxed=only_boxed, parts=parts)
     if submission.box is None:
         return _take_rows(session, submission, file)
 
@@ -73,10 +73,10 @@ def _takes_only_boxes(chain: Chain) -> bool:
     return bool(cohorts) and all(cohort.is_contest for cohort in cohorts)
 
 
-def _most_open_slots(chain: Chain) -> int:
-    """The most rows that a submission with no box could have."""
+def _most_parts(chain: Chain) -> int:
+    """The most lists, objects and texts that the rows of a submission with no box could need."""
     cohorts = (each for each in all_cohorts(chain) if each.is_frozen and not each.is_contest)
-    return max((each.items.count * each.definition.repeats for each in cohorts), default=0)
+    return max(map(parts_of_rows, cohorts), default=0)
 
 
 def _take_rows(session: Session, submission: SubmissionFile, file: StrPath) -> SubmissionReceipt:
