@@ -15,7 +15,7 @@ from idkmesh_ledger.messages import count, visible
 from idkmesh_ledger.reports.document.receipt import receipt_blocks
 from idkmesh_ledger.reports.terminal import Paint, block_lines
 from idkmesh_ledger.write.receipts import GateReceipt
-from idkmesh_ledger.write.record.running import required_program
+from idkmesh_ledger.write.record.commands import required_program
 
 
 def _facts(receipt: GateReceipt) -> Iterator[str]:

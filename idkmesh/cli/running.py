@@ -14,7 +14,7 @@ from idkmesh_ledger.cli.summaries import after_outcomes, outcome_lines
 from idkmesh_ledger.cli.work import Work
 from idkmesh_ledger.ledger.format.findings import Finding, refuse
 from idkmesh_ledger.store.errors import InputError
-from idkmesh_ledger.write.record.running import required_program
+from idkmesh_ledger.write.record.commands import required_program
 from idkmesh_ledger.write.record.work_environment import inherited_environment
 
 

@@ -17,6 +17,7 @@ from idkmesh_ledger.scripts.analysis import FrozenAnalysis, Lines
 from idkmesh_ledger.scripts.sandbox import why_absent
 from idkmesh_ledger.scripts.script import ScriptError, TooSlowError
 from idkmesh_ledger.store.errors import InputError
+from idkmesh_ledger.write.authorship import keys_of_sole_author
 from idkmesh_ledger.write.session import Session
 
 
@@ -41,11 +42,7 @@ def can_confine(session: Session, cohort: Cohort) -> bool:
         f"the analysis of {cohort.id} runs as you, since this system has no sandbox: "
         f"{why_no_sandbox}"
     )
-    members, freeze = cohort.chain.roster.members, cohort.state.freeze
-    holders = {key: member["holder"] for key, member in members.items()}
-    # Until the freeze, the ledger's state does not say who wrote a draft.
-    authors = {freeze.holder} if freeze else set(holders.values())
-    if authors == {holders.get(session.signer.public.hex())}:
+    if session.signer.public.hex() in keys_of_sole_author(cohort):
         session.warn(warning)
     else:
         session.caution([f"{warning}. Another key may have written it"])

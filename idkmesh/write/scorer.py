@@ -24,6 +24,7 @@ from idkmesh_ledger.scripts.sandbox import why_absent
 from idkmesh_ledger.scripts.script import Script, ScriptError, TooSlowError
 from idkmesh_ledger.store.errors import UnavailableError
 from idkmesh_ledger.write import home
+from idkmesh_ledger.write.authorship import keys_of_sole_author
 from idkmesh_ledger.write.kept_answers import KeptAnswers
 from idkmesh_ledger.write.session import Session
 
@@ -41,11 +42,7 @@ class Scorer:
         self.resumes = evaluator_of(cohort).is_guarded
         self._kept = KeptAnswers(home.answers_path(cohort.chain.id + cohort.definition.digest))
         self._answers: dict[str, Answer] = {}
-        # Until the freeze, the ledger's state does not say who wrote a draft.
-        freeze = cohort.state.freeze
-        members = cohort.chain.roster.members
-        self._holders = {key: member["holder"] for key, member in members.items()}
-        self._authors = {freeze.holder} if freeze else set(self._holders.values())
+        self._authors_keys = keys_of_sole_author(cohort)
 
     @cached_property
     def _script(self) -> Script:
@@ -58,7 +55,7 @@ class Scorer:
         if why_no_sandbox:
             risks.append(f"runs as you, since this system has no sandbox: {why_no_sandbox}")
         warning = f"the script of {self._cohort_id} {', and '.join(risks)}"
-        if risks and self._authors != {self._holders.get(session.signer.public.hex())}:
+        if risks and session.signer.public.hex() not in self._authors_keys:
             session.caution([f"{warning}. Another key may have written it"])
         elif why_no_sandbox:
             session.warn(warning)

@@ -485,3 +485,10 @@ def test_a_successor_cannot_swap_the_pinned_script_for_a_spare(lab, is_swapped):
     lab.write("quiz/spare.py", spare)
     conclude(lab, script=used, files=["spare.py"], supersedes=["first"])
     assert ("terms-not-pinned" in grave(lab, "--pin", pin)) == is_swapped
+
+
+def test_an_analysis_with_no_frozen_arm_to_read_is_refused(lab):
+    lab.write("quiz/analyse.py", """print('{"b": 1}')""")
+    analysis = {"command": ["python", "analyse.py"], "gives": ["b"]}
+    file = lab.cohort_file(arms=[], criterion={}, analysis=analysis)
+    assert "quiz has none" in lab.refused("freeze", file, exit_code=2)["detail"]

@@ -115,9 +115,8 @@ def _may_edit_key(cohort: Cohort) -> bool:
 def _require_same_items(cohort: Cohort, table: TableDraft) -> None:
     """An items file that is its own key may change in the key's column, and nowhere else."""
     inputs = cohort.definition.inputs
-    if all(file["path"] != inputs.get("key") for file in inputs["items"]) or not _may_edit_key(
-        cohort
-    ):
+    is_its_own_key = any(file["path"] == inputs.get("key") for file in inputs["items"])
+    if not is_its_own_key or not _may_edit_key(cohort):
         return
     names = {inputs["key_field"]} if "key_field" in inputs else {cohort.plan.get("field", "answer")}
     column = set(map(loose_name, names))

@@ -17,6 +17,7 @@ from idkmesh_ledger.messages import some
 from idkmesh_ledger.readers.content import Content
 from idkmesh_ledger.scripts.analysis import TRIAL, FrozenAnalysis
 from idkmesh_ledger.scripts.script import ScriptError
+from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.analysing import numbers_or_why_not
 
 _ANY_NUMBER = Range(min=1, max=100)
@@ -97,6 +98,11 @@ class _MadeUpRows:
 
 def try_analysis(cohort: Cohort, content: Content, *, is_confined: bool) -> list[str]:
     """Refuse an analysis that fails on ordinary rows. Gives warnings of what may fail later."""
+    if not cohort.definition.arms:
+        raise InputError(
+            f"an analysis reads only the frozen arms, and {cohort.id} has none. Name some under "
+            "`arms`, or take [analysis] out"
+        )
     analysis = FrozenAnalysis(cohort, content, is_confined=is_confined, is_trial=True)
     made_up = _MadeUpRows(cohort, content)
     ordinary = AnalysedRows(cohort.definition, partial(made_up.rows, with_error=False))

@@ -42,6 +42,8 @@ from idkmesh_ledger.write.close import concluding
 from idkmesh_ledger.write.git import checked_out_commit
 from idkmesh_ledger.write.receipts import ArmReceipt, GateReceipt, Receipt, VerdictReceipt
 from idkmesh_ledger.write.record import joining, left_open, running
+from idkmesh_ledger.write.record.commands import recorded_command, required_program
+from idkmesh_ledger.write.record.unchanged_files import require_frozen_files
 from idkmesh_ledger.write.record.uncommitted import Uncommitted
 from idkmesh_ledger.write.record.work_environment import inherited_environment
 from idkmesh_ledger.write.session import Session
@@ -78,7 +80,7 @@ class _KilledError(Exception):
 
 def as_program(command: Sequence[str]) -> Work:
     """The work of starting this command and waiting for it."""
-    program = running.required_program(command)
+    program = required_program(command)
 
     def work(run: running.Run) -> int:
         environment = inherited_environment() | run.environment
@@ -102,7 +104,7 @@ class Gate:
     ) -> None:
         self._session, self._trial, self._work, self._anchor = session, trial, work, anchor
         self._receipt = GateReceipt(cohort=trial.cohort, arm=trial.arm.name)
-        self._command = running.recorded_command(session, trial.cohort, trial.command)
+        self._command = recorded_command(session, trial.cohort, trial.command)
         self._unscored = 0  # rows that the script left open in this call
 
     def call(self) -> GateReceipt:
@@ -173,7 +175,7 @@ class Gate:
             comparison = compare(
                 self._session, track.chain, track.cohort.id, self._trial.root, track.later_arm
             )
-            running.require_frozen_files(track.cohort, comparison, any_line_endings=False)
+            require_frozen_files(track.cohort, comparison, any_line_endings=False)
         self._describe(track)
 
     def _require_same_command(self, track: Track) -> None:

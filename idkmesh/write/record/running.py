@@ -1,28 +1,23 @@
 """`run`: an entry before the work starts and one when it ends, so that no attempt goes unseen."""
 
-import os
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from blake3 import blake3
 
-from idkmesh_ledger.advice.variables import hide, values_of
 from idkmesh_ledger.core.model.bodies import RunBody
-from idkmesh_ledger.core.model.cohort import Cohort, get_cohort
+from idkmesh_ledger.core.model.cohort import get_cohort
 from idkmesh_ledger.core.model.draw import seed_of
 from idkmesh_ledger.core.model.track import track_with
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.write.batch import Batch
-from idkmesh_ledger.messages import some, without_logins
+from idkmesh_ledger.messages import some
 from idkmesh_ledger.readers.results import require_format
 from idkmesh_ledger.readers.rows import Options
 from idkmesh_ledger.store.errors import InputError, LedgerError
-from idkmesh_ledger.store.git_address import is_git_address, parse_git_address
 from idkmesh_ledger.store.objects import Blob
 from idkmesh_ledger.user.arguments import Rows, type_checked
 from idkmesh_ledger.user.console import StoppedError
@@ -31,14 +26,18 @@ from idkmesh_ledger.user.places import StrPath
 from idkmesh_ledger.write.receipts import OutcomeReceipt, Receipt
 from idkmesh_ledger.write.record import recording
 from idkmesh_ledger.write.record.collecting import Collector
-from idkmesh_ledger.write.record.naming_code import names_file
+from idkmesh_ledger.write.record.commands import private_variables, recorded_command
 from idkmesh_ledger.write.record.sources import ResultFile
+from idkmesh_ledger.write.record.unchanged_files import (
+    changes_in,
+    check_but_protocol,
+    require_frozen_files,
+    runner_named,
+)
 from idkmesh_ledger.write.session import Session, naming
-from idkmesh_ledger.write.working_files import Comparison, check, working_versions
 
 _SEED_DOMAIN = b"idkmesh-ledger/seed/v1\n"
 _CHANGED = "the working files changed during the run"
-_SHORTEST_TOKEN = 12  # a shorter login may be an ordinary word of the command
 
 
 @contextmanager
@@ -112,111 +111,6 @@ class Run:
         return receipt
 
 
-def required_program(command: Sequence[str]) -> str:
-    """The path of a command's program. Refuses a command that could not be started."""
-    from idkmesh_ledger.scripts.processes import find_program
-
-    if not command:
-        raise InputError("there is no command to run; name one")
-    if (program := find_program(command)) is None:
-        raise InputError(f"{command[0]} is not a program here, so no run was started; check PATH")
-    return program
-
-
-def _without_local_paths(word: str) -> str:
-    for folder, short in ((Path.cwd(), "."), (Path.home(), "~")):
-        if folder != folder.parent:
-            spelt = "|".join(map(re.escape, {str(folder), folder.as_posix()}))
-            case = re.IGNORECASE if os.name == "nt" else re.NOFLAG
-            word = re.sub(rf"(?<![\w/.])(?:{spelt})(?![\w.-])", short, word, flags=case)
-    return os.fsencode(word).decode(errors="replace")
-
-
-def _variables(session: Session, cohort_id: str) -> list[str]:
-    """The environment variables whose values the cohort's plan keeps out of the ledger."""
-    return session.log.recall(lambda chain: list(get_cohort(chain, cohort_id).plan.get("env", ())))
-
-
-def recorded_command(session: Session, cohort_id: str, command: Sequence[str]) -> list[str]:
-    """A command's words as a run records them: without secrets or this machine's paths."""
-    private = values_of(_variables(session, cohort_id))
-    if is_git_address(session.address) and (secret := parse_git_address(session.address).secret):
-        if len(secret) >= _SHORTEST_TOKEN:
-            private["LOGIN"] = secret
-        command = [without_logins(word) for word in command]
-    return [_without_local_paths(hide(word, private)) for word in command]
-
-
-def _with_other_line_endings(comparison: Comparison) -> list[str]:
-    return [file.path for file in comparison.differences if file.kind == "line-endings"]
-
-
-def _changes(comparison: Comparison, excused: Sequence[str]) -> str | None:
-    """The files that differ, in words. `excused` files may differ in their line endings."""
-    ignored = set(excused).intersection(_with_other_line_endings(comparison))
-    changed = [file for file in comparison.differences if file.path not in ignored]
-    listed = some(f"{file.path} ({file.kind})" for file in changed)
-    return f"{listed} under {comparison.root}" if listed else None
-
-
-def _apart_from(cohort: Cohort, comparison: Comparison, name: str) -> Comparison:
-    """The comparison, less any difference in the protocol or in the runner, as `name` says."""
-    file = working_versions(cohort, Path(comparison.root)).get(name)
-    others = [each for each in comparison.differences if not file or each.path != file["path"]]
-    return replace(comparison, differences=others)
-
-
-def _check_but_protocol(
-    session: Session, cohort_id: str, root: StrPath | None, arm: str | None
-) -> Comparison:
-    """An edited protocol only gets a warning. It has no part in the work, and its log may grow."""
-    whole = check(session, cohort_id, root, arm)
-    rest = session.read(lambda chain: _apart_from(get_cohort(chain, cohort_id), whole, "protocol"))
-    for edited in (each for each in whole.differences if each not in rest.differences):
-        session.warn(
-            f"{edited.path} is not as the ledger has it. `append amendment {cohort_id} --reason "
-            "TEXT` puts an edit on the record"
-        )
-    return rest
-
-
-def _runner_named(session: Session, comparison: Comparison, command: Sequence[str]) -> str | None:
-    """The digest of the cohort's runner, if this run is of it. Else the user is warned."""
-    root, cohort_id = Path(comparison.root), comparison.cohort
-    versions = session.read(lambda chain: working_versions(get_cohort(chain, cohort_id), root))
-    runner = versions.get("runner")
-    if runner is None:
-        return None
-    if names_file(command, root / runner["path"]):
-        return runner["object"]
-    warning = (
-        f"this run does not name {runner['path']}, the runner of {cohort_id}. Other code gives the "
-        "claim the grave caution runner-changed"
-    )
-    session.caution([warning])
-    return None
-
-
-def require_frozen_files(
-    cohort: Cohort, comparison: Comparison, any_line_endings: bool
-) -> list[str]:
-    """Refuse changed working files. Returns those that are let by with other line endings."""
-    comparison = _apart_from(cohort, comparison, "protocol")
-    converted = _with_other_line_endings(comparison)
-    if changed := _changes(comparison, converted if any_line_endings else ()):
-        remedy = "restore them, or give their folder with --root"
-        if not _apart_from(cohort, comparison, "runner").differences:
-            remedy = f"record the edit with `append amendment {comparison.cohort} --reason TEXT`"
-        if len(converted) == len(comparison.differences):
-            remedy = "to run on them as they are, on the record, pass --any-line-endings"
-        raise refuse(
-            "already-frozen",
-            f"the working files are not the frozen ones: {changed}. `check {comparison.cohort}` "
-            f"shows the difference; {remedy}",
-        )
-    return converted
-
-
 def _start(
     session: Session,
     cohort_id: str,
@@ -252,7 +146,7 @@ def _without_leaks(session: Session, cohort_id: str, files: list[ResultFile]) ->
     for number, file in enumerate(files, 1):
         name = f"{number}/{file.path.name}"
         try:
-            leaks = session.leaks.in_file(file.blob, name, _variables(session, cohort_id))
+            leaks = session.leaks.in_file(file.blob, name, private_variables(session, cohort_id))
         except InputError as error:
             leaks = [str(error)]
         if leaks:
@@ -320,8 +214,8 @@ def _end_after_work(
 ) -> None:
     """Record the end of a run that raised nothing, and whether it left the frozen files alone."""
     try:
-        comparison = _check_but_protocol(session, run.cohort, root, run.arm)
-        changed = _changes(comparison, converted)
+        comparison = check_but_protocol(session, run.cohort, root, run.arm)
+        changed = changes_in(comparison, converted)
     except InputError as error:  # they could be read before the run
         changed = str(error)
     if changed:
@@ -420,7 +314,7 @@ def run(
     require_format(options.format)  # now, and not after hours of work
     freeze, frozen_at, rules = session.read(freeze_of_track)
     collector = Collector(collect, frozen_at, session.folder, rules)
-    comparison = _check_but_protocol(session, cohort_id, root, options.arm)
+    comparison = check_but_protocol(session, cohort_id, root, options.arm)
     converted = session.read(
         lambda chain: require_frozen_files(
             get_cohort(chain, cohort_id), comparison, any_line_endings
@@ -430,7 +324,7 @@ def run(
         again = Run(session, cohort_id, freeze, earlier, options, detach)
         yield from _replayed(session, again, collector, collect, options, detach)
         return
-    named = _runner_named(session, comparison, command)
+    named = runner_named(session, comparison, command)
     started = _start(session, cohort_id, command, options.arm, converted, named)
     active = Run(session, cohort_id, freeze, str(started.entry), options, detach)
     active.start = started

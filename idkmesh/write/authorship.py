@@ -1,0 +1,12 @@
+"""Whether a cohort's scripts are the user's own, which decides if a warning is a question too."""
+
+from idkmesh_ledger.core.model.cohort import Cohort
+
+
+def keys_of_sole_author(cohort: Cohort) -> set[str]:
+    """The keys, in hex, of the one holder who can have written it. Empty if several can have."""
+    members, freeze = cohort.chain.roster.members, cohort.state.freeze
+    holders = {key: member["holder"] for key, member in members.items()}
+    # Until the freeze, the ledger's state does not say who wrote a draft.
+    authors = {freeze.holder} if freeze else set(holders.values())
+    return {key for key, holder in holders.items() if authors == {holder}}
