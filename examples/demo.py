@@ -9,7 +9,6 @@ import sys
 import tempfile
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parent
@@ -27,7 +26,6 @@ key = "key.csv"
 
 [contest]
 split = "usage"
-closes = {closes:%Y-%m-%dT%H:%M:%SZ}
 per_day = 2
 """
 NUMBERS = range(1, 61)
@@ -167,7 +165,7 @@ def contest(scratch: Path) -> None:
     questions = "".join(f"q{n},What is {n} squared?\n" for n in NUMBERS)
     Path("items.csv").write_text(f"id,question\n{questions}")
     write_key(MISPRINTED)
-    Path("cohort.toml").write_text(CONTEST.format(closes=datetime.now(UTC) + timedelta(hours=1)))
+    Path("cohort.toml").write_text(CONTEST)
     play("init")
     play("freeze cohort.toml")
     with serving() as url:

@@ -11,8 +11,7 @@ from idkmesh_ledger.messages import count, shown, some
 from idkmesh_ledger.store.errors import InputError
 
 _VERDICT = "verdict="
-# Notes that leave a ranking in doubt: it is the keeper's word, or a late amendment may change it.
-_DOUBTS_OF_A_RANKING = ("still-sealed", "amended")
+_STILL_SEALED = "still-sealed"  # a note, but it leaves a ranking on the keeper's word
 # The other requirements were released as being about a cohort's frozen arms alone.
 _MET_BY_RANKED_ARMS = ("sound", "preregistered", "signed")
 
@@ -91,7 +90,7 @@ def _doubts_of_ranking(claim: Claim, allowed: Sequence[str]) -> Iterator[str]:
     for arm in ranked_arms(claim):
         for caution in arm.cautions:
             code = caution["code"]
-            if (caution["grave"] or code in _DOUBTS_OF_A_RANKING) and code not in allowed:
+            if (caution["grave"] or code == _STILL_SEALED) and code not in allowed:
                 details.setdefault(code, {}).setdefault(arm.arm, caution["detail"])
     for code, by_arm in details.items():
         yield f"{code}, for {some(by_arm)}: {next(iter(by_arm.values()))}"

@@ -73,6 +73,7 @@ def foreseen_work(chain: Chain, measuring_above: float | None = None) -> int:
         cohorts = [cohort for cohort in all_cohorts(chain) if cohort.is_frozen]
         shares = [share for cohort in cohorts for share in _shares_of(cohort)]
         total = account_of(chain).charged_by_rules.read() + sum(share.units for share in shares)
+        total += sum(map(_of_other_rankings, cohorts))
         total += sum(map(_of_standings, cohorts)) + _of_comparing([each.track for each in shares])
     if measuring_above is None or total <= measuring_above:
         return total
@@ -121,6 +122,10 @@ class _Estimates:
         """Apart from its program."""
         return charges.DECISION + arms * (self.of_an_arm + charges.TRY * self._slots_of_an_arm)
 
+    def of_rescoring(self, arms: int) -> int:
+        """Their answers, by a corrected key."""
+        return 2 * self.of_the_key + charges.SCORE * arms * self._slots_of_an_arm
+
     def of_filled(self, track: Track) -> int:
         prices, arms = self.prices, len(track.arms)
         price, amended = prices.own, prices.amended
@@ -128,7 +133,7 @@ class _Estimates:
             price, amended, arms = prices.later, prices.later_amended, arms + self._compared
         decisions = _DECISIONS_IF_FLAWLESS if _is_flawless(track) else _DECISIONS
         decisions += _DECISIONS_FOR_DISCLOSURES if self.disclosures else 0
-        rescoring = 2 * self.of_the_key + charges.SCORE * arms * self._slots_of_an_arm
+        rescoring = self.of_rescoring(arms)
         return (
             self.of_any(track)
             + charges.PASSES_FOR_A_CLAIM * arms * self.of_an_arm
@@ -209,6 +214,18 @@ def _of_standings(cohort: Cohort) -> int:
     return published * _Estimates(cohort).of_a_standing if published else 0
 
 
+def _of_other_rankings(cohort: Cohort) -> int:
+    """For asking whether a late amendment, a void or a disclosure would change a rank."""
+    is_amended = any(not each.governs for each in cohort.amendments.read())
+    others = is_amended + min(2, len(frozen_track(cohort).own_disclosures.read()))
+    if not others:
+        return 0
+    estimates = _Estimates(cohort)
+    scoring = (1 + others) * estimates.of_a_decision(arms=1)
+    rescoring = estimates.of_rescoring(arms=1) if is_amended else 0
+    return len(all_arms(cohort)) * (scoring + rescoring)
+
+
 def _of_comparing(tracks: list[Track]) -> int:
     """For looking at the other tracks on the same items, and at the slots that they left empty."""
     on_set, missing = Counter[int](), Counter[int]()
@@ -278,11 +295,19 @@ def _estimates_for(cohort: Cohort) -> tuple[int, int, int]:
 def _measure(chain: Chain, shares: list[_Share]) -> None:
     """Make each track's claim as a verifier would, and keep what that took."""
     from idkmesh_ledger.core.claims.claim import claim_of
+    from idkmesh_ledger.core.claims.ranks import Rankings, Ranks
     from idkmesh_ledger.core.claims.reader import Reader
     from idkmesh_ledger.core.claims.subject import LedgerFacts
     from idkmesh_ledger.core.verdicts.deciding import is_outdated
 
+    class NoRankings(Rankings):
+        """They are no one track's work, so `_of_other_rankings` counts them."""
+
+        def under(self, *_: object) -> Ranks:
+            return {}
+
     allowance, facts = chain.allowance, LedgerFacts(chain)
+    facts.rankings = NoRankings()
     for share in shares:
         assert share.state
         track = named_track(get_cohort(chain, share.track.cohort.id), share.track.later_arm)

@@ -243,6 +243,19 @@ def test_a_branchs_boxes_are_opened_with_ours_and_a_contested_name_stays_ours(cu
     assert "contested" not in cup.cautions("ann/1")
 
 
+@pytest.mark.parametrize("is_revealed", [False, True])
+def test_the_track_of_a_refused_box_takes_no_open_answers(cup, lab, tmp_path, is_revealed):
+    cup.freeze()
+    branch = branch_of(cup, tmp_path)
+    cup.enter("ann", PUBLIC)
+    branch.enter("ann/2", KEY)  # another key, since this is another folder
+    if is_revealed:
+        cup.reveal()
+    lab.ok("rejoin", branch.place)
+    answers = lab.write("open.jsonl", cup.rows(KEY))
+    assert lab.refused("append", "outcome", ID, answers, "--arm", "ann/2")["code"] == "closed"
+
+
 def test_a_box_that_came_while_another_branch_had_revealed_is_contested(cup, lab, tmp_path):
     cup.freeze()
     cup.enter("ann", PUBLIC)

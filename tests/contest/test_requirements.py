@@ -43,7 +43,7 @@ def test_a_pin_must_precede_every_submission(cup, lab, arms):
     if arms:
         lab.record([{**row, "arm": "A"} for row in cup.rows(PUBLIC)], ID)
     cup.reveal()
-    assert "for ann/1, no pin or trusted anchor" in unmet(lab, "preregistered", "--pin", late)
+    assert "no pin or trusted anchor" in unmet(lab, "preregistered", "--pin", late)
     assert unmet(lab, "preregistered", "--pin", late, "--arm", "bob/1") == ""
 
 
@@ -58,16 +58,17 @@ def test_a_grave_caution_of_any_submission_fails_sound(cup, lab, arms):
     assert unmet(lab, "sound", "--allow", "outside-policy") == ""
 
 
-def test_so_does_a_bad_box_and_a_key_that_was_corrected_late(cup, lab):
+def test_so_does_a_bad_box_and_a_late_key_that_changes_a_rank(cup, lab):
     cup.freeze()
-    cup.enter("ann", PRIVATE)
+    cup.enter("ann", PRIVATE[:1])
+    cup.enter("cat", PRIVATE[1:2])
     cup.record_anyway("bob/1", cup.forged_box("bob", 2))
     cup.reveal()
     assert "bad-box, for bob/1" in unmet(lab, "sound")
     cup.write(key={**KEY, PRIVATE[0]: "other"})
     lab.ok("append", "amendment", ID, "--reason", "a slip")
-    assert "amended, for ann/1" in unmet(lab, "sound", "--allow", "bad-box")
-    assert unmet(lab, "sound", "--allow", "bad-box", "--allow", "amended") == ""
+    assert "rank-in-doubt, for ann/1" in unmet(lab, "sound", "--allow", "bad-box")
+    assert unmet(lab, "sound", "--allow", "bad-box", "--allow", "rank-in-doubt") == ""
 
 
 def test_any_cohort_with_no_frozen_arm_is_judged_by_its_later_ones(lab):

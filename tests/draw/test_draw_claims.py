@@ -242,6 +242,19 @@ def test_two_machines_that_draw_the_same_round_do_not_conflict(lab, tmp_path):
     assert lab.ok("verdict", "quiz")["verdict"] == "PASS"
 
 
+def test_like_amendments_of_one_branch_each_show_their_own_round(lab, tmp_path):
+    freeze_pool(lab)
+    branch = branch_of(lab, tmp_path)
+    amend(branch, {"round": 999})
+    forger = Forger(branch.place)
+    for number in (1001, 1002):
+        last = forger.last("amendment")
+        forger.append("amendment", {**last.body, "freeze": last.id, "round": number})
+    lab.ok("append", "disclosure", "quiz", "--text", "meanwhile")
+    lab.ok("rejoin", branch.place)
+    assert [each["new"]["round"] for each in lab.claim()["amendments"]] == [999, 1001, 1002]
+
+
 @pytest.mark.parametrize("was_drawn", [False, True])
 def test_a_round_that_a_forked_branch_named_counts(lab, tmp_path, authority, was_drawn):
     freeze_pool(lab)

@@ -11,6 +11,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
@@ -176,6 +177,7 @@ def test_a_contest(lab, tmp_path, monkeypatch):
         assert "ours/1" in as_entrant(fetch, submit, URL=url, PIN=pin)
     assert "17 + 26" in (entrant.folder / "items.csv").read_text()
     assert (entrant.folder / "ours.submission.tlog-proof").exists()
+    monkeypatch.setattr(time, "time_ns", lambda: 2**35 * 10**9)  # past the deadline
     follow(lab, reveal, check, PIN=pin)
     lab.write("key.csv", blocks(CONTEST, "csv")[0].replace("53", "54"))
     follow(lab, mentioned(CONTEST, "append amendment"))

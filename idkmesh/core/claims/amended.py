@@ -30,7 +30,7 @@ def amendments_of(track: Track) -> list[AmendmentClaim]:
         changed = changed_terms(previous, amendment.terms)
         verdict, hypotheses = _labels_under(amended, amendments, number)
         old, new = _only(changed, previous), _only(changed, amendment.terms)
-        if rounds := _change_of_round(track.cohort, amendment):
+        if rounds := _change_of_round(track.cohort, amendment, number):
             changed.append("round")
             old["round"], new["round"] = rounds
         listed.append(
@@ -53,14 +53,13 @@ def _only(names: list[str], terms: AmendedTerms) -> ChangedTerms:
     return cast(ChangedTerms, {name: value for name, value in terms.items() if name in names})
 
 
-def _change_of_round(cohort: Cohort, amendment: Amendment) -> tuple[int, int] | None:
+def _change_of_round(cohort: Cohort, amendment: Amendment, number: int) -> tuple[int, int] | None:
     """The round that an amendment replaced and the one that it named, if those differ."""
     if cohort.round is None or not amendment.governs:
         return None
     replaced = (each.round for each in cohort.other_rounds.read() if each.replaced_at is not None)
     rounds = [*replaced, cohort.round]  # the freeze's, and one for each amendment that governed
-    number = [each for each in cohort.amendments.read() if each.governs].index(amendment)
-    old, new = rounds[number : number + 2]
+    old, new = rounds[number : number + 2]  # those that govern come before any late one
     return None if old == new else (old, new)
 
 

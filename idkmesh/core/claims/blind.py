@@ -21,10 +21,9 @@ def is_blind(track: Track, siblings: Siblings) -> bool:
 
 def _was_shown(cohort: Cohort, seq: int, siblings: Siblings) -> bool:
     """Whether, by this seq, a draft or another cohort on the same items had given the seal away."""
-    sealed_paths = cohort.definition.sealed_paths
-    if cohort.state.had_open_key or any(
-        map(cohort.paths_ever_open.read().__contains__, sealed_paths)
-    ):
+    ever_open = cohort.paths_ever_open.read()
+    had_open_file = any(path in ever_open for path in cohort.definition.sealed_paths)
+    if cohort.state.had_open_key or had_open_file:
         return True
     if exposure.key_was_open(cohort, seq) or _held_the_key(cohort, seq):
         return True

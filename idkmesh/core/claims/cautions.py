@@ -13,6 +13,7 @@ from idkmesh_ledger.core.claims.concerns import (
     design,
     draw,
     pinned_terms,
+    rank,
     record,
     rescoring,
     runner,
@@ -71,6 +72,7 @@ CONCERNS = {
     "same-answers": Concern(OUTCOMES, record.noted("same-answers")),
     "bad-box": Concern(OUTCOMES, record.noted("bad-box"), is_new=True),
     "outside-policy": Concern(OUTCOMES, standing.outside_policy, is_new=True),
+    "revealed-early": Concern(COHORT, standing.revealed_early, is_new=True),
     "unpaired-difference": Concern(VERDICT, verdict.unpaired_difference),
     "subset-by-outcome": Concern(VERDICT, statistics.subset_by_outcome, is_new=True),
     "interval-unreliable": Concern(VERDICT, statistics.interval_unreliable, is_new=True),
@@ -84,7 +86,9 @@ CONCERNS = {
     "other-items": Concern(OUTCOMES, record.noted("other-items")),
     "settings-differ": Concern(OUTCOMES, record.noted("settings-differ")),
     "rows-left-out": Concern(OUTCOMES, record.noted("rows-left-out")),
-    "recorded-as-is": Concern(OUTCOMES, record.noted("recorded-as-is"), False, is_new=True),
+    "recorded-as-is": Concern(
+        OUTCOMES, record.noted("recorded-as-is"), is_grave=False, is_new=True
+    ),
     "empty-runs": Concern(OUTCOMES, record.empty_runs, is_grave=False),
     "asserted-values": Concern(VERDICT, record.asserted_values, is_grave=False),
     "asserted-scores": Concern(OUTCOMES, record.asserted_scores, is_grave=False),
@@ -107,6 +111,7 @@ CONCERNS = {
     "flagged-files": Concern(OUTCOMES, record.flagged_files),
     "voids-decide": Concern(VERDICT, verdict.voids_decide),
     "disclosed-items-decide": Concern(VERDICT, verdict.disclosed_items_decide),
+    "rank-in-doubt": Concern(VERDICT, rank.rank_in_doubt, is_new=True),
     "disclosures": Concern(OUTCOMES, record.disclosures, is_grave=False),
     CONFOUND: Concern(COHORT, design.confound, is_grave=False, of_drafts=True),
 }

@@ -1,7 +1,7 @@
 """What a claim says of a contest: its terms, its entrants, and which of their entries count."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from math import inf
 
@@ -9,9 +9,11 @@ from idkmesh_ledger.core.claims.fields import ContestClaim
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.contest import PARTS, PUBLIC, items_outside, numbered, split_of
 from idkmesh_ledger.core.model.track import Track, later_tracks, named_track
+from idkmesh_ledger.core.rules.result_files import CLOCK_SKEW
 from idkmesh_ledger.core.verdicts.ranking import Ranker
 from idkmesh_ledger.ledger.format.findings import Finding
-from idkmesh_ledger.ledger.format.times import moment
+from idkmesh_ledger.ledger.format.times import microseconds, moment
+from idkmesh_ledger.ledger.verify.anchor_entries import Anchor
 from idkmesh_ledger.messages import count
 
 
@@ -20,7 +22,7 @@ def contest_of(cohort: Cohort) -> ContestClaim | None:
     terms = cohort.definition.body.get("contest")
     if terms is None:
         return None
-    entries, sizes = entries_by_key(cohort), Counter(split_of(cohort).read())
+    entries, sizes = _entries_by_key(cohort), Counter(split_of(cohort).read())
     return ContestClaim(
         split=terms.get("split"),
         closes=terms.get("closes"),
@@ -29,11 +31,11 @@ def contest_of(cohort: Cohort) -> ContestClaim | None:
         keys=len(entries),
         submissions=sum(map(len, entries.values())),
         parts={part: sizes[part] for part in PARTS} if sizes else None,
-        passed_over=[] if cohort.is_sealed else _passed_over(cohort),
+        passed_over=[] if cohort.is_sealed else passed_over(cohort),
     )
 
 
-def entries_by_key(cohort: Cohort) -> dict[bytes, list[Track]]:
+def _entries_by_key(cohort: Cohort) -> dict[bytes, list[Track]]:
     """Each entrant's submissions, in the order of their counters."""
     entries = defaultdict[bytes, list[Track]](list)
     for track in later_tracks(cohort):
@@ -48,12 +50,12 @@ def _counter(track: Track) -> int:
     return arm.counter
 
 
-def _passed_over(cohort: Cohort) -> list[str]:
+def passed_over(cohort: Cohort) -> list[str]:
     """The arms that the final ranking leaves out: all but one of each key."""
     is_by_best = cohort.definition.body["contest"]["final"] == "best"
     merit = _public_merit(cohort) if is_by_best else lambda track: 0.0
     left_out: list[str] = []
-    for tracks in entries_by_key(cohort).values():
+    for tracks in _entries_by_key(cohort).values():
         # Of equal ones the last counts. A bad box counts only for a key that has no good one.
         counted = max(reversed(tracks), key=lambda track: (not track.has_bad_box, merit(track)))
         left_out += (arm for track in tracks if track is not counted for arm in track.arms)
@@ -87,6 +89,21 @@ def breach_of_policy(track: Track) -> Finding | None:
         return None
     allowed = f"{cohort.id} takes {count(int(terms['per_day']), 'submission')} a day from each key"
     return Finding("over-quota", None, f"{allowed}, and this one had used those of {day} (UTC)")
+
+
+def early_reveal(cohort: Cohort, anchors: Sequence[Anchor]) -> datetime | None:
+    """A moment before a contest's deadline by which it had been revealed, if there is one.
+
+    The reveal's own date is the keeper's word. A trusted anchor that covers it can belie that.
+    """
+    seq, dated = cohort.state.revealed, cohort.state.reveal_time
+    if seq is None or dated is None or "closes" not in cohort.definition.body["contest"]:
+        return None
+    covering = (anchor for anchor in anchors if anchor.by and anchor.size > seq)
+    attested = (anchor.time for anchor in covering if anchor.time)
+    bounds = [microseconds(time) + CLOCK_SKEW for time in attested]  # its clock may be slow
+    revealed_by = moment(min([dated, *bounds]))
+    return None if has_closed(cohort, revealed_by) else revealed_by
 
 
 def has_closed(cohort: Cohort, now: datetime) -> bool:

@@ -2,12 +2,46 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 from idkmesh_ledger.core.claims.reader import Reader
-from idkmesh_ledger.core.model.track import Track
+from idkmesh_ledger.core.model.track import Track, tracks_of
 from idkmesh_ledger.core.rules.result_files import CLOCK_SKEW
 from idkmesh_ledger.ledger.format.times import moment
 from idkmesh_ledger.ledger.verify.anchor_entries import Anchor
+
+
+class _Results(NamedTuple):
+    """When the results began that a pin or an anchor must precede."""
+
+    first: int | None  # the seq of the first run or outcome, or else of the reveal
+    earliest_date: int | None  # that any result file gives
+
+    def come_after(self, seq: int) -> bool:
+        """Whether the entry with this seq precedes them in the chain."""
+        return self.first is None or seq < self.first
+
+    def are_dated_after(self, anchor: Anchor) -> bool:
+        """Whether no result file dates from before this trusted anchor."""
+        assert anchor.time
+        attested = max(moment(anchor.written), anchor.time - timedelta(microseconds=CLOCK_SKEW))
+        return self.earliest_date is None or moment(self.earliest_date) >= attested
+
+
+def _results_of(track: Track) -> _Results:
+    """A cohort's claim is about its later arms too, in a contest or if it has no other results."""
+    cohort = track.cohort
+    rests_on_later_arms = cohort.is_contest or track.tally.first is None
+    if track.joining or not (rests_on_later_arms and cohort.version.orders_by_later_arms):
+        return _Results(track.tally.first, track.state.earliest_date)
+    tracks = tracks_of(cohort)
+    seqs = [cohort.state.revealed, *(each.tally.first for each in tracks)]
+    dates = [each.state.earliest_date for each in tracks]
+    return _Results(_earliest(seqs), _earliest(dates))
+
+
+def _earliest(moments: list[int | None]) -> int | None:
+    return min((each for each in moments if each is not None), default=None)
 
 
 def assurance_of(track: Track, reader: Reader) -> str:
@@ -22,11 +56,12 @@ def anchor_of(track: Track, anchors: Sequence[Anchor]) -> tuple[Anchor | None, s
     """The first anchor that makes the track `anchored`; or else why its order is no stronger."""
     if track.order != "chain-order":
         return None, track.state.retrospective
+    results = _results_of(track)
     covering = [anchor for anchor in anchors if anchor.size > track.start.seq]
-    in_time = [anchor for anchor in covering if _precedes_results(anchor.seq, track)]
+    in_time = [anchor for anchor in covering if results.come_after(anchor.seq)]
     trusted = [anchor for anchor in in_time if anchor.by]
     for anchor in trusted:
-        if _precedes_result_files(anchor, track):
+        if results.are_dated_after(anchor):
             return anchor, None
     if trusted:
         return None, "a result file dates from before its anchor"
@@ -42,26 +77,11 @@ def anchor_of(track: Track, anchors: Sequence[Anchor]) -> tuple[Anchor | None, s
 
 def covered_in_time(track: Track, reader: Reader) -> list[int]:
     """For each pin and trusted anchor from before the track's results: the last seq it covers."""
-    pins = [pin for pin in reader.pins if _precedes_results(pin, track)]
-    anchors = [
-        anchor
-        for anchor in reader.anchors
-        if anchor.by
-        and _precedes_results(anchor.seq, track)
-        and _precedes_result_files(anchor, track)
-    ]
+    results = _results_of(track)
+    pins = [pin for pin in reader.pins if results.come_after(pin)]
+    in_time = (anchor for anchor in reader.anchors if anchor.by and results.come_after(anchor.seq))
+    anchors = [anchor for anchor in in_time if results.are_dated_after(anchor)]
     return [*pins, *(anchor.size - 1 for anchor in anchors)]
-
-
-def _precedes_results(seq: int, track: Track) -> bool:
-    return track.tally.first is None or seq < track.tally.first
-
-
-def _precedes_result_files(anchor: Anchor, track: Track) -> bool:
-    assert anchor.time
-    earliest = track.state.earliest_date
-    attested = max(moment(anchor.written), anchor.time - timedelta(microseconds=CLOCK_SKEW))
-    return earliest is None or moment(earliest) >= attested
 
 
 def is_witnessed(track: Track, anchors: Sequence[Anchor]) -> bool:

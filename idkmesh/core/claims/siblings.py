@@ -11,7 +11,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from blake3 import blake3
 
@@ -40,15 +40,17 @@ def _mark(data: bytes) -> int:
     return int.from_bytes(blake3(data).digest(8))
 
 
-def _texts(value: Any) -> Iterator[str]:
-    if type(value) is str:
-        if len(value) >= TELLING_LENGTH and len(" ".join(words := value.split())) >= TELLING_LENGTH:
+def _texts(value: object) -> Iterator[str]:
+    """Each telling text at any depth, without its spacing, case, width and invisible characters."""
+    if isinstance(value, str) and len(value) >= TELLING_LENGTH:
+        words = value.split()
+        if len(" ".join(words)) >= TELLING_LENGTH:
             text = "".join(words)
             if not text.isascii():
                 text = _INVISIBLE.sub("", unicode_14.nfkc(text))
             yield unicode_14.casefold(text)
-    elif type(value) in (dict, list):
-        for member in value.values() if type(value) is dict else value:
+    elif isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
             yield from _texts(member)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from blake3 import blake3
 
 from idkmesh_ledger.core.claims.fields import Claim, Result
+from idkmesh_ledger.core.claims.ranks import Rankings
 from idkmesh_ledger.core.claims.reader import Reader
 from idkmesh_ledger.core.claims.siblings import Siblings
 from idkmesh_ledger.core.criteria.language.criterion import Criterion
@@ -27,6 +28,7 @@ class LedgerFacts:
         self._chain = chain
         # What is wrong with a cohort's rules, by its id and whether they are its later arms'.
         self.weak_rules: dict[tuple[str, bool], list[str]] = {}
+        self.rankings = Rankings()
         self._item_columns: dict[str, set[str]] = {}
         self._pools: dict[int, bytes] = {}  # by the number of an item set
         self._first_answers: dict[str, list[int]] = {}  # by the id of a cohort

@@ -85,6 +85,7 @@ class CohortState:
     draw: Draw | None = None
     first_round_at: int | None = None  # the earliest seq at which it may have named a round
     revealed: int | None = None  # the seq of the reveal
+    reveal_time: int | None = None  # the date that its signer gave it
     burns: list[Burn] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
     superseded_by: list[str] = field(default_factory=list)

@@ -280,7 +280,7 @@ class Track:
         """
         if self.stage != FROZEN:
             ending = self.stage
-        elif self.submitter:
+        elif self.submitter or (self.joining and self.cohort.is_contest):  # even a refused one
             ending = "a submission"
         elif self.cohort.state.revealed is not None and not self.joined_after_reveal:
             ending = "revealed"
@@ -291,7 +291,8 @@ class Track:
 
     def _way_on(self) -> str:
         if self.joining:
-            return "" if self.cohort.is_burned else ". Add another with `append arm`"
+            takes_no_arm = self.cohort.is_burned or self.cohort.is_contest
+            return "" if takes_no_arm else ". Add another with `append arm`"
         remedy = f". Freeze a new cohort with --supersedes {self.cohort.id}"
         if self.cohort.takes_later_arms and not self.cohort.is_burned:
             remedy += ", or add a model with `append arm` and give --arm"

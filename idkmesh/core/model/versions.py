@@ -38,7 +38,8 @@ class Version:
     counts_unknown_rows: bool = False  # those that --only-known passed over
     notes_columns: bool = False  # the file's own columns beside a --map, and the use of --as-is
 
-    # What a reader's requirements mean.
+    # What a reader's evidence and requirements mean.
+    orders_by_later_arms: bool = False  # in a contest, or where the frozen arms have no result
     clean_heeds_new_cautions: bool = False  # those grave ones that release 2 did not know
 
     # How a cohort's files are read.
@@ -90,6 +91,7 @@ RULES_3 = replace(
     notes_columns=True,
     counts_unknown_rows=True,
     finds_final_answers=True,
+    orders_by_later_arms=True,
     clean_heeds_new_cautions=True,
     heeds_stored_types=True,
     reads_bare_tables=True,

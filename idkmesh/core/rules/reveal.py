@@ -87,6 +87,7 @@ def rule(chain: Chain, entry: Signed[RevealBody]) -> None:
     # 3. It supplies the items, the key and the split if, and only if, they were sealed. The items
     #    have the frozen ids, and the key and the split have one member for each.
     unseal_definition(cohort, opening, entry.seq)
+    cohort.edit().reveal_time = entry.time
     # 4. It opens the sealed examples of the freeze's calibration and of the latest one. Under a
     #    key, each gets the score that its calibration recorded.
     _open_examples(cohort, salt, OPENED_EXAMPLES.read(chain, body["examples"]))

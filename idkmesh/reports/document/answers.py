@@ -52,7 +52,7 @@ def _order_of_weakest(shown: Shown) -> Fact:
     if assurance == "preregistered":
         text = f"The pin covers the terms for {arms}, and none of their results."
         return answer._replace(text=text)
-    # With no outcome, as in a contest, the frozen arms take even the latest pin to be in time.
+    # An arm with no outcome yet takes even the latest pin to be in time.
     if not any(track.claim.outcomes for track in tracks if track.claim.assurance != assurance):
         return answer
     text = f"Outside evidence shows that the terms came first, but not for {arms}."
@@ -151,7 +151,7 @@ def what_could_change_it(shown: Shown) -> Fact:
     items = [caution_item(caution, shown.claim) for caution in shown.grave]
     number = sum(len(track.own_grave) for track in shown.heading_tracks[1:]) + len(items)
     items += _of_later_arms(shown)
-    # Another key may change no verdict, and so be no grave caution, and still change the ranks.
+    # Another key may change no rank, and so be no grave caution, and still change the scores.
     correction = key_correction(shown) if shown.is_headed_by_ranking else None
     if correction:
         text = f"the answer key was corrected at entry {correction}, after the results"

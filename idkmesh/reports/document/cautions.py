@@ -26,6 +26,7 @@ LEADS = {
     "same-answers": "Perhaps a copy",
     "bad-box": "Its box is bad",
     "outside-policy": "Taken late, or over quota",
+    "revealed-early": "Ended before its deadline",
     "unpaired-difference": "An unpaired comparison",
     "subset-by-outcome": "Items were picked by result",
     "interval-unreliable": "An unreliable interval or test",
@@ -50,6 +51,7 @@ LEADS = {
     "flagged-files": "Result files were changed",
     "voids-decide": "Voided items decide",
     "disclosed-items-decide": "Disclosed items decide",
+    "rank-in-doubt": "The rank is in doubt",
     "confound": "A declared confound",
 }
 

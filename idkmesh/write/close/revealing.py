@@ -36,7 +36,8 @@ def _before_the_deadline(cohort: Cohort) -> list[str]:
     closes = cohort.definition.body.get("contest", {}).get("closes")
     if closes is None or has_closed(cohort, datetime.now(UTC)):
         return []
-    return [f"{cohort.id} closes at {closes}, but takes no submission after the reveal"]
+    ending = f"{cohort.id} closes at {closes}, but takes no submission after the reveal"
+    return [f"{ending}. It will have the grave caution revealed-early for good"]
 
 
 def _without_baselines(cohort: Cohort) -> list[str]:

@@ -51,6 +51,15 @@ def contest_revealed(lab):
     return RUNNING
 
 
+@vector(also="rules cautions")
+def contest_revealed_early(lab):
+    """The rules take a reveal before the deadline, and the claim has a grave caution."""
+    cup = _contest(lab, closes="2099-01-01T00:00:00Z")
+    cup.enter("ann", PRIVATE)
+    cup.reveal()
+    return RUNNING
+
+
 @vector(also=CLAIM)
 def contest_by_a_script(lab):
     """A standing has `scores`, which no rule reads. The reveal states the script's scores."""
@@ -171,6 +180,20 @@ def box_after_the_reveal(lab):
     cup = _contest(lab)
     cup.reveal()
     return cup.record_anyway("eve/1", cup.forged_box("eve", 1)).seq
+
+
+@vector("closed")
+def outcome_for_a_refused_box(lab):
+    """A branch's box came too late, and left an empty track. No outcome can fill that."""
+    cup = _contest(lab)
+    branch = lab.branch()
+    branch.key("eve.key")
+    Contest(branch).enter("eve", KEY)
+    cup.reveal()
+    lab.ok("rejoin", branch.place)
+    about = {"cohort": ID, "freeze": lab.forger.last("freeze").id, "arm": "eve/1"}
+    answer = {"item": "q1", "repeat": 1, "try": 1, "candidate": {"answer": KEY["q1"]}, "score": 1}
+    return lab.forger.append("outcome", about | answer).seq
 
 
 @vector("malformed")

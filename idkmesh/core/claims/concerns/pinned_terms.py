@@ -8,20 +8,19 @@ from idkmesh_ledger.core.claims.concerns.statistics import interval_unreliable
 from idkmesh_ledger.core.claims.concerns.verdict import errors_decide, many_tries, unanswered_decide
 from idkmesh_ledger.core.claims.differences import says_the_same
 from idkmesh_ledger.core.claims.order import covered_in_time
+from idkmesh_ledger.core.claims.ranks import is_ranked
 from idkmesh_ledger.core.claims.subject import Note, Subject
-from idkmesh_ledger.core.criteria.language import reads
 from idkmesh_ledger.core.evaluators.command import frozen_commands
 from idkmesh_ledger.core.history import lineage
 from idkmesh_ledger.core.model.bodies import AmendedTerms
 from idkmesh_ledger.core.model.cohort import Cohort
-from idkmesh_ledger.core.model.track import all_arms, has_run
+from idkmesh_ledger.core.model.track import has_run
 from idkmesh_ledger.core.verdicts.deciding import (
     as_recorded,
     decision_of,
     labels_of,
     labels_under,
 )
-from idkmesh_ledger.core.verdicts.ranking import Ranker
 from idkmesh_ledger.core.verdicts.scenarios import Scenario
 from idkmesh_ledger.messages import shown, some
 from idkmesh_ledger.store.errors import InputError
@@ -92,9 +91,7 @@ def _difference(subject: Subject, earlier: _EarlierTerms) -> str | None:
     for find in _DOUBTS:
         if (doubt := _grave(find(then))) and not _grave(find(subject)):
             return f"leave a doubt: {doubt}"
-    is_only_ranked = track.joining is None and not reads.labels(subject.criterion)
-    voids = as_recorded(track).without
-    if is_only_ranked and _ranks(then.cohort, scenario.without) != _ranks(subject.cohort, voids):
+    if is_ranked(track) and _ranks_differ(subject, terms, scenario.without):
         return "rank the arms otherwise"
     return None
 
@@ -117,10 +114,14 @@ def _grave(details: Iterator[str]) -> str | None:
     return next((detail for detail in details if not isinstance(detail, Note)), None)
 
 
-def _ranks(cohort: Cohort, without: frozenset[int]) -> dict[str, int]:
-    """The rank of each arm whose score the outcomes fix."""
-    ranker = Ranker(cohort)
-    return ranker.ranks({arm: ranker.score(arm, without) for arm in all_arms(cohort)})
+def _ranks_differ(subject: Subject, terms: AmendedTerms, without: frozenset[int]) -> bool:
+    """A later arm answers for its own rank, and the cohort's claim for every arm's."""
+    cohort, track, rankings = subject.cohort, subject.track, subject.ledger.rankings
+    then = rankings.under(cohort, terms, without)
+    now = rankings.under(cohort, cohort.definition.terms, as_recorded(track).without)
+    if track.later_arm is None:
+        return then != now
+    return then.get(track.later_arm) != now.get(track.later_arm)
 
 
 def _ask_the_same(earlier: _EarlierTerms, cohort: Cohort) -> bool:

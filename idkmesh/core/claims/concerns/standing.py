@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from idkmesh_ledger.core.claims import amended
-from idkmesh_ledger.core.claims.contest import breach_of_policy
+from idkmesh_ledger.core.claims.contest import breach_of_policy, early_reveal
 from idkmesh_ledger.core.claims.subject import Note, Subject
 from idkmesh_ledger.core.history import lineage
 from idkmesh_ledger.core.model.track import CONTESTED, has_run
 from idkmesh_ledger.core.verdicts.deciding import as_recorded, is_outdated, labels_under
+from idkmesh_ledger.ledger.format.times import iso_time
 from idkmesh_ledger.messages import count, some
 
 
@@ -70,6 +71,14 @@ def outside_policy(subject: Subject) -> Iterator[str]:
         yield f"the keeper took it, though {breach.detail}"
 
 
+def revealed_early(subject: Subject) -> Iterator[str]:
+    """The keeper ended a contest before its deadline, perhaps while a favourite led."""
+    contest = subject.claim.contest
+    if contest and (revealed := early_reveal(subject.cohort, subject.reader.anchors)):
+        ended = f"the keeper had ended it with the reveal by {iso_time(revealed)}"
+        yield f"{ended}, though entrants had until {contest['closes']}"
+
+
 def verdict_outdated(subject: Subject) -> Iterator[str]:
     """A later arm would get another verdict on what the cohort has recorded since."""
     computed = subject.result.computed
@@ -79,8 +88,12 @@ def verdict_outdated(subject: Subject) -> Iterator[str]:
 
 def amended_late(subject: Subject) -> Iterator[str]:
     """A late amendment would give another verdict or, for a later arm, is not applied to it."""
-    claim, track = subject.claim, subject.track
-    for late in amended.late_amendments(subject.cohort) if track.joining else ():
+    return _late_for_later_arm(subject) if subject.track.joining else _late_for_frozen(subject)
+
+
+def _late_for_later_arm(subject: Subject) -> Iterator[str]:
+    track = subject.track
+    for late in amended.late_amendments(subject.cohort):
         changed = amended.changed_terms(late.replaced, late.terms)
         terms = " and ".join(name for name in ("key", "criterion") if name in changed)
         if terms and not late.is_of_protocol:
@@ -89,9 +102,11 @@ def amended_late(subject: Subject) -> Iterator[str]:
             label = labels_under(track.under(late.terms), as_recorded(track))[""]
             is_same = label == subject.result.computed
             yield Note(detail) if is_same else f"{detail}, which would give {label}"
-    for amendment, recorded in zip(
-        claim.amendments, subject.cohort.amendments.read(), strict=False
-    ):
+
+
+def _late_for_frozen(subject: Subject) -> Iterator[str]:
+    claim = subject.claim
+    for amendment, recorded in zip(claim.amendments, subject.cohort.amendments.read(), strict=True):
         if recorded.is_of_protocol:  # it gives what the one before it does
             continue
         verdict, hypotheses = amendment["verdict"], amendment["hypotheses"]
