@@ -6,7 +6,7 @@ writer can load from its index only the few pages that one append touches.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from struct import Struct, iter_unpack
@@ -61,6 +61,13 @@ class Pages:
         self._editable: dict[str, Any] = {}  # already journalled and marked as changed
         self._changed: set[str] = set()
         self.memo: dict[Any, Any] = {}  # for views of pages; emptied by a rollback
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """What `compute` gives. It is asked only once for a key, until the next rollback."""
+        value: T | None = self.memo.get(key)
+        if value is None:
+            value = self.memo[key] = compute()
+        return value
 
     def get(self, name: str) -> Any:
         """The page, or None. It must not be changed."""

@@ -214,22 +214,16 @@ class Cohort:
         """The positions of the items that count, in order: all, or else those drawn so far."""
         if not self.has_sample:
             return range(self.items.count)
-        memo, key = self.chain.pages.memo, ("counted", self.number, self.awaits_draw)
-        if key not in memo:
-            memo[key] = dict.fromkeys(self._sample.read())
-        positions: dict[int, None] = memo[key]
-        return positions
+        key = "counted", self.number, self.awaits_draw
+        return self.chain.pages.remembered(key, lambda: dict.fromkeys(self._sample.read()))
 
     @property
     def foreseen(self) -> Collection[int]:
         """As `counted`, but before the draw a sample like the one to come, to try rules on."""
         if not (self.has_sample and self.awaits_draw):
             return self.counted
-        memo, key = self.chain.pages.memo, ("foreseen", self.definition.digest)
-        if key not in memo:
-            memo[key] = dict.fromkeys(self._sample_by(randomness=bytes(32)))
-        positions: dict[int, None] = memo[key]
-        return positions
+        key, randomness = ("foreseen", self.definition.digest), bytes(32)
+        return self.chain.pages.remembered(key, lambda: dict.fromkeys(self._sample_by(randomness)))
 
     def is_undrawn(self, item_id: str) -> bool:
         """Whether this is the id of a frozen item that does not count."""
@@ -346,10 +340,9 @@ def cohort_ids(chain: Chain) -> list[str]:
 
 def find_cohort(chain: Chain, cohort_id: str) -> Cohort | None:
     """The cohort with this id, if there is one."""
-    cohort: Cohort | None = chain.pages.memo.get(("cohort", cohort_id))
-    if cohort is None and chain.pages.get(f"cohort/{cohort_id}"):
-        cohort = chain.pages.memo["cohort", cohort_id] = Cohort(chain, cohort_id)
-    return cohort
+    if chain.pages.get(f"cohort/{cohort_id}") is None:
+        return None
+    return chain.pages.remembered(("cohort", cohort_id), lambda: Cohort(chain, cohort_id))
 
 
 def get_cohort(chain: Chain, cohort_id: str) -> Cohort:

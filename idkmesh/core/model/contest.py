@@ -54,8 +54,6 @@ def items_outside(cohort: Cohort, part: str) -> frozenset[int]:
     split = split_of(cohort).read()
     if not split:
         return frozenset()
-    memo, key = cohort.chain.pages.memo, ("outside", cohort.number, part)
-    if key not in memo:
-        memo[key] = frozenset(position for position, its in enumerate(split) if its != part)
-    positions: frozenset[int] = memo[key]
-    return positions
+    outside = (position for position, its in enumerate(split) if its != part)
+    key = "outside", cohort.number, part
+    return cohort.chain.pages.remembered(key, lambda: frozenset(outside))

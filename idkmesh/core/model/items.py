@@ -191,11 +191,7 @@ class ItemSet:
 
 def _view(pages: Pages, number: int) -> ItemSet:
     """A set that is complete. Its view is kept, since each of its relatives asks for it."""
-    memo, key = pages.memo, ("items", number)
-    if key not in memo:
-        memo[key] = ItemSet(pages, number)
-    item_set: ItemSet = memo[key]
-    return item_set
+    return pages.remembered(("items", number), lambda: ItemSet(pages, number))
 
 
 def item_set_numbers(chain: Chain) -> Page[dict[str, int]]:

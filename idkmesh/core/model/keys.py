@@ -56,11 +56,7 @@ class Key:
 
 def key_in_form(chain: Chain, digest: str, form: str) -> Key:
     """The key with these records, as the evaluators that share this form keep it."""
-    memo, name = chain.pages.memo, ("key", form, digest)
-    if name not in memo:
-        memo[name] = Key(chain, digest, form)
-    key: Key = memo[name]
-    return key
+    return chain.pages.remembered(("key", form, digest), lambda: Key(chain, digest, form))
 
 
 def accepted_answers(chain: Chain, digest: str) -> Iterator[list[str]]:

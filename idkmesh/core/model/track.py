@@ -425,11 +425,7 @@ def _track(cohort: Cohort, number: int) -> Track:
     # A draft's slots change with its definition, so only a frozen cohort's view is kept.
     if not cohort.is_frozen:
         return Track(cohort, number)
-    memo, key = cohort.chain.pages.memo, ("track", cohort, number)
-    if key not in memo:
-        memo[key] = Track(cohort, number)
-    track: Track = memo[key]
-    return track
+    return cohort.chain.pages.remembered(("track", cohort, number), lambda: Track(cohort, number))
 
 
 def frozen_track(cohort: Cohort) -> Track:

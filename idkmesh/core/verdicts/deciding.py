@@ -87,10 +87,10 @@ def decision_of(track: Track, numbers: Numbers | None = None) -> Decision:
         scenario.without,
         tuple((scenario.numbers or {}).items()),
     )
-    memo, key = track.chain.pages.memo, ("decision", cohort, track.number, state)
-    if key not in memo:
-        memo[key] = _decide(track, scenario, only_labels=False)
-    decision: Decision = memo[key]
+    key = "decision", cohort, track.number, state
+    decision = track.chain.pages.remembered(
+        key, lambda: _decide(track, scenario, only_labels=False)
+    )
     # An IDKMesh task need not declare every arm, and those gaps are not missing outcomes.
     return decision._replace(missing=track.missing) if cohort.is_mesh else decision
 

@@ -95,15 +95,16 @@ class Ranker:
             track_with(cohort, arm).tally.outcomes,
             frozen_track(cohort).tally.outcomes,
         )
-        memo, key = cohort.chain.pages.memo, ("standing", cohort, arm, state, without)
-        if key not in memo:
-            evaluation = self._evaluation(self.by, {later.NEW: arm}, Scenario(without))
-            (score,) = reported(evaluation, self.by.score)
-            resample = None if score is None else self.by.resample
-            ends = () if resample is None else _ends(evaluation.resampled(resample))
-            memo[key] = Standing(score, *ends)
-        standing: Standing = memo[key]
-        return standing
+        key = "standing", cohort, arm, state, without
+        return cohort.chain.pages.remembered(key, lambda: self._standing(arm, without))
+
+    def _standing(self, arm: str, without: frozenset[int]) -> Standing:
+        assert self.by
+        evaluation = self._evaluation(self.by, {later.NEW: arm}, Scenario(without))
+        (score,) = reported(evaluation, self.by.score)
+        resample = None if score is None else self.by.resample
+        ends = () if resample is None else _ends(evaluation.resampled(resample))
+        return Standing(score, *ends)
 
     def score(self, arm: str, without: frozenset[int], doubt: Doubt | None = None) -> float | None:
         """An arm's score alone. With a doubt, what it would be if that were so."""
