@@ -155,7 +155,7 @@ def _intervals(evaluation: Evaluation, roots: list[int]) -> list[IntervalFigures
         interval = IntervalFigures(
             of=program.written[resample],
             method="bootstrap",
-            value=_as_reported(evaluation.number(estimate)),
+            value=as_reported(evaluation.number(estimate)),
             level=float(level),
             low=as_float(evaluation.end("low", resample, level)),
             high=as_float(evaluation.end("high", resample, level)),
@@ -189,14 +189,15 @@ def difference_name(step: Step) -> str:
 
 
 def reported(evaluation: Evaluation, *steps: int) -> list[float | None]:
-    """The value of each step as the nearest float, with a condition as 1 or 0.
+    """The value of each step, as it is reported."""
+    return [as_reported(value) for value in evaluation.values(steps)]
+
+
+def as_reported(value: Number | Truth) -> float | None:
+    """The nearest float, with a condition as 1 or 0.
 
     None stands for a value that is undefined, too large, or left open by a gap or a seal.
     """
-    return [_as_reported(value) for value in evaluation.values(steps)]
-
-
-def _as_reported(value: Number | Truth) -> float | None:
     if isinstance(value, Span) and value.low == value.high:
         return as_float(value)
     if isinstance(value, frozenset) and len(value) == 1 and None not in value:

@@ -32,6 +32,8 @@ _IN_PLACE_OF_A_RESULT = {EMPTY: MISSING, UNSCORED: MISSING, ERRORED: ERROR}  # b
 
 
 class TrackArm(NamedTuple):
+    """An arm, with the track that holds its outcomes."""
+
     track: Track
     name: str
 
@@ -47,7 +49,7 @@ class TrackArm(NamedTuple):
         return (tries for tries in in_stretches if not tries.is_empty)
 
     def slots_in(self, selection: Selection) -> list[Slot]:
-        """What a selection that picks no empty slot picks of its own."""
+        """Those of its slots that the selection picks. That must pick no empty one."""
         return [slot for tries in self.last_tries() for slot in selection(tries)]
 
 
@@ -246,7 +248,9 @@ class OutcomeColumns:
             by_item = zip(*(self._scores(name, tries[name]) for name in chosen), strict=True)
             for cells, count in Counter(self._kept(by_item, stretch)).items():
                 results.add(group, cells, count)
-            for name, arm in chosen.items() if metrics and definition.metrics else ():
+            if not metrics or not definition.metrics:
+                continue
+            for name, arm in chosen.items():
                 paid = list(tries[name].metrics_paid_for(self._scenario.without))
                 for metric, costs in arm.track.slots.metrics_of(paid).items():
                     results.add_metric(name, metric, group, filterfalse(isnan, costs))
@@ -257,7 +261,9 @@ class OutcomeColumns:
         chosen = [arm for arm in self._arms if arm in read] or list(self._arms)[:1]
         results = self.results(chosen, metrics=metrics)
         others = [arm for arm in self._arms if arm not in chosen]
-        for _, stretch in self._stretches() if others else ():
+        if not others:
+            return results
+        for _, stretch in self._stretches():
             items = self._count_kept(stretch)
             for arm in others:
                 tries = self._last_tries(arm, stretch)

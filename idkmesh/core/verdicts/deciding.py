@@ -52,7 +52,7 @@ def _chosen_as_base(track: Track) -> TrackArm:
 
 
 def arms_ruled_on(track: Track) -> dict[str, TrackArm]:
-    """Those of them that decide the verdict or a hypothesis."""
+    """Those of `arms_read` that decide the verdict or a hypothesis."""
     criterion = criterion_of(track)
     read = later.arms_read(criterion.program, criterion.conditions)
     return {name: arm for name, arm in arms_read(track).items() if name in read}

@@ -23,7 +23,7 @@ class LastTries:
         self._slots, self._arm, self._repeats = slots, arm, slots.repeats
         self.stretch, self.size = stretch, len(stretch) * slots.repeats
         self._layout, self._first_tries = slots.packed_first_tries(arm, stretch)
-        self.is_empty = self._first_tries is None  # if not, some of the slots may still be
+        self.is_empty = self._first_tries is None  # if not, some slots may be empty all the same
         self._retried: dict[Slot, list[Try]] = {}  # the tries before the last
 
     @cached_property
@@ -57,8 +57,10 @@ class LastTries:
         return self._field("seq")
 
     def metrics(self) -> Iterator[bytes]:
-        """The packed metrics of each."""
-        return self._field("metrics")
+        """The packed metrics of each. An empty slot's bytes are 0, but it states no metric."""
+        recorded = zip(self._bytes("status", self._records), self._field("metrics"), strict=True)
+        none = self._slots.empty_try.metrics
+        return (none if status == EMPTY else packed for status, packed in recorded)
 
     def metrics_paid_for(self, without: Collection[int]) -> Iterator[bytes]:
         """The packed metrics of every try that was made, but for the items at these positions.
@@ -73,7 +75,7 @@ class LastTries:
             counts = [status != EMPTY and position not in without for status, position in by_slot]
         retried = (tries for slot, tries in self._retried.items() if slot.position not in without)
         earlier = (each.metrics for tries in retried for each in tries)
-        return chain(compress(self.metrics(), counts), earlier)
+        return chain(compress(self._field("metrics"), counts), earlier)
 
     def unanswered(self) -> list[Slot]:
         """The slots whose try is no error, yet is blank or holds no answer that could be found."""

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from idkmesh_ledger.core.criteria.arithmetic.spans import Unbounded, as_float
+from idkmesh_ledger.core.criteria.arithmetic.spans import Unbounded
 from idkmesh_ledger.core.criteria.evaluation import Evaluation, end_of
 from idkmesh_ledger.core.criteria.language import later, reads
 from idkmesh_ledger.core.criteria.language.criterion import Criterion, Rule, Ruling
 from idkmesh_ledger.core.criteria.language.vocabulary import USUAL_LEVEL
 from idkmesh_ledger.core.criteria.resampling import Resampled, Undrawn, drawn
 from idkmesh_ledger.core.criteria.shape import SCORE
-from idkmesh_ledger.core.criteria.verdict import reported
+from idkmesh_ledger.core.criteria.verdict import as_reported, reported
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.cohort import Cohort
@@ -32,7 +32,10 @@ _MEAN_SCORE = ("mean(new.score)", 'accuracy("new")', "accuracy('new')")
 
 
 class Standing(NamedTuple):
-    """Each is None where the outcomes so far do not fix it, so withholding one buys no rank."""
+    """An arm's score and its 95% interval.
+
+    Each is None where the outcomes so far do not fix it, so withholding one buys no rank.
+    """
 
     score: float | None = None
     low: float | None = None
@@ -48,7 +51,10 @@ class Spread(NamedTuple):
 
 
 class Ranker:
-    """Good until the cohort next changes. `without` always has the positions of voided items."""
+    """Scores and ranks a cohort's arms. It is good until the cohort next changes.
+
+    In each method, `without` has the positions of the items to leave out, such as voided ones.
+    """
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
@@ -152,7 +158,7 @@ class Ranker:
         lead = later.lead_over_other(beside_other.program, own)
 
         def bootstraps() -> Iterator[Undrawn | Resampled]:
-            """Two for each pair."""
+            """For each pair, that of the arm's score and then that of its lead."""
             for arm, other in pairs:
                 ranked = {later.NEW: arm} | ({later.OTHER: other} if other else {})
                 evaluation = self._evaluation(
@@ -162,7 +168,7 @@ class Ranker:
                 yield evaluation.bootstrap(lead) if other else Unbounded.UNDEFINED
 
         ends = map(_ends, drawn(bootstraps()))
-        for own_ends, (low, high) in zip(ends, ends, strict=True):
+        for own_ends, (low, high) in zip(ends, ends, strict=True):  # two at a time
             is_apart = None if low is None or high is None else low > 0 or high < 0
             yield Spread(*own_ends, is_apart)
 
@@ -178,5 +184,5 @@ class Ranker:
 
 
 def _ends(values: Resampled) -> tuple[float | None, float | None]:
-    low, high = (as_float(end_of(values, end, USUAL_LEVEL)) for end in ("low", "high"))
+    low, high = (as_reported(end_of(values, end, USUAL_LEVEL)) for end in ("low", "high"))
     return low, high

@@ -54,7 +54,7 @@ def fixed_rules(track: Track) -> Iterator[FixedRule]:
 
 
 def fixed_rules_in(criterion: Criterion, evaluation: Evaluation, items: int) -> Iterator[FixedRule]:
-    """The same, given the criterion's evaluation with every outcome a gap."""
+    """As `fixed_rules`, given the criterion's evaluation with every outcome a gap."""
     for name, ruling in criterion.rulings.items():
         truths = [evaluation.truth(rule.condition) for rule in ruling.rules]
         none_can_hold = not any(True in truth for truth in truths)

@@ -36,8 +36,10 @@ def track():
 @pytest.mark.parametrize("stretch", [range(3), range(1, 2), range(1, 3)])
 def test_each_field_is_that_of_the_last_try(track, stretch):
     tries, whole = LastTries(track.slots, 0, stretch), track.slots.last_tries(0, stretch)
-    fields = zip(tries.statuses, tries.seqs(), tries.scores, tries.metrics(), strict=True)
-    assert list(fields) == [(last.status, last.seq, last.score, last.metrics) for last in whole]
+    fields = zip(tries.statuses, tries.seqs(), tries.scores, strict=True)
+    assert list(fields) == [(last.status, last.seq, last.score) for last in whole]
+    stated = [last if last.status else track.slots.empty_try for last in whole]
+    assert list(tries.metrics()) == [last.metrics for last in stated]
     assert tries.unanswered() == [Slot(1, 0, 1)]
     assert errored_slots(tries) == [Slot(1, 0, 2)]
     assert list(tries.positions()) == [slot.position for slot in every_slot(tries)]
@@ -71,3 +73,13 @@ def test_the_gaps_of_an_arm_that_no_statistic_reads_are_counted(track, without, 
     arms = dict.fromkeys(("read", "other"), TrackArm(track, "A"))
     results = OutcomeColumns(track.cohort, arms, Scenario(frozenset(without))).results_of_all()
     assert (results.shape.arms, results.missing()) == (("read",), missing)
+
+
+@pytest.mark.parametrize("has_neighbour", [False, True])
+def test_a_made_up_outcome_has_no_metric_whatever_lies_near_it(has_neighbour):
+    (sketch := Sketch(rules=2)).frozen(metrics=["tokens"])
+    if has_neighbour:
+        sketch.outcome(metrics={"tokens": 1.0})
+    scenario = Scenario(doubts={"A": Doubt(every_slot, ALL_RIGHT)})
+    tokens = OutcomeColumns.of_track(sketch.track(), scenario).outcomes("A", "tokens")
+    assert tokens == [(1.0 if has_neighbour else ERROR,), (ERROR,)]

@@ -80,3 +80,19 @@ def test_a_score_too_large_to_state_has_no_interval():
     sketch.outcome(arm="B")
     sketch.outcome(arm="B", item="q2", error="timeout")
     assert Ranker(sketch.cohort()).standing("B", NO_VOIDS) == NO_FIGURES
+
+
+@pytest.mark.parametrize("has_gap", [False, True])
+def test_a_gap_that_cannot_move_the_score_may_still_leave_its_interval_open(has_gap):
+    scores = {f"q{number}": score for number, score in enumerate([0.0, 1.0] * 10 + [0.5])}
+    later_arms = {"rank_by": "mean(A.score, where=new.score > 0)"}
+    criterion = {"version": 3, "later_arms": later_arms}
+    (sketch := Sketch(rules=3)).frozen(ids=tuple(scores), plan=REPORTED, criterion=criterion)
+    sketch.about("arm", arm="B")
+    for item, score in scores.items():
+        sketch.outcome(item=item, score=score)
+        if score != 0.5 or not has_gap:
+            sketch.outcome(item=item, arm="B")
+    score, low, high = Ranker(sketch.cohort()).standing("B", NO_VOIDS)
+    assert score == 0.5
+    assert (low, high) == (None, None) if has_gap else low < 0.5 < high
