@@ -11,7 +11,7 @@ from scipy import stats
 
 from idkmesh_ledger.core.criteria import resampling
 from idkmesh_ledger.core.criteria.evaluation import Evaluation
-from idkmesh_ledger.core.criteria.results import MISSING
+from idkmesh_ledger.core.criteria.results import ERROR, MISSING
 from idkmesh_ledger.core.criteria.statistics import intervals
 from idkmesh_ledger.core.criteria.statistics.draws import (
     MOST_UNITS_TALLIED,
@@ -111,13 +111,34 @@ def test_intervals_that_are_drawn_together_are_as_each_alone(resample, monkeypat
     assert None not in alone.values()
 
 
-def test_a_difference_of_two_aggregates_is_as_the_same_sum_written_otherwise():
-    listed = Listed({"A": (rows := sample(14))}, rows)
-    one, other = "mean(A.x)", "mean(A.x, where=A.x > 0)"
-    for end in ("low", "high", "boot_p"):
-        plain = listed.value(f"{end}({one} - {other})")
-        assert plain is not None
-        assert plain == listed.value(f"{end}({one} + (0 - {other}))")
+@pytest.mark.parametrize("resample", [{}, {"cluster": "passage", "strata": "kind"}])
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("mean(A.x)", "mean(A.x, where=A.x > 0)"),
+        ("mean(item.y / 3)", "mean(A.x)"),  # the same items, with ties in the first
+        ("mean(A.x, where=item.y > 2)", "mean(A.score, where=item.y > 2)"),
+        ("sum(A.x)", "mean(A.score)"),
+    ],
+)
+def test_a_difference_of_two_aggregates_is_as_the_same_sum_written_otherwise(
+    one, other, resample, monkeypatch
+):
+    monkeypatch.setattr(intervals, "RESAMPLES", 200)
+    plain = resampled(sample(14), f"{one} - {other}", resample=resample)
+    assert len(set(plain)) > 20
+    assert plain == resampled(sample(14), f"{one} + (0 - {other})", resample=resample)
+
+
+@pytest.mark.parametrize("errors", ["incorrect", "exclude"])
+def test_a_bare_reading_is_as_one_that_is_computed(errors, monkeypatch):
+    monkeypatch.setattr(intervals, "RESAMPLES", 200)
+    scores = numbers(0.1, 1 / 3, ERROR, 5e-324, 0, 0.1, MISSING, 1, name="score")
+    listed = Listed({"A": scores})
+    for text in ("mean({})", "sd({})", "low(median({}), 0.5)", "high(sum({}), 0.5)"):
+        bare = listed.value(text.format("A.score"), errors=errors)
+        assert bare is not None
+        assert bare == listed.value(text.format("A.score * 1"), errors=errors)
 
 
 @pytest.mark.parametrize(("items", "wanted"), [(1, None), (2, 1.5), (40, 1.5)])

@@ -37,7 +37,7 @@ from idkmesh_ledger.core.criteria.statistics.intervals import Between
 from idkmesh_ledger.core.criteria.statistics.measures import Measures
 from idkmesh_ledger.core.criteria.statistics.members import Aggregate
 from idkmesh_ledger.core.criteria.statistics.paired import PairBounds, count_pairs, difference_end
-from idkmesh_ledger.core.criteria.statistics.sums import sum_or_mean
+from idkmesh_ledger.core.criteria.statistics.sums import SUM_AND_MEAN, sum_or_mean
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
 
@@ -209,7 +209,7 @@ class Evaluation:
         members = self._members.of(at)
         if isinstance(members, Unbounded):
             return members
-        if aggregate.function in ("sum", "mean"):
+        if aggregate.function in SUM_AND_MEAN:
             return sum_or_mean(members, self._allowance, mean=aggregate.function == "mean")
         if members.open:
             return Unbounded.ANYTHING

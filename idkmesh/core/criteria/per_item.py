@@ -3,22 +3,34 @@
 docs/reference/criteria.md, "Aggregates", and docs/spec/criteria.md, "Bounds on aggregates".
 """
 
-from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
-from functools import cache, partial
+from functools import lru_cache, partial
+from itertools import chain
 from typing import cast
 
 from idkmesh_ledger.core.criteria import work
+from idkmesh_ledger.core.criteria.arithmetic.exact import as_decimal
 from idkmesh_ledger.core.criteria.arithmetic.operations import ONE, ZERO, Unanswered, Value
 from idkmesh_ledger.core.criteria.arithmetic.spans import Number, Span, Unbounded, is_point
 from idkmesh_ledger.core.criteria.columns import Columns
 from idkmesh_ledger.core.criteria.language.calculator import Calculator
 from idkmesh_ledger.core.criteria.language.program import Program
 from idkmesh_ledger.core.criteria.readings import Cell, column_of, read
-from idkmesh_ledger.core.criteria.statistics.members import NO_ANSWER, Members, OpenItem, Row
+from idkmesh_ledger.core.criteria.statistics.members import (
+    NO_ANSWER,
+    Members,
+    OpenItem,
+    Row,
+    kinds_of,
+    whole_numbers,
+)
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
 _ITEMS_KEPT = 200_000
+_CELLS_REMEMBERED = 4096  # a column has few different cells, or so many that none comes again
+
+_Arguments = tuple[Fraction | Decimal | bytes, ...]  # a row, before it is scaled
 
 
 def members_of(
@@ -42,17 +54,24 @@ def members_of(
         return Unbounded.ANYTHING
 
     # 2. Gather the items that have the same cells into kinds.
-    kinds, cells_by_kind = _kinds(open_columns, columns.count)
+    cells_by_item = zip(*open_columns, strict=True) if open_columns else [()] * columns.count
+    kinds, cells_by_kind = kinds_of(cells_by_item)
     allowance.spend(work.OPERATION * len(cells_by_kind) * len(readings) * (repeats - 1))
 
-    # 3. Compute the selection and the arguments for each kind.
-    members = Members(kinds, rows={}, open={})
+    # 3. Most aggregates take a recorded number as it stands, which needs no computing.
+    settled: dict[int, _Arguments] = {}
+    if _takes_every_outcome(program, inputs):
+        settled = _recorded_numbers(cells_by_kind)
+        allowance.spend(work.OPERATION * len(settled))
+
+    # 4. Compute the selection and the arguments for each other kind.
+    left_open: dict[int, OpenItem] = {}
     calculator = Calculator(program, inputs, reading_steps, allowance)
-    readers = [
-        cache(partial(read, reading, errors=program.errors, fill_gaps=fill_gaps))
-        for reading in readings
-    ]
+    read_cell = partial(read, errors=program.errors, fill_gaps=fill_gaps)
+    readers = [lru_cache(_CELLS_REMEMBERED)(partial(read_cell, reading)) for reading in readings]
     for kind, cells in enumerate(cells_by_kind):
+        if kind in settled:
+            continue
         found = [reader(cell) for reader, cell in zip(readers, cells, strict=True)]
         present = [item_value for item_value in found if item_value is not None]
         if len(present) < len(found):
@@ -67,18 +86,38 @@ def members_of(
             return Unbounded.UNDEFINED
         row = _settled_row(arguments) if is_sure else None
         if row is not None:
-            members.rows[kind] = row
+            settled[kind] = row
         elif is_selected != ZERO:
-            members.open[kind] = OpenItem(is_selected, arguments[0])
-    return members
+            left_open[kind] = OpenItem(is_selected, arguments[0])
+
+    rows, scale = _on_one_scale(list(settled.values()), allowance)
+    return Members(kinds, dict(zip(settled, rows, strict=True)), left_open, scale)
 
 
-def _kinds(columns: list[Sequence[Cell]], items: int) -> tuple[list[int], list[tuple[Cell, ...]]]:
-    """A number for each item, equal for items with equal cells; and the cells for each number."""
-    cells_by_item = zip(*columns, strict=True) if columns else [()] * items
-    kind_of_cells: dict[tuple[Cell, ...], int] = {}
-    kinds = [kind_of_cells.setdefault(cells, len(kind_of_cells)) for cells in cells_by_item]
-    return kinds, list(kind_of_cells)
+def _takes_every_outcome(program: Program, inputs: tuple[int, ...]) -> bool:
+    """Whether an aggregate is as mean(A.score) is: of one bare reading, with no filter."""
+    selection, *arguments = (program.steps[at] for at in inputs)
+    return selection.value == ONE and [step.operation for step in arguments] == ["outcome"]
+
+
+def _recorded_numbers(cells_by_kind: list[tuple[Cell, ...]]) -> dict[int, _Arguments]:
+    """The row of each kind whose only cell has one repeat, which is a number."""
+    return {
+        kind: (as_decimal(repeats[0]),)
+        for kind, (repeats,) in enumerate(cells_by_kind)
+        if len(repeats) == 1 and isinstance(repeats[0], float)
+    }
+
+
+def _on_one_scale(rows: list[_Arguments], allowance: Allowance) -> tuple[list[Row], int]:
+    """The rows with whole numbers, and what those were multiplied by. Text stays as it is."""
+    if not rows or isinstance(rows[0][0], bytes):
+        return cast("list[Row]", rows), 1
+    numbers = chain.from_iterable(cast("list[tuple[Fraction | Decimal, ...]]", rows))
+    scaled, scale = whole_numbers(numbers, allowance)
+    width = len(rows[0])
+    columns = (scaled[argument::width] for argument in range(width))
+    return list(zip(*columns, strict=True)), scale
 
 
 def _or_dropped(is_selected: Number) -> Number:
@@ -88,7 +127,7 @@ def _or_dropped(is_selected: Number) -> Number:
     return is_selected._replace(low=Fraction(0))
 
 
-def _settled_row(arguments: list[Value]) -> Row | None:
+def _settled_row(arguments: list[Value]) -> _Arguments | None:
     """The arguments as plain numbers and fingerprints. None if a gap leaves one of them open."""
     row: list[Fraction | bytes] = []
     for argument in arguments:

@@ -10,12 +10,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from idkmesh_ledger.core.criteria import work
-from idkmesh_ledger.core.criteria.arithmetic.spans import Span, Unbounded, point, point_or_undefined
+from idkmesh_ledger.core.criteria.arithmetic.spans import Span, Unbounded, point_or_undefined
 from idkmesh_ledger.core.criteria.language.calculator import Calculator
 from idkmesh_ledger.core.criteria.language.program import Program
 from idkmesh_ledger.core.criteria.per_item import RecentMembers
 from idkmesh_ledger.core.criteria.statistics.intervals import Between, in_order
-from idkmesh_ledger.core.criteria.statistics.members import Aggregate, Members
+from idkmesh_ledger.core.criteria.statistics.members import Aggregate, Members, side_by_side
+from idkmesh_ledger.core.criteria.statistics.sums import SUM_AND_MEAN, ranges_of
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
 if TYPE_CHECKING:  # it loads numpy, so it is imported where it is used
@@ -32,14 +33,22 @@ _MOST_ROWS_TOGETHER = 300_000
 
 
 class Undrawn:
-    """The bootstrap of the step `estimate`, which awaits its draws."""
+    """The bootstrap of the step `estimate`, which awaits its draws.
+
+    `aggregates` are the steps whose values the design gives for each resample.
+    """
 
     def __init__(
-        self, program: Program, estimate: int, design: "Design", allowance: Allowance
+        self,
+        program: Program,
+        estimate: int,
+        aggregates: list[int],
+        design: "Design",
+        allowance: Allowance,
     ) -> None:
         self.design = design
         self._program, self._estimate, self._allowance = program, estimate, allowance
-        self._aggregates = program.find("aggregate", [estimate])
+        self._aggregates = aggregates
         self._waiting: list[Line] = []
         self._defined: list[Fraction] = []
 
@@ -58,10 +67,9 @@ class Undrawn:
 
     def _calculated(self, lines: "list[Line]") -> list[Fraction]:
         """The expression's value for each of these lines that has one, in any order."""
-        step = self._program.steps[self._estimate]
         if self._aggregates == [self._estimate]:  # the usual case, with nothing more to calculate
             return [value for (value,) in lines if value is not None]
-        if step.operation == "-" and list(step.inputs) == self._aggregates:  # the next most usual
+        if _is_difference(self._program, self._estimate, self._aggregates):  # the next most usual
             self._allowance.spend(work.OPERATION * len(lines))
             return [one - other for one, other in lines if one is not None and other is not None]
         calculator = Calculator(self._program, [self._estimate], self._aggregates, self._allowance)
@@ -123,12 +131,28 @@ def bootstrap_of(estimate: int, source: RecentMembers, allowance: Allowance) -> 
     if len(settled) < len(found):
         return Unbounded.UNDEFINED
 
-    # 4. Otherwise each resample gives the aggregates, and those give the expression.
+    # 4. A difference of two means over the same items is one aggregate, whose rows sort alike.
+    is_of_means = all(aggregate.function == "mean" for aggregate in aggregates)
+    is_lead = is_of_means and _is_difference(program, estimate, aggregate_steps)
+    if is_lead and (pairs := side_by_side(*settled)):
+        aggregate_steps = [estimate]
+        aggregates = [Aggregate("difference of means", None)]
+        settled = [pairs]
+
+    # 5. Each resample gives the aggregates, and those give the expression.
     from idkmesh_ledger.core.criteria.statistics.bootstrap import design_of  # loads numpy
 
     clusters, strata = columns.get("cluster"), columns.get("strata")
     design = design_of(list(zip(aggregates, settled, strict=True)), clusters, strata, allowance)
-    return Undrawn(program, estimate, design, allowance) if design else Unbounded.UNDEFINED
+    if design is None:
+        return Unbounded.UNDEFINED
+    return Undrawn(program, estimate, aggregate_steps, design, allowance)
+
+
+def _is_difference(program: Program, estimate: int, aggregates: list[int]) -> bool:
+    """Whether the step is just the first of these two aggregates less the second."""
+    step = program.steps[estimate]
+    return step.operation == "-" and list(step.inputs) == aggregates
 
 
 def _counted(lines: "list[Line]") -> "Iterator[tuple[Line, int]]":
@@ -154,7 +178,7 @@ def is_same_in_every_resample(estimate: int, source: RecentMembers) -> bool:
 
 def is_bounded(program: Program, estimate: int) -> bool:
     """Whether gaps can leave the bootstrap of this step bounded: a mean or sum of single items."""
-    is_monotone = program.steps[estimate].function in ("sum", "mean")
+    is_monotone = program.steps[estimate].function in SUM_AND_MEAN
     return program.bounds_resamples and is_monotone and not program.resample
 
 
@@ -163,37 +187,30 @@ def _between_extremes(aggregate: Aggregate, members: Members, allowance: Allowan
     from idkmesh_ledger.core.criteria.statistics.bootstrap import resampled_in_place  # loads numpy
 
     # 1. Find the range of each item that is sure to count, and of each that may.
-    items = members.items_by_kind()
-    sure: list[Span] = []
-    optional: list[Span] = []
-    ranges: list[Span] = []  # of each kind
-    for kind, (value,) in members.rows.items():
-        assert not isinstance(value, bytes)
-        ranges.append(point(value))
-        sure += [ranges[-1]] * items[kind]
-    if len(sure) < sum(items[kind] for kind in members.open):
+    settled = sum(kind in members.rows for kind in members.kinds)
+    if settled < sum(kind in members.open for kind in members.kinds):
         return Unbounded.ANYTHING  # bounds so wide would not repay the work
-    for kind, (is_selected, span) in members.open.items():
-        if not isinstance(is_selected, Span) or not isinstance(span, Span):
-            return Unbounded.ANYTHING
-        if is_selected.may_be_undefined or span.may_be_undefined:
-            return Unbounded.ANYTHING
-        ranges.append(span)
-        (sure if is_selected.low == 1 else optional).extend([span] * items[kind])
+    ranges = ranges_of(members, allowance)
+    if ranges is None or ranges.may_be_undefined:
+        return Unbounded.ANYTHING
+    sure = [kind for kind in ranges.kinds if kind.is_sure for _ in range(kind.items)]
+    optional = sum(kind.items for kind in ranges.kinds if not kind.is_sure)
 
     # 2. Give each place of the sorted items the least and the most that it could hold.
-    ranges += [point(0)] if aggregate.function == "sum" else []
-    floors = [min(span.low for span in ranges)] * len(optional)
-    ceilings = [max(span.high for span in ranges)] * len(optional)
-    empty = [None] * (len(members.kinds) - len(sure) - len(optional))
-    lows = in_order([span.low for span in sure])
-    highs = [*in_order([span.high for span in sure]), *ceilings][len(optional) :]
+    ends = [end for kind in ranges.kinds for end in (kind.low, kind.high)]
+    if aggregate.function == "sum":
+        ends.append(0)  # what an item adds if it drops out
+    floors = [min(ends)] * optional
+    ceilings = [max(ends)] * optional
+    empty = [None] * (len(members.kinds) - len(sure) - optional)
+    lows = sorted(kind.low for kind in sure)
+    highs = [*sorted(kind.high for kind in sure), *ceilings][optional:]
     lists = [[*empty, *floors, *lows], [*empty, *ceilings, *highs]]
 
     # 3. A mean is undefined in a resample that draws only items that drop out.
     if optional and aggregate.function == "mean":
-        lists.append([*empty, *[None] * len(optional), *[Fraction(0)] * len(sure)])
-    least, most, *if_all_drop = resampled_in_place(aggregate, lists, allowance)
+        lists.append([*empty, *[None] * optional, *[0] * len(sure)])
+    least, most, *if_all_drop = resampled_in_place(aggregate, lists, ranges.scale, allowance)
     if any(len(defined) < len(least) for defined in if_all_drop):
         return Unbounded.ANYTHING
     return Between(in_order(least), in_order(most))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
+from idkmesh_ledger.core.criteria.arithmetic.functions import OF_COUNTS
 from idkmesh_ledger.core.criteria.language import reads
 from idkmesh_ledger.core.criteria.language.criterion import Criterion
 from idkmesh_ledger.core.criteria.language.labels import INCOMPLETE
@@ -10,6 +11,7 @@ from idkmesh_ledger.core.criteria.language.program import Program, Step
 from idkmesh_ledger.core.criteria.language.vocabulary import DIFFERENCES
 from idkmesh_ledger.core.criteria.resampling import is_bounded
 from idkmesh_ledger.core.criteria.shape import SCORE, TEXT
+from idkmesh_ledger.core.criteria.statistics.sums import SUM_AND_MEAN
 from idkmesh_ledger.core.model.cohort import Cohort
 from idkmesh_ledger.core.model.track import Track
 from idkmesh_ledger.core.verdicts.compiling import criterion_of
@@ -24,16 +26,6 @@ from idkmesh_ledger.core.verdicts.scenarios import (
 )
 
 _MOST_ARMS_FILLED = 3  # each doubles the number of decisions
-# With a gap, these give a range. Other aggregates, and the functions below, could be anything.
-_BOUNDED_AGGREGATES = ("count", "sum", "mean", "pass_at", "pass_all")
-_UNBOUNDED = (
-    "wilson_low",
-    "wilson_high",
-    "exact_low",
-    "exact_high",
-    "sign_p",
-    "fisher_p",
-)
 
 
 def could_differ(track: Track, doubtful: Mapping[str, Selection]) -> bool:
@@ -84,6 +76,7 @@ def _has_bounds(criterion: Criterion) -> bool:
 
 
 def _keeps_bounds(program: Program, step: Step) -> bool:
+    """Whether a gap leaves this step a close range, where others could be anything."""
     # A gap may be an excluded error, which loosens an interval's bounds. An answer cannot be one.
     may_drop = program.errors == "exclude"
     if step.operation == "resample":
@@ -94,8 +87,8 @@ def _keeps_bounds(program: Program, step: Step) -> bool:
     if step.function in DIFFERENCES:
         return not may_drop
     if step.operation == "aggregate":
-        return step.function in _BOUNDED_AGGREGATES
-    return step.operation not in _UNBOUNDED
+        return step.function in SUM_AND_MEAN
+    return step.operation not in OF_COUNTS
 
 
 def can_be_made_up(cohort: Cohort, criterion: Criterion) -> bool:

@@ -23,9 +23,14 @@ _FIRST_TERM = 2**256
 _SUM_DIGITS = 700  # float64 spans under 650 decimal places, so sums are exact
 
 
+def as_decimal(value: float) -> Decimal:
+    """The shortest decimal that reads back as `value`."""
+    return Decimal(repr(float(value)))
+
+
 def decimal_ratio(value: float) -> tuple[int, int]:
-    """The shortest decimal that reads back as `value`, as numerator and denominator."""
-    return Decimal(repr(float(value))).as_integer_ratio()
+    """That same decimal, as numerator and denominator."""
+    return as_decimal(value).as_integer_ratio()
 
 
 def as_fraction(value: float) -> Fraction:

@@ -16,7 +16,7 @@ from idkmesh_ledger.core.criteria.reliability.sample import Sample
 from idkmesh_ledger.core.criteria.reliability.widening import Safer
 from idkmesh_ledger.core.criteria.results import MISSING
 from idkmesh_ledger.core.criteria.shape import NUMBER
-from idkmesh_ledger.core.criteria.statistics.members import Members, number_columns, whole_numbers
+from idkmesh_ledger.core.criteria.statistics.members import Members, first_numbers
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
 SaferAt = Callable[[Fraction], Safer | None]  # by the level
@@ -43,11 +43,9 @@ class Estimates:
         members = self._members.of(aggregate)
         if not isinstance(members, Members) or not members.rows:
             return None
-        (numbers,) = number_columns(list(members.rows.values()))
-        scaled, scale = whole_numbers(numbers, self._allowance)
-        value_of_kind = dict(zip(members.rows, scaled, strict=True))
+        value_of_kind = first_numbers(members, members.scale)
         values = [value_of_kind.get(kind) for kind in members.kinds]
-        sample = Sample(values, scale, self.clusters, self._strata if stratified else None)
+        sample = Sample(values, members.scale, self.clusters, self._strata if stratified else None)
         return sample, self._possible(self._program.steps[aggregate].inputs[1])
 
     def as_mean(self, estimate: int) -> SaferAt | None:

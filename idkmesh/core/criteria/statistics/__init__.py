@@ -8,7 +8,8 @@ Criterion 2, as in low(mean(A.score)):
     sums                               a sum or a mean, and its bounds under gaps
     aggregates                         any aggregate of settled rows, by way of `moments`, `ranks`,
                                        `classes` and `weights`. These load numpy
-    units, bootstrap, intervals        what is drawn, the draws, and what they show
+    units, draws                       what is drawn, and how often
+    bootstrap, intervals               the aggregates in each resample, and what they show
 
 Criterion 3, as in diff_low("B", "A"): `paired`.
 """

@@ -6,7 +6,7 @@ The two are one computation, in which a weight says how often each row counts.
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import chain, repeat, starmap
+from itertools import repeat, starmap
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from idkmesh_ledger.core.criteria.statistics.members import (
     Row,
     number_columns,
     text_columns,
-    whole_numbers,
 )
 from idkmesh_ledger.core.criteria.statistics.weights import Estimator, WeightedSums
 from idkmesh_ledger.ledger.verify.allowance import Allowance
@@ -30,16 +29,17 @@ def as_recorded(aggregate: Aggregate, members: Members, allowance: Allowance) ->
     """The aggregate's value when each item counts once. None if it is undefined."""
     items = members.items_by_kind()
     weights = [items[kind] for kind in members.rows]
-    estimate = estimator(aggregate, list(members.rows.values()), sum(weights), allowance)
+    rows = list(members.rows.values())
+    estimate = estimator(aggregate, rows, members.scale, sum(weights), allowance)
     return next(estimate(np.array([weights], np.int64)))
 
 
 def estimator(
-    aggregate: Aggregate, rows: Sequence[Row], most_rows: int, allowance: Allowance
+    aggregate: Aggregate, rows: Sequence[Row], scale: int, most_rows: int, allowance: Allowance
 ) -> Estimator:
     """A function that gives the aggregate of these rows, for each line of weights that it is given.
 
-    `most_rows` is a ceiling on the sum of a line of weights.
+    Their numbers are in parts of 1 / `scale`. No line of weights sums to more than `most_rows`.
     """
     function = aggregate.function
     if not rows:
@@ -49,7 +49,7 @@ def estimator(
         true, predicted = text_columns(rows)
         return classes.agreement(function, true, predicted, allowance)
 
-    columns, scale = _on_one_scale(rows, allowance)
+    columns = number_columns(rows)
     if aggregate.q is not None:
         return ranks.quantile(columns[0], scale, aggregate.q, allowance)
     if function == "auc":
@@ -58,8 +58,7 @@ def estimator(
         return ranks.spearman(*columns)
 
     formula = moments.FORMULAS[function](scale, *columns)
-    ones = [1] * len(rows)  # whose sum is the number of rows
-    sums = WeightedSums([ones, *formula.summed], most_rows, allowance)
+    sums = WeightedSums(formula.summed, most_rows, allowance)
 
     @lru_cache(_SUMS_REMEMBERED)
     def finish(*of_columns: int) -> Fraction | None:
@@ -67,10 +66,3 @@ def estimator(
         return formula.finish(*of_columns)
 
     return lambda weights: starmap(finish, sums.by_line(weights))
-
-
-def _on_one_scale(rows: Sequence[Row], allowance: Allowance) -> tuple[list[list[int]], int]:
-    """The column of each argument as whole numbers, and what all were multiplied by."""
-    scaled, scale = whole_numbers(list(chain(*number_columns(rows))), allowance)
-    starts = range(0, len(scaled), len(rows))
-    return [scaled[start : start + len(rows)] for start in starts], scale

@@ -68,20 +68,21 @@ def design_of(
     allowance: Allowance,
 ) -> Design | None:
     """The bootstrap of these aggregates. None if no stratum has two units to choose from."""
-    ranked = [rank_rows(members, allowance) for _, members in aggregates]
+    ranked = [rank_rows(members) for _, members in aggregates]
     units_by_stratum = sorted_strata(ranked, clusters, strata)
     functions = [aggregate for aggregate, _ in aggregates]
     return _of_units(functions, ranked, units_by_stratum, allowance)
 
 
 def resampled_in_place(
-    aggregate: Aggregate, lists: Sequence[Sequence[Fraction | None]], allowance: Allowance
+    aggregate: Aggregate, lists: Sequence[Sequence[int | None]], scale: int, allowance: Allowance
 ) -> list[list[Fraction]]:
     """For each list, a sum's or a mean's defined values, with the items left in that order.
 
-    None is no row. The lists have one length, so one set of draws serves them all.
+    A number is in parts of 1 / `scale`, and None is no row. The lists have one length, so one set
+    of draws serves them all.
     """
-    ranked = [_as_rows(values) for values in lists]
+    ranked = [_as_rows(values, scale) for values in lists]
     by_item = zip(*(each.rank_of_item for each in ranked), strict=True)
     units: Stratum = [(ranks,) for ranks in by_item]
     design = _of_units([aggregate] * len(lists), ranked, [units], allowance)
@@ -91,9 +92,9 @@ def resampled_in_place(
     return [[value for value in values if value is not None] for values in by_list]
 
 
-def _as_rows(values: Sequence[Fraction | None]) -> RankedRows:
+def _as_rows(values: Sequence[int | None], scale: int) -> RankedRows:
     """A row for each run of equal values."""
-    ranked = RankedRows([], [])
+    ranked = RankedRows([], [], scale)
     for value, equal_values in groupby(values):
         rank = NO_ROW if value is None else len(ranked.rows)
         ranked.rank_of_item.extend([rank] * len(list(equal_values)))
@@ -120,7 +121,7 @@ def _of_units(
     for at, aggregate in enumerate(aggregates):
         rows, run_of_row = _rows_in_runs(runs, at, ranked[at].rows)
         allowance.spend(intervals.RESAMPLES * work.of_weighing(aggregate.function, len(rows)))
-        of_rows = estimator(aggregate, rows, most_items, allowance)
+        of_rows = estimator(aggregate, rows, ranked[at].scale, most_items, allowance)
         estimators.append(_taking_weights_of_runs(of_rows, run_of_row, len(runs)))
 
     varies = any(stratum.count(stratum[0]) < len(stratum) for stratum in units_by_stratum)

@@ -19,6 +19,7 @@ from idkmesh_ledger.core.criteria.statistics.weights import Weights
 MOST_UNITS_TALLIED = 2000  # their tally takes 40 MB
 MOST_RUNS_COMPARED = 8  # beyond that, it is quicker to find each draw's unit
 _NUMBERS_IN_A_BATCH = 2**15  # few enough to stay in the processor's cache
+_WEIGHTS_AT_ONCE = 2**17  # whoever takes a batch of them pays a fixed cost for it
 
 
 class Runs(NamedTuple):
@@ -64,8 +65,7 @@ def weights_of_runs(
     else:
         batches = _batches(resamples, max(rows, units))
         by_run = (_added_up(each, edges[:-1]) for each in _counts_by_unit(stratum_sizes, batches))
-        # Each batch has a fixed cost for those who take it, so the few runs of many go together.
-        more = units // rows - 1
+        more = _WEIGHTS_AT_ONCE // (rows * len(batches[0])) - 1  # batches that go with the first
         for first in by_run:
             yield np.concatenate([first, *islice(by_run, more)]) if more > 0 else first
 

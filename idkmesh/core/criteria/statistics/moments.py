@@ -28,6 +28,11 @@ def _mean(scale: int, x: Column) -> Formula:
     return Formula([x], lambda m, total: ratio(total, m * scale))
 
 
+def _difference_of_means(scale: int, x: Column, y: Column) -> Formula:
+    """mean(x) - mean(y) over the same items, which takes one sum in place of two."""
+    return _mean(scale, [a - b for a, b in zip(x, y, strict=True)])
+
+
 def _sd(scale: int, x: Column) -> Formula:
     def finish(m: int, total: int, squares: int) -> Fraction | None:
         return root_of_ratio(m * squares - total * total, m * (m - 1) * scale**2)
@@ -83,6 +88,7 @@ def _distances(left: Column, right: Column) -> Column:
 FORMULAS: dict[str, Callable[..., Formula]] = {
     "sum": _sum,
     "mean": _mean,
+    "difference of means": _difference_of_means,
     "sd": _sd,
     "se": _se,
     "precision": _precision,

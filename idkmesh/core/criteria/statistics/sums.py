@@ -6,55 +6,88 @@ docs/spec/criteria.md, "Bounds on aggregates".
 from fractions import Fraction
 from typing import NamedTuple
 
-from idkmesh_ledger.core.criteria.arithmetic.spans import Number, Span, Unbounded
-from idkmesh_ledger.core.criteria.statistics.members import Members, whole_numbers
+from idkmesh_ledger.core.criteria import work
+from idkmesh_ledger.core.criteria.arithmetic.spans import Number, Span, Unbounded, point
+from idkmesh_ledger.core.criteria.statistics.members import Members, first_numbers, whole_numbers
 from idkmesh_ledger.ledger.verify.allowance import Allowance
 
+SUM_AND_MEAN = ("sum", "mean")  # count, pass_at and pass_all are compiled to these
 
-class _Share(NamedTuple):
-    """The part that one kind of item takes."""
 
+class KindRange(NamedTuple):
+    """What the argument could be for one kind of item, in parts of 1 / scale."""
+
+    low: int
+    high: int
     items: int
     is_sure: bool  # to count, whatever the gaps hold
 
 
-def sum_or_mean(members: Members, allowance: Allowance, *, mean: bool) -> Number:
-    """The least and the most that the sum or the mean of the members' one argument can be."""
-    items = members.items_by_kind()
-    shares = []
-    ends: list[Fraction] = []  # for each share, its low end and then its high end
+class Ranges(NamedTuple):
+    """The range of every kind of item that may or must count."""
+
+    kinds: list[KindRange]
+    scale: int
+    may_be_undefined: bool  # the argument or the selection of one of them
+
+
+def ranges_of(members: Members, allowance: Allowance) -> Ranges | None:
+    """The ranges of the members' one argument. None if one of them, or a selection, has none."""
+    is_sure: dict[int, bool] = {}
+    ends = []  # for each open kind, its low end and then its high end
     may_be_undefined = False
-    for kind, (value,) in members.rows.items():
-        assert not isinstance(value, bytes)
-        shares.append(_Share(items[kind], is_sure=True))
-        ends += (value, value)
     for kind, (is_selected, span) in members.open.items():
         if not isinstance(is_selected, Span) or not isinstance(span, Span):
-            return Unbounded.ANYTHING
+            return None
         may_be_undefined |= is_selected.may_be_undefined or span.may_be_undefined
-        shares.append(_Share(items[kind], is_sure=is_selected.low == 1))
-        ends += (span.low, span.high)
-    if mean and not shares:
-        return Unbounded.UNDEFINED
+        is_sure[kind] = is_selected.low == 1
+        ends += [span.low, span.high]
 
-    scaled_ends, scale = whole_numbers(ends, allowance)
-    low = high = _least(scaled_ends[::2], shares, mean)
-    if members.open:
-        high = -_least([-end for end in scaled_ends[1::2]], shares, mean)
-    may_be_empty = mean and not any(share.is_sure for share in shares)
+    # With one part of the settled rows among them, the scale suits those too.
+    (_, *scaled), scale = whole_numbers([Fraction(1, members.scale), *ends], allowance)
+    allowance.spend(len(members.rows) * (work.CELL + work.of_length(scale.bit_length())))
+    items = members.items_by_kind()
+    kinds = [
+        KindRange(number, number, items[kind], is_sure=True)
+        for kind, number in first_numbers(members, scale).items()
+    ]
+    for kind, low, high in zip(members.open, scaled[::2], scaled[1::2], strict=True):
+        kinds.append(KindRange(low, high, items[kind], is_sure[kind]))
+    return Ranges(kinds, scale, may_be_undefined)
+
+
+def sum_or_mean(members: Members, allowance: Allowance, *, mean: bool) -> Number:
+    """The least and the most that the sum or the mean of the members' one argument can be."""
+    if not members.open:
+        return _with_no_gap(members, mean)
+    ranges = ranges_of(members, allowance)
+    if ranges is None:
+        return Unbounded.ANYTHING
+    kinds, scale, may_be_undefined = ranges
+    low = _least([kind.low for kind in kinds], kinds, mean)
+    high = -_least([-kind.high for kind in kinds], kinds, mean)
+    may_be_empty = mean and not any(kind.is_sure for kind in kinds)
     return Span(low / scale, high / scale, may_be_undefined or may_be_empty)
 
 
-def _least(numbers: list[int], shares: list[_Share], mean: bool) -> Fraction:
+def _with_no_gap(members: Members, mean: bool) -> Number:
+    number_of_kind = first_numbers(members, members.scale)
+    numbers = [number_of_kind[kind] for kind in members.kinds if kind in number_of_kind]
+    if mean and not numbers:
+        return Unbounded.UNDEFINED
+    return point(Fraction(sum(numbers), members.scale * (len(numbers) if mean else 1)))
+
+
+def _least(numbers: list[int], kinds: list[KindRange], mean: bool) -> Fraction:
     """The least sum or mean. Items that may or may not count are let in if they lower it."""
     total = counted = 0
     optional = []
-    for number, (items, is_sure) in zip(numbers, shares, strict=True):
-        if is_sure:
-            total += number * items
-            counted += items
+    for number, kind in zip(numbers, kinds, strict=True):
+        if kind.is_sure:
+            total += number * kind.items
+            counted += kind.items
         else:
-            optional.append((number, items))
+            optional.append((number, kind.items))
     for number, items in sorted(optional):
         is_below_mean = counted == 0 or number * counted < total
         lowers_result = is_below_mean if mean else number < 0

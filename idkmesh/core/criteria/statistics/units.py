@@ -9,14 +9,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from typing import Final, NamedTuple
 
-from idkmesh_ledger.core.criteria.statistics.members import (
-    Members,
-    Row,
-    number_columns,
-    text_columns,
-    whole_numbers,
-)
-from idkmesh_ledger.ledger.verify.allowance import Allowance
+from idkmesh_ledger.core.criteria.statistics.members import Members, Row
 
 NO_ROW: Final = -1  # the rank for an item that an aggregate leaves out; an empty row sorts first
 
@@ -30,28 +23,16 @@ class RankedRows(NamedTuple):
 
     rows: list[Row]  # each different row once, so that its place is its rank
     rank_of_item: list[int]
+    scale: int  # what the rows' numbers were multiplied by
 
 
-def rank_rows(members: Members, allowance: Allowance) -> RankedRows:
+def rank_rows(members: Members) -> RankedRows:
     """Sort an aggregate's different rows, and find each item's among them."""
-    key_of_kind = dict(zip(members.rows, _sort_keys(members, allowance), strict=True))
-    row_of_key = {key: members.rows[kind] for kind, key in key_of_kind.items()}
-    sorted_keys = sorted(row_of_key)
-    rank_of_key = {key: rank for rank, key in enumerate(sorted_keys)}
-    rank_of_kind = {kind: rank_of_key[key] for kind, key in key_of_kind.items()}
-    return RankedRows(
-        rows=[row_of_key[key] for key in sorted_keys],
-        rank_of_item=list(map(rank_of_kind.get, members.kinds, repeat(NO_ROW))),
-    )
-
-
-def _sort_keys(members: Members, allowance: Allowance) -> list[tuple[int | bytes, ...]]:
-    """For each row, a tuple that sorts as it does. Fractions would be slow to compare."""
-    rows = list(members.rows.values())
-    if rows and isinstance(rows[0][0], bytes):
-        return list(zip(*text_columns(rows), strict=True))
-    columns = [whole_numbers(column, allowance)[0] for column in number_columns(rows)]
-    return list(zip(*columns, strict=True))
+    rows = sorted(set(members.rows.values()))
+    rank_of_row = {row: rank for rank, row in enumerate(rows)}
+    rank_of_kind = {kind: rank_of_row[row] for kind, row in members.rows.items()}
+    rank_of_item = list(map(rank_of_kind.get, members.kinds, repeat(NO_ROW)))
+    return RankedRows(rows, rank_of_item, members.scale)
 
 
 def sorted_strata(
@@ -63,8 +44,11 @@ def sorted_strata(
     """
     items: list[Item] = list(zip(*(rows.rank_of_item for rows in ranked), strict=True))
     if not clusters and not strata:
-        units = Counter({(item,): count for item, count in sorted(Counter(items).items())})
-        return [list(units.elements())] if items else []
+        counts = Counter(items)
+        units: Stratum = []
+        for item in sorted(counts):
+            units += [(item,)] * counts[item]
+        return [units] if units else []
 
     positions_by_unit: dict[str | int, list[int]] = defaultdict(list)
     for position in range(len(items)):

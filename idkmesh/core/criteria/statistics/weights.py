@@ -73,14 +73,13 @@ class WeightedSums:
         self._cost_of_line = self._pieces.size // 16 + work.of_length(2 * sum(column_bits))
 
     def by_line(self, weights: Weights) -> Iterator[tuple[int, ...]]:
-        """For each line of weights, the weighted sum of each column."""
+        """For each line of weights, its own sum and then the weighted sum of each column."""
         self._allowance.spend(len(weights) * self._cost_of_line)
-        by_piece = np.einsum("pr,lr->pl", self._pieces, weights)  # piece, row and line
-        if len(by_piece) == len(self._first_pieces):  # no column was cut
-            return zip(*by_piece.tolist(), strict=True)
-        in_place = by_piece.astype(object) << self._shifts
-        by_column = np.add.reduceat(in_place, self._first_pieces)
-        return zip(*by_column.tolist(), strict=True)
+        sums = np.einsum("pr,lr->pl", self._pieces, weights)  # piece, row and line
+        if len(sums) > len(self._first_pieces):  # some column was cut
+            in_place = sums.astype(object) << self._shifts
+            sums = np.add.reduceat(in_place, self._first_pieces)
+        return zip(weights.sum(axis=1).tolist(), *sums.tolist(), strict=True)
 
 
 class Ties(Generic[_Sortable]):
