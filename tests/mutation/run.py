@@ -30,6 +30,7 @@ FILES = sorted(path for folder in SOURCES for path in (ROOT / folder).rglob("*.p
 TESTS = ["test_vectors.py", "rules", "packed", "living", "ledger", "teams", "experiments"]
 TESTS += ["stranger", "released", "claims", "criteria", "evaluators", "mesh", "contest", "draw"]
 TESTS += ["analysis", "table", "reports", "pythons"]
+LEFT_OUT = "tests/contest/test_serve.py"  # cutting a test short would leave its server waiting
 QUICK = 1.0  # CPU seconds; a test that takes longer is left out
 DEADLOCK = 120  # seconds on the clock for one test: ample, since a busy machine starves it
 WARM_UP = 5  # tests run before any fork, so that no child pays for imports and schemas
@@ -221,6 +222,7 @@ def main():
         mutants = [name for name in wanted if name not in equivalent]
         campaign = Campaign(switch, mutants, journal, options.budget, Path(scratch))
         arguments = ["-qq", "--tb=no", "-p", "no:cacheprovider", "--basetemp", scratch]
+        arguments += ["--ignore", LEFT_OUT]
         if status := pytest.main([*arguments, *options.tests], [campaign]):
             return status
     counts = Counter(killed=0, equivalent=len(wanted) - len(mutants))
