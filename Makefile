@@ -92,7 +92,7 @@ fuzz: $(VENV)/.fuzz
 	PYTHONPATH=tests $(BIN)/python tests/fuzz/run.py $(FUZZ_SECONDS)
 
 mutate: $(VENV)/.test
-	nice -n 19 $(BIN)/python tests/mutation/run.py $(ONLY)
+	nice $(BIN)/python tests/mutation/run.py $(ONLY)
 
 $(VENV)/.product: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -13,14 +13,14 @@ _ORDERS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": oper
 
 
 class Switch:
-    """Turns one mutant on, and notes those that would have done something else than the code."""
+    """Turns some mutants on, and notes those that would have done something else than the code."""
 
     def __init__(self):
-        self.active, self.differing = None, set()
+        self.active, self.differing = frozenset(), set()
 
     def on(self, mutant):
         self.differing.add(mutant)
-        return mutant == self.active
+        return mutant in self.active
 
     def force(self, mutant, forced, value):
         return forced if bool(value) != forced and self.on(mutant) else value

@@ -1,0 +1,232 @@
+"""Runs the tests against the mutants: each against its likeliest killers, then the rest in groups."""
+
+import gc
+import json
+import os
+import resource
+import shutil
+import signal
+import time
+import traceback
+from collections import Counter, defaultdict
+from hashlib import sha256
+from itertools import accumulate, product
+from os import _exit  # bound now, since a test may replace it
+from pathlib import Path
+
+import pytest
+from _pytest.runner import runtestprotocol
+from mutants import RAISED
+
+QUICK = 1.0  # CPU seconds; a test that takes longer is left out
+DEADLOCK = 120  # seconds on the clock for one test: ample, since a busy machine starves it
+WARM_UP = 5  # tests run before any fork, so that no child pays for imports and schemas
+GUESSES = 2  # tests that a mutant meets alone, before it joins a group
+LANES = len(os.sched_getaffinity(0))
+
+
+def digest_of(paths):
+    return sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+
+
+def _too_slow(*_):
+    pytest.skip("too slow")
+
+
+def _cpu_seconds():
+    return sum(os.times()[:4])
+
+
+class Campaign:
+    """A pytest plugin that takes over once the tests are collected."""
+
+    def __init__(self, switch, mutants, sources, journal, scratch):
+        self.switch, self.mutants, self.sources = switch, mutants, sources
+        self.journal, self.scratch = journal, scratch
+        self.shared_costs, self.items, self.candidates = {}, {}, defaultdict(list)
+        self.rarity = Counter()  # by test and file
+        self._answer = None  # in a child, the pipe to its parent
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef):
+        """A test that runs alone pays for the fixtures that it otherwise shares."""
+        started = time.process_time()
+        try:
+            return (yield)
+        finally:
+            if fixturedef.scope != "function":
+                self.shared_costs[fixturedef.argname] = time.process_time() - started
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call):
+        if self.switch.active and (call.excinfo or call.when == "call"):
+            # Wording a failure, or tidying up, would cost more than the test.
+            acted = sorted(self.switch.differing & self.switch.active)
+            with open(self._answer, "w") as pipe:
+                json.dump([not call.excinfo, acted], pipe)
+            _exit(0)
+
+    def pytest_runtestloop(self, session):
+        if session.testsfailed:
+            raise session.Interrupted("the tests could not be collected")
+        self._folders = session.config._tmp_path_factory
+        digests = {path: digest_of([path]) for path in {item.path for item in session.items}}
+        # What the journal knows of a test holds for one version of its file and of the sources.
+        self.items = {f"{it.nodeid} {digests[it.path]}{self.sources}": it for it in session.items}
+        for item in session.items[:WARM_UP]:
+            runtestprotocol(item, log=False)
+        by_file = defaultdict(list)
+        for test, item in self.items.items():
+            if test not in self.journal.costs:
+                by_file[item.path].append(test)
+        self._in_lanes(self._record, list(by_file.values()))
+        tests = sorted(self.items.keys() & self.journal.costs, key=self.journal.costs.get)
+        self._find_candidates(tests)
+        self._in_lanes(self._guess, list(self.mutants))
+        self._in_lanes(self._try_in_groups, tests)
+        return True
+
+    def _in_lanes(self, work, jobs):
+        """Share the jobs among the cores."""
+        gc.collect()
+        gc.freeze()
+        lanes = []
+        for lane in range(LANES):
+            if not (child := os.fork()):
+                self._be_lane(lane, work, jobs[lane::LANES])
+            lanes.append(child)
+        if any([os.waitpid(child, 0)[1] for child in lanes]):  # noqa: C419, to wait for all
+            raise RuntimeError("a lane died. Run again to go on")
+        self.journal.catch_up()
+
+    def _be_lane(self, lane, work, jobs):
+        try:
+            self._folder = self._folders._basetemp = self.scratch / str(lane)
+            self._folder.mkdir(exist_ok=True)
+            for job in jobs:
+                work(job)
+        except BaseException:
+            traceback.print_exc()
+            _exit(1)
+        _exit(0)
+
+    def _tidy(self):
+        for left in self._folder.iterdir():
+            shutil.rmtree(left, ignore_errors=True)
+
+    # First, which mutants each test reaches.
+
+    def _record(self, tests):
+        signal.signal(signal.SIGPROF, _too_slow)
+        for test, following in zip(tests, [*tests[1:], None], strict=True):
+            item, started = self.items[test], _cpu_seconds()
+            self.switch.differing.clear()
+            signal.setitimer(signal.ITIMER_PROF, QUICK)
+            reports = runtestprotocol(item, False, self.items.get(following))
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            cost = _cpu_seconds() - started
+            cost += sum(self.shared_costs.get(name, 0) for name in item.fixturenames)
+            counts = all(report.passed for report in reports) and cost < 2 * QUICK
+            self.journal.note("recorded", test, self.switch.differing if counts else [], cost)
+
+    def _find_candidates(self, tests):
+        for test in tests:
+            for mutant in self.journal.reached[test]:
+                self.candidates[mutant].append(test)
+        for mutant, reaching in self.candidates.items():
+            for place in product(reaching, [mutant.partition(" ")[0], None]):
+                self.rarity[place] += 1 / len(reaching)
+
+    # Second, each mutant alone.
+
+    def is_killed(self, mutant):
+        return any(test in self.items for test in self.journal.killers[mutant])
+
+    def _is_open(self, mutant, test):
+        return test not in self.journal.passed[mutant] and not self.is_killed(mutant)
+
+    def _guess(self, mutant):
+        if not self.is_killed(mutant):
+            for test in self._likeliest(mutant)[:GUESSES]:
+                if self._is_open(mutant, test):
+                    self._sift(test, [mutant])
+
+    def _likeliest(self, mutant):
+        """The cheapest for their promise: a test that takes rare paths nearby was aimed here."""
+        file, function = mutant.partition(" ")[0], mutant.partition(":")[0] + ":"
+        near = [tests for name, tests in self.journal.killers.items() if name.startswith(function)]
+        proven, alike = set().union(*near), Counter()
+        earlier = {test.rpartition(" ")[0] for test in self.journal.killers[mutant]}
+        raising = set(self.candidates[mutant + RAISED])
+        named_after_it = f"test_{Path(file).name}"
+
+        def rank(test):
+            item = self.items[test]
+            if item.nodeid in earlier or test in raising:
+                return 0
+            rarity = self.rarity[test, file] + self.rarity[test, None] / 10
+            rarity += 10 * (item.path.name == named_after_it) + (test in proven)
+            alike[case_of := test.partition("[")[0]] += 1
+            return (self.journal.costs[test] + 0.02) * alike[case_of] ** 0.5 / rarity
+
+        return sorted(self.candidates[mutant], key=rank)
+
+    # Third, each test against all that it reaches and that still live.
+
+    def _try_in_groups(self, test):
+        self.journal.catch_up()
+        reached = self.journal.reached[test]
+        self._sift(test, [it for it in reached if it in self.mutants and self._is_open(it, test)])
+
+    def _sift(self, test, group):
+        """Find which of these mutants the test kills. Says whether it failed on the group."""
+        if not group:
+            return False
+        passed, acted = self._run(test, group)
+        acted = acted or group
+        if passed or len(group) == 1:
+            self.journal.note("passed" if passed else "killed", test, acted)
+            self.journal.catch_up()
+        else:
+            self._split(test, acted)
+        # One mutant may have led the test away from another.
+        self._sift(test, sorted(set(group) - set(acted)))
+        return not passed
+
+    def _split(self, test, suspects):
+        """For a group that fails. A mutant is the less suspect, the more tests it has passed."""
+        if len(suspects) == 1:
+            self._sift(test, suspects)  # only a failure by itself is a kill
+            return
+        suspects = sorted(suspects, key=lambda mutant: len(self.journal.passed[mutant]))
+        odds = list(accumulate(1 / (1 + len(self.journal.passed[it])) for it in suspects))
+        middle = max(1, sum(so_far <= odds[-1] / 2 for so_far in odds))
+        if self._sift(test, suspects[:middle]):
+            self._sift(test, suspects[middle:])
+        else:
+            self._split(test, suspects[middle:])
+
+    def _run(self, test, group):
+        """Whether the test passes with these mutants on, and which of them acted."""
+        reading, self._answer = os.pipe()
+        if not (child := os.fork()):
+            self._be_mutated(test, group)
+        os.close(self._answer)
+        with open(reading, "rb", buffering=0) as pipe:
+            answer = pipe.read()
+        os.waitpid(child, 0)
+        self._tidy()
+        return json.loads(answer) if answer else (False, group)
+
+    def _be_mutated(self, test, group):
+        """A loop or a deadlock dies of a limit."""
+        try:
+            signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))
+            self.switch.active = frozenset(group)
+            self.switch.differing.clear()
+            signal.alarm(DEADLOCK)
+            signal.setitimer(signal.ITIMER_PROF, 1.5 * QUICK + 3 * self.journal.costs[test])
+            runtestprotocol(self.items[test], log=False)
+        finally:
+            _exit(0)
