@@ -58,7 +58,7 @@ class LeakCheck:
     @contextmanager
     def searching(self, blob: Blob, name: str, variables: Sequence[str]) -> Iterator[None]:
         """Inside, another core may search a large file. `in_file` then gives what it found."""
-        with closing(Workers()) as workers:
+        with closing(Workers(most=1)) as workers:
             is_on_disk = isinstance(blob.content, Path)
             if not is_on_disk or not workers.expect(blob.size // _BYTES_A_MICROSECOND):
                 yield

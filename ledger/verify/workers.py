@@ -10,6 +10,7 @@ which inherits no thread and never loads the user's script.
 
 import gc
 import os
+import signal
 import subprocess
 import sys
 from collections import deque
@@ -23,7 +24,8 @@ import msgpack
 from idkmesh_ledger.store.errors import UnavailableError
 
 WORTH_WORKERS = 200_000  # microseconds of work. Less is done before a worker has started
-_MAX_WORKERS = 4  # more cannot be fed
+_MAX_WORKERS = 2  # they keep up with the process that has the state. Each takes 45 MB
+_TASKS_AHEAD = 4
 _PIPE_BYTES = 2**20
 _LENGTH_BYTES = 8
 _FAILED = b""
@@ -38,7 +40,23 @@ def cores() -> int:
 
 
 def worth_workers(microseconds: int) -> bool:
-    return microseconds >= WORTH_WORKERS and cores() > 1 and not getattr(sys, "frozen", False)
+    return microseconds >= WORTH_WORKERS and cores() > 1 and _is_run_by_python()
+
+
+def _is_run_by_python() -> bool:
+    """In a program that embeds or bundles Python, `sys.executable` may be that program, or None."""
+    name = os.path.basename(sys.executable or "").lower()
+    return name.startswith("python") and not getattr(sys, "frozen", False)
+
+
+def _environment() -> dict[str, str]:
+    """This process's, less each part of PYTHONPATH that it does not import from itself.
+
+    An empty or relative part would mean the present working folder, which may be a stranger's.
+    """
+    parts = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    in_use = [part for part in parts if os.path.isabs(part) and os.path.normpath(part) in sys.path]
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(in_use)}
 
 
 class Call:
@@ -67,6 +85,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env=_environment(),
         )
         assert self.process.stdin and self.process.stdout
         self._input: IO[bytes] = self.process.stdin
@@ -110,9 +129,10 @@ class Worker:
 
 
 class Workers:
-    """A worker for each core, once there is enough to do. Whoever makes this must close it."""
+    """Up to `most` workers, once there is enough to do. Whoever makes this must close it."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int = _MAX_WORKERS) -> None:
+        self._most = most
         self._workers = deque[Worker]()  # the next in turn is the first
         self._may_start = True
 
@@ -126,7 +146,7 @@ class Workers:
         if self._may_start:
             self._may_start = False
             with suppress(OSError):
-                for _ in range(min(cores(), _MAX_WORKERS)):
+                for _ in range(min(cores(), self._most)):
                     self._workers.append(Worker())
             if not all(worker.started() for worker in self._workers):
                 self.close()
@@ -149,7 +169,7 @@ class Workers:
         is_shared, waiting = self.expect(microseconds), deque[Call]()
         for call in self._calls(function, tasks, is_shared):
             waiting.append(call)
-            if len(waiting) > _MAX_WORKERS:
+            if len(waiting) > _TASKS_AHEAD:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
@@ -201,4 +221,6 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)  # it makes many objects and few cycles
-    serve(sys.stdin.buffer, sys.stdout.buffer)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C stops is up to the first process
+    to_parent, sys.stdout = sys.stdout, sys.stderr  # a stray print must not pass for an answer
+    serve(sys.stdin.buffer, to_parent.buffer)

@@ -1,6 +1,7 @@
 """Workers give what this process would, in the same order, or else "could not tell"."""
 
 import os
+import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -102,7 +103,8 @@ def test_closing_leaves_no_process_and_no_pipe_and_starts_none(pool):
     ("owner", "name", "value"),
     [
         (sys, "executable", "true"),
-        (sys, "executable", "no-such-program"),
+        (sys, "executable", "python-that-is-missing"),
+        (sys, "executable", None),
         (sys, "frozen", True),
         (workers, "cores", lambda: 1),
         (workers, "_READY", b"another copy of the package\n"),
@@ -111,6 +113,55 @@ def test_closing_leaves_no_process_and_no_pipe_and_starts_none(pool):
 def test_where_no_worker_can_help_the_work_is_done_here(pool, monkeypatch, owner, name, value):
     monkeypatch.setattr(owner, name, value, raising=False)
     assert processes_used(pool) == {os.getpid()}
+
+
+def test_a_program_that_embeds_python_is_not_started_again(pool, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/usr/bin/uwsgi")
+    monkeypatch.setattr(workers, "Worker", None)
+    assert processes_used(pool) == {os.getpid()}
+
+
+@pytest.mark.parametrize(("options", "started"), [({}, 2), ({"most": 1}, 1)])
+def test_many_cores_get_no_more_workers_than_help(monkeypatch, options, started):
+    monkeypatch.setattr(workers, "cores", lambda: 64)
+    with closing(workers.Workers(**options)) as pool:
+        assert len(processes_used(pool)) == started
+
+
+@pytest.mark.parametrize("path", [".", os.pathsep, "{folder}"])
+def test_a_worker_runs_nothing_from_the_working_folder(pool, monkeypatch, tmp_path, path):
+    (tmp_path / "msgpack.py").write_text("open('ran', 'w')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", path.format(folder=tmp_path))
+    used = processes_used(pool)
+    assert not (tmp_path / "ran").exists()
+    assert len(used) == 2
+
+
+def test_a_worker_imports_from_a_path_that_this_process_uses(pool, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert list(pool.map(os.getenv, [["PYTHONPATH"]], MUCH)) == [str(tmp_path)]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it has no SIGINT for one process")
+def test_a_worker_leaves_ctrl_c_to_a_program_that_handles_it(pool):
+    used = processes_used(pool)
+    for worker in pool._workers:
+        worker.process.send_signal(signal.SIGINT)
+    assert processes_used(pool) == used
+
+
+def test_what_a_function_prints_is_no_answer(pool):
+    assert list(pool.map(print, [["\0" * 20_000]], MUCH)) == [None]
+    assert list(pool.map(sqrt, [[4], [9]], MUCH)) == [2, 3]
+
+
+def test_a_worker_ends_when_its_parent_has_gone(pool):
+    assert pool.expect(MUCH)
+    for worker in pool._workers:
+        worker.process.stdin.close()
+        assert worker.process.wait(timeout=60) == 0
 
 
 def test_a_script_needs_no_guard(tmp_path):
