@@ -6,7 +6,7 @@ It reads no clock and no file; objects come through `Source`. What a kind means 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import starmap
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple, TypeVar
 
 from idkmesh_ledger.ledger.format.checkpoint import Checkpoint, parse_checkpoint
 from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry
@@ -29,6 +29,8 @@ from idkmesh_ledger.messages import shown
 from idkmesh_ledger.store.errors import DamagedError, LedgerError
 
 _LONGEST_RUN = 256
+
+Row = TypeVar("Row")
 
 
 class Kind(NamedTuple):
@@ -87,7 +89,7 @@ class Chain:
         self.allowance: Final = allowance or Allowance()
         self.holdings = Holdings(pages, source, self.allowance)
         self.observer: Callable[[Entry], None] | None = None  # told of each entry that counts
-        self.on_row: Callable[[float], None] | None = None  # `Meter.row`, during a replay
+        self.on_row: Callable[[int], None] | None = None  # `Meter.row`, during a replay
         self.workers: Workers | None = None  # lent by a replay or a batch, while that lasts
         self.is_catching_up = False  # set by a writer while it reads entries, never by an audit
         self.unwritten_from: int | None = None  # set by a writer: the seq where its commit begins
@@ -167,6 +169,13 @@ class Chain:
         if self.workers is None or self.is_on_a_branch:
             return starmap(function, tasks)
         return self.workers.map(function, tasks, microseconds)
+
+    def each_row(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The same rows, which `on_row` counts as they go by."""
+        for row in rows:
+            yield row
+            if self.on_row:
+                self.on_row(1)
 
     def extend(self, entries: Iterable[Entry]) -> None:
         """`append` each. After a failure, `size` is the seq of the entry at fault."""

@@ -1,11 +1,11 @@
 """Tells how far a replay has come. Nothing here bears on what the replay finds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 
 from idkmesh_ledger.ledger.format.entry import parse_entry
 from idkmesh_ledger.ledger.format.segments import Walk
-from idkmesh_ledger.ledger.verify.chain import Kind
+from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.store.errors import LedgerError
 
 STEP = 512  # entries or rows between two tellings
@@ -15,14 +15,15 @@ class Meter:
     """Counts entries, and the rows in them, since one pack may be nearly all of the work."""
 
     def __init__(
-        self, tell: Callable[[int, int], None], kinds: Mapping[str, Kind], walk: Walk, expected: int
+        self, tell: Callable[[int, int], None], chain: Chain, walk: Walk, expected: int
     ) -> None:
-        self._tell, self._kinds, self._expected = tell, kinds, expected
+        self._tell, self._kinds, self._expected = tell, chain.kinds, expected
+        self._readings_of_a_row = 2 if chain.observer else 1  # an observer has each read again
         self._ahead = walk.again()
         self._entries = walk.size
         self._entries_to_read = expected - walk.size
         self._steps = 0
-        self._rows = 0.0
+        self._rows_read = 0
         self._stated_rows: int | None = None
 
     def entry(self) -> None:
@@ -30,16 +31,16 @@ class Meter:
         self._entries += 1
         self._step()
 
-    def row(self, weight: float) -> None:
-        """Count a row, or that share of one. With no weight it only keeps the tellings coming."""
-        self._rows += weight
+    def row(self, count: int) -> None:
+        """Count the reading of a row. A count of 0 only keeps the tellings coming."""
+        self._rows_read += count
         self._step()
 
     def _step(self) -> None:
         self._steps += 1
         if self._steps % STEP:
             return
-        rows = int(self._rows)
+        rows = self._rows_read // self._readings_of_a_row
         # The total takes a second reading of the log, so it waits until rows outnumber entries.
         if self._stated_rows is None and rows and self._steps > 2 * self._entries_to_read:
             self._stated_rows = self._survey()

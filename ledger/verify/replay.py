@@ -81,7 +81,7 @@ def replay(
     """Judge every entry of the walk. Raises RefusedError for the first one at fault."""
     failure: Finding | None = None
     forged = None
-    meter = progress and Meter(partial(progress, "checking entries"), chain.kinds, walk, expected)
+    meter = progress and Meter(partial(progress, "checking entries"), chain, walk, expected)
     chain.on_row = meter.row if meter else None
 
     def entries() -> Iterator[Entry]:

@@ -108,10 +108,7 @@ def _counted_rows(
         chain.allowance.spend(charges.PACKED_ROW * len(chunk.items))
         if counted > stated:
             break
-        for row in chunk.rows():
-            yield row
-            if chain.on_row:
-                chain.on_row(0.5 if chain.observer else 1)  # an observer has each read again
+        yield from chain.each_row(chunk.rows())
     if counted != stated:
         raise refuse("malformed", f"it does not have the {stated} rows that it states")
 
