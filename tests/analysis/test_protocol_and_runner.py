@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from idkmesh_ledger.core.claims import differences
 from idkmesh_ledger.core.rules import amendment
+from idkmesh_ledger.ledger.verify.allowance import Allowance
 from support.analyses import B_LEADS, PROTOCOL, RUNNER, amend, planned, running
 from support.claims import cautions, meets
 from support.lab import Lab, rows
@@ -295,7 +296,8 @@ LINES = st.lists(st.sampled_from(["a", "b", "c", ""]), max_size=25)
 @given(LINES, LINES, LINES, LINES)
 def test_a_diff_turns_the_old_version_into_the_new(start, old, new, end):
     before, after = start + old + end, start + new + end
-    hunks = differences._hunks(*([line.encode() for line in each] for each in (before, after)))
+    versions = ([line.encode() for line in each] for each in (before, after))
+    hunks = differences._hunks(*versions, Allowance())
     assert applied(hunks, before) == after
 
 

@@ -38,7 +38,11 @@ _DECIMAL_COMMA = re.compile(r"(-?(?:[0-9]+|[0-9]{1,3}(?:[. ][0-9]{3})+)),([0-9]+
 def _remembered(work: Callable[[str], _Result]) -> Callable[[str], _Result]:
     """Every arm is held against the same key. Long answers are rare, and would fill the memory."""
     remembering = lru_cache(maxsize=2**14)(work)
-    return lambda answer: remembering(answer) if len(answer) <= 32 else work(answer)
+
+    def _recall(answer: str) -> _Result:
+        return remembering(answer) if len(answer) <= 32 else work(answer)
+
+    return _recall
 
 
 _respelled = _remembered(respelled)
