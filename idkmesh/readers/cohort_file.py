@@ -4,13 +4,13 @@ import difflib
 import os
 import posixpath
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import cast
 
 from idkmesh_ledger import schemas
 from idkmesh_ledger.core.criteria.columns import column_types, key_type
-from idkmesh_ledger.core.criteria.cost import require_affordable
+from idkmesh_ledger.core.criteria.cost import require_affordable, warning_of_counts
 from idkmesh_ledger.core.criteria.language.frozen_form import normalize
 from idkmesh_ledger.core.criteria.shape import NUMBER, TEXT
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, table_evaluators
@@ -181,6 +181,7 @@ def terms_of(
     items: Sequence[Item] = (),
     answers: Sequence[Json] | None = None,
     version: Version = NEWEST,
+    warn: Callable[[str], None] = lambda warning: None,
 ) -> Fields:
     """The cohort entry's fields that follow from checked settings, which must suit the items."""
     arms, repeats = settings["arms"], int(settings["repeats"])
@@ -219,9 +220,11 @@ def terms_of(
         own, *for_later_arms = compile_all(criterion, shape)
         if reads_items(criterion) and items:
             counted = terms.get("draw", {}).get("items", len(items))
-            require_affordable(own, counted, for_each_arm=False)
-            for program in for_later_arms:
-                require_affordable(program, counted, for_each_arm=True)
+            for program in (own, *for_later_arms):
+                for_each_arm = program is not own
+                require_affordable(program, counted, for_each_arm=for_each_arm)
+                if warning := warning_of_counts(program, counted, for_each_arm=for_each_arm):
+                    warn(f"{name}: {warning}")
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return terms

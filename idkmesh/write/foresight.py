@@ -2,6 +2,7 @@
 
 The rules' work is in the writer's account already. That of verdicts and claims is not, since a
 writer skips both. It is estimated, on the high side, and measured where that is not good enough.
+Work that is still to come cannot be measured, so its estimate is the likely one, not the highest.
 """
 
 from collections import Counter
@@ -38,6 +39,7 @@ _INTERVALS_FOR_A_RANK = 3  # an arm's own, and one of twice the work against its
 # The fewest bytes that an outcome takes, unless it is compressed.
 _BYTES_OF_A_PLAIN_ROW = 8
 _BYTES_OF_A_BOXED_ROW = 30
+_BYTES_OF_A_ROW_WITH_FIGURES = 30  # if those all differ, as the price of its criterion supposes
 
 
 class _Share(NamedTuple):
@@ -126,7 +128,8 @@ class _Estimates:
         """Their answers, by a corrected key."""
         return 2 * self.of_the_key + charges.SCORE * arms * self._slots_of_an_arm
 
-    def of_filled(self, track: Track) -> int:
+    def of_filled(self, track: Track, *, is_to_come: bool = False) -> int:
+        """For its verdict and claim. Their what-ifs seldom need the whole program again."""
         prices, arms = self.prices, len(track.arms)
         price, amended = prices.own, prices.amended
         if track.joining:
@@ -137,7 +140,8 @@ class _Estimates:
         return (
             self.of_any(track)
             + charges.PASSES_FOR_A_CLAIM * arms * self.of_an_arm
-            + decisions * (price + self.of_a_decision(arms))
+            + (1 if is_to_come else decisions) * price
+            + decisions * self.of_a_decision(arms)
             + self._amendments * (rescoring + self.of_a_decision(arms))
             + amended
         )
@@ -177,24 +181,28 @@ def _shares_of(cohort: Cohort) -> Iterator[_Share]:
     of_cohort: list[int | str] = [estimates.prices.terms, estimates.disclosures]
     of_cohort += [frozen.tally.outcomes, frozen.stage, cohort.state.revealed or 0]
     for track in tracks_of(cohort):
-        filled, tally = estimates.of_filled(track), track.tally
+        likely, tally = estimates.of_filled(track, is_to_come=True), track.tally
         if track.is_boxed:  # a verifier earns for its box, which no rule has read yet
-            to_come = filled + estimates.of_a_standing + _net_of_boxed_rows(track)
+            to_come = likely + estimates.of_a_standing + _net_of_boxed_rows(track)
             yield _Share(track, max(0, to_come), None)
         elif track.stage == FROZEN and not tally.outcomes:
-            to_come = filled + _net_of_plain_rows(track)
+            to_come = likely + _net_of_plain_rows(track)
             # Even with no outcome, a later arm's rule may resample the frozen arms.
             if_empty = estimates.of_any(track) + (estimates.prices.later if track.joining else 0)
             yield _Share(track, max(if_empty, to_come), None)
         elif cohort.is_sealed:
-            yield _Share(track, filled + charges.SCORE * tally.unscored, None)
+            yield _Share(track, likely + charges.SCORE * tally.unscored, None)
         else:
-            yield _Share(track, filled, [*of_cohort, tally.outcomes, track.stage])
+            state = [*of_cohort, tally.outcomes, track.stage]
+            yield _Share(track, estimates.of_filled(track), state)
 
 
 def _net_of_plain_rows(track: Track) -> int:
     """What its outcomes will cost, less what they will earn if they are stored uncompressed."""
-    earned = _BYTES_OF_A_PLAIN_ROW * (FOR_A_BYTE - charging.of_chunks(track.cohort, 1))
+    definition = track.cohort.definition
+    has_figures = bool(definition.metrics or definition.values)
+    size = _BYTES_OF_A_ROW_WITH_FIGURES if has_figures else _BYTES_OF_A_PLAIN_ROW
+    earned = size * (FOR_A_BYTE - charging.of_chunks(track.cohort, 1))
     scoring = work_of_scoring(track.cohort, track.expected)
     return scoring + track.expected * (charges.PACKED_ROW - earned)
 

@@ -6,7 +6,7 @@ from idkmesh_ledger.core.criteria.cost import require_affordable
 from idkmesh_ledger.core.criteria.language.frozen_form import NEWEST_VERSION, normalize
 from idkmesh_ledger.core.criteria.shape import Shape
 from idkmesh_ledger.core.verdicts.compiling import compile_all
-from support.lab import rows
+from support.lab import Lab, rows
 
 ITEMS = {f"q{n}": "yes" for n in range(30)}
 
@@ -28,9 +28,7 @@ HUGE = [
     "fisher_p(1e9, 1e9, 1e9, 1e9)",
     "sign_p(1e9, 5e8)",
     "fisher_p(n() * 1e8, correct('A'), 1e8, 1e8)",
-    "fisher_p(1 / (accuracy('A') - 0.5), 1, 1, 1)",
-    "sign_p(sum(A.tokens), sum(B.tokens))",
-    "sign_p(total('A', 'tokens'), 1)",
+    "fisher_p(sum(A.tokens), 1e9, 1e9, 1e9)",
     "mean(fisher_p(A.score * 1e6, 1e6, 1e6, 1e6))",
     "low(fisher_p(sum(A.score) * 1e4, 1e4, 1e4, 1e4))",
     "if(n() > 0, 1, fisher_p(1e9, 1e9, 1e9, 1e9))",
@@ -48,6 +46,34 @@ def test_counts_that_could_be_huge_are_refused_wherever_they_stand(lab, call):
     ):
         file = lab.cohort_file(metrics=["tokens"], criterion=criterion)
         assert "can get counts" in lab.refused("freeze", file, exit_code=2)["detail"]
+
+
+UNBOUNDED = [
+    "fisher_p(1 / (accuracy('A') - 0.5), 1, 1, 1)",
+    "sign_p(sum(A.tokens), sum(B.tokens))",
+    "sign_p(total('A', 'tokens'), 1)",
+]
+
+
+def warns_of_counts(receipt):
+    return any("nothing bounds the counts" in warning for warning in receipt["warnings"])
+
+
+@pytest.mark.parametrize("rules", [2, 3])
+@pytest.mark.parametrize("call", UNBOUNDED)
+def test_counts_that_are_only_unbounded_are_taken_with_a_warning(tmp_path, call, rules):
+    lab = Lab(tmp_path / "lab", rules=rules)
+    assert warns_of_counts(lab.freeze(metrics=["tokens"], criterion={"let": {"p": call}}))
+    lab.record([{**row, "tokens": 2} for row in rows("A") + rows("B")])
+    assert 0 < lab.ok("verdict", "quiz")["values"]["p"] <= 1
+    assert lab.cli("verify-chain").code == 0
+
+
+def test_counts_that_turn_out_huge_stop_the_verdict_before_it_computes(lab):
+    lab.freeze(metrics=["tokens"], criterion={"let": {"p": UNBOUNDED[1]}})
+    lab.record([{**row, "tokens": 2e8} for row in rows("A")])
+    lab.record([{**row, "tokens": 1e8} for row in rows("B")])
+    assert "IDKMESH_PATIENCE" in lab.refused("verdict", "quiz", exit_code=3)["detail"]
 
 
 def test_counts_that_are_bounded_are_taken_and_an_amendment_is_held_to_the_same(lab):
@@ -92,20 +118,24 @@ def test_ordinary_rules_for_later_arms_are_taken(rule, items):
 
 
 @pytest.mark.parametrize(
-    ("declared", "is_taken"),
-    [({"min": 0, "max": 5}, True), ({"min": 0, "max": 1e9}, False), ("number", False)],
+    ("declared", "expected"),
+    [
+        ({"min": 0, "max": 5}, (0, False, False)),
+        ({"min": 0, "max": 1e9}, (2, True, False)),
+        ("number", (0, False, True)),
+    ],
 )
-def test_the_range_of_a_value_bounds_its_counts(lab, declared, is_taken):
+def test_the_range_of_a_value_bounds_its_counts(lab, declared, expected):
     let = {"p": "fisher_p(sum(A.hits), sum(5 - A.hits), sum(B.hits), sum(5 - B.hits))"}
     file = lab.cohort_file(values={"hits": declared}, criterion={"let": let})
     done = lab.cli("freeze", file)
-    assert (done.code, "can get counts" in done.err) == (0 if is_taken else 2, not is_taken)
+    assert (done.code, "can get counts" in done.err, "nothing bounds" in done.err) == expected
 
 
 def test_a_number_of_an_analysis_has_no_bound_but_a_cap(lab):
     lab.write("quiz/analyse.py", """print('{"b": 1}')""")
     analysis = {"command": ["python", "analyse.py"], "gives": ["b"]}
     file = lab.cohort_file(analysis=analysis, criterion={"pass_if": "sign_p(b, 3) < 0.05"})
-    assert "can get counts" in lab.refused("freeze", file, exit_code=2)["detail"]
+    assert warns_of_counts(lab.ok("freeze", file, "--dry-run"))
     file = lab.cohort_file(analysis=analysis, criterion={"pass_if": "sign_p(min(b, 99), 3) < 0.05"})
-    lab.ok("freeze", file)
+    assert not warns_of_counts(lab.ok("freeze", file))

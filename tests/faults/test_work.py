@@ -220,6 +220,24 @@ def test_arms_are_taken_until_the_ledger_cannot_afford_one(lab, monkeypatch):
     assert PATIENCE in lab.ok("append", "arm", "quiz", "more")["warnings"][0]
 
 
+@pytest.mark.parametrize("is_sealed", [True, False])
+def test_an_arm_whose_verdict_is_to_come_leaves_room_for_hundreds(lab, is_sealed):
+    """It is sealed and has an error, or is only announced. Neither can be measured."""
+    rule = GATE["later_arms"]["pass_if"] + " and high(mean(new.time - base.time)) < 5"
+    terms = {"criterion": {"later_arms": {"pass_if": rule}}, "sealed": ["key.json"] * is_sealed}
+    lab.freeze(answers=ITEMS, arms=["base"], packed=True, metrics=["time"], **terms)
+    left = []
+    for arm in ("base", "one", "two"):
+        if arm != "base":
+            lab.ok("append", "arm", "quiz", arm)
+        if arm == "base" or is_sealed:
+            given = answered(arm, 45, errors=1)
+            lab.record([{**row, "time": n / 7} for n, row in enumerate(given)])
+        earning_bytes, work = writers(lab)
+        left.append(allowance.allowed_for(earning_bytes) - work)
+    assert 200 * (left[1] - left[2]) < left[2]
+
+
 def test_a_freeze_that_the_ledger_cannot_afford_is_refused_and_a_cheaper_one_taken(
     lab, monkeypatch
 ):

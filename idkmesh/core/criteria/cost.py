@@ -17,9 +17,10 @@ _FEW_KINDS = 16  # as many as two scores of 0 or 1 can make, with errors and gap
 def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> None:
     """Raise InputError if the program would cost a verifier too much over so many items.
 
-    `for_each_arm` says that it judges or ranks later arms, and so is computed once for each.
+    Counts that nothing bounds are taken to be small. `for_each_arm` says that it judges or
+    ranks later arms, and so is computed once for each.
     """
-    estimate, allowed = _Estimate(program, items, kinds=items), _limit(program, items, for_each_arm)
+    estimate, allowed = _Estimate(program, items), _limit(program, items, for_each_arm)
     needed = estimate.total()
     if needed <= allowed:
         return
@@ -36,13 +37,22 @@ def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> N
     )
 
 
+def warning_of_counts(program: Program, items: int, *, for_each_arm: bool) -> str | None:
+    """What to tell its author, if large counts would make an affordable program too costly."""
+    estimate = _Estimate(program, items, at_worst=True)
+    call = estimate.costliest_call()
+    if call is None or estimate.total() <= _limit(program, items, for_each_arm):
+        return None
+    return (
+        f"nothing bounds the counts that {call[0]} gets. If they are large, the verdict "
+        "may take more computing than a verifier gives. Cap them, as with min(x, 10000), or "
+        "declare the value's min and max under [values]"
+    )
+
+
 def estimate_of(program: Program, items: int, *, scores_are_binary: bool) -> int:
     """The work of computing this program once, if no number is long."""
-    readings, kinds = [step for step in program.steps if step.is_reading], items
-    if scores_are_binary and not program.resample and all(each.name == SCORE for each in readings):
-        cells = len(readings) * program.shape.repeats  # of an item: each 0, 1, an error or a gap
-        kinds = min(items, 4 ** min(cells, items.bit_length()))
-    return _Estimate(program, items, kinds).total()
+    return _Estimate(program, items, scores_are_binary).total()
 
 
 def _limit(program: Program, items: int, for_each_arm: bool) -> int:
@@ -53,11 +63,13 @@ def _limit(program: Program, items: int, for_each_arm: bool) -> int:
 
 
 class _Estimate:
-    """Units of work, if no number is long and the items are of so many different kinds."""
+    """Units of work, if no number is long."""
 
-    def __init__(self, program: Program, items: int, kinds: int) -> None:
-        self._program, self._items, self._kinds = program, items, kinds
-        self._counts = largest_counts(program, items)
+    def __init__(
+        self, program: Program, items: int, scores_are_binary: bool = False, at_worst: bool = False
+    ) -> None:
+        self._program, self._items, self._scores_are_binary = program, items, scores_are_binary
+        self._counts = largest_counts(program, items, at_worst=at_worst)
 
     def total(self) -> int:
         """For all the steps."""
@@ -84,11 +96,23 @@ class _Estimate:
         count = self._counts.get(step, self._items)
         return work.OPERATION + work.of_function(step.function or step.operation, count)
 
+    def _kinds_for(self, step: Step) -> int:
+        """How many different kinds of item there can be, in the cells that this step rests on."""
+        program = self._program
+        steps = [program.steps[at] for at in program.needed(step.inputs)]
+        readings = [each for each in steps if each.is_reading]
+        reads_only_scores = all(each.name == SCORE for each in readings)
+        if program.resample or not (self._scores_are_binary and reads_only_scores):
+            return self._items
+        cells = len(readings) * program.shape.repeats  # of an item: each 0, 1, an error or a gap
+        return min(self._items, 1 << 2 * min(cells, self._items.bit_length()))
+
     def _of_reading_items(self, aggregate: Step) -> int:
         """For computing an aggregate's arguments for every item."""
         steps = [self._program.steps[at] for at in self._program.needed(aggregate.inputs)]
         cells = sum(step.is_reading for step in steps) * self._program.shape.repeats
-        return self._kinds * sum(map(self._of_step, steps)) + self._items * work.CELL * cells
+        computing = self._kinds_for(aggregate) * sum(map(self._of_step, steps))
+        return computing + self._items * work.CELL * cells
 
     def _of_resampling(self, resample: Step) -> int:
         """For reading the items once more, and then drawing and computing each resample."""
@@ -96,8 +120,9 @@ class _Estimate:
         steps = [self._program.steps[at] for at in needed]
         aggregates = [step for step in steps if step.operation == "aggregate"]
         reading = sum(map(self._of_reading_items, aggregates))
-        drawing = work.of_drawing(self._items, runs=self._kinds)
-        weighing = sum(work.of_weighing(step.function, self._kinds) for step in aggregates)
+        kinds = self._kinds_for(resample)
+        drawing = work.of_drawing(self._items, runs=kinds)
+        weighing = sum(work.of_weighing(step.function, kinds) for step in aggregates)
         weighing += sum(map(self._of_new_values, aggregates))
         computing = sum(self._of_step(step) for step in steps if step.operation != "aggregate")
         return reading + RESAMPLES * (drawing + weighing + computing)
@@ -107,5 +132,5 @@ class _Estimate:
         if aggregate.function in work.RANKED_AGGREGATES:
             return 0
         is_plain = aggregate.function in ("sum", "mean")
-        repeats = is_plain and self._kinds <= _FEW_KINDS < self._items
+        repeats = is_plain and self._kinds_for(aggregate) <= _FEW_KINDS < self._items
         return work.NEW_VALUE // (5 if repeats else 1)

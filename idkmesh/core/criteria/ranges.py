@@ -16,8 +16,12 @@ _SHARE = Span(Fraction(0), Fraction(1), False)
 _SIGNED_SHARE = Span(Fraction(-1), Fraction(1), False)
 
 
-def largest_counts(program: Program, items: int) -> dict[Step, int]:
-    """For each call such as sign_p(b, c), the largest total that its counts can have."""
+def largest_counts(program: Program, items: int, *, at_worst: bool) -> dict[Step, int]:
+    """For each call such as sign_p(b, c), the largest total that its counts can have.
+
+    A number that nothing bounds is taken to be anything `at_worst`, and else from 0 to 1.
+    """
+    unbounded = _ANY_NUMBER if at_worst else _SHARE
     calls = [at for at, step in enumerate(program.steps) if step.operation in OF_COUNTS]
     ranges: dict[int, Value] = {}
     for at in program.needed(calls):
@@ -26,7 +30,8 @@ def largest_counts(program: Program, items: int) -> dict[Step, int]:
             ranges[at] = frozenset({True, False})
         else:
             found = _range(step, [ranges[source] for source in step.inputs], items)
-            ranges[at] = found if isinstance(found, Span) else _ANY_NUMBER
+            is_bounded = isinstance(found, Span) and found is not _ANY_NUMBER
+            ranges[at] = found if is_bounded else unbounded
     return {
         step: _total(step, [ranges[source] for source in step.inputs])
         for step in (program.steps[at] for at in calls)

@@ -111,8 +111,9 @@ class TableDraft:
             self.open_key = None if self.inputs["key"] in sealed else self.key
         main_answers = None if answers is None else [accepted[0] for accepted in answers]
         version = version_of(terms_rules or rules)
+        newest = version.newest_criterion
         self._terms = terms_of(
-            settings, self.name, version.newest_criterion, items, main_answers, version
+            settings, self.name, newest, items, main_answers, version, warn=self.cautions.append
         )
         if sealed:
             self._check_sealing(items, answers)
