@@ -2,7 +2,8 @@
 
 from idkmesh_ledger.core.model.bodies import DisclosureBody, Signed
 from idkmesh_ledger.core.model.cohort import get_cohort
-from idkmesh_ledger.core.model.track import FROZEN, Disclosure, Track, named_track
+from idkmesh_ledger.core.model.track import FROZEN, Track, named_track
+from idkmesh_ledger.core.model.track_state import Disclosure
 from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.verify.chain import Chain

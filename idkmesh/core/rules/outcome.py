@@ -20,7 +20,8 @@ from idkmesh_ledger.core.model.cohort import frozen_cohort
 from idkmesh_ledger.core.model.manifests import SOURCE, Source
 from idkmesh_ledger.core.model.outcome import Outcome, outcome_in
 from idkmesh_ledger.core.model.slots import ASSERTED, ERRORED, UNSCORED, Slot, Try
-from idkmesh_ledger.core.model.track import Run, Track, track_with
+from idkmesh_ledger.core.model.track import Track, track_with
+from idkmesh_ledger.core.model.track_state import Run
 from idkmesh_ledger.core.rules import pairwise
 from idkmesh_ledger.core.rules.kept import BranchEntry, note_first_result, note_results
 from idkmesh_ledger.core.rules.result_files import note_date, note_source

@@ -5,7 +5,8 @@ from contextlib import suppress
 from idkmesh_ledger.core.model.bodies import RunBody, Signed
 from idkmesh_ledger.core.model.cohort import Cohort, frozen_cohort
 from idkmesh_ledger.core.model.manifests import FILES
-from idkmesh_ledger.core.model.track import Run, Track, named_track, track_with
+from idkmesh_ledger.core.model.track import Track, named_track, track_with
+from idkmesh_ledger.core.model.track_state import Run
 from idkmesh_ledger.core.rules.kept import (
     BranchEntry,
     note_every_item_exposed,

@@ -9,7 +9,8 @@ from contextlib import suppress
 from idkmesh_ledger.core.model.analysis import analysis_of, numbers_in
 from idkmesh_ledger.core.model.bodies import Signed, VerdictBody
 from idkmesh_ledger.core.model.cohort import frozen_cohort
-from idkmesh_ledger.core.model.track import FROZEN, Track, Verdict, named_track
+from idkmesh_ledger.core.model.track import FROZEN, Track, named_track
+from idkmesh_ledger.core.model.track_state import Verdict
 from idkmesh_ledger.core.rules.kept import BranchEntry
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain

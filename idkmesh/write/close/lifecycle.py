@@ -8,7 +8,8 @@ from idkmesh_ledger.core.model.bodies import (
     UpgradeBody,
 )
 from idkmesh_ledger.core.model.cohort import get_cohort
-from idkmesh_ledger.core.model.track import Disclosure, frozen_track
+from idkmesh_ledger.core.model.track import frozen_track
+from idkmesh_ledger.core.model.track_state import Disclosure
 from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.verify.administration import NEWEST_RULES
 from idkmesh_ledger.ledger.verify.chain import Chain
