@@ -1,4 +1,4 @@
-"""Runs the tests against the mutants: each against its likeliest killers, then the rest in groups."""
+"""Runs the tests against the mutants: each against its likeliest killers, then in groups."""
 
 import gc
 import json

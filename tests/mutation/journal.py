@@ -1,4 +1,4 @@
-"""What a mutation run has found. Each fact is written as it is known, so a run can stop anywhere."""
+"""What a mutation run has found. Each fact is written at once, so a run can stop anywhere."""
 
 import json
 import os
