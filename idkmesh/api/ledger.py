@@ -480,17 +480,18 @@ class Ledger:
         return lifecycle.disclose(self._begin(), cohort, text, items, void)
 
     @type_checked
-    def append_redaction(self, digest: str, *, reason: str) -> Receipt:
+    def append_redaction(self, digest: str, *, reason: str, with_detached: bool = False) -> Receipt:
         """Withhold and delete an object that no rule reads. Name it by its digest, or by a file.
 
-        A result file and the unread fields of its rows go together.
+        A result file and the unread fields of its rows go together; `with_detached` takes their
+        detached candidates too. The receipt's warnings say what stays.
         """
         from idkmesh_ledger.audit import browsing
         from idkmesh_ledger.write.close import redacting
 
         store = self._session.log.store
         digest = self._begin().read(lambda chain: browsing.digest_named(store, chain, digest))
-        return redacting.redact(self._begin(), digest, reason)
+        return redacting.redact(self._begin(), digest, reason, with_detached)
 
     @type_checked
     def append_upgrade(self) -> Receipt:

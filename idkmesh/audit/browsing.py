@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, cast
 
@@ -134,7 +135,7 @@ def log(
     lines = (
         (line, kept_by)
         for entry, kept_by in deque(fitting, last)
-        for line in ([entry] if kind == "pack" else _unpacked(chain, entry))
+        for line in ([entry] if kind == "pack" else unpacked_entries(chain, entry))
     )
     listed = deque(lines, last)
     _restore_candidates(chain, (entry for entry, _ in listed))
@@ -147,7 +148,7 @@ def _restore_candidates(chain: Chain, entries: Iterable[Entry]) -> None:
     restore_candidates(chain, cast(Iterable[OutcomeBody], outcomes))
 
 
-def _unpacked(chain: Chain, entry: Entry) -> Iterator[Entry]:
+def unpacked_entries(chain: Chain, entry: Entry) -> Iterator[Entry]:
     """The outcomes in a pack or a submission, as the chain gives them. Else the entry itself."""
     try:
         yield from chain.unpacked(entry)
@@ -185,22 +186,30 @@ class StoredImport(NamedTuple):
         return [digest for digest in made if digest and digest != self.source["file"]]
 
 
+def stored_deliveries(store: Store, chain: Chain) -> Iterator[tuple[Entry, Source | None]]:
+    """Each outcome entry and pack, on this branch or on a kept one, with its file's manifest."""
+
+    @lru_cache
+    def manifest(digest: str) -> Source | None:
+        with suppress(RefusedError, MissingObjectError):  # a kept branch may name anything
+            return SOURCE.read(chain, digest)
+        return None
+
+    for entry, _ in _with_kept(chain, stored_entries(store, chain)):
+        if entry.kind in ("outcome", "pack"):
+            yield entry, manifest(entry.body["source"]) if "source" in entry.body else None
+
+
 def stored_imports(store: Store, chain: Chain) -> list[StoredImport]:
-    """Each import that made copies of its file, on this branch or on a kept one."""
+    """Each import that made copies of its file."""
     if not version_of(chain.rules).has_compression:
         return []
-    deliveries = dict.fromkeys(
-        (entry.body["source"], entry.body.get("unread"))
-        for entry, _ in _with_kept(chain, stored_entries(store, chain))
-        if entry.kind in ("outcome", "pack") and "source" in entry.body
-    )
-    imports = []
-    for digest, unread in deliveries:
-        with suppress(RefusedError, MissingObjectError):  # a kept branch may name anything
-            source = SOURCE.read(chain, digest)
-            if "file" in source:
-                imports.append(StoredImport(source, unread))
-    return [each for each in imports if each.copies]
+    imports = {}
+    for entry, source in stored_deliveries(store, chain):
+        if source and "file" in source:
+            unread = entry.body.get("unread")
+            imports[entry.body["source"], unread] = StoredImport(source, unread)
+    return [each for each in imports.values() if each.copies]
 
 
 def _compressed_files(store: Store, chain: Chain) -> list[Source]:
@@ -264,7 +273,7 @@ def _files_named_by(chain: Chain, entry: Entry) -> Files:
 def show(store: Store, chain: Chain, name: str | int) -> ShownEntry:
     """One entry, with the files, notes, values and rows that its objects hold."""
     entry = find_entry(store, chain, name)
-    outcomes = list(_unpacked(chain, entry))
+    outcomes = list(unpacked_entries(chain, entry))
     _restore_candidates(chain, outcomes)
     details = cast(ShownEntry, entry_json(entry))
     details["files"] = _files_named_by(chain, entry)

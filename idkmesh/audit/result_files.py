@@ -7,6 +7,7 @@ from idkmesh_ledger.audit.observed import ObservedOutcomes
 from idkmesh_ledger.audit.table.unread import UnreadFields
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.evaluators.sameness import (
+    fields_hash,
     given_hash,
     needed_fields,
     needed_part,
@@ -35,20 +36,16 @@ from idkmesh_ledger.readers.rows import (
 from idkmesh_ledger.store.errors import InputError
 
 
-def _hash_of(fields: Candidate) -> bytes:
-    return content_hash(Outcome("", "", 0, candidate=fields))
-
-
 class _TriesInFile:
     """By number, the tries that a file has a row for, with the hash of its unread fields."""
 
     def __init__(self) -> None:
         self._first = Column(Pages(), "", CONTENT_HASH_BYTES)
         self._further = set[tuple[int, bytes]]()  # a file may list one try twice
-        self._of_no_fields = _hash_of({})
+        self._of_no_fields = fields_hash({})
 
     def add(self, number: int, unread: Candidate) -> None:
-        hashed = _hash_of(unread) if unread else self._of_no_fields
+        hashed = fields_hash(unread) if unread else self._of_no_fields
         if not self.has(number):
             self._first.set(number, hashed)
         elif hashed != self._first.get(number):
@@ -61,7 +58,7 @@ class _TriesInFile:
         """Whether a row for this try has these fields. Redacted ones, None, cannot disagree."""
         if unread is None:
             return True
-        hashed = _hash_of(unread) if unread else self._of_no_fields
+        hashed = fields_hash(unread) if unread else self._of_no_fields
         return hashed == self._first.get(number) or (number, hashed) in self._further
 
 

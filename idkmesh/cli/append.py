@@ -289,6 +289,9 @@ def append_redaction(
         ),
     ],
     reason: o.Reason,
+    with_detached: Annotated[
+        bool, Option("--with-detached", help="Also the detached candidates of a file's rows.")
+    ] = False,
     place: o.Place = None,
     key: o.Key = None,
     dry_run: o.DryRun = False,
@@ -296,12 +299,12 @@ def append_redaction(
 ) -> None:
     """Delete an object that no rule reads, such as a log with a leaked token. Readers are told.
 
-    A result file and the unread fields of its rows go together.
+    A result file and the unread fields of its rows go together. Warnings say what stays.
 
     Example: idkmesh-ledger append redaction b3:5d41c2f0 --reason "held an API token"
     """
     with o.open_ledger(place, key, dry_run) as ledger:
-        receipt = ledger.append_redaction(digest, reason=reason)
+        receipt = ledger.append_redaction(digest, reason=reason, with_detached=with_detached)
     _done(receipt, f"{_did(receipt, 'redact')} {digest}", "verify-chain")
 
 

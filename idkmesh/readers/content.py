@@ -220,7 +220,7 @@ class Content:
         self.randomness = cohort.state.draw.randomness.hex() if cohort.state.draw else None
         # A script gets just these of a candidate, so that no score rests on a field set aside.
         self.script_fields = None
-        if cohort.version.sets_fields_aside:
+        if evaluator_of(cohort).gets_only_its_fields:
             self.script_fields = self.plan.get("fields") or None
         self._secret = secret
         if secret and cohort.is_sealed:

@@ -127,7 +127,7 @@ class OutcomeReceipt(Receipt):
     judgements: list[AttemptJudgement] = field(default_factory=list)  # of IDKMesh attempts
     understood: list[str] = field(default_factory=list)  # what was read, in words
     unknown_rows: int = 0  # under only_known: were for items that the cohort lacks
-    # For `append redaction`: each stored result file, or else the object with the unread fields.
+    # For `append redaction`: each stored result file, or else the objects with the rows' fields.
     redactable: list[str] = field(default_factory=list)
 
 

@@ -27,7 +27,7 @@ from idkmesh_ledger.store.lfs import PointerError
 from idkmesh_ledger.store.objects import object_name
 from idkmesh_ledger.user.places import StrPath, find_place
 from idkmesh_ledger.write import git
-from idkmesh_ledger.write.close.redacting import owed_redactions
+from idkmesh_ledger.write.close.redacting import candidates_brought_back, owed_redactions
 from idkmesh_ledger.write.copying import catch_up, spooled
 from idkmesh_ledger.write.receipts import ForkReceipt
 from idkmesh_ledger.write.session import Session, naming
@@ -154,10 +154,13 @@ def _keep_entries(session: Session, signer: Signer, theirs: _Other) -> ForkRecei
     """Copy the other's entries if they only continue ours. Otherwise keep them as a `fork`."""
     log = session.log
     build = session.read(partial(theirs.plan, log.store))
+    size = session.read(lambda ours: ours.size)
     if not session.dry_run and session.read(theirs.fork_at) is None:
         catch_up(theirs.store, theirs.audit, writable(log.store), session.console)
     receipt = log.commit(signer, lambda batch: session.sum_up(batch, build(batch)), session.dry_run)
     if not session.dry_run:
         for redaction in session.read(lambda ours: list(redactions(ours).read())):
             writable(log.store).delete(object_name(redaction["object"]))
+        for warning in session.read(lambda ours: candidates_brought_back(log.store, ours, size)):
+            session.warn(warning)
     return receipt

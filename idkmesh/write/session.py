@@ -31,7 +31,7 @@ from idkmesh_ledger.write.receipts import Receipt
 T = TypeVar("T")
 R = TypeVar("R", bound=Receipt)
 
-_INDEX_LAYOUT = 21  # raise it whenever the rules keep other pages
+_INDEX_LAYOUT = 22  # raise it whenever the rules keep other pages
 
 
 def default_key() -> Path:

@@ -130,11 +130,132 @@ def test_a_long_answer_is_whole_until_it_is_redacted(lab):
     plan = {"evaluator": "answer-key@2", "key": "key.json", "extract": {"after": "So:"}}
     lab.freeze(plan=plan)
     answer = f"{TOKEN} {PADDING * 2} So: yes"
-    (digest,) = lab.record([{"item": "q1", "arm": "A", "answer": answer}])["redactable"]
+    with lab.open() as ledger:
+        (digest,) = ledger.record("quiz", {"item": "q1", "arm": "A", "answer": answer}).redactable
     assert table(lab)[0]["answer"] == answer and lab.ok("reproduce")["complete"]
     lab.ok("append", "redaction", digest, "--reason", "a token")
-    assert (table(lab)[0]["answer"], table(lab)[0]["score"]) == (answer[-12_000:], 1)
-    assert holders(lab.place) == []
+    assert logged(lab)[0]["candidate"] == {"answer": answer[-12_000:]}
+    assert (holders(lab.place), table(lab)[0]["score"]) == ([], 1)
+
+
+def redacting(lab, name, *options):
+    """What the user is told stays."""
+    warnings = lab.ok("append", "redaction", name, "--reason", "a token", *options)["warnings"]
+    return "\n".join(warnings[1:])
+
+
+@SHAPES
+def test_a_long_candidate_is_detached_and_is_named_until_it_is_gone(lab, packed):
+    lab.freeze(packed=packed)
+    given = [*leaky(PADDING * 2)[:2], *leaky()[2:]]
+    lab.record(given)
+    detached = [body["detached"] for body in logged(lab) if "detached" in body]
+    assert len(detached) == 2 and lab.ok("reproduce")["complete"]
+    assert len(lab.ok("cat", "--manifest", logged(lab)[0]["unread"])["values"]) == 6
+    assert lab.record(given)["repeated"] == 8
+    said = redacting(lab, "results.jsonl")
+    assert all(digest in said for digest in detached) and len(holders(lab.place)) == 2
+    assert "detached" not in redacting(lab, "results.jsonl", "--with-detached")
+    assert (holders(lab.place), lab.ok("reproduce")["findings"]) == ([], [])
+
+
+@SHAPES
+@pytest.mark.parametrize("rules", [2, 3])
+def test_the_redaction_of_a_candidate_names_the_file_that_has_it_too(tmp_path, packed, rules):
+    lab = Lab(tmp_path / "lab", rules=rules)
+    lab.freeze(packed=packed)
+    file = lab.write("r.jsonl", leaky())
+    lab.ok("append", "outcome", "quiz", file, "--detach")
+    first, second = (body["detached"] for body in logged(lab)[:2])
+    assert digest_of(file.read_bytes()) in redacting(lab, first)
+    assert "every field of 7 rows" in redacting(lab, "r.jsonl")
+    assert "r.jsonl" not in redacting(lab, second)
+
+
+def test_a_redaction_names_what_no_redaction_can_remove(lab):
+    lab.freeze()
+    lab.record([{"item": "q1", "arm": "A", "error": f"bad key {TOKEN}"}, *leaky()[1:]])
+    said = redacting(lab, "results.jsonl")
+    assert said.endswith("hold: the field 'answer'; the text of each error") and holders(lab.place)
+
+
+def test_a_redaction_names_another_file_with_the_same_fields(lab):
+    for cohort in ("quiz", "next"):
+        lab.freeze(cohort, topic=cohort)
+    lab.record(leaky())
+    other = lab.write("other.json", leaky())
+    lab.ok("append", "outcome", "next", other)
+    assert digest_of(other.read_bytes()) in redacting(lab, "results.jsonl")
+    assert "stays" not in redacting(lab, other) and holders(lab.place) == []
+
+
+def test_a_rejoin_names_the_candidates_that_it_brings_of_a_redacted_file(lab):
+    lab.freeze()
+    other = fork_of(lab)
+    lab.record(leaky(PADDING * 2))
+    lab.ok("append", "redaction", "results.jsonl", "--reason", "x", "--with-detached")
+    other.freeze("next", topic="next")
+    other.ok("append", "outcome", "next", lab.folder / "results.jsonl")
+    assert (lab.ok("rejoin", other.place)["warnings"], holders(lab.place)) == ([], [])
+
+    small = lab.write("small.jsonl", leaky())
+    lab.freeze("third", topic="third")
+    lab.freeze("fourth", topic="fourth")
+    other.ok("rejoin", lab.place)
+    other.ok("append", "outcome", "fourth", small, "--detach")
+    lab.ok("append", "outcome", "third", small)
+    lab.ok("append", "redaction", small, "--reason", "x")
+    assert "every field of 8 rows" in lab.ok("rejoin", other.place)["warnings"][-1]
+
+
+def test_the_receipt_is_of_the_named_object_whose_entry_is_the_head(lab):
+    lab.freeze()
+    lab.record(leaky(PADDING))
+    digest = source_of(lab)["file"]
+    receipt = lab.ok("append", "redaction", digest, "--reason", "x")
+    assert (receipt["entry"], receipt["seq"]) == (receipt["head"], receipt["size"] - 1)
+    assert (lab.ok("show", receipt["seq"])["body"]["object"], receipt["written"]) == (digest, 3)
+
+
+@SHAPES
+@pytest.mark.parametrize("is_kept", [False, True], ids=["own", "kept"])
+def test_a_row_with_other_unread_fields_is_no_repeat_until_they_are_redacted(lab, packed, is_kept):
+    lab.freeze(packed=packed)
+    writer = fork_of(lab) if is_kept else lab
+    given = [*leaky()[:-1], WON[-1]]
+    digests = [writer.record(part)["redactable"][0] for part in (given[:4], given[4:])]
+    if is_kept:
+        lab.ok("append", "disclosure", "quiz", "--text", "A remark.")
+        lab.ok("rejoin", writer.place)
+    assert lab.record(given)["repeated"] == 8
+    changed = [{**given[5], "raw": "other"}, WON[6], leaky()[7]]
+    for row in changed:
+        refusal = lab.refused("append", "outcome", "quiz", lab.write("again.jsonl", [row]))
+        assert refusal["code"] == "duplicate-outcome"
+    again = lab.write("again.jsonl", [given[4], *changed])
+    receipt = lab.ok("append", "outcome", "quiz", again, "--only-missing")
+    assert (receipt["repeated"], receipt["left_out"]) == (1, 3)
+    lab.ok("append", "redaction", digests[1], "--reason", "x")
+    assert lab.ok("append", "outcome", "quiz", again)["repeated"] == 4
+
+
+@SHAPES
+def test_one_import_may_not_give_a_slot_twice_with_other_unread_fields(lab, packed):
+    lab.freeze(packed=packed)
+    row, other = leaky()[0], {**leaky()[0], "raw": "other"}
+    for files in ([[row, other]], [[row], [other]]):
+        paths = [lab.write(f"{number}.jsonl", each) for number, each in enumerate(files)]
+        assert lab.refused("append", "outcome", "quiz", *paths)["code"] == "duplicate-outcome"
+    assert lab.record([row, row])["repeated"] == 1
+
+
+def test_the_same_error_with_other_unread_fields_is_a_new_try(lab):
+    lab.freeze(retries=3)
+    x, y, z = ({"item": "q1", "arm": "A", "error": "timeout", "raw": raw} for raw in "xyz")
+    recorded = [lab.record(given)["recorded"] for given in ([x], [y], [y, x], [z, x, y])]
+    assert recorded == [1, 1, 0, 1]
+    assert [body["candidate"]["raw"] for body in logged(lab)] == ["x", "y", "z"]
+    assert lab.ok("reproduce")["complete"]
 
 
 @pytest.mark.parametrize("named", ["path", "digest", "start", "compressed", "unread"])
@@ -177,7 +298,9 @@ def test_no_import_brings_a_redacted_file_back(tmp_path):
     lab.ok("append", "redaction", "results.jsonl", "--reason", "a token")
     with lab.open() as ledger:
         ledger.record("next", WON[:1])  # so that the file's other rows would make another object
-    lab.ok("append", "outcome", "next", "results.jsonl")
+    with lab.open() as ledger:
+        receipt = ledger.append_outcome("next", lab.folder / "results.jsonl", only_missing=True)
+    assert "was redacted" in receipt.warnings[-1]
     assert holders(lab.place) == []
     assert "field.raw" not in table(lab, "next")[0]
     # Rules 2 has the fields in its entries, as it always did. But the file stays out.
@@ -191,9 +314,10 @@ def test_no_import_brings_a_redacted_file_back(tmp_path):
 def test_no_rejoin_brings_the_fields_of_a_redacted_file_back(lab, keeper, redacts_first):
     lab.freeze(packed=True)
     other = fork_of(lab)
-    other.record(WON[:3])  # so its object holds fewer records, and has another digest
+    first = [{**row, "raw": PADDING} for row in WON[:3]]
+    other.record(first)  # so its object holds fewer records, and has another digest
     for side in (lab, other):
-        side.record(leaky(PADDING))
+        side.record(first + leaky(PADDING)[3:])
     assert logged(lab)[-1]["unread"] != logged(other)[-1]["unread"]
     joined, kept = (lab, other) if keeper == "ours" else (other, lab)
     if redacts_first:
@@ -221,8 +345,8 @@ def test_the_file_of_a_refused_branch_can_be_read_and_redacted(lab):
 def test_a_large_file_is_stored_small_and_given_back_as_it_was(lab, monkeypatch):
     monkeypatch.setattr(compressing, "MAX_BUFFERED_SIZE", 1000)  # so that it waits on disk
     lab.freeze(packed=True)
-    seq = lab.record(leaky(PADDING * 30))["seq"]
-    content = (lab.folder / "results.jsonl").read_bytes()
+    content = b"".join(json.dumps(row).encode() + b" " * 300_000 + b"\n" for row in leaky())
+    seq = lab.ok("append", "outcome", "quiz", lab.write("results.jsonl", content))["seq"]
     assert len(content) > 2 * 2**20 > 4 * sum(map(len, files_of(lab.place).values()))
     assert lab.ok("show", seq)["files"] == {"results.jsonl": digest_of(content)}
     assert base64.b64decode(lab.ok("cat", digest_of(content)[:15])["base64"]) == content
@@ -271,15 +395,17 @@ def test_the_leak_check_finds_a_token_that_only_the_object_shows(lab, monkeypatc
     assert warning.startswith("what is stored with the outcome: this looks like")
 
 
-@pytest.mark.parametrize(("fields", "score"), [({"fields": ["answer"]}, 1), ({}, 0)])
-def test_a_script_gets_its_fields_or_else_all_and_those_stay(lab, fields, score):
+@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("fields", [{"fields": ["answer"]}, {}], ids=["listed", "unlisted"])
+def test_only_the_newest_script_gets_just_its_fields_and_what_one_gets_stays(lab, fields, version):
     lab.write("quiz/check.py", SCRIPT)
-    plan = {"evaluator": "command@3", "command": ["python", "check.py"], **fields}
+    plan = {"evaluator": f"command@{version}", "command": ["python", "check.py"], **fields}
     lab.ok("freeze", lab.cohort_file(plan=plan), "--uncalibrated", "a test")
     lab.record(leaky())
-    assert {(body["score"], "unread" in body) for body in logged(lab)} == {(score, bool(fields))}
-    lab.ok("append", "redaction", "results.jsonl", "--reason", "a token")
-    assert bool(holders(lab.place)) == (not fields)
+    is_narrow = bool(fields) and version == 3
+    assert {(body["score"], "unread" in body) for body in logged(lab)} == {(is_narrow, is_narrow)}
+    is_named = "'headers'" in redacting(lab, "results.jsonl")
+    assert bool(holders(lab.place)) == is_named == (not is_narrow)
     again = lab.ok("reproduce", "--allow-exec")
     assert again["reproduced"][0]["scores"] == 8
 

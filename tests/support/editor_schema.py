@@ -69,7 +69,7 @@ DESCRIPTIONS = {
         "command": _COMMAND,
         "examples": "A table of answers whose right judgement is known.",
         "min_agreement": "The share of examples that must be judged right. Default: 1.",
-        "fields": "The only fields of a candidate that the script gets.",
+        "fields": "The fields that the script reads. command@3 gets no others.",
         "timeout": "Seconds for each request. Default: 60.",
         "env": "Names of the variables that the script gets.",
         "network": "Lets the script use the network.",

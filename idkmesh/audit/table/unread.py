@@ -31,12 +31,15 @@ class UnreadFields:
         """An outcome's unread fields. None if their object was redacted."""
         if "unread" not in body:
             return {}
-        digest = body["unread"]
+        return self.in_object(body["unread"], slot_and_try_of(body))
+
+    def in_object(self, digest: str, slot_and_try: SlotAndTry) -> Candidate | None:
+        """The fields that an object has for one try. None if it was redacted."""
         if digest not in self._is_present:
             self._is_present[digest] = self._load(digest)
         if not self._is_present[digest]:
             return None
-        number = next(self._numbers.each(_key(digest, slot_and_try_of(body))), None)
+        number = next(self._numbers.each(_key(digest, slot_and_try)), None)
         return {} if number is None else self._records.get(int.from_bytes(number)).fields
 
     def _load(self, digest: str) -> bool:

@@ -30,6 +30,7 @@ class Evaluator(ABC):
     reads_replies = False  # it knows traces and markers, and never searches a list or an object
     runs_script = False
     is_guarded = False  # its script runs confined, gives values and notes, and is not asked twice
+    gets_only_its_fields = False  # its script sees no others, if the plan lists `fields`
     may_decline = False  # its script may answer that it failed, which leaves the slot open
     is_reported = False  # a score is read from the result file, so nothing can be calibrated
     gives_scores = True  # if not, an outcome has only the cohort's values

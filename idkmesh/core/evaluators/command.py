@@ -48,6 +48,7 @@ class PackagedCommand(GuardedCommand):
     since = 3
     fields = GuardedCommand.fields | {"wheels", "against"}
     may_decline = True
+    gets_only_its_fields = True
 
 
 def files_in(folder: str | None, paths: Iterable[str]) -> list[str]:

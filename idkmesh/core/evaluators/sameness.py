@@ -98,9 +98,17 @@ def needed_fields(cohort: Cohort) -> list[str] | None:
     """The fields of a candidate that anything reads. None if all must stay in its outcome."""
     if not cohort.version.sets_fields_aside or cohort.is_mesh or cohort.definition.analysis:
         return None
-    if evaluator_of(cohort).is_reported:
+    evaluator = evaluator_of(cohort)
+    if evaluator.is_reported:
         return ["answer"]  # no score rests on it, but `answer_hash` does
+    if evaluator.runs_script and not evaluator.gets_only_its_fields:
+        return None
     return scored_fields(cohort) or None
+
+
+def fields_hash(fields: Candidate) -> bytes:
+    """Equal for fields that say the same, as `content_hash` takes them."""
+    return content_hash(Outcome("", "", 0, candidate=fields))
 
 
 def needed_part(candidate: Candidate, needed: Collection[str]) -> Candidate:

@@ -21,7 +21,7 @@ class Version:
     has_gates: bool = False  # an arm's entry may name its commit and its baseline
     has_draws: bool = False
     has_compression: bool = False  # of a pack's chunks and of a large result file
-    sets_fields_aside: bool = False  # those that nothing reads. A script gets only its `fields`
+    sets_fields_aside: bool = False  # those that nothing reads
     may_freeze_no_arm: bool = False
     corrects_revealed_keys: bool = False  # an amendment may have another key after the reveal
 

@@ -22,6 +22,7 @@ from idkmesh_ledger.core.model.outcome import Outcome, outcome_in
 from idkmesh_ledger.core.model.slots import ASSERTED, ERRORED, UNSCORED, Slot, Try
 from idkmesh_ledger.core.model.track import Track, track_with
 from idkmesh_ledger.core.model.track_state import Run
+from idkmesh_ledger.core.model.unread import note_unread
 from idkmesh_ledger.core.rules import pairwise
 from idkmesh_ledger.core.rules.kept import BranchEntry, note_first_result, note_results
 from idkmesh_ledger.core.rules.result_files import note_date, note_source
@@ -67,6 +68,7 @@ def rule(chain: Chain, *entries: Signed[OutcomeBody]) -> None:
             by_arm[outcome.arm] = by_track[track.number]
         summary = summaries[number] if number < len(summaries) else None
         record_outcome(by_arm[outcome.arm], outcome, entry.seq, summary)
+        note_unread(chain, entry.seq, entry.body)
 
 
 def open_intake(track: Track, entry: Signed[Delivery]) -> Intake:

@@ -13,6 +13,7 @@ from idkmesh_ledger.core.model.cohort import Cohort, frozen_cohort
 from idkmesh_ledger.core.model.manifests import DIGESTS
 from idkmesh_ledger.core.model.outcome import outcome_in, outcome_with
 from idkmesh_ledger.core.model.track import named_track
+from idkmesh_ledger.core.model.unread import note_unread
 from idkmesh_ledger.core.rules import outcome as outcome_rule
 from idkmesh_ledger.core.rules.kept import (
     BranchEntry,
@@ -48,6 +49,7 @@ def rule(chain: Chain, entry: Signed[PackBody]) -> None:
     track = named_track(cohort, entry.body.get("arm"))
     # 3. Its delivery passes checks 2 to 5 of an outcome.
     intake = outcome_rule.open_intake(track, entry)
+    note_unread(chain, entry.seq, entry.body)
     # 4. Its chunks are sound, and hold as many rows as it states.
     rows = _counted_rows(chain, entry.body, _summarised_chunks(cohort, entry))
     for number, (item, arm, repeat, attempt, said) in enumerate(rows):

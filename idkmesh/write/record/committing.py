@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
 from idkmesh_ledger.core.evaluators.sameness import (
-    is_same,
     needed_fields,
     needed_part,
     scored_fields,
@@ -24,6 +23,7 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.receipts import OutcomeReceipt
 from idkmesh_ledger.write.record.imported import Imported
 from idkmesh_ledger.write.record.packing import add_entries, add_pack
+from idkmesh_ledger.write.record.repeats import Repeats
 from idkmesh_ledger.write.record.sifting import NumberedOutcome, Sieve
 from idkmesh_ledger.write.record.sources import located
 from idkmesh_ledger.write.record.unread import set_aside
@@ -52,17 +52,18 @@ class Keeping:
     def prepared(self, batch: Batch, row: Outcome) -> Outcome:
         """The same, less its unread fields. A long candidate, or any if asked, is detached."""
         outcome = self.kept(row)
-        if self.needed is not None and outcome.candidate.keys() - self.needed:
-            outcome = outcome._replace(candidate=needed_part(outcome.candidate, self.needed))
         candidate = outcome.candidate
         try:
             size = len(pack(candidate))
         except ValueError as error:
             raise InputError(f"this cannot be recorded: {error}") from None
-        if not candidate or not (self._detach or size > MAX_INLINE_CANDIDATE):
-            return outcome
-        read_by_rules = needed_part(candidate, self._read_fields)
-        return outcome._replace(candidate=read_by_rules, detached=batch.put_manifest(candidate))
+        if candidate and (self._detach or size > MAX_INLINE_CANDIDATE):
+            detached = batch.put_manifest(candidate)
+            read_by_rules = needed_part(candidate, self._read_fields)
+            return outcome._replace(candidate=read_by_rules, detached=detached)
+        if self.needed is not None and candidate.keys() - self.needed:
+            return outcome._replace(candidate=needed_part(candidate, self.needed))
+        return outcome
 
     def has_unread_fields(self, rows: Iterable[Outcome]) -> bool:
         """Whether any of these rows has a field to set aside."""
@@ -84,6 +85,13 @@ def _baseline_clash(imported: Imported, against: str) -> InputError:
     )
 
 
+def _redacted_before(imported: Imported) -> str:
+    return (
+        f"{imported.name} was redacted, so it is not stored again, nor are any fields that would "
+        "be set aside. Its new outcomes hold the rest: redact it again to see what that is"
+    )
+
+
 class Committer:
     """Adds imports to one batch, and counts on the receipt what became of their rows."""
 
@@ -91,7 +99,9 @@ class Committer:
         self, batch: Batch, cohort: Cohort, keeping: Keeping, delivery: Delivery, session: Session
     ) -> None:
         self._batch, self._cohort, self._keeping = batch, cohort, keeping
-        self._delivery, self._console, self._leaks = delivery, session.console, session.leaks
+        self._delivery, self._session = delivery, session
+        self._repeats = Repeats(cohort, keeping.needed)
+        self._redactable: dict[str, None] = {}
         self.receipt = OutcomeReceipt(cohort=cohort.id)
 
     def add(self, imports: Sequence[Imported]) -> None:
@@ -106,6 +116,7 @@ class Committer:
             self.receipt.undrawn += imported.undrawn
             self.receipt.left_open += len(imported.left_open)
             self._add(imported, [arm for arm in imported.arms if arm != against], left_out)
+        self.receipt.redactable = list(self._redactable)
 
     def _add_baselines(self, imported: Imported, against: str | None) -> set[int] | None:
         """Add the outcomes of that arm, if it has any, and give the rows that are left out."""
@@ -126,20 +137,24 @@ class Committer:
         skipped = left_out | imported.left_open
         has_unread_fields = self._keeping.has_unread_fields(imported.outcomes)
         for track in dict.fromkeys(track_with(cohort, arm) for arm in arms):
-            sieve = Sieve(track, imported, arms, skipped, self._prepare, delivery.get("run"))
+            run = delivery.get("run")
+            sieve = Sieve(track, imported, arms, skipped, self._prepare, run, self._repeats)
             outcomes: Iterable[NumberedOutcome]
             outcomes = self._with_progress(sieve.new_outcomes(), len(imported.outcomes))
+            if not imported.file:
+                outcomes = self._listing_detached(outcomes)
             stated = delivery
             with batch.chain.allowance.waived():  # results are recorded, whatever they cost
                 if has_unread_fields:
                     outcomes, stated = self._set_aside(outcomes, imported, delivery)
                 if is_packed:
-                    add_pack(batch, track, stated, outcomes, imported, self._leaks)
+                    add_pack(batch, track, stated, outcomes, imported, self._session.leaks)
                 else:
                     add_entries(batch, stated, outcomes, imported.place_of)
-            redactable = imported.file or stated.get("unread")
-            if sieve.recorded and redactable and redactable not in receipt.redactable:
-                receipt.redactable.append(redactable)
+            if sieve.recorded and self._is_redacted(imported):
+                self._session.warn(_redacted_before(imported))
+            if sieve.recorded and (redactable := imported.file or stated.get("unread")):
+                self._redactable[redactable] = None
             receipt.recorded += sieve.recorded
             receipt.errors += sieve.errors
             receipt.repeated += sieve.repeated
@@ -152,9 +167,19 @@ class Committer:
         outcomes, unread = set_aside(outcomes, imported, self._keeping.needed or [], batch.closing)
         if unread is None:
             return outcomes, delivery
-        if imported.file and batch.chain.holdings.state(imported.file) == REDACTED:
+        if imported.file and self._is_redacted(imported):
             return outcomes, {**delivery, "unread": imported.file}  # they must not come back
         return outcomes, {**delivery, "unread": batch.put(unread)}
+
+    def _is_redacted(self, imported: Imported) -> bool:
+        state = self._batch.chain.holdings.state
+        return imported.file is not None and state(imported.file) == REDACTED
+
+    def _listing_detached(self, outcomes: Iterable[NumberedOutcome]) -> Iterator[NumberedOutcome]:
+        for row_number, outcome in outcomes:
+            if outcome.detached:
+                self._redactable[outcome.detached] = None
+            yield row_number, outcome
 
     def _prepare(self, row: Outcome) -> Outcome:
         return self._keeping.prepared(self._batch, row)
@@ -164,7 +189,7 @@ class Committer:
     ) -> Iterator[NumberedOutcome]:
         for done, (row_number, outcome) in enumerate(outcomes):
             if total >= PROGRESS_STEP and not done % PROGRESS_STEP:
-                self._console.progress("recording outcomes", row_number, total)
+                self._session.console.progress("recording outcomes", row_number, total)
             yield row_number, outcome
 
     def _left_out(self, imported: Imported) -> set[int]:
@@ -176,9 +201,9 @@ class Committer:
                 tries = track.slots.tries(track.slot_for(row))
                 if track.takes_another(tries):
                     continue
-                outcome = self._prepare(row)
-                if not any(is_same(self._cohort, recorded, outcome) for recorded in tries):
-                    row_numbers.add(row_number)
+                with self._batch.chain.allowance.waived():  # it may read a large object
+                    if not self._repeats.count(tries, row, self._prepare(row)):
+                        row_numbers.add(row_number)
         return row_numbers
 
     def _delivery_of(self, imported: Imported, left_out: int) -> Delivery:

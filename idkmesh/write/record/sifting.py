@@ -7,7 +7,7 @@ from itertools import islice
 
 from idkmesh_ledger.advice.wrong_answers import microseconds_to_find
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
-from idkmesh_ledger.core.evaluators.sameness import given_hash, is_same
+from idkmesh_ledger.core.evaluators.sameness import given_hash
 from idkmesh_ledger.core.model.bodies import Candidate, Plan
 from idkmesh_ledger.core.model.keys import Key
 from idkmesh_ledger.core.model.outcome import Outcome
@@ -18,6 +18,7 @@ from idkmesh_ledger.readers.recurring import recurring
 from idkmesh_ledger.readers.spool import column_of
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.record.imported import Imported
+from idkmesh_ledger.write.record.repeats import Repeats
 from idkmesh_ledger.write.record.sources import at_place
 
 NumberedOutcome = tuple[int, Outcome]  # with its row number
@@ -43,7 +44,9 @@ class Sieve:
         left_out: Set[int],
         prepare: Callable[[Outcome], Outcome],
         run: str | None,
+        repeats: Repeats,
     ) -> None:
+        self._repeats = repeats
         self._track, self._imported, self._left_out = track, imported, left_out
         self._prepare, self._run = prepare, track.runs.read().get(run or "")
         self._arms = {arm for arm in arms if track_with(track.cohort, arm) is track}
@@ -51,7 +54,7 @@ class Sieve:
         # The rules may not see this import's outcomes until its end. So for the slots that it lists
         # more than once, we keep the tries so far, and how often each error has been listed.
         self._tries: dict[Slot, list[Try]] = {}
-        self._errors_listed = Counter[tuple[Slot, bytes]]()
+        self._errors_listed = Counter[tuple[Slot, bytes, bytes]]()
         self.recorded = self.errors = self.repeated = 0
 
     def new_outcomes(self) -> Iterator[NumberedOutcome]:
@@ -76,7 +79,7 @@ class Sieve:
             if answer := self._imported.script_answers.get(row_number):
                 values, note = answer.values or outcome.values, answer.note or None
                 outcome = outcome._replace(score=answer.score, note=note, values=values)
-            attempt = self._attempt(slot, outcome, is_listed_twice=slot_number in listed_twice)
+            attempt = self._attempt(slot, row, outcome, is_listed_twice=slot_number in listed_twice)
             if attempt is None:
                 self.repeated += 1
                 continue
@@ -133,20 +136,22 @@ class Sieve:
     def _recorded_tries(self, slot: Slot) -> list[Try]:
         return [] if self._was_empty else self._track.slots.tries(slot)
 
-    def _attempt(self, slot: Slot, outcome: Outcome, is_listed_twice: bool) -> int | None:
+    def _attempt(
+        self, slot: Slot, row: Outcome, outcome: Outcome, is_listed_twice: bool
+    ) -> int | None:
         """The number of the try that an outcome is. None if it only repeats one."""
         times_listed = 1
         if not is_listed_twice:
             tries = self._recorded_tries(slot)
-            return None if self._is_repeat(tries, outcome, times_listed) else len(tries) + 1
+            return None if self._is_repeat(tries, row, outcome, times_listed) else len(tries) + 1
         if slot not in self._tries:
             self._tries[slot] = self._recorded_tries(slot)
         tries, cohort = self._tries[slot], self._track.cohort
         if outcome.error is not None:
-            error = slot, given_hash(cohort, outcome)
+            error = slot, given_hash(cohort, outcome), self._repeats.unread_hash(row, outcome)
             self._errors_listed[error] += 1
             times_listed = self._errors_listed[error]
-        if self._is_repeat(tries, outcome, times_listed):
+        if self._is_repeat(tries, row, outcome, times_listed):
             return None
         if not self._track.takes_another(tries):  # the rules will refuse it, so it is not kept
             return len(tries) + 1
@@ -154,13 +159,16 @@ class Sieve:
         seq, score = self._track.chain.size, outcome.score or 0.0
         content = given_hash(cohort, outcome)
         tries.append(Try(status, False, seq, score, content, answer_hash=b"", metrics=b""))
+        self._repeats.note_pending(row, outcome, len(tries))
         return len(tries)
 
-    def _is_repeat(self, tries: list[Try], outcome: Outcome, times_listed: int) -> bool:
+    def _is_repeat(
+        self, tries: list[Try], row: Outcome, outcome: Outcome, times_listed: int
+    ) -> bool:
         """The same error again is a new try if it is listed again, or comes from a later run."""
         if not tries:
             return False
-        times_recorded = sum(is_same(self._track.cohort, recorded, outcome) for recorded in tries)
+        times_recorded = self._repeats.count(tries, row, outcome)
         if not times_recorded:
             return False
         if outcome.error is None or not self._track.takes_another(tries):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from idkmesh_ledger.core.evaluators.sameness import unread_part
 from idkmesh_ledger.core.model.outcome import Outcome
-from idkmesh_ledger.ledger.format.encoding import MAX_RECORD_BYTES, encode
+from idkmesh_ledger.ledger.format.encoding import encode
 from idkmesh_ledger.readers.spool import SpooledRows
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import Blob
@@ -32,9 +32,10 @@ def set_aside(
         for row_number, outcome in outcomes:
             fields = unread_part(imported.outcomes[row_number].candidate, needed)
             try:
-                if fields:
+                if fields and not outcome.detached:  # that object has them all
                     has_records = True
-                    yield _record(outcome, fields)
+                    slot_and_try = outcome.item, outcome.arm, outcome.repeat, outcome.attempt
+                    yield encode([*slot_and_try, fields])
                 waiting.append(outcome)
             except ValueError as error:
                 place = imported.place_of(row_number)
@@ -43,10 +44,3 @@ def set_aside(
 
     unread = compressed(records(), closing)
     return SetAside(zip(row_numbers, waiting, strict=True), unread if has_records else None)
-
-
-def _record(outcome: Outcome, fields: dict[str, object]) -> bytes:
-    record = encode([outcome.item, outcome.arm, outcome.repeat, outcome.attempt, fields])
-    if len(record) > MAX_RECORD_BYTES:
-        raise ValueError(f"its other fields take over {MAX_RECORD_BYTES:,} bytes, a row's limit")
-    return record
