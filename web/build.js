@@ -45,7 +45,7 @@ const stored = (members) =>
 /** @param {Member[]} packages @returns {Promise<Member[]>} by the path of each source */
 async function bytecode(packages) {
   const python = await loadPyodide({ env: { PYTHONHASHSEED: "0" } });
-  python.registerJsModule("host", {});
+  python.registerJsModule("host", { blake3OfHex: null });
   python.unpackArchive(stored(packages), "zip", { extractDir: SITE });
   const source = readFileSync(join(WEB, "python/precompile.py"), "utf8");
   return Object.entries(python.runPython(`${source}\nbytecode()`).toJs());

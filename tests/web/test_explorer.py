@@ -9,6 +9,7 @@ import idkmesh_ledger
 from idkmesh_ledger.store.errors import InputError
 from page import explorer as explorer_module
 from page import files as files_module
+from page import index as index_module
 from support.lab import rows
 from support.vectors import FOLDER, VECTORS
 
@@ -51,6 +52,21 @@ def test_each_filter_keeps_the_items_that_the_same_condition_keeps(review, lab, 
     every = idkmesh_ledger.outcomes("quiz", lab.place, arms="B")
     gaps = dict.fromkeys(row["item"] for row in every if row["status"] != "scored")
     assert ids(explorer, arm=1, condition="unanswered") == list(gaps)
+
+
+@pytest.mark.parametrize("steps", [0, 1, 2, 5])
+def test_answers_are_listed_after_the_check_and_whole_however_far_that_came(
+    review, lab, monkeypatch, steps
+):
+    monkeypatch.setattr(index_module, "_ITEMS_A_STEP", 2)
+    key = {f"q{number}": "yes" for number in range(5)}
+    lab.freeze(answers=key)
+    lab.record([{"item": item, "arm": "A", "answer": "yes"} for item in key])
+    assert review.of(lab.place)["kind"] == "verified"
+    assert [review.prepare() for _ in range(steps)] == [True, True, False, False, False][:steps]
+    assert ids(review.explorer("quiz"), arm=0, condition="right") == list(key)
+    review.close()
+    assert not review.prepare()
 
 
 def test_a_void_item_is_listed_and_counts_for_no_arm(review, lab):

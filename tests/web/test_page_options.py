@@ -87,6 +87,13 @@ def test_requirements_are_choices_and_each_is_confirmed_for_the_arm_chosen(page,
     assert page.check(GOOD).status == "verified" and not page.is_shown("#scope")
 
 
+def test_a_contest_offers_its_submissions_by_that_name(page):
+    assert page.check(FOLDER / "rules3/contest/contest-revealed.zip").status == "verified"
+    whole, *others = page.texts("#scope option")
+    assert whole == "The whole contest"
+    assert {label.split()[0] for label in others} == {"Submission"}
+
+
 def test_public_roots_are_on_and_shown_until_unticked(page):
     spy = """
 from page import review

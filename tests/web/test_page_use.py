@@ -128,7 +128,8 @@ def test_a_spent_allowance_offers_ten_times_as_much(page):
         "def spend(self, units):\n"
         " if self.patience < 10: raise OutOfPatienceError\n"
         " Allowance.spend = usual\n"
-        "Allowance.spend = spend"
+        "Allowance.spend = spend\n"
+        "def answer(_): pass"
     )
     answer = page.check(GOOD)
     assert (answer.status, "more computing" in answer.text) == ("unknown", True)

@@ -4,9 +4,9 @@ import base64
 import copy
 import json
 import random
-import zipfile
+from functools import cache
+from unittest import mock
 
-import msgpack
 import pytest
 from asn1crypto.algos import DSASignature
 from cryptography.hazmat.primitives import hashes
@@ -14,6 +14,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from nacl.bindings import crypto_box_seal, crypto_scalarmult_base
 
+import idkmesh_ledger
+from idkmesh_ledger import schemas
 from idkmesh_ledger.ledger.anchors.algorithms import CURVES, HASHES
 from idkmesh_ledger.ledger.anchors.primitives import _CURVES
 from idkmesh_ledger.ledger.format.compression import compress
@@ -142,16 +144,32 @@ def answer(cases):
     assert in_both(page, source, cases) == [name in ACCEPTED for name in CASES]
 
 
-def bodies():
-    """One entry body of each shape in the valid vectors."""
-    found = {}
-    for vector in filter(lambda vector: vector["expected"]["ok"], VECTORS):
-        with zipfile.ZipFile(FOLDER / vector["ledger"]) as archive:
-            segments = [archive.read(n) for n in archive.namelist() if n.endswith(".seg")]
-        for segment in segments:
-            entry = msgpack.unpackb(segment[2 : 2 + int.from_bytes(segment[:2]) - 64])
-            found.setdefault((entry["kind"], *entry["body"]), (entry["kind"], entry["body"]))
-    return found.values()
+def _paths(value, way=()):
+    """The way to each field, through the first member of any list."""
+    yield way
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield from _paths(member, (*way, name))
+    elif isinstance(value, list) and value:
+        yield from _paths(value[0], way)
+
+
+@cache
+def judged_values():
+    """What the valid vectors hold against a schema. Each has a field that none before it had."""
+    found, seen, problem = [], set(), schemas.problem
+
+    def noting(name, value, rules=None):
+        fields = {(name, rules, path) for path in _paths(value)}
+        if value and not fields <= seen:
+            seen.update(fields)
+            found.append((name, copy.deepcopy(value), rules))
+        return problem(name, value, rules)
+
+    with mock.patch.object(schemas, "problem", noting):
+        for vector in filter(lambda vector: vector["expected"]["ok"], VECTORS):
+            idkmesh_ledger.verify_chain(FOLDER / vector["ledger"])
+    return found
 
 
 def damaged(value, chance):
@@ -169,18 +187,17 @@ def damaged(value, chance):
     return value
 
 
-def test_schemas_accept_and_refuse_the_same_bodies(page):
-    chance = random.Random(1)
-    cases = [(kind, damaged(body, chance)) for kind, body in bodies() if body for _ in range(60)]
+def test_schemas_accept_and_refuse_the_same_entries_rows_and_manifests(page):
+    chance, sound = random.Random(1), judged_values()
+    newest = {name for name, _, rules in sound if rules == 3}
+    assert {"entries#draw", "entries#payloads", "manifests#source"} <= newest
+    cases = sound + [
+        (name, damaged(value, chance), rules) for name, value, rules in sound for _ in range(20)
+    ]
     source = """
 from idkmesh_ledger import schemas
 def answer(cases):
-    kinds = schemas.load("entries")["$defs"]
-    return [
-        not schemas.problem(f"entries#{kind}", body, rules)
-        for kind, body in cases
-        for rules in range(kinds[kind].get("since", 1), 3)
-    ]
+    return [not schemas.problem(*case) for case in cases]
 """
     accepted = in_both(page, source, cases)
     assert 0.05 < sum(accepted) / len(accepted) < 0.5

@@ -44,12 +44,13 @@ export class Choices {
   #offerScopes(scopes: LabelledScope[]): void {
     const isOneCohort = scopes.filter(({ arm }) => arm === null).length === 1;
     this.#scopes = isOneCohort && scopes.length > 1 ? scopes.slice(1) : scopes;
-    const labels = this.#scopes.map(({ cohort, arm }) => {
+    const labels = this.#scopes.map(({ cohort, arm, isContest }) => {
       if (arm === null) return `Cohort ${isolated(cohort)}`;
-      return `Later arm ${isolated(arm)}${isOneCohort ? "" : ` of ${isolated(cohort)}`}`;
+      const kind = isContest ? "Submission" : "Later arm";
+      return `${kind} ${isolated(arm)}${isOneCohort ? "" : ` of ${isolated(cohort)}`}`;
     });
-    const whole = isOneCohort ? "The frozen arms" : "Every cohort";
-    offer(this.#scope, whole, labels, scopes.length > 1);
+    const whole = scopes[0]?.isContest ? "The whole contest" : "The frozen arms";
+    offer(this.#scope, isOneCohort ? whole : "Every cohort", labels, scopes.length > 1);
   }
 }
 

@@ -62,6 +62,7 @@ export interface LabelledScope {
   scope: Scope;
   cohort: string;
   arm: string | null;
+  isContest: boolean;
 }
 
 export interface Answer {

@@ -71,13 +71,18 @@ async function check(python: PyodideAPI, request: Request): Promise<Answer> {
     policy: await copyYours("policy", request.policy),
     signers: await copyYours("signers", request.signers),
   };
-  const answer = JSON.parse(calls.check(JSON.stringify(given)));
+  return JSON.parse(calls.check(JSON.stringify(given)));
+}
+
+/** After the answer, and in steps, so that a question or a new check does not wait for all of it. */
+async function prepare(python: PyodideAPI): Promise<void> {
+  const calls = python.pyimport(CALLS);
   try {
-    calls.prepare();
+    do await new Promise((resolve) => setTimeout(resolve));
+    while (calls.prepare());
   } catch {
     // The verdict does not rest on the explorer, which will meet this fault again and show it.
   }
-  return answer;
 }
 
 function respond(python: PyodideAPI, { id, name, given }: Question): Outcome {
@@ -105,6 +110,7 @@ self.onmessage = async ({ data }: MessageEvent<ToWorker>) => {
       await started;
     } else if ("request" in data) {
       send({ answer: await check(await started, data.request) });
+      await prepare(await started);
     } else {
       send({ outcome: respond(await started, data.question) });
     }

@@ -49,8 +49,8 @@ def check(given: str) -> str:
     return json.dumps(_review.check(json.loads(given)))
 
 
-def prepare() -> None:
-    _review.prepare()
+def prepare() -> bool:
+    return _review.prepare()
 
 
 def ask(question: str, given: str) -> str:

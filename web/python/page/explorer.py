@@ -88,6 +88,10 @@ class Explorer:
         self._table = OutcomeTable(cohort, collector, progress)
         self._index = Index(self._table, progress)
 
+    def prepare(self) -> bool:
+        """One short step of what every question needs. True while there are more."""
+        return self._index.extend()
+
     def overview(self) -> Overview:
         return Overview(
             arms=[visible(arm) for arm in self._table.arms],

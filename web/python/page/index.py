@@ -36,8 +36,10 @@ class _ArmIndex:
 
 
 class Index:
+    """It is empty at first. Nothing that it says holds until `extend` has given False."""
+
     def __init__(self, table: OutcomeTable, progress: Progress) -> None:
-        self._table = table
+        self._table, self._progress = table, progress
         self._item_texts: list[bytes] = []
         self._arms = [_ArmIndex(len(table.positions)) for _ in table.arms]
         self.has_scores = False
@@ -45,14 +47,21 @@ class Index:
         self.statuses = set[str]()
         cohort = table.cohort
         self.error_is_wrong = cohort.is_mesh or cohort.definition.criterion["errors"] != "exclude"
+
+    def extend(self) -> bool:
+        """Read some more items, and say whether any are left."""
+        table, start = self._table, len(self._item_texts)
         by_name = dict(zip(table.arms, self._arms, strict=True))
-        for place, position in enumerate(table.positions):
-            if not place % _ITEMS_A_STEP:
-                progress("listing the answers", place, len(table.positions))
-            item = table.item(position)
-            self._item_texts.append(_searchable([item.id, item.key, *item.fields.values()]))
+        for place, position in enumerate(table.positions[start : start + _ITEMS_A_STEP], start):
             for arm, rows in groupby(table.rows([position], table.arms), attrgetter("arm")):
                 self._add(by_name[arm], place, list(rows))
+            item = table.item(position)
+            # Last, so that an item which could not be read is met again, and never passed over.
+            self._item_texts.append(_searchable([item.id, item.key, *item.fields.values()]))
+        are_left = len(self._item_texts) < len(table.positions)
+        if are_left:
+            self._progress("listing the answers", len(self._item_texts), len(table.positions))
+        return are_left
 
     def _add(self, arm: _ArmIndex, place: int, rows: list[Row]) -> None:
         said: list[object] = []

@@ -28,7 +28,7 @@ from page.finding import Found, ledgers_in
 from page.options import FieldError, Given, Scope, request_of
 from page.wording import for_reader
 
-_MOST_SLOTS_PREPARED = 250_000  # a larger cohort is not worth delaying the verdict for
+_MOST_SLOTS_PREPARED = 250_000  # a larger cohort takes its memory only if the reader opens it
 
 Kind = Literal["verified", "unmet", "failed", "pin", "absent", "unusable", "several", "unknown"]
 
@@ -37,6 +37,7 @@ class LabelledScope(TypedDict):
     scope: Scope
     cohort: str
     arm: str | None
+    isContest: bool
 
 
 class Answer(TypedDict, total=False):
@@ -134,18 +135,27 @@ class Review:
                 scope=Scope(cohort=cohort.id, arm=arm),
                 cohort=visible(cohort.id),
                 arm=arm and visible(arm),
+                isContest=cohort.is_frozen and cohort.is_contest,
             )
             for cohort in (all_cohorts(self._audit.chain) if self._audit else ())
             for arm in (None, *cohort.later_arms.read())
         ]
 
-    def prepare(self) -> None:
-        """List the opening cohort's answers now, so that the reader never waits for them."""
-        cohort = self._cohorts.get(self._opening or "")
-        if cohort and cohort.is_frozen and slots_of(cohort) <= _MOST_SLOTS_PREPARED:
-            self.explorer(cohort.id)
+    def prepare(self) -> bool:
+        """List some more answers, while the reader reads the claim. True while there are more."""
+        cohort = self._cohorts.get(self._explorer[0] if self._explorer else self._opening or "")
+        if not cohort or not cohort.is_frozen or slots_of(cohort) > _MOST_SLOTS_PREPARED:
+            return False
+        return self._begun(cohort.id).prepare()
 
     def explorer(self, cohort_id: str) -> Explorer:
+        """Ready for questions, however far `prepare` had come."""
+        explorer = self._begun(cohort_id)
+        while explorer.prepare():
+            pass
+        return explorer
+
+    def _begun(self, cohort_id: str) -> Explorer:
         """Only the last one is kept, since each holds all of its cohort's answers."""
         if self._explorer is None or self._explorer[0] != cohort_id:
             self._explorer = None

@@ -3,6 +3,7 @@
 from typing import Any
 
 import host
+from host import blake3OfHex  # looking it up at each call would cost half as much again
 from pyodide.ffi import to_js
 
 # Crossing to JavaScript costs more than hashing this much, so such input crosses once, as text.
@@ -33,7 +34,7 @@ class blake3:
     def digest(self, length: int = 32) -> bytes:
         # A bootstrap asks for thousands of long digests, which would take longer to spell as text.
         if self._hasher is None and length <= _SHORT_BYTES:
-            return bytes.fromhex(host.blake3OfHex(self._waiting.hex(), length))
+            return bytes.fromhex(blake3OfHex(self._waiting.hex(), length))
         self._hand_over()
         return bytes(self._hasher.clone().xof(length).to_bytes())
 
