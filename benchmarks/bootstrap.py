@@ -16,6 +16,7 @@ from idkmesh_ledger.core.criteria.evaluation import Evaluation
 from idkmesh_ledger.core.criteria.language.criterion import compile_criterion
 from idkmesh_ledger.core.criteria.language.frozen_form import normalize
 from idkmesh_ledger.core.criteria.shape import Shape
+from idkmesh_ledger.core.criteria.statistics import draws
 from idkmesh_ledger.core.criteria.verdict import reported
 
 RUNS = 3
@@ -31,6 +32,7 @@ class Scores:
 
 
 def ours(by_arm):
+    draws._tally.cache_clear()  # or a later run of few items would use the draws of the first
     let = {"d": "mean(B.score - A.score)", "a": "low(d)", "b": "high(d)"}
     criterion = compile_criterion(normalize({"let": let}), Shape(("A", "B"), (), (), 1))
     evaluation = Evaluation(criterion.program, Scores(by_arm))
@@ -48,8 +50,8 @@ def scipy(by_arm):
 
 
 def measure(side, scores, items):
-    draws = random.Random(1)
-    by_arm = {arm: [SCORES[scores](draws.random()) for _ in range(items)] for arm in "AB"}
+    chance = random.Random(1)
+    by_arm = {arm: [SCORES[scores](chance.random()) for _ in range(items)] for arm in "AB"}
     seconds = []
     for _ in range(RUNS):
         start = time.process_time()

@@ -6,14 +6,14 @@ of GSM8K are each in a new browser with an empty profile.
 
 import argparse
 import os
-import random
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import show
+from measuring import PROGRAM, measure, median_of, show, verify
+from workload import Workload, write_json_lines
 
 from support.corpus import corpus
 from support.lab import Lab
@@ -21,7 +21,6 @@ from support.verifier_page import BUILT, VerifierPage, opened_in
 
 ARMS = ("6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification")
 PUBLISHED = (286, 515, 458, 742)
-_REASONING = "first we add both amounts then divide by the number of parts and carry the remainder"
 _COHORT = """\
 id = "gsm8k"
 title = "Does a verifier beat fine-tuning on GSM8K?"
@@ -52,24 +51,16 @@ def gsm8k_claim(lab: Lab) -> Path:
     return lab.folder / "claim.zip"
 
 
-def large_claim(lab: Lab, items: int) -> tuple[Path, int]:
-    """Ten packed arms whose answers have about 300 characters, and how many items B lost to A."""
-    chance = random.Random(1)
-    key = {f"q{number}": str(number % 97) for number in range(items)}
-    plan = {"evaluator": "answer-key@2", "key": "key.json", "extract": "last-number"}
-    lab.freeze(answers=key, arms=list("ABCDEFGHIJ"), packed=True, plan={**plan, "match": "number"})
-    right = {}
-    for arm in "ABCDEFGHIJ":
-        right[arm] = {item for item in key if chance.random() < 0.7}
-        rows = []
-        for item, answer in key.items():
-            reasoning = " ".join(chance.choices(_REASONING.split(), k=60))
-            found = answer if item in right[arm] else "100"
-            rows.append({"item": item, "arm": arm, "answer": f"{reasoning}. It is {found}."})
-        lab.record(rows)
-    lab.ok("verdict", "quiz")
-    lab.ok("export", "claim.zip")
-    return lab.folder / "claim.zip", len(right["A"] - right["B"])
+def large_claim(folder: Path, items: int) -> tuple[Path, int]:
+    """The claim of `make bench ONLY=real-data`, and how many items m1 lost to m0."""
+    workload = Workload(items, bootstrap=True)
+    workload.freeze(folder)
+    results = write_json_lines(folder / "results.jsonl", workload.rows())
+    measure(PROGRAM, "append", "outcome", workload.id, results, cwd=folder)
+    measure(PROGRAM, "verdict", workload.id, cwd=folder)
+    measure(PROGRAM, "export", "claim.zip", cwd=folder)
+    lost = sum(workload.is_right(item, 0) > workload.is_right(item, 1) for item in range(items))
+    return folder / "claim.zip", lost
 
 
 def seconds(step: Callable[[], object]) -> float:
@@ -99,11 +90,13 @@ def start_and_gsm8k(zipped: Path) -> tuple[float, ...]:
 def explore(page: VerifierPage, lost: int) -> dict[str, float]:
     """The seconds from each action until its result is on the page."""
     taken = {
-        "choose the arm B": seconds(lambda: page.select("#filter-arm", "B")),
-        "keep what it lost to A": seconds(lambda: page.select("#filter-condition", "It lost to…")),
+        "choose one arm": seconds(lambda: page.select("#filter-arm", "m1")),
+        "keep what it lost to another": seconds(
+            lambda: page.select("#filter-condition", "It lost to…")
+        ),
     }
     if not page.text("#found").startswith(f"{lost:,} of"):
-        raise SystemExit(f"B lost {lost:,} items, and the page says {page.text('#found')}")
+        raise SystemExit(f"m1 lost {lost:,} items, and the page says {page.text('#found')}")
     taken["turn the page"] = seconds(lambda: page.click("#lines .pager button"))
     taken["open an item"] = seconds(lambda: page.click("#lines summary"))
     if len(page.texts("#lines .reply")) != 10 or not page.text("#lines .the-key dd"):
@@ -112,9 +105,7 @@ def explore(page: VerifierPage, lost: int) -> dict[str, float]:
     taken["keep those on which any arms differ"] = seconds(
         lambda: page.select("#filter-condition", "The arms' scores differ")
     )
-    taken["search every answer"] = seconds(
-        lambda: page.set("#filter-search", "carry the remainder")
-    )
+    taken["search every answer"] = seconds(lambda: page.set("#filter-search", "the total"))
     page.set("#filter-search", "")
     return taken
 
@@ -136,13 +127,23 @@ def main() -> None:
         show("the GSM8K claim, after that", shown, "s", "15")
         show("  CPU time", shown_cpu, "s")
 
-        large, lost = large_claim(Lab(Path(folder, "large")), items)
+        large, lost = large_claim(Path(folder, "large"), items)
+        command = median_of(
+            verify(large.parent, large.name, "--trust", "public") for _ in range(rounds)
+        )
+        show(f"verify-chain on the zip of 10 arms of {items:,} items", command.seconds, "s")
+        show("  CPU time", command.cpu_seconds, "s")
         with opened_in("chrome") as page:
             page.patience = 900
             shown, shown_cpu = checking(page, large)
-            show(f"verify 10 arms of {items:,} items, once", shown, "s")
+            if page.answer().status != "verified":
+                raise SystemExit(f"the page says:\n{page.answer().text}")
+            waited = seconds(lambda: page.click("#explorer-tab"))
+            show("the page on that zip, once", shown, "s")
+            show("  over the command", shown / command.seconds, "x", "3")
             show("  CPU time", shown_cpu, "s")
-            show("  open the answers, once", seconds(lambda: page.click("#explorer-tab")), "s", "1")
+            show("  over the command's", shown_cpu / command.cpu_seconds, "x")
+            show("  open the answers at once, which waits for their index", waited, "s")
             explored = [explore(page, lost) for _ in range(rounds)]
             for step in explored[0]:
                 show(f"  {step}", statistics.median(each[step] for each in explored), "s", "1")

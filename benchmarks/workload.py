@@ -149,9 +149,14 @@ class Workload:
         """How many replies of each arm are right, by GSM8K's own labels."""
         right = dict.fromkeys(self.arm_names, 0)
         for number in range(self.outcomes):
-            solution = self._solution(number, random.Random(number))
-            right[f"m{number % self.arms}"] += solution.is_correct
+            item, arm = divmod(number, self.arms)
+            right[f"m{arm}"] += self.is_right(item, arm)
         return right
+
+    def is_right(self, item: int, arm: int) -> bool:
+        """By GSM8K's own label."""
+        number = item * self.arms + arm
+        return self._solution(number, random.Random(number)).is_correct
 
     def _shuffled(self, count: int) -> Sequence[int]:
         # An array, since a command's peak memory is never reported below that of its parent.
