@@ -18,14 +18,12 @@ def follow_readme(lab, name):
     shutil.copytree(FOLDER / name, lab.folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     block = (FOLDER / "README.md").read_text().partition(f"copy of `{name}`")[2].split("```")[1]
     results = {}
-    for program, *words in (line.split("#")[0].split() for line in block.splitlines()[2:]):
-        if program == "touch":
-            (lab.folder / words[0]).touch()
-        else:
-            results[words[0]] = lab.ok(*(sys.executable if w == "python" else w for w in words))
+    for _, *words in (line.split("#")[0].split() for line in block.splitlines()[2:]):
+        results[words[0]] = lab.ok(*(sys.executable if w == "python" else w for w in words))
     assert results["freeze"]["warnings"] == []
     assert results["reproduce"]["cohorts"][0]["analysis"]["status"] == "recomputed"
-    assert not any(each["grave"] for each in results["verdict"]["cautions"])
+    grave = [each["code"] for each in results["verdict"]["cautions"] if each["grave"]]
+    assert grave == (["exposure-unknown"] if "--retrospective" in block else [])
     return results["verdict"]
 
 

@@ -1,4 +1,4 @@
-"""Each cohort of examples/graders, run as its README says."""
+"""Each cohort of examples/graders, with its answers made after its freeze."""
 
 import json
 import re
@@ -47,6 +47,14 @@ def passes_and_reproduces(lab, name, *flags):
     verdict = lab.ok("verdict", f"{name}/v1")
     is_complete = lab.ok("reproduce", "--allow-exec", *flags)["complete"]
     return (verdict["verdict"], verdict["order"], is_complete) == ("PASS", "chain-order", True)
+
+
+def test_the_readmes_commands_do_not_pass_old_answers_off_as_new(lab):
+    copy(lab, "squad")
+    block = (FOLDER / "README.md").read_text().split("```")[1]
+    lines = block.replace("NAME", "squad").replace("*", "jsonl").splitlines()[2:]
+    *_, verdict = (lab.ok(*line.split("#")[0].split()[1:]) for line in lines[:-1])
+    assert (verdict["verdict"], verdict["order"]) == ("PASS", "retrospective")
 
 
 def test_squad(lab):
