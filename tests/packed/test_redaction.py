@@ -179,13 +179,14 @@ def test_a_redaction_names_what_no_redaction_can_remove(lab):
     assert said.endswith("hold: the field 'answer'; the text of each error") and holders(lab.place)
 
 
-def test_a_redaction_names_another_file_with_the_same_fields(lab):
+@pytest.mark.parametrize("padding", ["", PADDING * 2], ids=["set aside", "detached"])
+def test_a_redaction_names_another_file_with_the_same_fields(lab, padding):
     for cohort in ("quiz", "next"):
         lab.freeze(cohort, topic=cohort)
-    lab.record(leaky())
-    other = lab.write("other.json", leaky())
+    lab.record(leaky(padding))
+    other = lab.write("other.json", leaky(padding))
     lab.ok("append", "outcome", "next", other)
-    assert digest_of(other.read_bytes()) in redacting(lab, "results.jsonl")
+    assert digest_of(other.read_bytes()) in redacting(lab, "results.jsonl", "--with-detached")
     assert "stays" not in redacting(lab, other) and holders(lab.place) == []
 
 

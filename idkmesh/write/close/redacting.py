@@ -14,7 +14,7 @@ from idkmesh_ledger.ledger.write.log import writable
 from idkmesh_ledger.messages import count, shown
 from idkmesh_ledger.store.base import Store
 from idkmesh_ledger.store.objects import object_name
-from idkmesh_ledger.write.close.remains import Remains, remains_of, remains_of_candidate
+from idkmesh_ledger.write.close.remains import Remains, remains_of, remains_of_candidates
 from idkmesh_ledger.write.receipts import Receipt
 from idkmesh_ledger.write.session import Session, naming, required_text
 
@@ -72,11 +72,14 @@ def _removal_of(store: Store, chain: Chain, digest: str, with_detached: bool) ->
         if state(other) != REDACTED:
             removal.notes.append(f"{what}, {other}")
 
-    remains = remains_of(store, chain, {digest, *related})
-    if remains == Remains():
-        remains = remains_of_candidate(store, chain, digest)
+    gone = {digest, *related}
+    remains = remains_of(store, chain, gone)
+    if remains == Remains():  # it is no import's, but may be one row's
+        remains = remains_of_candidates(store, chain, {digest})
     if with_detached and (detached := {d for d in remains.detached if state(d) == ATTACHED}):
         remains.detached -= detached
+        sharing = remains_of_candidates(store, chain, detached).files
+        remains.files |= {file: name for file, name in sharing.items() if file not in gone}
         removal.others += sorted(detached)
         removal.notes.append(count(len(detached), "detached candidate"))
     removal.warnings += remains.in_words()

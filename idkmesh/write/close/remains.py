@@ -62,16 +62,16 @@ def remains_of(store: Store, chain: Chain, gone: Container[str]) -> Remains:
     return remains
 
 
-def remains_of_candidate(store: Store, chain: Chain, digest: str) -> Remains:
-    """What stays of the rows that have this detached candidate. Nothing, if it is none."""
+def remains_of_candidates(store: Store, chain: Chain, digests: set[str]) -> Remains:
+    """What stays of the rows that have one of these objects as their detached candidate."""
     remains = Remains()
     for entry, source in stored_deliveries(store, chain):
         for outcome in unpacked_entries(chain, entry):
-            if outcome.body.get("detached") == digest:
+            if outcome.body.get("detached") in digests:
                 _note_outcome(remains, chain, outcome)
                 if source and _is_held(chain, source):
                     remains.files[source["file"]] = source["name"]
-    remains.detached.discard(digest)
+    remains.detached -= digests
     return remains
 
 
