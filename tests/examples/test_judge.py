@@ -40,6 +40,6 @@ def test_the_recipe_runs_as_the_guide_gives_it(tmp_path, monkeypatch):
     graded = csv.DictReader((lab.folder / "graded.csv").read_text("utf-8-sig").splitlines())
     assert {row["note"] for row in graded} == {"It does not.", "It names the reference."}
     assert "judged/v1: PASS" in said and "reproduction: agrees" in said
-    assert lab.claim("judged/v1")["order"] == "chain-order"
+    assert lab.claim("judged/v1")["order"] == "retrospective"
     assert KEY.encode() not in every_byte(lab)
     assert b"127.0.0.1" not in every_byte(lab)
