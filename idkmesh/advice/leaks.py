@@ -63,7 +63,10 @@ _PATTERNS = [
         "a secret setting",
         rb"_(?:(?:API|SECRET|ACCESS)_KEY|TOKEN|SECRET|PASSWORD|secret|password)" + _ASSIGNED,
     ),
-    ("a password in an address", rb"://[\w.%+-]{0,64}:(?P<password>[\w.%+!~=-]{3,200})@\w"),
+    (
+        "a password in an address",
+        rb"://[\w.%+-]{0,64}:(?P<password>[\w.%+!~=-]{3,200})@(?!sha256:)\w",
+    ),
     (HOME_PATH, rb"/(?=home/|Users/)(?:(?<![\w.}~-]/)|(?<=\\[bfnrt]/))\w+/" + _USER),
     (HOME_PATH, rb"Users(?:(?<=:\\Users)|(?<=:\\\\Users))\\{1,2}" + _USER),
 ]

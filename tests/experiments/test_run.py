@@ -178,6 +178,26 @@ def test_the_recorded_command_names_no_local_folder(lab, home):
     assert os.fsencode(home) not in every_byte(lab)
 
 
+def test_the_recorded_command_has_no_login(lab):
+    stripped = {
+        "https://me:pw@a.invalid/v1": "https://a.invalid/v1",
+        "--url=HTTP://t0ken@a.invalid": "--url=HTTP://a.invalid",
+        "git+https://me:p@s,s$@a.invalid/x@v2": "git+https://a.invalid/x@v2",
+        "db=postgres://app:a1B2c3@db.invalid/x,n=1": "db=postgres://db.invalid/x,n=1",
+    }
+    kept = [
+        "ssh://git@a.invalid/x",
+        "https://a.invalid?to=me@b.invalid",
+        "url=http://a.invalid:8000,user=me@b.invalid",
+        "docker://ubuntu:22.04@sha256:0a1b2c",
+    ]
+    with chdir(lab.folder), lab.open() as ledger:
+        with ledger.run("quiz", command=[*stripped, *kept]) as active:
+            active.record(rows("A"))
+        start = ledger.show(ledger.log(kind="run")[0]["seq"])
+    assert start["body"]["command"] == [*stripped.values(), *kept]
+
+
 def test_the_context_manager_records_rows_and_collects_files(lab):
     with chdir(lab.folder), lab.open() as ledger, ledger.run("quiz", collect="out.jsonl") as active:
         active.record(rows("A"))

@@ -71,6 +71,7 @@ def test_a_secret_is_found_with_its_line_and_never_repeated(secret):
         "https://site.invalid/home/news",
         "/home/runner/build/project",
         "postgres://user:password@db.invalid",
+        "docker://ubuntu:22.04@sha256:0a1b2c",
         "-----BEGIN PRIVATE KEY----- opens such a file",
     ],
 )

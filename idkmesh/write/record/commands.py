@@ -7,12 +7,15 @@ from pathlib import Path
 
 from idkmesh_ledger.advice.variables import hide, values_of
 from idkmesh_ledger.core.model.cohort import get_cohort
-from idkmesh_ledger.messages import without_logins
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.git_address import is_git_address, parse_git_address
 from idkmesh_ledger.write.session import Session
 
 _SHORTEST_TOKEN = 12  # a shorter login may be an ordinary word of the command
+# An address up to its login's end. `url=http://host,user=a@b` and `docker://a:1@sha256:` have none.
+_LOGIN = re.compile(
+    r'(?P<web>https?)?://(?P<login>(?:[^\s/?#",]|,(?![\w-]+=))*)@(?!sha256:)', re.IGNORECASE
+)
 
 
 def required_program(command: Sequence[str]) -> str:
@@ -35,6 +38,12 @@ def _without_local_paths(word: str) -> str:
     return os.fsencode(word).decode(errors="replace")
 
 
+def _without_login(address: re.Match[str]) -> str:
+    """On the web a token may stand as the user's name. Elsewhere, as in ssh://git@, it is plain."""
+    may_be_secret = address["web"] or ":" in address["login"]
+    return f"{address['web'] or ''}://" if may_be_secret else address[0]
+
+
 def private_variables(session: Session, cohort_id: str) -> list[str]:
     """The environment variables whose values the cohort's plan keeps out of the ledger."""
     return session.log.recall(lambda chain: list(get_cohort(chain, cohort_id).plan.get("env", ())))
@@ -43,8 +52,9 @@ def private_variables(session: Session, cohort_id: str) -> list[str]:
 def recorded_command(session: Session, cohort_id: str, command: Sequence[str]) -> list[str]:
     """A command's words as a run records them: without secrets or this machine's paths."""
     private = values_of(private_variables(session, cohort_id))
-    if is_git_address(session.address) and (secret := parse_git_address(session.address).secret):
-        if len(secret) >= _SHORTEST_TOKEN:
-            private["LOGIN"] = secret
-        command = [without_logins(word) for word in command]
-    return [_without_local_paths(hide(word, private)) for word in command]
+    secret = parse_git_address(session.address).secret if is_git_address(session.address) else None
+    if secret and len(secret) >= _SHORTEST_TOKEN:
+        private["LOGIN"] = secret
+    # Values go first: one that is an address is known only while it has its login.
+    words = (hide(word, private) for word in command)
+    return [_without_local_paths(_LOGIN.sub(_without_login, word)) for word in words]
