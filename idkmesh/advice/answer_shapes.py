@@ -8,6 +8,7 @@ from idkmesh_ledger.core.model.outcome import Outcome
 from idkmesh_ledger.messages import shown
 from idkmesh_ledger.readers.listed_answers import is_one_answer
 from idkmesh_ledger.readers.rows import Frozen, answer_field
+from idkmesh_ledger.readers.spool import column_of
 from idkmesh_ledger.readers.tables.names import loose_name
 from idkmesh_ledger.store.errors import InputError
 
@@ -18,15 +19,14 @@ _SAMPLE, _MAX_DEPTH, _MAX_LEAVES = 50, 8, 200
 _REPLY_NAMES = ("content", "text", "solution", "output", "response", "completion", "answer")
 
 
-def nested_rows(rows: Sequence[Outcome], frozen: Frozen) -> list[Outcome]:
+def nested_rows(rows: Sequence[Outcome], frozen: Frozen) -> Iterator[Outcome]:
     """The rows whose answer is a list or an object that the plan does not compare whole."""
     field = str(answer_field(frozen))
-    cells = ((row, row.candidate.get(field)) for row in rows if row.error is None)
-    return [
-        row
-        for row, cell in cells
-        if isinstance(cell, list | dict) and not is_one_answer(cell, frozen.plan)
-    ]
+    for number, candidate in enumerate(column_of(rows, "candidate")):
+        cell = candidate.get(field)
+        is_nested = isinstance(cell, (list, dict)) and not is_one_answer(cell, frozen.plan)
+        if is_nested and rows[number].error is None:
+            yield rows[number]
 
 
 def shape_error(

@@ -133,7 +133,7 @@ class AnswerCheck:
             )
 
     def _stop_if_nested(self) -> None:
-        rows = nested_rows(self._rows, self._frozen)
+        rows = list(nested_rows(self._rows, self._frozen))
         if not rows:
             return
         # Programs may rely on answer-key@2 finding the answer in such a text, where it does.
@@ -147,8 +147,9 @@ class AnswerCheck:
         is_newest = self._evaluator.reads_replies
         if column is not None:
             # Naming the plan's own field is how the user vouches for it.
-            key_field = loose_name(self._frozen.key_field)
-            if not is_newest or not loose_name(field) != loose_name(column) == key_field:
+            is_vouched_for = loose_name(column) == loose_name(field)
+            is_named_as_key = loose_name(column) == loose_name(self._frozen.key_field)
+            if not is_newest or is_vouched_for or not is_named_as_key:
                 return
         if not self._other_columns:
             return

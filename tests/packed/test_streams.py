@@ -263,3 +263,42 @@ def test_of_long_rows_fewer_are_held_for_the_check(lab, monkeypatch, characters,
     given = [{"item": item, "arm": "A", "answer": "no idea", "raw": "x" * 1000} for item in answers]
     receipt = lab.ok("append", "outcome", "quiz", lab.write("r.jsonl", given), "--as-is")
     assert receipt["recorded"] == 300 and checked in " ".join(receipt["warnings"])
+
+
+@pytest.mark.parametrize("note", ['"flat"', '["nested"]', str(2**64)])
+@pytest.mark.parametrize("end", ["\u00a0\n", "\u3000\r\n", "\f\n", "\r", " \r"])
+def test_the_end_of_a_line_reads_the_same_wherever_a_piece_ends(note, end, monkeypatch):
+    lines = [f'{{"item": "q{at}", "score": 1, "cost": 2, "note": {note}}}' for at in range(6)]
+
+    def read(at, end):
+        ends = ["\n"] * at + [end] + ["\n"] * (5 - at)
+        text = "".join(itertools.chain(*zip(lines, ends, strict=True)))
+        return outcome_of(read_results, text.encode(), "r.jsonl", REPORTED, Options())
+
+    clean = read(0, "\n")
+    assert [row.place for row in clean.rows] == [f"line {number}" for number in range(1, 7)]
+    for at in range(6):
+        assert read(at, end) == at_full_size(monkeypatch, read, at, end) == clean
+        assert f"line {at + 1}, column" in read(at, f"x{end}")
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+def test_an_answer_that_is_an_object_is_refused_outside_the_sample_too(lab, monkeypatch, as_file):
+    for name, value in {"MAX_CHECKED_ROWS": 30, "_STRETCHES": 4, "_STRETCH": 5}.items():
+        monkeypatch.setattr(checking, name, value)
+    answers = {f"q{number}": str(420 + number) for number in range(40)}
+    plan = {"evaluator": "answer-key@3", "key": "key.json", "match": "number"}
+    lab.freeze(answers=answers, plan=plan, packed=True)
+    given = [{"item": q, "arm": "A", "answer": f"It is {a}."} for q, a in answers.items()]
+    given[9]["answer"] = {"status": 429}
+
+    def record():
+        with lab.open() as ledger:
+            if as_file:
+                return ledger.append_outcome("quiz", lab.write("r.jsonl", given))
+            return ledger.record("quiz", given)
+
+    with pytest.raises(InputError, match="10: 'answer' is an object"):
+        record()
+    given[9]["error"] = "too many requests"
+    assert record().recorded == 40

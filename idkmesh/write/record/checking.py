@@ -1,12 +1,14 @@
 """What an import is held against before it is recorded: the frozen items, and the key."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from idkmesh_ledger.advice.answer_shapes import nested_rows
 from idkmesh_ledger.advice.answers import ENOUGH_ROWS, AnswerCheck
 from idkmesh_ledger.advice.classes import stop_if_respelled
 from idkmesh_ledger.advice.item_files import long_answers_in_sheet
 from idkmesh_ledger.core.criteria.language.criterion import Criterion
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.model.outcome import Outcome
 from idkmesh_ledger.readers import row_items
 from idkmesh_ledger.readers.content import Content
@@ -68,7 +70,7 @@ class ImportCheck:
         is_few = self._items > _ITEMS_A_ROW * len(rows)
         cautions = () if is_few else row_items.compare(name, rows, self._frozen)
         is_telling = not is_few and len(rows) >= min(self._items, ENOUGH_ROWS)
-        if is_telling or (answer_field(self._frozen) and nested_rows(rows, self._frozen)):
+        if is_telling or (answer_field(self._frozen) and any(nested_rows(rows, self._frozen))):
             self._answers(name, rows, options, 0, is_table=True)
         return cautions
 
@@ -95,7 +97,7 @@ class ImportCheck:
         most = _rows_that_fit(rows)
         if len(rows) > min(MAX_CHECKED_ROWS, most):
             name = f"a sample of {name}"
-            rows = _sample(rows, most)
+            rows = self._first_nested(rows, options) + _sample(rows, most)
         if is_cheap and self._items > MAX_CHECKED_ROWS:
             key = self._content.answers_of({row.item for row in rows})
         else:
@@ -107,3 +109,9 @@ class ImportCheck:
         if not options.as_is:
             check.stop_if_misread(self._items)
         return check
+
+    def _first_nested(self, rows: Sequence[Outcome], options: Options) -> list[Outcome]:
+        """A row that is refused by itself, if there is one. A sample could miss it."""
+        if options.as_is or not evaluator_named(self._frozen.plan["evaluator"]).reads_replies:
+            return []
+        return list(islice(nested_rows(rows, self._frozen), 1))
