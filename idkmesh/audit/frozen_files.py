@@ -20,16 +20,9 @@ from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.messages import some
 from idkmesh_ledger.readers.cohort_file import check_settings, plan_of, terms_of
-from idkmesh_ledger.readers.content import (
-    Content,
-    beside_examples,
-    candidate_of,
-    derive_items,
-    derive_key,
-    item_records,
-    key_manifest,
-)
+from idkmesh_ledger.readers.content import Content, beside_examples, candidate_of
 from idkmesh_ledger.readers.contest import derive_split
+from idkmesh_ledger.readers.deriving import derive_items, derive_key, item_records, key_manifest
 from idkmesh_ledger.readers.draw_settings import stored_timing
 from idkmesh_ledger.readers.examples import read_examples
 from idkmesh_ledger.readers.reading_settings import read_inputs

@@ -124,7 +124,9 @@ def _check_ranges(values: object, name: str) -> None:
 
 def _check_names(table: Fields, known: Fields, name: str, where: str) -> None:
     """Refuses a setting that is not `known`, and suggests what was meant."""
-    for setting in table.keys() - known.keys():
+    for setting in table:
+        if setting in known:
+            continue
         if where and setting in (*_DEFAULTS, *AMENDABLE_FILES, "submissions"):
             remedy = _MOVE_UP
         elif close := difflib.get_close_matches(setting.lower(), known, 1):

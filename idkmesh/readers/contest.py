@@ -8,7 +8,7 @@ from idkmesh_ledger.core.model.contest import PARTS, PRIVATE, PUBLIC
 from idkmesh_ledger.core.model.items import Item
 from idkmesh_ledger.ledger.format.times import iso_time
 from idkmesh_ledger.messages import shown
-from idkmesh_ledger.readers.content import key_column
+from idkmesh_ledger.readers.deriving import key_column
 from idkmesh_ledger.readers.tables.values import Fields
 from idkmesh_ledger.store.errors import InputError
 

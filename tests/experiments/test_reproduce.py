@@ -8,7 +8,7 @@ import pytest
 from idkmesh_ledger.core.model.items import Item
 from idkmesh_ledger.core.rules.cohort import table_digest
 from idkmesh_ledger.ledger.format.encoding import decode
-from idkmesh_ledger.readers.content import items_manifest, key_manifest
+from idkmesh_ledger.readers.deriving import items_manifest, key_manifest
 from support.experiments import example, scripted
 from support.forgery import Forger
 from support.lab import ANSWERS, rows

@@ -19,11 +19,7 @@ from idkmesh_ledger.core.model.items import Item
 from idkmesh_ledger.core.model.versions import NEWEST, version_of
 from idkmesh_ledger.messages import shown, some
 from idkmesh_ledger.readers.archive import is_zip
-from idkmesh_ledger.readers.content import (
-    derive_items,
-    derive_key,
-    key_values,
-)
+from idkmesh_ledger.readers.deriving import derive_items, derive_key, key_values
 from idkmesh_ledger.readers.keys import NamedClass
 from idkmesh_ledger.readers.reading_settings import items_reading
 from idkmesh_ledger.readers.tables.file import TableFile

@@ -9,7 +9,7 @@ from typing import Any
 from idkmesh_ledger.core.evaluators.registry import evaluator_named
 from idkmesh_ledger.core.model.bodies import Extraction, Plan
 from idkmesh_ledger.core.model.items import Item
-from idkmesh_ledger.readers.content import by_class_name
+from idkmesh_ledger.readers.deriving import by_class_name
 from idkmesh_ledger.readers.tables.names import loose_name
 from idkmesh_ledger.write.define import guessing
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 from idkmesh_ledger.core.model.bodies import Inputs
 from idkmesh_ledger.core.model.versions import Version, version_of
 from idkmesh_ledger.messages import count, shown, some
-from idkmesh_ledger.readers.content import accepted_values, key_values
+from idkmesh_ledger.readers.deriving import accepted_values, key_values
 from idkmesh_ledger.readers.items import read_items
 from idkmesh_ledger.readers.tables.reading import Reading
 from idkmesh_ledger.readers.tables.unpacking import refuse_lfs_pointer, unpack

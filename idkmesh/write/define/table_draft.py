@@ -18,7 +18,8 @@ from idkmesh_ledger.readers.cohort_file import (
     plan_of,
     terms_of,
 )
-from idkmesh_ledger.readers.content import (
+from idkmesh_ledger.readers.contest import derive_split
+from idkmesh_ledger.readers.deriving import (
     accepted_values,
     derive_items,
     derive_key,
@@ -26,7 +27,6 @@ from idkmesh_ledger.readers.content import (
     key_manifest,
     key_values,
 )
-from idkmesh_ledger.readers.contest import derive_split
 from idkmesh_ledger.readers.draw_settings import timing_in
 from idkmesh_ledger.readers.reading_settings import read_inputs, results_field
 from idkmesh_ledger.readers.tables.reading import SETTINGS_OF_BARE_TABLES, read_under
