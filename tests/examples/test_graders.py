@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import subprocess
-import time
 from importlib.util import find_spec
 
 import pytest
@@ -26,9 +25,10 @@ def copy(lab, name, *, wheels=False):
         shutil.copytree(real_wheels(name), lab.folder / "wheels")
 
 
-def shorten(lab, seconds):
-    script = (lab.folder / "grade.py").read_text()
-    lab.write("grade.py", re.sub(r"(?m)^SECONDS = \d+", f"SECONDS = {seconds}", script))
+def edit(lab, name, line, replacement):
+    text, count = re.subn(rf"(?m)^{line}", replacement, (lab.folder / name).read_text())
+    assert count == 1
+    lab.write(name, text)
 
 
 def record(lab, name):
@@ -77,8 +77,9 @@ def test_unit_tests(lab):
 
 def test_a_candidate_that_never_ends_fails_its_tests(lab):
     copy(lab, "unit-tests")
-    shorten(lab, 2)
-    lab.ok("freeze", "cohort.toml")
+    edit(lab, "grade.py", r"SECONDS = \d+", "SECONDS = 2")
+    edit(lab, "cohort.toml", "examples = .*", "")  # on a busy machine they might take longer too
+    lab.ok("freeze", "cohort.toml", "--uncalibrated", "a test")
     lab.write(
         "answers.jsonl", [{"item": "double", "arm": "old", "answer": "import time; time.sleep(99)"}]
     )
@@ -173,12 +174,9 @@ def test_math_verify_reproduces_real_replies_from_the_ledger_alone(lab, tmp_path
 
     shutil.rmtree(lab.folder)
     lab.folder.mkdir()
-    started = time.monotonic()
     offline = ["unshare", "--user", "--map-current-user", "--net"] if has_namespaces() else []
     command = [*offline, *PROGRAM, "reproduce", tmp_path / "claim.zip", "--sandbox", "--json"]
     done = json.loads(subprocess.check_output(command, cwd=lab.folder))
-    seconds = time.monotonic() - started
-    print(f"{sum(scores):.0f} right, {agreeing} as published, reproduced in {seconds:.0f} s")
     (rerun,) = done["reproduced"]
     assert (done["complete"], rerun["scores"]) == (True, 800)
     assert any(limit.startswith("no TCP, UDP") for limit in rerun["sandbox"])

@@ -14,6 +14,7 @@ from idkmesh_ledger.core.criteria.shape import Shape
 from idkmesh_ledger.core.criteria.verdict import decide
 from idkmesh_ledger.scripts.script import ScriptError
 from support.corpus import REPOSITORY, corpus
+from support.foresight import unreachable
 from support.scripts import score_all
 
 FOLDER = REPOSITORY / "examples" / "refinement"
@@ -126,4 +127,5 @@ def test_the_example_calibrates_and_its_two_arms_reach_a_pass(tmp_path):
     for concrete, poison in zip(found[:8], found[8:16], strict=True):
         results.add("", ((concrete,), (poison,)))
     criterion = compile_criterion(normalize(COHORT["criterion"]), shape)
+    assert unreachable(criterion, {"": len(items)}) == []
     assert decide(criterion, results)[:4] == ("PASS", {"b": 4, "c": 0}, "b - c >= 2", 0)

@@ -211,6 +211,7 @@ def test_arms_are_taken_until_the_ledger_cannot_afford_one(lab, monkeypatch):
     while lab.cli("append", "arm", "quiz", f"a{joined}", "--dry-run").code == 0:
         assert join(lab, f"a{joined}")["warnings"] == []
         joined += 1
+        assert joined < 100, "no arm is ever refused"
     assert joined > 4  # by the estimates alone there was room for three at most
     detail = lab.refused("append", "arm", "quiz", "more", exit_code=2)["detail"]
     assert ("cheaper rule" in detail, "new ledger" in detail) == (True, True)

@@ -5,7 +5,7 @@ tools=$1
 mkdir -p "$tools/bin"
 
 missing=
-for package in b3sum chromium default-jdk-headless firefox-esr gcc git git-lfs libc6-dev golang-go golang-golang-x-mod-dev openssh-client openssl poppler-utils; do
+for package in b3sum chromium default-jdk-headless firefox-esr gcc git git-lfs libc6-dev golang-go golang-golang-x-mod-dev openssh-client openssl poppler-utils texlive-latex-base; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
 done
 # The witness is fetched from the mirror in apt's lists, so they are needed even if nothing is missing.

@@ -7,6 +7,7 @@ import json
 import lzma
 import zipfile
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,13 @@ def save(histories, file):
 def load(file):
     stored = msgpack.unpackb(lzma.decompress(Path(file).read_bytes()))
     return [History(*fields, [Question(*q) for q in questions]) for *fields, questions in stored]
+
+
+@cache
+def recorded():
+    """Release 2's histories, by seed."""
+    file = Path(__file__).parent / "release_2" / "histories.xz"
+    return {history.seed: history for history in load(file)}
 
 
 def answers_to(history, folder):

@@ -1,21 +1,14 @@
 """Random histories give the answers that release 2 gave, and what it refused is still refused."""
 
 import json
-from functools import cache
-from pathlib import Path
 
 import pytest
 from released import histories
 from released.answers import KNOWN_CAUTIONS, changes
 from released.corrections import correct_history
+from released.histories import recorded
 
-FILE = Path(__file__).parent / "release_2" / "histories.xz"
 SEEDS = range(300)
-
-
-@cache
-def recorded():
-    return {history.seed: history for history in histories.load(FILE)}
 
 
 def is_known_since(refused):

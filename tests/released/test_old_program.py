@@ -7,7 +7,7 @@ import pytest
 from released.answers import changes
 from released.releases import RELEASES
 
-from support.lab import ANSWERS, GATE, Done, Lab, rows
+from support.lab import ANSWERS, GATE, Done, Lab, files_of, rows
 
 pytestmark = pytest.mark.interop
 
@@ -175,7 +175,7 @@ def test_a_release_reads_the_values_notes_and_fork_that_today_adds(old, new):
 
 def assert_cannot_tell(old, cohort, seq):
     """It exits 3 at the first entry of rules that it lacks, and writes nothing."""
-    before = files_in(old.place)
+    before = files_of(old.place)
     for command in (
         ["verify-chain"],
         ["verify-chain", "--cohort", cohort],
@@ -185,11 +185,7 @@ def assert_cannot_tell(old, cohort, seq):
     ):
         assert old.refused(*command, exit_code=3)["code"] == "unsupported-version"
     assert old.findings() == [("unsupported-version", seq)]
-    assert files_in(old.place) == before
-
-
-def files_in(place):
-    return {path: path.read_bytes() for path in place.rglob("*") if path.is_file()}
+    assert files_of(old.place) == before
 
 
 @before_rules(3)

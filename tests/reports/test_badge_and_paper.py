@@ -1,7 +1,6 @@
 """A badge, BibTeX and LaTeX. test_report.py checks that none says more than the claim."""
 
 import re
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -115,7 +114,7 @@ def test_no_special_character_of_tex_is_left():
     assert "-{}-map" in escaped(NASTY)
 
 
-@pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("bibtex")), reason="needs TeX")
+@pytest.mark.interop
 def test_the_paragraph_and_the_citation_compile(lab, render):
     nasty(lab)
     render("claim.tex"), render("claim.bib")
@@ -126,7 +125,5 @@ def test_the_paragraph_and_the_citation_compile(lab, render):
             command, cwd=lab.folder, capture_output=True, stdin=subprocess.DEVNULL, timeout=60
         )
         assert done.returncode == 0 and b"Warning--" not in done.stdout, done.stdout
-    cited = (lab.folder / "paper.bbl").read_text(encoding="utf-8")
-    assert r"\textbackslash{}input" in cited and "the rule asks too little" in " ".join(
-        cited.split()
-    )
+    cited = " ".join((lab.folder / "paper.bbl").read_text(encoding="utf-8").split())
+    assert r"\textbackslash{}input" in cited and "the rule asks too little" in cited

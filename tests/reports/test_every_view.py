@@ -5,9 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from decimal import Decimal
-from functools import cache
 from html import unescape
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -27,7 +25,6 @@ from idkmesh_ledger.reports.terminal import terminal
 from idkmesh_ledger.reports.writing import viewed
 from support.vectors import FOLDER, VECTORS, each
 
-HISTORIES = Path(histories.__file__).parent / "release_2" / "histories.xz"
 SEEDS = range(0, 300, 5)
 TRUST = {"pins", "tsa_certs", "policy", "cohort"}
 SOUND = [vector for vector in VECTORS if vector["expected"]["ok"]]
@@ -239,14 +236,9 @@ def test_a_vector(vector, monkeypatch):
     check(Request(vector["ledger"], **reader))
 
 
-@cache
-def recorded():
-    return {history.seed: history for history in histories.load(HISTORIES)}
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_history(seed, tmp_path):
-    history = recorded()[seed]
+    history = histories.recorded()[seed]
     whole = histories.Question(len(history.entries), None, "")
     histories.write_folder(tmp_path / "ledger", histories.files_of(history, whole))
     for claim in check(Request(tmp_path / "ledger")).cohorts:

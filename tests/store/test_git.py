@@ -237,6 +237,7 @@ def test_no_setting_or_variable_of_git_changes_a_byte(remote, home, tmp_path, mo
 )
 def test_an_unsafe_address_is_refused_and_not_repeated(place, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")  # so that no git could be started
+    monkeypatch.setattr("socket.getaddrinfo", lambda *_, **__: pytest.fail("it tried to connect"))
     lab = Lab(tmp_path / "lab", init=False)
     assert "secret" not in lab.refused("init", "--ledger", place, exit_code=2)["detail"]
     assert os.listdir(lab.folder) == []

@@ -81,7 +81,7 @@ def test_one_command_on_the_zip_gives_the_claim_with_no_network_or_home(lab, aut
         "[recomputed]",
         "all 8 outcomes are recorded",
         "no item had an earlier run",
-        "Calibration: ",
+        "Calibration: passed",
         "Integrity ok",
         "Pin none",
         "Not proven",

@@ -131,13 +131,13 @@ MATH = [
 ]
 
 NUMBER = [
-    (1, "18", "She sells 16 - 3 - 4 = 9 eggs, so she makes 9 * 2 = $<<9*2=18>>18.\n#### 18"),
-    (1, "18", "Janet makes **$18** every day at the farmers' market."),
+    (1, "18", "The shop has 11 - 5 = 6 jars, which fetches 6 * 3 = $<<6*3=18>>18.\n#### 18"),
+    (1, "18", "A ferry has **$18** in takings from the crews' lunch."),
     (1, "70000", "His profit is $200,000 − $130,000 = **$70,000**."),
     (1, "540", "**Answer: 540 meters** per week (3 sprints, 3 times, 60 m each)."),
     (1, "3", "So it takes **3 bolts** in total (2 blue + 1 white)."),
     (1, "64", "He pays $64.00 for the 16 glasses.\n\nThe answer is $64.00."),
-    (1, "64", "Kylar needs to pay **$64** for the 16 glasses."),
+    (1, "64", "A cafe must budget **$64** for the 16 teacups."),
     (1, "260", "### ✅ Final Answer:\n**260 sheep**"),
     (1, "160", "It takes 160 minutes.\n\nANSWER: 160"),
     (1, "45", '{"reasoning": "180 - 135 over 4 hours", "answer": 45}'),
@@ -525,7 +525,7 @@ DOUBTS = {
         (0, "18", "The answer is about 18 to 20."),
         (0, "18", "The answer is 18 ± 2."),
         (0, "18", "The answer is 18%... no, 12%."),
-        (1, "72", "Natalia sold 48 + 24 = 72 clips altogether.\n\n**Answer: 72 clips** 🎉"),
+        (1, "72", "The vans had 40 + 32 = 72 boxes all in all.\n\n**Answer: 72 boxes** 🎉"),
         (1, "72", "**Final Answer:** $\\boxed{72}$ clips"),
         (1, "1250", "Therefore, the answer is **$1,250.00**."),
         (1, "42", "Step 1: 6 * 7\nStep 2: done\n\nThe final answer is: 42"),

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter, defaultdict
-from functools import cache
 from statistics import fmean
 
 import pandas
@@ -175,14 +174,9 @@ def test_a_kept_ledgers_rows_add_up_to_its_claims(place):
     check_rows_add_up_to_the_claims(place)
 
 
-@cache
-def random_histories():
-    return histories.load(REPOSITORY / "tests/released/release_2/histories.xz")
-
-
 @pytest.mark.parametrize("seed", range(300))
 def test_a_random_historys_rows_add_up_to_its_claims(seed, tmp_path):
-    history = random_histories()[seed]
+    history = histories.recorded()[seed]
     accepted = (question for question in history.questions if not question.refused)
     whole = max(accepted, key=lambda question: question.size)
     histories.write_folder(tmp_path, histories.files_of(history, whole))
