@@ -1,5 +1,7 @@
 """Where a release gave a wrong answer, which today's need not repeat. No verdict is among them."""
 
+import re
+
 
 def _codes(track):
     return {caution["code"] for caution in track["cautions"]}
@@ -11,6 +13,10 @@ def _is_later_arm(track):
 
 def _has_hypotheses(track):
     return bool((track.get("result") or {}).get("hypotheses"))
+
+
+def _calls(track, function):
+    return bool(re.search(rf"\b{function}\(", str(track.get("result"))))
 
 
 # By code: of which claims, later arms or rows of a board it may be new, or gone.
@@ -30,9 +36,9 @@ _LOST = {
     # Nobody has stated a sealed score.
     "asserted-values": lambda track: "still-sealed" in _codes(track),
     # An error that a bootstrap reads counts only if it could decide.
-    "errors-decide": lambda track: "low(" in str(track.get("result", "low(")),
+    "errors-decide": lambda track: _calls(track, "low"),
     # Sums under each arm's own filter leave out no item.
-    "unpaired-difference": lambda track: "sum(" in str(track.get("result", "sum(")),
+    "unpaired-difference": lambda track: _calls(track, "sum"),
 }
 
 

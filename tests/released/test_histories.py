@@ -80,3 +80,16 @@ def test_only_a_caution_that_release_2_did_not_know_is_no_change(codes, is_chang
     then = {"cautions": [{"code": code, "detail": "words"} for code in ("burned", "errors")]}
     now = {"cautions": [{"code": code, "detail": "new words", "grave": True} for code in codes]}
     assert bool(changes(then, now)) == is_change
+
+
+@pytest.mark.parametrize(
+    ("track", "is_change"),
+    [
+        ({"result": {"rule": "low(mean(A.score)) > 0.3"}}, False),
+        ({"result": {"rule": "wilson_low('A') > 0.3"}}, True),
+        ({"arm": "a row of a board, which has no result"}, True),
+    ],
+)
+def test_errors_may_cease_to_decide_only_under_a_bootstrap(track, is_change):
+    then = {**track, "cautions": [{"code": "errors-decide", "detail": "words"}]}
+    assert bool(changes(then, {**track, "cautions": []})) == is_change
