@@ -41,8 +41,10 @@ def scale(settings: Settings) -> None:
     def all_commands(workload: Workload) -> dict[str, Measured]:
         folder = settings.new_folder()
         took = _freeze_and_import(folder, workload) | _short_commands(folder, workload)
+        took["verdict"] = measure(PROGRAM, "verdict", workload.id, cwd=folder)
         for name in ("verify-chain", "reproduce", "leaderboard"):
             took[name] = measure(PROGRAM, name, cwd=folder)
+        took["export"] = measure(PROGRAM, "export", "claim.zip", cwd=folder)
         return took
 
     small, large = Workload(settings.items), Workload(10 * settings.items)

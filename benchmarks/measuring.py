@@ -16,7 +16,7 @@ import psutil
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 PROGRAM = str(Path(sys.executable).with_name("idkmesh-ledger"))
-_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_LOOKS = 0.2  # each look lists all processes, on a core that the command needs
 
 
 class Settings(NamedTuple):

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from idkmesh_ledger.write.receipts import Receipt
     from idkmesh_ledger.write.record.running import Run
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Claim",

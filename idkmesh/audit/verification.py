@@ -39,6 +39,15 @@ _NEVER_PROVEN = (
     "that no reworded copy of an item was seen before",
 )
 _OF_BURNS = "that a burn's declared cause is true"
+NOT_PROVEN_OF_KEEPERS = (
+    "that each key is another person's, or that none is the keeper's",
+    "that the keeper leaked no answer, and ignored no submission",
+)
+_OF_CONTESTS = (
+    *NOT_PROVEN_OF_KEEPERS,
+    "that the keeper, who can open every box, showed none to a rival",
+    "that the deadline and the daily quota were kept: they go by the keeper's clock",
+)
 
 
 def _plain(value: Any) -> Any:
@@ -310,6 +319,8 @@ def verification_of(
     )
     if any(cohort.is_burned for cohort in all_cohorts(chain)):
         result.not_proven.append(_OF_BURNS)
+    if any(cohort.is_contest for cohort in cohorts):
+        result.not_proven += _OF_CONTESTS
     if result.anchored_through is not None:
         result.not_proven.append(
             "that no other history was anchored too: a timestamp excludes no fork, "

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from idkmesh_ledger.audit.verification import (
+    NOT_PROVEN_OF_KEEPERS,
     Request,
     chosen_cohorts,
     opened,
@@ -29,14 +30,9 @@ from idkmesh_ledger.user.outputs import OutputKind, check_output, write_output
 from idkmesh_ledger.user.places import StrPath, find_place
 
 _OPENING_BYTES = 1 << 16  # a page's style sheet comes before its first words
-_OF_SUBMISSIONS = (
-    "that each key is another person's, or that none is the keeper's",
-    "that the keeper leaked no answer, and ignored no submission",
+_OF_OPEN_SUBMISSIONS = (
+    *NOT_PROVEN_OF_KEEPERS,
     "that no submission drew on earlier standings, or on another's published answers",
-)
-_OF_A_CONTEST = (
-    "that the keeper, who can open every box, showed none to a rival",
-    "that the deadline and the daily quota were kept: they go by the keeper's clock",
 )
 
 
@@ -95,6 +91,9 @@ def board_of(audit: Audit, request: Request, address: str | None) -> Leaderboard
     ranker = _TellingRanker(cohort, request.console or Console())
     (claim,) = result.cohorts
     has_submissions = any(arm.submitter for arm in claim.later_arms)
+    not_proven = list(result.not_proven)
+    if has_submissions and not cohort.is_contest:  # a contest's verification says its own
+        not_proven += _OF_OPEN_SUBMISSIONS
     return Leaderboard(
         origin=chain.origin,
         size=chain.size,
@@ -108,7 +107,7 @@ def board_of(audit: Audit, request: Request, address: str | None) -> Leaderboard
         lower_is_better=bool(ranker.by and ranker.by.lower_is_better),
         cautions=cautions_of(claim),
         arms=rows_of(cohort, claim, ranker),
-        not_proven=[*result.not_proven, *_not_proven_of_submissions(cohort) * has_submissions],
+        not_proven=not_proven,
         voided=len(disclosed_items(cohort, only_voided=True)),
         revealed=cohort.state.revealed,
         takes_submissions=_takes_submissions(cohort, has_submissions),
@@ -125,10 +124,6 @@ def board_of(audit: Audit, request: Request, address: str | None) -> Leaderboard
 def _item_files(cohort: Cohort) -> list[str]:
     paths = (each["path"] for each in cohort.definition.inputs["items"])
     return [path for path in paths if path in cohort.definition.files]
-
-
-def _not_proven_of_submissions(cohort: Cohort) -> tuple[str, ...]:
-    return (*_OF_SUBMISSIONS[:2], *_OF_A_CONTEST) if cohort.is_contest else _OF_SUBMISSIONS
 
 
 def _quota(cohort: Cohort) -> int | None:
