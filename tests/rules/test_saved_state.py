@@ -11,6 +11,7 @@ import pytest
 from idkmesh_ledger.core import model
 from idkmesh_ledger.core.claims.claim import Reader, claims_of
 from idkmesh_ledger.core.model.cohort import all_cohorts
+from idkmesh_ledger.core.model.foreseen import Measurement, Prices
 from idkmesh_ledger.core.model.versions import Version
 from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.ledger.format.entry import parse_entry
@@ -106,4 +107,4 @@ def test_those_vectors_store_every_dataclass_of_the_model():
     members = [member for module in modules for member in vars(module).values()]
     defined = {member for member in members if isinstance(member, type) and is_dataclass(member)}
     stored = dataclasses_in([saved_pages(Archive(vector).replayed()) for vector in CHOSEN])
-    assert stored == defined - {Version}
+    assert stored == defined - {Version, Measurement, Prices}  # only a writer keeps those two

@@ -142,4 +142,6 @@ def test_the_schemas_of_rules_1_are_those_that_were_released(name, digest):
     definitions = _without_prose(schemas.as_of(schemas.load(name), 1)["$defs"])
     if name == "entries":  # a rule now checks this, since rules 3 allows a cohort with no arm
         _arms_in(definitions["cohort"])["minItems"] = 1
+    else:  # it is about a field that rules 1 refuse anyway
+        assert definitions["source"].pop("dependentRequired") == {"compressed": ["file"]}
     assert sha256(json.dumps(definitions, sort_keys=True).encode()).hexdigest()[:32] == digest

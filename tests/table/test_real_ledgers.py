@@ -75,7 +75,7 @@ def test_gsm8k_under_a_seal_gives_a_submissions_scores_and_a_long_transcript(lab
     transcript = [reply["solution"] for reply in model.values()]
     lab.ok("append", "arm", "quiz", "agent")
     lab.record([{"item": "0", "arm": "agent", "answer": "18", "transcript": transcript}])
-    assert "unread" in lab.ok("log", "--last", 1)["entries"][0]["body"]
+    assert "detached" in lab.ok("log", "--last", 1)["entries"][0]["body"]
     frame = pandas.DataFrame(idkmesh_ledger.outcomes("quiz", lab.place)).set_index(["arm", "item"])
     assert frame.score["guest"].to_dict() == {i: model[i]["is_correct"] for i in model}
     assert frame["field.transcript"]["agent", "0"] == transcript
