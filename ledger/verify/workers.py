@@ -68,7 +68,7 @@ class Call:
         self.answer = _FAILED
 
     def result(self) -> Any:
-        if self.worker:
+        while self.worker:
             self.worker.collect()
         if self.answer == _FAILED:
             return self.function(*self.arguments)
@@ -76,7 +76,7 @@ class Call:
 
 
 class Worker:
-    """One process. It has one call at a time, so the two sides never both wait to write."""
+    """One process. It takes further calls while it is busy, and answers them in their order."""
 
     def __init__(self) -> None:
         # -P: a module in the working folder must not stand in for one of ours.
@@ -90,7 +90,7 @@ class Worker:
         assert self.process.stdin and self.process.stdout
         self._input: IO[bytes] = self.process.stdin
         self._output: IO[bytes] = self.process.stdout
-        self._call: Call | None = None
+        self._owed = deque[Call]()
         with suppress(ImportError, AttributeError, OSError):
             import fcntl
 
@@ -107,18 +107,18 @@ class Worker:
             request = msgpack.packb([function.__module__, function.__name__, call.arguments])
         except (ValueError, OverflowError):  # such as half a surrogate pair, which cannot travel
             return
-        self.collect()
-        self._call, call.worker = call, self
+        self._owed.append(call)
+        call.worker = self
         with suppress(OSError):  # a dead worker shows in `collect`
             _send(self._input, request)
 
     def collect(self) -> None:
-        """Wait for the answer that it owes, if any. Silence is no answer."""
-        if self._call:
-            answer = _receive(self._output)
-            if answer is None:
-                raise UnavailableError("a process that shared the work died; run this again")
-            self._call.answer, self._call.worker, self._call = answer, None, None
+        """Wait for the first answer that it owes. Silence is no answer."""
+        answer = _receive(self._output)
+        if answer is None:
+            raise UnavailableError("a process that shared the work died; run this again")
+        call = self._owed.popleft()
+        call.answer, call.worker = answer, None
 
     def stop(self) -> None:
         self.process.kill()
@@ -206,11 +206,29 @@ def _receive(pipe: IO[bytes]) -> bytes | None:
     return message if message is not None and len(message) == length else None
 
 
+def _read_ahead(requests: IO[bytes]) -> Iterator[bytes]:
+    """A thread takes each request as it comes, so the two sides never both wait to write."""
+    from queue import SimpleQueue
+    from threading import Thread
+
+    taken = SimpleQueue[bytes]()
+
+    def take() -> None:
+        try:
+            while request := _receive(requests):
+                taken.put(request)
+        finally:
+            taken.put(b"")
+
+    Thread(target=take, daemon=True).start()
+    return iter(taken.get, b"")
+
+
 def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     """The worker's side."""
     answers.write(_READY)
     answers.flush()
-    while request := _receive(requests):
+    for request in _read_ahead(requests):
         module, name, arguments = msgpack.unpackb(request)
         try:
             answer = msgpack.packb(getattr(import_module(module), name)(*arguments))
@@ -223,4 +241,5 @@ if __name__ == "__main__":
     gc.set_threshold(200_000)  # it makes many objects and few cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl-C stops is up to the first process
     to_parent, sys.stdout = sys.stdout, sys.stderr  # a stray print must not pass for an answer
-    serve(sys.stdin.buffer, to_parent.buffer)
+    # Not `sys.stdin`: Python aborts if it ends while a thread is reading that.
+    serve(os.fdopen(sys.stdin.fileno(), "rb", closefd=False), to_parent.buffer)

@@ -41,6 +41,15 @@ def test_tasks_and_results_may_be_larger_than_a_pipe(pool):
     assert list(pool.map(basename, zip(texts), MUCH)) == texts
 
 
+def test_a_busy_worker_takes_further_calls_and_each_gets_its_own_answer(pool):
+    assert pool.expect(MUCH)
+    texts = [letter * 3_000_000 for letter in "abcdef"]
+    calls = [pool.submit(basename, text) for text in texts]
+    assert not any(call.answer for call in calls)  # none was waited for
+    assert [call.result() for call in reversed(calls)] == texts[::-1]
+    assert all(call.answer for call in calls)
+
+
 @pytest.mark.parametrize("microseconds", [0, MUCH])
 def test_four_tasks_are_taken_ahead_with_workers_or_without(pool, microseconds):
     tasks = zip(range(10))

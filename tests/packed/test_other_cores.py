@@ -5,7 +5,7 @@ import pytest
 from idkmesh_ledger import InputError
 from idkmesh_ledger.advice import commit_leaks, wrong_answers
 from idkmesh_ledger.ledger.verify import workers
-from idkmesh_ledger.write.record import sifting, sources
+from idkmesh_ledger.write.record import packing, sifting, sources
 from support.experiments import scripted
 from support.lab import rows
 
@@ -17,6 +17,8 @@ def cores(request, monkeypatch):
     monkeypatch.setattr(workers, "cores", lambda: request.param)
     monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
     monkeypatch.setattr(sources, "_HELD_BYTES", 0)
+    monkeypatch.setattr(packing, "_CHUNK_BYTES", 200)
+    monkeypatch.setattr(packing, "_HELD_CHUNKS", 1)
     monkeypatch.setattr(sifting, "_SCORED_AT_ONCE", 3)
     monkeypatch.setattr(wrong_answers, "_ROWS_AT_ONCE", 3)
     monkeypatch.setattr(commit_leaks, "_TASK_BYTES", 1)

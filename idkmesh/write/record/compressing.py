@@ -1,7 +1,7 @@
 """Compressed objects on their way into a commit. None needs to fit in memory."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from itertools import chain, takewhile
 from pathlib import Path
@@ -21,11 +21,12 @@ def compressed(pieces: Iterable[bytes], closing: ExitStack) -> Blob:
     for frame in frames:
         held += frame
         if len(held) > MAX_BUFFERED_SIZE:
-            return _set_aside(chain([bytes(held)], frames), closing)
+            return in_temporary_file(chain([bytes(held)], frames), closing)
     return Blob.of_bytes(bytes(held))
 
 
-def _set_aside(frames: Iterator[bytes], closing: ExitStack) -> Blob:
+def in_temporary_file(frames: Iterable[bytes], closing: ExitStack) -> Blob:
+    """The object with these bytes, which waits on disk until `closing` ends."""
     import tempfile
 
     try:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from idkmesh_ledger.advice.leak_check import LeakCheck
 from idkmesh_ledger.core.model.bodies import Delivery, OutcomeBody
@@ -15,6 +16,7 @@ from idkmesh_ledger.ledger.format.findings import RefusedError
 from idkmesh_ledger.ledger.write.batch import Batch
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.affording import may_compress
+from idkmesh_ledger.write.record.compressing import in_temporary_file
 from idkmesh_ledger.write.record.imported import Imported
 from idkmesh_ledger.write.record.sifting import NumberedOutcome
 from idkmesh_ledger.write.record.sources import at_place
@@ -23,7 +25,8 @@ PlaceOf = Callable[[int], str]  # where the user's file has the row with this nu
 _SlotAndTry = tuple[str, str, int, int]  # an item, an arm, a repeat and a try
 
 _CHUNK_BYTES = MAX_CHUNK_BYTES
-_MICROSECONDS_A_ROW = 10  # to compress it and to search it
+_HELD_CHUNKS = 8  # further ones wait on disk, since memory peaks while the rules read them
+_MICROSECONDS_A_ROW = 10  # to search it
 _LIST_HEADS = 40  # bytes, at most, that a chunk's lists take apart from their members
 _INDEX = 5  # bytes, at most, of a row's index
 
@@ -57,14 +60,15 @@ def add_pack(
     leaks: LeakCheck,
 ) -> None:
     """Add one `pack` entry for all of them, if there are any."""
-    row_numbers, place_of = array("Q"), imported.place_of
+    row_numbers, place_of = array("I"), imported.place_of
     chunks = _chunks(outcomes, row_numbers, place_of)
-    # Other cores finish each chunk while this one fills the next.
-    microseconds = len(imported.outcomes) * _MICROSECONDS_A_ROW
     if track.cohort.version.has_compression:
-        chunks = batch.chain.map(compress, zip(chunks), microseconds)
+        chunks = map(compress, chunks)  # here, since a whole chunk would fill a worker's pipe
+    # Other cores search each chunk while this one fills the next.
+    microseconds = len(imported.outcomes) * _MICROSECONDS_A_ROW
     chunks = leaks.searching_chunks(chunks, batch.chain.map, microseconds)
-    digests = list(map(batch.put, chunks))
+    digests = [batch.put(chunk) for chunk in islice(chunks, _HELD_CHUNKS)]
+    digests += [batch.put(in_temporary_file([chunk], batch.closing)) for chunk in chunks]
     if not digests:
         return
     stated = {**_stored(batch, track, digests, len(row_numbers)), "count": len(row_numbers)}
@@ -115,7 +119,13 @@ def _stored(batch: Batch, track: Track, chunks: list[str], rows: int) -> dict[st
 
 
 def _packed_payload(outcome: Outcome) -> bytes:
-    payload = pack(in_order(payload_of(outcome), 2))
-    if len(payload) > MAX_PAYLOAD_BYTES:
+    """The rule checks all of it. Only the maps that a user or a script made may need sorting."""
+    payload = payload_of(outcome)
+    if outcome.candidate:
+        payload["candidate"] = in_order(outcome.candidate, 3)
+    if outcome.values:
+        payload["values"] = in_order(outcome.values, 3)
+    packed = pack(payload)
+    if len(packed) > MAX_PAYLOAD_BYTES:
         raise ValueError(f"it takes over {MAX_PAYLOAD_BYTES:,} bytes, a row's limit")
-    return payload
+    return packed

@@ -79,7 +79,9 @@ class Sieve:
             if answer := self._imported.script_answers.get(row_number):
                 values, note = answer.values or outcome.values, answer.note or None
                 outcome = outcome._replace(score=answer.score, note=note, values=values)
-            attempt = self._attempt(slot, row, outcome, is_listed_twice=slot_number in listed_twice)
+            is_listed_twice = slot_number in listed_twice
+            is_only_try = self._was_empty and not is_listed_twice
+            attempt = 1 if is_only_try else self._attempt(slot, row, outcome, is_listed_twice)
             if attempt is None:
                 self.repeated += 1
                 continue
