@@ -20,8 +20,11 @@ from mutants import RAISED
 
 QUICK = 1.0  # CPU seconds; a test that takes longer is left out
 DEADLOCK = 120  # seconds on the clock for one test: ample, since a busy machine starves it
-WARM_UP = 5  # tests run before any fork, so that no child pays for imports and schemas
+WARM_UP = 40  # tests run before any mutant, so that no child pays for imports and schemas
 GUESSES = 2  # tests that a mutant meets alone, before it joins a group
+SELDOM = 20  # a mutant that has passed fewer tests gets a second chance where another hid it
+OFTEN = 60  # one that has passed so many meets only its likeliest killers from then on
+LIKELY = 30  # how many those are
 LANES = len(os.sched_getaffinity(0))
 
 
@@ -45,6 +48,7 @@ class Campaign:
         self.journal, self.scratch = journal, scratch
         self.shared_costs, self.items, self.candidates = {}, {}, defaultdict(list)
         self.rarity = Counter()  # by test and file
+        self._likely = {}  # tests, by mutant
         self._answer = None  # in a child, the pipe to its parent
 
     @pytest.hookimpl(wrapper=True)
@@ -73,8 +77,6 @@ class Campaign:
         digests = {path: digest_of([path]) for path in {item.path for item in session.items}}
         # What the journal knows of a test holds for one version of its file and of the sources.
         self.items = {f"{it.nodeid} {digests[it.path]}{self.sources}": it for it in session.items}
-        for item in session.items[:WARM_UP]:
-            runtestprotocol(item, log=False)
         by_file = defaultdict(list)
         for test, item in self.items.items():
             if test not in self.journal.costs:
@@ -82,6 +84,7 @@ class Campaign:
         self._in_lanes(self._record, list(by_file.values()))
         tests = sorted(self.items.keys() & self.journal.costs, key=self.journal.costs.get)
         self._find_candidates(tests)
+        self._warm_up([test for test in tests if self.journal.reached[test]])
         self._in_lanes(self._guess, list(self.mutants))
         self._in_lanes(self._try_in_groups, tests)
         return True
@@ -137,6 +140,10 @@ class Campaign:
             for place in product(reaching, [mutant.partition(" ")[0], None]):
                 self.rarity[place] += 1 / len(reaching)
 
+    def _warm_up(self, tests):
+        for test in tests[:: 1 + len(tests) // WARM_UP]:
+            runtestprotocol(self.items[test], log=False)
+
     # Second, each mutant alone.
 
     def is_killed(self, mutant):
@@ -146,7 +153,7 @@ class Campaign:
         return test not in self.journal.passed[mutant] and not self.is_killed(mutant)
 
     def _guess(self, mutant):
-        if not self.is_killed(mutant):
+        if not self.is_killed(mutant) and self._passes(mutant) < GUESSES:
             for test in self._likeliest(mutant)[:GUESSES]:
                 if self._is_open(mutant, test):
                     self._sift(test, [mutant])
@@ -175,8 +182,16 @@ class Campaign:
 
     def _try_in_groups(self, test):
         self.journal.catch_up()
-        reached = self.journal.reached[test]
-        self._sift(test, [it for it in reached if it in self.mutants and self._is_open(it, test)])
+        reached = [it for it in self.journal.reached[test] if it in self.mutants]
+        living = [it for it in reached if self._is_open(it, test)]
+        self._sift(test, [it for it in living if self._is_worth_a_run(it, test)])
+
+    def _is_worth_a_run(self, mutant, test):
+        if self._passes(mutant) < OFTEN:
+            return True
+        if mutant not in self._likely:
+            self._likely[mutant] = self._likeliest(mutant)[:LIKELY]
+        return test in self._likely[mutant]
 
     def _sift(self, test, group):
         """Find which of these mutants the test kills. Says whether it failed on the group."""
@@ -190,16 +205,20 @@ class Campaign:
         else:
             self._split(test, acted)
         # One mutant may have led the test away from another.
-        self._sift(test, sorted(set(group) - set(acted)))
+        hidden = sorted(set(group) - set(acted))
+        self._sift(test, [it for it in hidden if not passed or self._passes(it) < SELDOM])
         return not passed
+
+    def _passes(self, mutant):
+        return len(self.journal.passed[mutant])
 
     def _split(self, test, suspects):
         """For a group that fails. A mutant is the less suspect, the more tests it has passed."""
         if len(suspects) == 1:
             self._sift(test, suspects)  # only a failure by itself is a kill
             return
-        suspects = sorted(suspects, key=lambda mutant: len(self.journal.passed[mutant]))
-        odds = list(accumulate(1 / (1 + len(self.journal.passed[it])) for it in suspects))
+        suspects = sorted(suspects, key=self._passes)
+        odds = list(accumulate(1 / (1 + self._passes(it)) for it in suspects))
         middle = max(1, sum(so_far <= odds[-1] / 2 for so_far in odds))
         if self._sift(test, suspects[:middle]):
             self._sift(test, suspects[middle:])
