@@ -34,6 +34,13 @@ def install(files):
     return lines
 
 
+def listed_as_equivalent():
+    names = set()
+    for path in (HERE / "equivalent").glob("*.toml"):
+        names.update(*tomllib.loads(path.read_text()).values())
+    return names
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="part of a mutant's name, such as its file")
@@ -42,7 +49,7 @@ def main():
     os.chdir(ROOT)
     lines, switch = install(FILES), Switch()
     setattr(builtins, SWITCH, switch)
-    equivalent = set().union(*tomllib.loads((HERE / "equivalent.toml").read_text()).values())
+    equivalent = listed_as_equivalent()
     wanted = [name for name in lines if any(part in name for part in options.only or [""])]
     mutants = {name: lines[name] for name in wanted if name not in equivalent}
     journal = Journal(ROOT / "build" / "mutation" / "journal.jsonl")
@@ -56,7 +63,7 @@ def main():
     for name in survivors:
         print(f"survived (line {lines[name]}, {len(campaign.candidates[name])} tests) {name}")
     for name in sorted(equivalent - lines.keys()):
-        print(f"equivalent.toml lists what is no mutant now: {name}")
+        print(f"equivalent/ lists what is no mutant now: {name}")
     killed, listed = len(mutants) - len(survivors), len(wanted) - len(mutants)
     print(f"{len(wanted)} mutants: {killed} killed, {listed} equivalent, {len(survivors)} survived")
     return bool(survivors)
