@@ -28,7 +28,8 @@ from idkmesh_ledger.ledger.verify.workers import Function, Workers
 from idkmesh_ledger.messages import shown
 from idkmesh_ledger.store.errors import DamagedError, LedgerError
 
-_LONGEST_RUN = 256
+# Each run costs a copy of every page that it touches, to roll back to. So runs are long.
+RUN_BYTES = 1 << 19
 
 Row = TypeVar("Row")
 
@@ -189,17 +190,17 @@ class Chain:
 
     def _runs(self, entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         run: list[Entry] = []
-        last = None
+        last, size = None, 0
         try:
             for entry in entries:
                 kind = self.kinds.get(entry.kind)
                 by = kind.run_by if kind else ()
                 alike = (entry.kind, entry.signer, *map(entry.body.get, by))
-                if run and (alike != last or not by or len(run) == _LONGEST_RUN):
+                if run and (alike != last or not by or size >= RUN_BYTES):
                     yield run
-                    run = []
+                    run, size = [], 0
                 run.append(entry)
-                last = alike
+                last, size = alike, size + len(entry.raw)
         except LedgerError:
             yield run  # a fault in these comes first
             raise

@@ -6,6 +6,7 @@ from idkmesh_ledger.ledger.format.entry import is_signed
 from idkmesh_ledger.ledger.verify.workers import Call, Workers
 
 BATCH = 256
+_BATCHES_AHEAD = 4  # for each worker, to keep it busy while the rules judge a run
 MICROSECONDS_A_SIGNATURE = 50
 
 _Signed = tuple[int, bytes, bytes]  # seq, signer, entry
@@ -26,7 +27,7 @@ class SignaturePool:
     def add(self, seq: int, signer: bytes, raw: bytes) -> None:
         self._batch.append((seq, signer, raw))
         if len(self._batch) == BATCH:
-            self._dispatch(leave_waiting=len(self._workers))
+            self._dispatch(leave_waiting=_BATCHES_AHEAD * len(self._workers))
 
     def _dispatch(self, leave_waiting: int) -> None:
         if self._batch and self._first_bad is None:

@@ -18,7 +18,7 @@ FORGED, CUT, STRANGER = "has another's signature", "is no entry", "is by an unkn
 
 
 def sign_outcomes(lab, faults):
-    """One segment with an outcome for each item, changed by `faults`. Gives its first seq."""
+    """A segment with an outcome for each item, changed by `faults`. Its first seq, and entries."""
     forger, raws = Forger(lab.place), []
     before, own = forger.entries()[-1], forger.signer
     first, said = before.seq + 1, {"candidate": {"answer": "yes"}, "score": 1.0}
@@ -32,7 +32,7 @@ def sign_outcomes(lab, faults):
         raws.append(before.raw[1:] if fault == CUT else before.raw)
     forger.store.create(segment_name(first), frame(raws))
     forger.sign_checkpoint()
-    return first
+    return first, raws
 
 
 @pytest.mark.parametrize(
@@ -56,10 +56,11 @@ def sign_outcomes(lab, faults):
 )
 def test_a_long_run_has_the_finding_of_its_first_entry_at_fault(lab, monkeypatch, faults, code, at):
     lab.freeze(answers=ANSWERS)
-    first = sign_outcomes(lab, faults)
+    first, raws = sign_outcomes(lab, faults)
+    monkeypatch.setattr(chain, "RUN_BYTES", sum(map(len, raws[:256])))  # where a second run begins
     together = lab.cli("verify-chain", "--json").json["findings"]
     assert [(each["code"], each["seq"]) for each in together] == [(code, first + at)]
-    monkeypatch.setattr(chain, "_LONGEST_RUN", 1)
+    monkeypatch.setattr(chain, "RUN_BYTES", 1)
     assert lab.cli("verify-chain", "--json").json["findings"] == together
 
 
@@ -73,7 +74,7 @@ def test_retries_and_later_arms_within_a_run_give_the_same_claim(lab, monkeypatc
     assert lab.record(errors + answers)["recorded"] == 210
     together = lab.claim()
     assert together["coverage"]["retried"] and together["later_arms"]
-    monkeypatch.setattr(chain, "_LONGEST_RUN", 1)
+    monkeypatch.setattr(chain, "RUN_BYTES", 1)
     assert lab.claim() == together
 
 
