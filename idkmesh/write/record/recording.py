@@ -66,6 +66,7 @@ class Recorder:
         if cohort.is_mesh:
             raise InputError(f"{cohort.id} takes ResultManifests and patches, not rows")
         cohort.require_drawn("outcome")
+        self._has_sample = cohort.has_sample
         evaluator = evaluator_of(cohort)
         self._needs_script = evaluator.runs_script and not evaluator.awaits_reveal(cohort)
         self._keeping = Keeping(cohort, detach)
@@ -103,7 +104,8 @@ class Recorder:
             raise refuse("unknown-slot", str(error)) from None
         results = replace(results, cautions=cautions, columns=columns)
         imported = self._imported("the rows", results, options)
-        options = replace(options, columns=chosen_columns(self._frozen, options.columns))
+        if options.columns:
+            options = replace(options, columns=chosen_columns(self._frozen, options.columns))
         manifest = self._manifest("the rows", results, options)
         if "columns" in manifest:
             manifest["options"] = SourceOptions(columns=dict(options.columns))
@@ -160,9 +162,11 @@ class Recorder:
 
     def _imported(self, name: str, results: Results, options: Options) -> Imported:
         """The rows that are for items which count."""
-        rows = self._session.log.recall(
-            lambda chain: drawn_rows(get_cohort(chain, self._id), name, results.rows, options)
-        )
+        rows = results.rows
+        if self._has_sample:
+            rows = self._session.log.recall(
+                lambda chain: drawn_rows(get_cohort(chain, self._id), name, results.rows, options)
+            )
         imported = Imported(name, rows, options.only_missing, _in_words(results.cautions))
         imported.undrawn = len(results.rows) - len(rows)
         return imported
@@ -196,12 +200,12 @@ class Recorder:
             found += leaks.in_rows(payloads, imported.name, variables)
         self._may_leak |= bool(found)
         found += imported.cautions
-        return found + self._session.log.recall(partial(self._cautions_of_manifest, imported))
-
-    def _cautions_of_manifest(self, imported: Imported, chain: Chain) -> list[str]:
         manifest = imported.manifest
-        if manifest is None or manifest["format"] == IN_MEMORY:
-            return []
+        if manifest is not None and manifest["format"] != IN_MEMORY:
+            found += self._session.log.recall(partial(self._cautions_of_file, imported, manifest))
+        return found
+
+    def _cautions_of_file(self, imported: Imported, manifest: Source, chain: Chain) -> list[str]:
         tracks = self._tracks(chain, imported.arms)
         found = [f"settings-differ: {detail}" for detail in varied_settings(tracks[0], manifest)]
         for track in tracks:
