@@ -48,17 +48,16 @@ def check_size(size: int) -> None:
         raise ValueError(f"it takes {size:,} bytes, and an entry holds {MAX_ENTRY_BYTES:,}")
 
 
-def sign_entry(
-    signer: Signer,
+def entry_payload(
+    public: bytes,
     kind: str,
     body: dict[str, Any],
     objects: list[bytes],
     prev: bytes,
     seq: int,
     time: int,
-) -> Entry:
-    """Sign a body that is already in order. ValueError if no entry can hold it."""
-    public = signer.public
+) -> bytes:
+    """What is signed for a body that is already in order. ValueError if no entry can hold it."""
     payload = pack(
         {
             "body": body,
@@ -72,6 +71,21 @@ def sign_entry(
         }
     )
     check_size(len(payload) + SIGNATURE_BYTES)
+    return payload
+
+
+def sign_entry(
+    signer: Signer,
+    kind: str,
+    body: dict[str, Any],
+    objects: list[bytes],
+    prev: bytes,
+    seq: int,
+    time: int,
+) -> Entry:
+    """The entry with that `entry_payload`."""
+    public = signer.public
+    payload = entry_payload(public, kind, body, objects, prev, seq, time)
     raw = payload + signer.sign(DOMAIN + payload)
     return Entry(body, kind, objects, prev, seq, public, time, raw, blake3(raw).digest())
 

@@ -6,13 +6,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, cast
 
-from idkmesh_ledger.ledger.format.encoding import encode, in_order
-from idkmesh_ledger.ledger.format.entry import Entry, sign_entry
+from idkmesh_ledger.ledger.format.encoding import encode
+from idkmesh_ledger.ledger.format.entry import Entry
 from idkmesh_ledger.ledger.format.findings import refuse
 from idkmesh_ledger.ledger.format.public_keys import Signer
 from idkmesh_ledger.ledger.format.segments import frame
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED
+from idkmesh_ledger.ledger.write.signing import Signing
 from idkmesh_ledger.messages import some
 from idkmesh_ledger.store.errors import InputError, UnavailableError
 from idkmesh_ledger.store.objects import Blob
@@ -80,26 +81,24 @@ class Batch:
 
     def add(self, kind: str, body: Mapping[str, object]) -> Entry:
         """Sign and judge an entry. A refusal must end the batch."""
-        (entry,) = self._signed(kind, [body])
+        (entry,) = self._signed(kind, [body], 1)
         self.chain.append(entry)
         return entry
 
-    def add_all(self, kind: str, bodies: Iterable[Mapping[str, object]]) -> None:
-        """`add` each. After a failure, `count` takes in just those before the one at fault."""
-        self.chain.extend(self._signed(kind, bodies))
+    def add_all(self, kind: str, bodies: Iterable[Mapping[str, object]], expected: int) -> None:
+        """`add` each of about so many, reading ahead.
 
-    def _signed(self, kind: str, bodies: Iterable[Mapping[str, object]]) -> Iterator[Entry]:
-        (first, prev), objects_of = self.chain.tip, self.chain.kinds[kind].objects
-        for seq, given in enumerate(bodies, first):
-            try:
-                # Sorting its own fields here saves `in_order` a copy of all that it holds.
-                body = in_order({name: given[name] for name in sorted(given)}, 2)
-                entry = sign_entry(self.signer, kind, body, objects_of(body), prev, seq, self.time)
-            except ValueError as error:
-                raise InputError(f"this {kind} cannot be recorded: {error}") from None
+        After a failure, `count` takes in just those before the one at fault.
+        """
+        self.chain.extend(self._signed(kind, bodies, expected))
+
+    def _signed(
+        self, kind: str, bodies: Iterable[Mapping[str, object]], expected: int
+    ) -> Iterator[Entry]:
+        for entry in Signing(self.chain, self.signer, kind, self.time).entries(bodies, expected):
             self.kinds.add(kind)
             self._framed += (framed := frame([entry.raw]))
-            self.last_offset, prev = self._segment_size, entry.digest
+            self.last_offset = self._segment_size
             self._segment_size += len(framed)
             if len(self._framed) > MAX_HELD_BYTES:
                 self._set_entries_aside()

@@ -32,6 +32,7 @@ class SeedSigner:
     """Signs with libsodium, which is faster than cryptography and gives the same bytes."""
 
     def __init__(self, seed: bytes) -> None:
+        self.seed = seed
         self.public, self._secret = crypto_sign_seed_keypair(seed)
 
     def sign(self, message: bytes) -> bytes:

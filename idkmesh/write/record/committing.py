@@ -150,7 +150,7 @@ class Committer:
                 if is_packed:
                     add_pack(batch, track, stated, outcomes, imported, self._session.leaks)
                 else:
-                    add_entries(batch, stated, outcomes, imported.place_of)
+                    add_entries(batch, stated, outcomes, imported)
             if sieve.recorded and self._is_redacted(imported):
                 self._session.warn(_redacted_before(imported))
             if sieve.recorded and (redactable := imported.file or stated.get("unread")):

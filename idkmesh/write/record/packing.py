@@ -32,7 +32,7 @@ _INDEX = 5  # bytes, at most, of a row's index
 
 
 def add_entries(
-    batch: Batch, delivery: Delivery, outcomes: Iterable[NumberedOutcome], place_of: PlaceOf
+    batch: Batch, delivery: Delivery, outcomes: Iterable[NumberedOutcome], imported: Imported
 ) -> None:
     """Add an `outcome` entry for each."""
     row_numbers, before = array("Q"), batch.count
@@ -43,12 +43,12 @@ def add_entries(
             yield body_of(outcome, delivery)
 
     try:
-        batch.add_all("outcome", bodies())
+        batch.add_all("outcome", bodies(), len(imported.outcomes))
     except (RefusedError, InputError) as error:
         at_fault = batch.count - before
         if at_fault == len(row_numbers):  # it came from `outcomes`, and names its place already
             raise
-        raise at_place(error, place_of(row_numbers[at_fault])) from None
+        raise at_place(error, imported.place_of(row_numbers[at_fault])) from None
 
 
 def add_pack(

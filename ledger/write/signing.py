@@ -1,0 +1,133 @@
+"""Turns bodies into signed entries, each of which names the one before it.
+
+That name covers the signature, so signing cannot be shared out. But one other core can sign a
+block of entries while this one judges the block before it, and drafts the next.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from idkmesh_ledger.ledger.format.encoding import in_order, unpack_again
+from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry, entry_payload, sign_entry
+from idkmesh_ledger.ledger.format.public_keys import Signer
+from idkmesh_ledger.ledger.verify.chain import RUN_BYTES, Chain
+from idkmesh_ledger.ledger.verify.workers import Call, Workers
+from idkmesh_ledger.ledger.write.signers import SeedSigner
+from idkmesh_ledger.store.errors import InputError, LedgerError
+
+_MICROSECONDS_A_SIGNATURE = 30
+
+Body = Mapping[str, object]
+
+
+class _Draft(NamedTuple):
+    """An entry that is known to fit, and lacks only its predecessor and its signature."""
+
+    body: dict[str, Any]
+    objects: list[bytes]
+    payload: bytes
+
+
+class Signing:
+    """For entries of one kind that follow the chain's last. Nothing else may be added meanwhile."""
+
+    def __init__(self, chain: Chain, signer: Signer, kind: str, time: int) -> None:
+        self._signer, self._kind, self._time = signer, kind, time
+        self._objects_of, self._workers = chain.kinds[kind].objects, chain.workers
+        self._seq, self._prev = chain.tip  # of the next entry to be given out
+        self._handed_over: tuple[list[_Draft], Call] | None = None
+
+    def entries(self, bodies: Iterable[Body], expected: int) -> Iterator[Entry]:
+        """An entry for each of about so many bodies. An error follows all the entries before it."""
+        signer, workers = self._signer, self._workers
+        if not isinstance(signer, SeedSigner):  # an agent keeps its key to itself
+            return self._signed_here(bodies)
+        if workers is None or not workers.expect(expected * _MICROSECONDS_A_SIGNATURE):
+            return self._signed_here(bodies)
+        return self._signed_by_workers(bodies, workers, signer.seed)
+
+    def _signed_here(self, bodies: Iterable[Body]) -> Iterator[Entry]:
+        signer, kind, prev = self._signer, self._kind, self._prev
+        for seq, given in enumerate(bodies, self._seq):
+            try:
+                body = _as_stored(given)
+                objects = self._objects_of(body)
+                entry = sign_entry(signer, kind, body, objects, prev, seq, self._time)
+            except ValueError as error:
+                raise self._unfit(error) from None
+            prev = entry.digest
+            yield entry
+
+    def _signed_by_workers(
+        self, bodies: Iterable[Body], workers: Workers, seed: bytes
+    ) -> Iterator[Entry]:
+        try:
+            for block in _in_blocks(self._drafts(bodies)):
+                signed = self._take_back()
+                payloads = [draft.payload for draft in block]
+                self._handed_over = block, workers.submit(_sign_all, seed, payloads, self._prev)
+                yield from signed
+        except LedgerError:
+            yield from self._take_back()  # a fault in these comes first
+            raise
+        yield from self._take_back()
+
+    def _drafts(self, bodies: Iterable[Body]) -> Iterator[_Draft]:
+        public, kind, time = self._signer.public, self._kind, self._time
+        for seq, given in enumerate(bodies, self._seq):
+            try:
+                body = _as_stored(given)
+                objects = self._objects_of(body)
+                payload = entry_payload(public, kind, body, objects, NO_PREDECESSOR, seq, time)
+            except ValueError as error:
+                raise self._unfit(error) from None
+            yield _Draft(body, objects, payload)
+
+    def _take_back(self) -> list[Entry]:
+        """The entries of the block that a worker has, if one has."""
+        if self._handed_over is None:
+            return []
+        (block, call), self._handed_over = self._handed_over, None
+        public, kind, time = self._signer.public, self._kind, self._time
+        entries = []
+        for (body, objects, _), (raw, digest) in zip(block, call.result(), strict=True):
+            entry = Entry(body, kind, objects, self._prev, self._seq, public, time, raw, digest)
+            entries.append(entry)
+            self._seq, self._prev = self._seq + 1, digest
+        return entries
+
+    def _unfit(self, cause: ValueError) -> InputError:
+        return InputError(f"this {self._kind} cannot be recorded: {cause}")
+
+
+def _as_stored(given: Body) -> dict[str, Any]:
+    # Sorting its own fields here saves `in_order` a copy of all that it holds.
+    body: dict[str, Any] = in_order({name: given[name] for name in sorted(given)}, 2)
+    return body
+
+
+def _in_blocks(drafts: Iterable[_Draft]) -> Iterator[list[_Draft]]:
+    """Each takes about as many bytes as the chain judges at once."""
+    block, size = list[_Draft](), 0
+    try:
+        for draft in drafts:
+            block.append(draft)
+            size += len(draft.payload)
+            if size >= RUN_BYTES:
+                yield block
+                block, size = [], 0
+    except LedgerError:
+        yield block  # a fault in these comes first
+        raise
+    yield block
+
+
+def _sign_all(seed: bytes, drafts: list[bytes], prev: bytes) -> list[tuple[bytes, bytes]]:
+    """The bytes and the digest of each draft's entry, of which the first follows `prev`."""
+    signer, signed = SeedSigner(seed), []
+    for draft in map(unpack_again, drafts):
+        kind, body, objects = draft["kind"], draft["body"], draft["objects"]
+        entry = sign_entry(signer, kind, body, objects, prev, draft["seq"], draft["time"])
+        signed.append((entry.raw, entry.digest))
+        prev = entry.digest
+    return signed
