@@ -121,6 +121,46 @@ def test_a_forged_entry_before_a_pin_is_found_unless_skipping_was_asked_for(lab)
     assert findings(lab, pins=[forger.last("key").id]) == ["bad-signature"]
 
 
+@pytest.mark.parametrize(("skip", "skipped"), [(False, 0), (True, 2)])
+def test_a_pinned_id_spares_the_signatures_up_to_it_and_none_after(lab, skip, skipped):
+    add_keys(lab, 2)
+    pinned = audited(lab, pins=[Forger(lab.place).entries()[1].id], skip_verified=skip)
+    assert (pinned.pinned_through, pinned.skipped_signatures) == (1, skipped)
+
+
+def test_a_checkpoint_of_no_entries_pins_none(lab):
+    pinned = audited(lab, pins=[audited(lab).chain.checkpoint(0)])
+    assert (pinned.findings, pinned.pinned_through) == ([], None)
+
+
+@pytest.mark.parametrize("at", [3, 66])
+def test_a_pin_with_a_slip_at_either_end_is_called_mistyped(lab, at):
+    pin = list(audited(lab).chain.id)
+    pin[at] = "1" if pin[at] == "0" else "0"
+    (finding,) = audited(lab, pins=["".join(pin)]).findings
+    assert finding.code == "pin-mismatch" and "almost the id of entry 0" in finding.detail
+
+
+def test_a_stray_segment_is_a_fault_if_any_of_its_entries_is_not_in_the_chain(lab):
+    forger, stray = Forger(lab.place), (lab.place / segment_name(0)).with_name("copy.seg")
+    genesis = forger.last("genesis")
+    stray.write_bytes(frame([genesis.raw]))
+    assert findings(lab) == []
+    lost = forger.sign("key", {"key": Sketch().key("new"), "roles": ["runner"]}, genesis)
+    stray.write_bytes(frame([genesis.raw, lost.raw]))
+    assert findings(lab) == ["broken-link"]
+
+
+def test_objects_that_no_rule_reads_are_left_unchecked_only_on_request(lab):
+    name_objects(lab, ABSENT[:1])
+    assert (findings(lab), findings(lab, checks_objects=False)) == (["missing-object"], [])
+
+
+def test_a_callers_patience_replaces_that_of_the_environment(lab, monkeypatch):
+    monkeypatch.setenv("IDKMESH_PATIENCE", "3")
+    assert [audited(lab, patience=given).chain.allowance.patience for given in (None, 7)] == [3, 7]
+
+
 def test_a_checkpoint_that_is_behind_is_warned_of(lab):
     behind = (lab.place / "checkpoint").read_bytes()
     add_keys(lab, 1)
@@ -197,6 +237,15 @@ def test_of_several_forged_signatures_the_first_is_named(signed, monkeypatch, ba
     for each in [*signed, (3, *signed[1][1:])]:
         pool.add(*each)
     assert pool.first_bad() == pool.first_bad() == 1
+
+
+def test_a_sound_batch_that_is_still_waiting_does_not_hide_an_earlier_forgery(signed, monkeypatch):
+    monkeypatch.setattr(signature_pool, "BATCH", 1)
+    monkeypatch.setattr(workers.Workers, "__len__", lambda _: 2)  # so that two batches wait
+    pool = signature_pool.SignaturePool(workers.Workers(), 0)
+    for each in signed:
+        pool.add(*each)
+    assert pool.first_bad() == 1
 
 
 @pytest.mark.parametrize(("signatures", "started"), [(3999, 0), (4000, 2)])

@@ -33,11 +33,13 @@ def test_a_frame_gives_back_its_content_at_each_width_of_its_size(size):
 def test_a_damaged_frame_is_refused_in_little_memory(name, size):
     stored = DAMAGED[name][1](NOISE[:size])
     tracemalloc.start()
-    for read in (decompress, streamed):
-        with pytest.raises(ValueError, match="zstd frame"):
-            read(stored)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    try:
+        for read in (decompress, streamed):
+            with pytest.raises(ValueError, match="zstd frame"):
+                read(stored)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
     assert peak < 4 * FRAME_BYTES
 
 

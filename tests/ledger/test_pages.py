@@ -219,3 +219,10 @@ def test_a_rollback_restores_the_bytes_that_were_replaced():
         raise KeyError
     column.set(7, b"after")
     assert list(map(column.get, (5, 6, 7, 2000))) == [b"before", b"", b"after", b""]
+
+
+def test_bytes_on_any_one_page_are_noticed():
+    column = BytesColumn(Pages(), "c")
+    assert not column.has_any(3000)
+    column.set(1500, b"x")
+    assert (column.has_any(1024), column.has_any(3000)) == (False, True)

@@ -59,6 +59,9 @@ MALFORMED = {
     "no ---": GOOD.replace("--- a/x\n", ""),
     "no +++": GOOD.replace("+++ b/x\n", ""),
     "no hunk": HEAD,
+    "a bare old path": GOOD.replace("--- a/x", "a/x"),
+    "a bare new path": GOOD.replace("+++ b/x", "b/x"),
+    "too few old lines": GOOD.replace("-1 ", "-1,2 "),
     "text before the hunk": HEAD + "+new\n" + HUNK,
     "marker before the hunk": HEAD + NO_NEWLINE + HUNK,
     "another marker": GOOD + "\\ Kein Zeilenumbruch\n",
@@ -117,6 +120,25 @@ def test_changed_paths_are_the_sorted_union_over_sections(words, paths):
 
 def test_header_lookalikes_count_as_added_but_not_as_removed():
     assert read(HEAD + "@@ -1,2 +1 @@\n--- a\n---b\n+++ c\n") == (["x"], ["++ c"], ["--b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("\ufeff" + GOOD, "byte order mark"),
+        (HEAD, "line 4: the file has no hunk"),
+        (headed("a/x b/x", "a/x", "b/x y"), "line 3: a file header"),
+        (HEAD + "@@ -1 +1 @@\n-a\n-b\n+c\n", "line 6: the hunk has more lines"),
+        (HEAD + "@@ -1 +1 @@\n+a\n+b\n-c\n", "line 6: the hunk has more lines"),
+    ],
+)
+def test_a_fault_names_its_cause(text, cause):
+    with pytest.raises(MalformedDiffError, match=cause):
+        read(text)
+
+
+def test_a_backslash_escapes_in_double_quotes_and_not_in_single_ones():
+    assert split_words(r""""a\"b\\c" 'a\"b\\c' """) == ['a"b\\c', r"a\"b\\c"]
 
 
 def test_a_fault_names_its_line():

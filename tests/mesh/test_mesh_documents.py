@@ -409,3 +409,83 @@ def test_a_manifest_with_no_signature_or_two_has_none():
     assert documents.signature_of({}) is None
     extensions = {"structural_signature": "a", "x": {"structural_signature": "b"}}
     assert documents.signature_of({"extensions": extensions}) is None
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        (["binding"], "plan"),
+        (["candidate_artifact_id"], "plan"),
+        (["tasks", "stage"], "cohort"),
+        (["tasks", "required_families"], "cohort"),
+        (["tasks"], None),
+        (["stage", "required_families"], None),
+    ],
+)
+def test_a_versioned_object_is_known_by_its_fields_however_incomplete(fields, kind):
+    assert documents.document_kind(dict.fromkeys(["schema_version", *fields])) == kind
+    assert documents.document_kind(dict.fromkeys(fields)) is None
+    assert documents.document_kind(["schema_version", *fields]) is None
+
+
+@pytest.fixture
+def unit():
+    return read_json(EXAMPLE / "work-units/1-path-boundary.json")
+
+
+def test_no_evaluator_runs_a_plan_that_asks_for_other_validators():
+    plan = read_json(EXAMPLE / "v1/plans/1-path-boundary.json")
+    assert documents.evaluator_of(plan) == "deterministic-patch-verifier@0.1.1"
+    with pytest.raises(InputError, match="the patch verifier calls for"):
+        documents.evaluator_of(plan | {"required_validator_ids": ["independent-review", "other"]})
+
+
+def test_a_manifest_is_held_to_its_tasks_revision_where_the_work_unit_names_none(tmp_path, unit):
+    manifest = read_json(write_manifest(tmp_path, unit, PATCH))
+    revision = unit["provenance"].pop("source_revision")
+    manifest["provenance"]["work_unit_digest"] = document_digest(unit)
+    documents.check_manifest_against(unit, revision, manifest)
+    with pytest.raises(InputError, match=r"source_revision .* its task calls for"):
+        documents.check_manifest_against(unit, COMMIT, manifest)
+
+
+def test_a_sound_result_does_not_vouch_for_a_manifest_of_other_work(tmp_path, unit):
+    path = write_manifest(tmp_path, unit, PATCH, work_unit_id="other")
+    result = read_json(write_result(path, {}, work_unit_id=unit["id"]))
+    task = {"id": "t", "source": {"revision": unit["provenance"]["source_revision"]}}
+    task["evaluator"] = {"plan_digest": document_digest({})}
+    with pytest.raises(InputError, match="the manifest has work_unit_id 'other'"):
+        documents.check_result(task, unit, read_json(path), result)
+
+
+def test_a_recommendation_alone_is_no_result():
+    with pytest.raises(InputError):
+        documents.score_of({"decision_support": {"recommendation": "accept_candidate"}})
+
+
+@pytest.mark.parametrize(
+    ("kind", "category"), [("run_record", "security"), ("verification_result", "worker_error")]
+)
+def test_a_finding_is_required_only_of_a_result_and_in_a_category_that_findings_have(
+    tmp_path, unit, kind, category
+):
+    result = read_json(write_result(write_manifest(tmp_path, unit, PATCH), {}, "reject_candidate"))
+
+    def check(kind, category):
+        case = {"evidence_type": kind, "expected_category": category}
+        case["evidence_digest"] = document_digest(result)
+        documents.check_negative({"id": "t", "negative_case": case}, result)
+
+    check(kind, category)
+    with pytest.raises(InputError, match="no security finding"):
+        check("verification_result", "security")
+
+
+def test_predecessors_may_be_a_list_and_only_digests_count():
+    extensions = {"supersedes_definition_digest": [FIRST, "unknown", SUCCESSOR]}
+    assert documents.predecessors({"extensions": extensions}) == [SUCCESSOR, FIRST]
+
+
+def test_a_burn_that_is_no_object_gives_no_reason():
+    cohort = {"tasks": [], "extensions": {"burn": True, "burn_reason": "Too easy."}}
+    assert documents.burn_reason(cohort) == "Too easy."

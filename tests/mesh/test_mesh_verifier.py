@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from idkmesh_ledger.advice.patch_holes import holes
-from idkmesh_ledger.core.mesh import verifier
+from idkmesh_ledger.core.mesh import scope, verifier
 from idkmesh_ledger.core.mesh.digests import bytes_digest
 from idkmesh_ledger.core.mesh.documents import evaluator_of
 from idkmesh_ledger.core.mesh.scope import scope_misses
@@ -238,6 +238,45 @@ def test_patterns_cover_whole_paths(pattern, path, covered):
 
 def test_an_empty_list_permits_nothing():
     assert scope_misses(scoped(writable=[]), [FILE]) == [(FILE, "is outside filesystem_write")]
+
+
+def test_a_patch_and_a_match_at_their_limits_are_judged(monkeypatch):
+    monkeypatch.setattr(verifier, "MAX_PATCH_BYTES", len(FIX))
+    # Each path and pattern counts 16 more than its length.
+    monkeypatch.setattr(scope, "MAX_MATCH_STEPS", (10 + 16) * (1 + 5 + 5 + 3 * 16))
+    assert run(plan("0.3"), FIX).accepted
+    assert scope.too_costly(UNIT, [FILE + "c"])
+
+
+@pytest.mark.parametrize(
+    ("patch", "limit", "fits"),
+    [(FIX, len(FIX), True), (FIX, len(FIX) - 1, False), (make_patch("X", [NEW]), 1000, False)],
+    ids=["sound", "oversized", "out of scope"],
+)
+def test_a_patch_fits_by_itself_whatever_its_workers_status(patch, limit, fits):
+    judged = run(plan("0.2", max_candidate_bytes=limit), patch, status="failed")
+    assert (judged.accepted, judged.fits) == (False, fits)
+
+
+PART_OF_A_LINE = " The text is there as part of a line, but whole lines are compared."
+
+
+@pytest.mark.parametrize(
+    ("chosen", "summary"),
+    [
+        (plan("0.2", "new_call("), "No added line equals 'new_call('." + PART_OF_A_LINE),
+        (plan("0.2", "other"), "No added line equals 'other'."),
+        (plan("0.3", *"ABC"), "No added line has 'A'; 'B'; 'C'."),
+        (plan("0.3", *"ABCD"), "No added line has 'A'; 'B'; 'C'; and 1 more."),
+        (plan("0.4", required_removed_substrings=["A"]), "No removed line has 'A'."),
+        (
+            plan("0.4", max_candidate_bytes=1),
+            "A patch over the limit cannot show the removal of 'old_call('.",
+        ),
+    ],
+)
+def test_a_finding_says_which_text_was_not_seen_and_why(chosen, summary):
+    assert run(chosen, FIX).findings[-1].summary == summary
 
 
 def test_work_past_the_limits_is_refused_or_cut_short():
