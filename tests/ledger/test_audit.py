@@ -8,6 +8,7 @@ from idkmesh_ledger.core.rules.kinds import KINDS
 from idkmesh_ledger.ledger.format.segments import frame, segment_name
 from idkmesh_ledger.ledger.verify import audit, holdings, meter, replay, signature_pool, workers
 from idkmesh_ledger.store.directory import DirectoryStore
+from idkmesh_ledger.store.lfs import PointerError
 from idkmesh_ledger.store.objects import MissingObjectError, object_name
 from support.forgery import Forger
 from support.sketch import Sketch
@@ -149,6 +150,13 @@ def test_a_stray_segment_is_a_fault_if_any_of_its_entries_is_not_in_the_chain(la
     lost = forger.sign("key", {"key": Sketch().key("new"), "roles": ["runner"]}, genesis)
     stray.write_bytes(frame([genesis.raw, lost.raw]))
     assert findings(lab) == ["broken-link"]
+
+
+def test_a_stray_segment_that_git_lfs_has_not_fetched_cannot_be_ignored(lab):
+    stray = (lab.place / segment_name(0)).with_name("copy.seg")
+    stray.write_bytes(b"version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(PointerError):
+        audited(lab)
 
 
 def test_objects_that_no_rule_reads_are_left_unchecked_only_on_request(lab):

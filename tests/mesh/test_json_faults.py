@@ -4,6 +4,7 @@ from math import inf
 
 import pytest
 
+from idkmesh_ledger.core import json_text
 from idkmesh_ledger.core.json_text import parse_json_text
 from idkmesh_ledger.store.errors import InputError
 
@@ -31,6 +32,7 @@ def test_a_slip_gets_its_own_remedy(text, cause):
     ("text", "value"), [("1e999", inf), ("-Infinity", -inf), ('"\\ud83d"', "\ud83d")]
 )
 def test_only_a_lax_reading_takes_what_json_lacks_and_it_still_finds_a_duplicate(text, value):
+    json_text._decoder.cache_clear()  # so that this test makes both decoders
     assert parse_json_text(text, "f", lax=True) == value
     with pytest.raises(InputError, match=r"not a finite|surrogate"):
         parse_json_text(text, "f")

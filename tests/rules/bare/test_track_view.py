@@ -5,8 +5,9 @@ import pytest
 from idkmesh_ledger.core.criteria.language.frozen_form import normalize
 from idkmesh_ledger.core.model.boxes import BAD_BOX
 from idkmesh_ledger.core.model.contest import PRIVATE, PUBLIC, items_outside, split_of
+from idkmesh_ledger.core.model.draw import Draw
 from idkmesh_ledger.core.model.slots import Slot
-from idkmesh_ledger.core.model.track import has_run, tracks_resting_on
+from idkmesh_ledger.core.model.track import disclosed_items, has_run, tracks_resting_on
 from idkmesh_ledger.core.rules.submission import signed_message
 from idkmesh_ledger.core.verdicts.deciding import decision_of
 from idkmesh_ledger.ledger.format.findings import RefusedError
@@ -106,6 +107,17 @@ def test_the_frozen_arms_list_each_disclosure_once(sketch):
     sketch.frozen()
     sketch.add("disclosure", cohort="quiz", text="of an item", item="q1")
     assert [each.text for each in sketch.track().disclosures] == ["of an item"]
+
+
+def test_a_disclosed_item_counts_only_if_it_was_drawn(sketch):
+    sketch.draft(draw={"items": 1})
+    freeze = sketch.freeze(uncalibrated="a test", round=1000)
+    cohort = sketch.cohort()
+    cohort.take_draw(Draw(freeze.seq, bytes(32)))
+    for item in ("q1", "q2"):
+        sketch.add("disclosure", cohort="quiz", text="ambiguous", item=item)
+    (drawn,) = cohort.counted
+    assert disclosed_items(cohort, only_voided=False) == {drawn}
 
 
 def test_twenty_distinct_cautions_of_a_code_are_kept_and_crowd_out_no_other_code(sketch):
