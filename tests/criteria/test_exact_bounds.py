@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from idkmesh_ledger.core.criteria.arithmetic.spans import Span, Unbounded
@@ -9,6 +10,7 @@ from idkmesh_ledger.core.criteria.evaluation import Evaluation
 from idkmesh_ledger.core.criteria.results import ERROR, MISSING
 from idkmesh_ledger.core.criteria.statistics import intervals
 from idkmesh_ledger.core.criteria.statistics.intervals import Between, p_value, percentile_end
+from idkmesh_ledger.core.criteria.statistics.weights import sums_of_products
 from idkmesh_ledger.core.criteria.summary import summarize_values
 from support.columns import VALUES, Listed, numbers
 
@@ -48,6 +50,8 @@ def bounds(text, a, b, **settings):
         # L is 0. The midpoints' mean is 5/6, so H is 27/36.
         ("stderr('A')", [1, 1, GAP], [], (0, (1 / 8) ** 0.5, False)),
         ("stderr('A')", [0, 0, GAP], [], (0, (1 / 8) ** 0.5, False)),
+        # The differences are 1, 1 and from -1 to 0. L is 2/3, and H is 11/4.
+        ("paired_stderr('A', 'B')", [1, 1, 0], [0, 0, GAP], (1 / 3, (11 / 24) ** 0.5, False)),
         # Five wins and no loss, or six and none, or five and one.
         ("mcnemar_p('A', 'B')", [1] * 5 + [GAP], [0] * 5 + [0.5], (1 / 32, 7 / 32, False)),
         ("mcnemar_p('B', 'A')", [1] * 5 + [GAP], [0] * 5 + [0.5], (1 / 32, 7 / 32, False)),
@@ -68,6 +72,7 @@ def test_where_an_error_is_incorrect(text, a, b, expected):
         ("stderr('A')", [GAP, GAP], [], (0, 0.5, True)),
         ("paired_stderr('A', 'B')", [1, GAP], [0, 0], (0, (5 / 16) ** 0.5, True)),
         ("paired_stderr('B', 'A')", [1, GAP], [0, 0], (0, (5 / 16) ** 0.5, True)),
+        ("paired_stderr('A', 'B')", [1, 1, 0], [0, 0, GAP], (0, (11 / 8) ** 0.5, False)),
         ("diff_low('B', 'A')", [0, GAP], [1, 0.5], ANYTHING),
     ],
 )
@@ -102,6 +107,25 @@ def test_a_stratum_of_one_leaves_the_others_their_spread(monkeypatch):
     columns = Listed({"A": numbers(10, 0, 1)}, [{"part": part} for part in "abb"])
     let = {"low": "low(sum(A.x))", "high": "high(sum(A.x))"}
     assert columns.decided(let=let, resample={"strata": "part"}).values == {"low": 10, "high": 12}
+
+
+def test_a_large_cluster_of_large_numbers_is_summed_exactly(monkeypatch):
+    monkeypatch.setattr(intervals, "RESAMPLES", 200)
+    columns = Listed({"A": numbers(*[10**18 + 128] * 21)}, [{"is_big": n > 0} for n in range(21)])
+    twice_the_large_one = pytest.approx(40e18)
+    assert columns.value("high(sum(A.x))", resample={"cluster": "is_big"}) == twice_the_large_one
+
+
+def test_products_past_64_bits_are_exact():
+    weights = np.array([[2**40, 2**23]], np.int64)
+    assert sums_of_products(weights, weights) == [2**80 + 2**46]
+
+
+@pytest.mark.parametrize(("last", "verdict"), [(1, "PASS"), (GAP, "INCOMPLETE")])
+def test_one_gap_leaves_the_number_of_an_analysis_open(last, verdict):
+    columns = Listed({"A": numbers(1, last)})
+    columns.shape, columns.given = columns.shape._replace(given=("p",)), lambda: {"p": 0.01}
+    assert columns.decided(pass_if="p < 0.05", version=3).verdict == verdict
 
 
 def test_a_recorded_difference_leaves_a_gap_out():

@@ -158,6 +158,12 @@ def test_scores_that_are_nearly_all_alike_get_wilson_s_interval(right, end):
     assert cause_if_safer_is(safer, columns, f"{end}(mean(B.score))")
 
 
+def test_partial_credit_that_is_all_alike_may_hide_scores_of_0():
+    safer = 0.5 - 0.5 * wilson(0, 40)[1]
+    cause = cause_if_safer_is(safer, recorded([0.5] * 40), "low(mean(B.score))")
+    assert cause == "it has no width"
+
+
 def test_with_few_items_too_it_has_the_wider_of_each_end():
     columns = recorded([1] * 18 + [0] * 2)
     assert cause_if_safer_is(wilson(18, 20)[0], columns, "low(mean(B.score))")
@@ -290,6 +296,11 @@ def test_boot_p_rises_to_the_cut_off_that_student_s_test_meets(p, safer, sign):
     assert cause_if_safer_is(safer, with_t_test(p, sign), "boot_p(mean(B.x - A.x))")
 
 
+def test_boot_p_stands_where_student_s_test_is_past_every_cut_off(monkeypatch):
+    monkeypatch.setattr(intervals, "RESAMPLES", 2500)  # so that it can be under 0.001
+    assert is_never_doubted(with_t_test(1e-6, 1), "boot_p(mean(B.x - A.x))")
+
+
 def test_boot_p_on_enough_items_stands():
     assert is_never_doubted(recorded(evenly(30), [0.4] * 30), "boot_p(mean(B.x - A.x))")
 
@@ -310,6 +321,7 @@ def test_a_standard_error_reaches_the_safer_end_on_the_side_with_room(values, ca
 
 def test_a_standard_error_of_enough_items_stands():
     assert is_never_doubted(recorded(evenly(30)), "se(B.score)")
+    assert is_never_doubted(recorded(evenly(30)), "se(B.score)", resample=STRATA)
 
 
 RIGHT = [1] * 31 + [0] * 9
@@ -351,7 +363,8 @@ def test_only_what_decides_is_named():
     assert list(doubts(columns, f"{call} > 0.1", hypotheses=aside)) == [call]
     assert doubts(columns, f"{call} > 0.9", "FAIL") == {}
     assert doubts(columns, "low(mean(1 / A.score)) > 0", "UNDEFINED") == {}
-    assert doubts(recorded([0.4, 0.5, MISSING]), "low(median(B.score)) > 0.1", "INCOMPLETE") == {}
+    with_a_gap = recorded([0.4, 0.5, 0.6, 0.7, MISSING])
+    assert doubts(with_a_gap, "low(median(B.score)) > 0.1", "INCOMPLETE") == {}
 
 
 # Each arm's figures.

@@ -31,6 +31,7 @@ def compiled(rule, shape=SHAPE):
         ("auc(1 > 0, A.x)", {"x"}),
         ("rmse(item.n, A.x, where=A.y > 0)", {"y"}),
         ("mean(A.cost - item.n) + mean(A.score > item.n)", {"cost", "score"}),
+        ("mean(A.x - item.n * item.n)", {"x"}),
         ("mean(A.x - item.n)", set()),
         ("mean(A.x > item.n)", set()),
         ("mean(A.said == key)", set()),

@@ -4,7 +4,7 @@ import pytest
 
 from idkmesh_ledger.core.evaluators.command import MAX_COMPARED_BYTES
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from support.sketch import SCRIPT, Sketch
+from support.sketch import SCRIPT, Sketch, refused
 
 
 def is_kept(old, new, rules=3):
@@ -67,6 +67,23 @@ def test_a_key_keeps_them_with_the_same_plan_and_answers_in_any_order(new, expec
     assert is_kept(keyed("a", "b"), new) == expected
 
 
+@pytest.mark.parametrize(
+    ("most", "too_many"),
+    [(["a"], []), (["a"] * 1000, ["a"] * 1001), (["a" * 65_536], ["a" * 65_536, "b"])],
+)
+def test_a_key_is_compared_only_within_its_limits(most, too_many):
+    assert is_kept(keyed(*most), keyed(*most))
+    with refused("malformed", "its key"):
+        is_kept(keyed(*most), keyed(*too_many))
+
+
+def test_a_script_that_first_gains_wheels_has_changed():
+    plain = script() | {"plan": SCRIPT | {"evaluator": "command@3"}}
+    files = {"score.py": "a", "wheels/m-1.0-py3-none-any.whl": "m"}
+    packaged = {"plan": plain["plan"] | {"wheels": "wheels"}, "texts": files}
+    assert (is_kept(plain, packaged), is_kept(packaged, packaged)) == (False, True)
+
+
 MEASURED = {
     "plan": {"evaluator": "measured@1"},
     "values": {"x": "number"},
@@ -86,3 +103,13 @@ MEASURED = {
 )
 def test_measurements_keep_them_with_the_same_values_criterion_and_files(changes, expected):
     assert is_kept(MEASURED, MEASURED | changes) == expected
+
+
+def test_measurements_with_another_analysis_have_changed():
+    def analysed(*options):
+        analysis = {"command": ["python", "a.py", *options], "gives": ["p"], "timeout": 60}
+        analysis["tolerance"] = 0
+        return MEASURED | {"analysis": analysis, "texts": {"a.py": "a"}}
+
+    assert is_kept(analysed(), analysed())
+    assert not is_kept(analysed(), analysed("--paired"))
