@@ -1,6 +1,7 @@
 """IDKMesh cohorts, whose entries must say what their documents say."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -242,3 +243,25 @@ def test_it_takes_no_later_arm_and_no_amendment():
     terms = {"title": "", "confounds": [], "criterion": normalize({}), "source": sketch.put(b"x")}
     with refused("already-frozen", "only a cohort file"):
         sketch.about("amendment", ID, reason="a slip", **terms)
+
+
+def test_an_attempt_in_the_last_repeat_makes_any_other_a_spare(sketch):
+    frozen(sketch)
+    attempt(sketch, repeat=MAX_ATTEMPTS)
+    attempt(sketch)
+    assert sketch.track(ID).tally.filled == 1
+
+
+def test_an_attempt_has_no_note():
+    frozen(sketch := Sketch(rules=2))
+    with refused("malformed", "a note goes only"):
+        attempt(sketch, note="good")
+
+
+@pytest.mark.parametrize(("in_run", "order"), [(True, "chain-order"), (False, "retrospective")])
+def test_a_manifests_clock_may_lag_only_within_a_run(in_run, order):
+    frozen(sketch := Sketch(rules=2))
+    minute_before = datetime.fromtimestamp(sketch.cohort(ID).freeze.time // 10**6 - 60, UTC)
+    manifest = make_manifest(UNIT, FIX, started_at=f"{minute_before:%Y-%m-%dT%H:%M:%SZ}")
+    attempt(sketch, run=sketch.run(ID).id if in_run else None, **with_manifest(sketch, manifest))
+    assert sketch.track(ID).order == order
