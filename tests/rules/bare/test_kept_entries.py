@@ -4,7 +4,7 @@ import pytest
 
 from idkmesh_ledger.core.rules.submission import signed_message
 from support.packs import chunk_of
-from support.sketch import NOTHING, Sketch, refused
+from support.sketch import NOTHING, SCRIPT, Sketch, refused
 
 RIGHT = {"candidate": {"answer": "yes"}, "score": 1.0}
 WRONG = {"candidate": {"answer": "no"}, "score": 0.0}
@@ -261,3 +261,22 @@ def test_a_reveal_contests_the_later_arms_that_answered_since_the_split(sketch):
     assert sketch.track().state.forked_at == split
     with refused("closed", "is revealed"):
         sketch.outcome()
+
+
+@pytest.mark.parametrize(("value", "conflicts"), [(1, 0), (2, 1)])
+def test_other_values_from_a_script_are_no_repeat(sketch, value, conflicts):
+    plan = {**SCRIPT, "evaluator": "command@2", "fields": ["answer"]}
+    sketch.frozen(plan=plan, values={"x": "number"})
+    other = sketch.branch()
+    sketch.outcome(values={"x": 1})
+    other.outcome(values={"x": value})
+    assert sketch.keep(other) == [("outcome", "duplicate-outcome")] * conflicts
+
+
+def test_a_verdict_on_an_analysis_is_held_against_the_one_that_was_recorded(sketch):
+    analysis = {"command": ["python", "a.py"], "gives": ["x"], "tolerance": 0.0, "timeout": 60}
+    sketch.frozen(analysis=analysis, criterion={"pass_if": "x > 0"})
+    sketch.outcome()
+    sketch.outcome(item="q2")
+    sketch.about("verdict", verdict="PASS", values={"x": 1.0})
+    assert keep_one(sketch, "verdict", **of_quiz(sketch), verdict="PASS", values={"x": 2.0}) == []

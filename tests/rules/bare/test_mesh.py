@@ -265,3 +265,17 @@ def test_a_manifests_clock_may_lag_only_within_a_run(in_run, order):
     manifest = make_manifest(UNIT, FIX, started_at=f"{minute_before:%Y-%m-%dT%H:%M:%SZ}")
     attempt(sketch, run=sketch.run(ID).id if in_run else None, **with_manifest(sketch, manifest))
     assert sketch.track(ID).order == order
+
+
+def test_a_bare_score_is_no_attempt(sketch):
+    frozen(sketch)
+    with refused("malformed", "cannot be judged"):
+        attempt(sketch, patch=None, metrics={"wall_seconds": 1.5})
+
+
+def test_each_task_is_calibrated_by_itself(sketch):
+    draft(sketch)
+    misjudged = {"item": TASK, "patch": sketch.put(FIX), "expect": "reject", "score": 1.0}
+    sketch.calibrate(ID, [misjudged])
+    plans = sketch.cohort(ID).state.calibration.plans
+    assert (plans[TASK], plans["2-stale-check"]) == ("red", "missing")

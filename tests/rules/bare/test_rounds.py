@@ -77,3 +77,13 @@ def test_an_amendment_names_a_round_just_if_it_governs_a_draw(sketch):
     (plain := Sketch(rules=3)).frozen()
     with refused("malformed", "name a `round`"):
         plain.take(amendment(plain, round=8))
+
+
+def test_a_late_amendment_names_no_round_though_none_is_drawn_yet(sketch):
+    sketch.draft(draw={"items": 1}, hide=["notes.txt"], texts={"notes.txt": "x"})
+    sketch.freeze(uncalibrated="a test", round=7)
+    sketch.reveal()
+    with refused("malformed", "name a `round`"):
+        sketch.take(amendment(sketch, round=8))
+    sketch.take(amendment(sketch))
+    assert sketch.cohort().round == 7

@@ -3,6 +3,7 @@
 import pytest
 
 from idkmesh_ledger.core.model.slots import Slot
+from idkmesh_ledger.core.model.track import tracks_resting_on
 from idkmesh_ledger.core.rules.freeze import require_declared_lineage
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from support.packs import chunk_of
@@ -12,6 +13,7 @@ NO_KEY = {"id_field": "id", "items": [{"path": "items.csv", "group": ""}]}
 GUARDED = {**SCRIPT, "evaluator": "command@2", "fields": ["answer"]}
 MEASURED = {"evaluator": "measured@1"}
 NUMBER = {"x": "number"}
+ANALYSIS = {"command": ["python", "a.py"], "gives": ["x"], "tolerance": 0.0, "timeout": 60}
 
 
 @pytest.fixture
@@ -167,9 +169,8 @@ def test_a_cohort_with_no_arm_leaves_room_for_one(sketch, monkeypatch):
 
 
 def test_no_frozen_folder_is_in_the_way_of_an_analysiss_rows(sketch):
-    analysis = {"command": ["python", "a.py"], "gives": ["x"], "tolerance": 0.0, "timeout": 60}
     with refused("malformed", "no frozen file can be named so"):
-        sketch.draft(analysis=analysis, texts={"outcomes.jsonl/a.py": ""})
+        sketch.draft(analysis=ANALYSIS, texts={"outcomes.jsonl/a.py": ""})
 
 
 def test_a_frozen_cohort_takes_its_own_plan_again_and_no_other(sketch):
@@ -280,3 +281,37 @@ def test_a_later_arms_label_may_not_read_like_another(sketch):
 def test_rules_1_took_such_a_label():
     (sketch := Sketch(rules=1)).frozen(criterion=LOOKALIKE)
     assert sketch.track().stage == "frozen"
+
+
+def test_amendments_of_the_protocol_alone_are_told_by_the_latest_terms(sketch):
+    sketch.frozen()
+    sketch.run()
+    for text in (b"first", b"second"):
+        amend(sketch, title="Quiz", protocol={"path": "protocol.md", "object": sketch.put(text)})
+    assert [each.is_of_protocol for each in sketch.cohort().amendments.read()] == [False, True]
+
+
+def test_a_reply_with_no_answer_in_it_is_unanswered_and_an_error_is_not(sketch):
+    ways = {"match": "exact", "extract": "boxed", "key_extract": "whole"}
+    plan = {"evaluator": "answer-key@2", "field": "answer", **ways}
+    sketch.frozen(plan=plan, key=sketch.put("yes", "yes"))
+    sketch.outcome(candidate={"answer": "I cannot say"}, score=0.0)
+    sketch.outcome(item="q2", error="timeout")
+    tally = sketch.track().tally
+    assert (tally.unextracted_by_arm, tally.unanswered) == ({"A": 1}, 1)
+
+
+@pytest.mark.parametrize("has_key", [False, True])
+def test_an_empty_text_is_unanswered_only_if_a_key_is_to_judge_it(sketch, has_key):
+    keyed = {"key": sketch.put("a", "b")} if has_key else {"inputs": NO_KEY}
+    sketch.frozen(plan=MEASURED, values={"x": "text"}, **keyed)
+    sketch.outcome(score=None, values={"x": ""})
+    assert sketch.track().tally.unanswered == has_key
+
+
+@pytest.mark.parametrize(("arm", "is_read"), [("A", True), ("B", False)])
+def test_an_analysis_rests_on_the_detached_candidates_of_the_frozen_arms(sketch, arm, is_read):
+    sketch.frozen(analysis=ANALYSIS)
+    sketch.about("arm", arm="B")
+    sketch.outcome(arm=arm, detached=NOTHING)
+    assert bool(tracks_resting_on(sketch.chain, NOTHING)) == is_read
