@@ -90,8 +90,7 @@ def _stored_chunks(chain: Chain, entry: Signed[PackBody]) -> Iterator[tuple[str,
 def _summarised_chunks(
     cohort: Cohort, entry: Signed[PackBody]
 ) -> Iterator[Chunk[Summary | Payload]]:
-    chain = cohort.chain
-    terms = None if cohort.is_mesh else outcome_terms(cohort)  # a task's checks read state
+    chain, terms = cohort.chain, outcome_terms(cohort)
     tasks = ((*stored, cohort.version.number, terms) for stored in _stored_chunks(chain, entry))
     work = int(entry.body["count"]) * _MICROSECONDS_A_ROW
     for lists in chain.map(summarised_chunk, tasks, work):

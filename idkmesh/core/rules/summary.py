@@ -203,15 +203,13 @@ def require_in_range(ranges: dict[str, Range], values: Values) -> None:
 
 
 def summarised_chunk(
-    digest: str, stored: bytes, is_compressed: bool, rules: int, terms: OutcomeTerms | None
+    digest: str, stored: bytes, is_compressed: bool, rules: int, terms: OutcomeTerms
 ) -> Chunk[Summary | Payload]:
-    """A chunk, with `summaries_of_sound` in place of its payloads. With no terms, it has none."""
+    """A chunk, with `summaries_of_sound` in place of its payloads."""
     chunk = read_chunk(digest, stored, is_compressed, rules)
-    summaries: list[Summary] = []
-    if terms:
-        terms = OutcomeTerms(*terms)  # a worker gets the list of its fields
-        summariser = Summariser(terms, evaluator_named(terms.plan["evaluator"]))
-        outcomes = [outcome_with("", "", 1, 1, payload) for payload in chunk.payloads]
-        summaries = summariser.summaries_of_sound(outcomes)
+    terms = OutcomeTerms(*terms)  # a worker gets the list of its fields
+    summariser = Summariser(terms, evaluator_named(terms.plan["evaluator"]))
+    outcomes = [outcome_with("", "", 1, 1, payload) for payload in chunk.payloads]
+    summaries = summariser.summaries_of_sound(outcomes)
     said: list[Summary | Payload] = [*summaries, *chunk.payloads[len(summaries) :]]
     return Chunk(chunk.items, chunk.arms, chunk.repeats, chunk.tries, chunk.indexes, said)
