@@ -95,7 +95,7 @@ def test_an_open_ledger_knows_an_arm_that_another_writer_added(lab):
         assert ledger.append_outcome("c", lab.folder / file, arm="C").recorded == 4
 
 
-def test_the_apply_or_refuse_another_model_names_the_way_on(lab):
+def test_the_refusal_of_another_model_names_the_way_on(lab):
     file, model = case(lab, LM_EVAL, arms={"A": {"model": "first"}})
     for options in ([], ["--arm", "A"]):
         detail = lab.refused(*IMPORT, file, *options)["detail"]
