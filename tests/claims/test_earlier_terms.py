@@ -46,6 +46,7 @@ def succeeded(old, new, *, has_run=False):
         ({"draw": {"items": 2}}, {}),
         (NOTES, {"texts": {"notes.txt": "y"}}),
         (SEALED, {}),
+        (MEASURED | NO_KEY, MEASURED | NO_KEY | {"values": {"x": "text"}}),
         ({}, SEALED),
         (MEASURED | NO_KEY, MEASURED | NO_KEY | {"ranges": {"x": {"min": 0.0, "max": 1.0}}}),
         ({"plan": SCRIPT, **NOTES}, {"plan": SCRIPT, "texts": {"other.txt": "x"}}),
@@ -159,3 +160,10 @@ def test_a_protocol_may_change_only_in_its_blank_space_and_only_if_it_is_text(ol
     amend(sketch, protocol={"path": "plan.md", "object": sketch.put(new)})
     changed = "had another protocol: lines of plan.md were added, changed or removed"
     assert said(CODE, sketch, pins=[pin]) == [AMENDED + changed] * is_changed
+
+
+def test_a_protocol_may_be_added_after_the_pin():
+    sketch = frozen()
+    pin = sketch.cohort().freeze.seq
+    amend(sketch, protocol={"path": "plan.md", "object": sketch.put(b"a plan")})
+    assert said(CODE, sketch, pins=[pin]) == []

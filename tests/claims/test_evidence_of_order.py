@@ -9,7 +9,17 @@ from idkmesh_ledger.core.claims.reader import Reader
 from idkmesh_ledger.core.claims.signing import signature_of
 from idkmesh_ledger.ledger.anchors.beacon import due_at
 from support.sketch import Sketch
-from support.sketch_claims import NOON, amend, anchor, answer, claim_in, conclude, frozen, join
+from support.sketch_claims import (
+    NOON,
+    amend,
+    anchor,
+    answer,
+    claim_in,
+    conclude,
+    frozen,
+    join,
+    said,
+)
 
 # In a sketch the genesis, the plan and the draft come first.
 FREEZE = 3
@@ -144,3 +154,12 @@ def test_what_a_freeze_declares_seen_is_exposed():
     (sketch := Sketch(rules=3)).draft()
     sketch.freeze(uncalibrated="a test", seen=sketch.put(["q2"]))
     assert claim_in(sketch).exposure.items == ["q2"]
+
+
+def test_declaring_items_seen_does_not_hide_that_results_came_first():
+    (sketch := Sketch(rules=3)).draft()
+    sketch.freeze(uncalibrated="a test", seen_all=True, retrospective=True)
+    assert claim_in(sketch).exposure.status == "exposed"
+    assert said("exposure-unknown", sketch) == [
+        "exposure unknown: results existed before the freeze"
+    ]

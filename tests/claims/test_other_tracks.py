@@ -135,6 +135,14 @@ def test_another_key_to_the_same_questions_hides_no_draw():
     assert said("redrawn", sketch)[0].endswith("first named round 123")
 
 
+@pytest.mark.parametrize(("draw", "is_redrawn"), [({}, False), ({"items": 2}, True)])
+def test_one_round_gives_one_seed_whatever_the_pool(draw, is_redrawn):
+    sketch = Sketch(rules=3)
+    drawing(sketch, "first", 1000, draw, items=questions(sketch, ids=["q1", "q2", "q3", "q5"]))
+    drawing(sketch, "quiz", 1000, {}, items=questions(sketch))
+    assert bool(said("redrawn", sketch)) == is_redrawn
+
+
 def test_a_cohort_with_no_draw_was_not_redrawn():
     drawing(sketch := Sketch(rules=3), "first", 123, {})
     sketch.frozen(ids=FOUR)

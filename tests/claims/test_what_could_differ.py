@@ -3,7 +3,7 @@
 import pytest
 
 from idkmesh_ledger.core.model.slots import Slot
-from support.sketch import Sketch
+from support.sketch import REPORTED, Sketch
 from support.sketch_claims import (
     FOUR,
     TWO_ARMS,
@@ -69,6 +69,12 @@ def test_the_excess_of_blanks_lies_where_the_other_arm_answered():
     sketch = frozen(arms=TWO_ARMS, criterion={"pass_if": 'wins("B", "A") >= 1'})
     answer(sketch, A="bb11", B="b111")
     assert len(said("unanswered-decide", sketch)) == 1
+
+
+def test_a_blank_that_was_given_a_score_is_not_in_doubt():
+    answer(sketch := frozen(plan=REPORTED, arms=TWO_ARMS, criterion=B_WINS), A="1100", B="110")
+    sketch.outcome(item="q4", arm="B", candidate={"answer": ""}, score=1.0)
+    assert said("unanswered-decide", sketch) == []
 
 
 def test_a_blank_on_a_voided_item_offsets_none_that_counts():
@@ -156,6 +162,12 @@ def test_an_item_that_decides_a_rank(item, void, expected):
     answer(sketch := frozen(arms=TWO_ARMS, criterion={"voids": True}), A="1100", B="1000")
     disclose(sketch, item, void)
     assert said("rank-in-doubt", sketch) == expected
+
+
+def test_a_void_that_decides_the_verdict():
+    answer(sketch := frozen(criterion={**at_least(1), "voids": True}), A="1110")
+    disclose(sketch, "q4", void=True)
+    assert said("voids-decide", sketch) == ["FAIL with the voided items left in"]
 
 
 def test_ranks_are_not_in_doubt_where_a_rule_judges():
@@ -259,6 +271,27 @@ def test_a_constant_answer_that_earns_what_right_answers_do(criterion, gives):
     assert said("freeze-warnings", frozen(criterion=criterion)) == expected
 
 
+@pytest.mark.parametrize(
+    ("second", "otherwise"),
+    [
+        ({"verdict": "PASS", "when": 'accuracy("A") >= 0.5'}, "FAIL"),
+        ({"verdict": "FAIL", "when": 'accuracy("A") < 0.5'}, "PASS"),
+    ],
+)
+def test_a_constant_answer_need_not_earn_the_best_label_to_pass(second, otherwise):
+    rules = [{"verdict": "PERFECT", "when": 'accuracy("A") >= 1'}, second]
+    sketch = Sketch(rules=3)
+    key = sketch.put("yes", "yes", "yes", "no")
+    sketch.frozen(ids=FOUR, key=key, criterion={"rules": rules, "otherwise": otherwise})
+    assert said("freeze-warnings", sketch) == ["the constant answer 'yes' would give PASS"]
+
+
+def test_a_hypothesis_that_cannot_fail_is_named():
+    (detail,) = said("freeze-warnings", frozen(criterion={"hypotheses": {"H1": at_least(0)}}))
+    assert detail.startswith("The rule for PASS of H1, ")
+    assert "cannot fail at n = 4" in detail
+
+
 def test_each_kind_of_track_is_warned_of_its_own_rule():
     join(sketch := frozen(criterion=gate(0.5)), C="")
     assert said("freeze-warnings", sketch) == []
@@ -281,12 +314,17 @@ def test_a_rule_that_cannot_hold_is_grave_if_only_a_good_label_is_left(bars, oth
 @pytest.mark.parametrize(
     ("figure", "right", "wrong"),
     [
-        ("median(A.x) >= 4", {"x": 4}, {"x": 1}),
-        ("median(if(A.x == key, 1, 0)) >= 1", {"x": "yes"}, {"x": "no"}),
+        ("median(A.x)", {"x": 4}, {"x": 1}),
+        ("median(if(A.x == key, 5, 1))", {"x": "yes"}, {"x": "no"}),
     ],
 )
-@pytest.mark.parametrize(("marks", "decides"), [("111", False), ("110", True), ("000", False)])
-def test_an_error_is_tried_as_the_best_value_and_as_the_worst(figure, right, wrong, marks, decides):
+@pytest.mark.parametrize(
+    ("marks", "bar", "decides"),
+    [("111", 4, False), ("110", 4, True), ("100", 2, True), ("000", 2, False)],
+)
+def test_an_error_is_tried_as_the_best_value_and_as_the_worst(
+    figure, right, wrong, marks, bar, decides
+):
     sketch = Sketch(rules=3)
     is_text = "key" in figure
     sketch.frozen(
@@ -295,7 +333,7 @@ def test_an_error_is_tried_as_the_best_value_and_as_the_worst(figure, right, wro
         key=sketch.put("yes", "yes", "yes", "yes"),
         values={"x": "text" if is_text else "number"},
         ranges=None if is_text else {"x": {"min": 1.0, "max": 5.0}},
-        criterion={"pass_if": figure, "errors": "exclude"},
+        criterion={"pass_if": f"{figure} >= {bar}", "errors": "exclude"},
     )
     for item, mark in zip(FOUR, marks, strict=False):
         sketch.outcome(item=item, score=None, values=right if mark == "1" else wrong)

@@ -5,8 +5,8 @@ import pytest
 from idkmesh_ledger.core.claims.leaderboard import rows_of
 from idkmesh_ledger.core.criteria.statistics import intervals
 from idkmesh_ledger.core.verdicts.ranking import Ranker
-from support.sketch import REPORTED
-from support.sketch_claims import TWO_ARMS, amend, answer, claim_in, conclude, frozen, join
+from support.sketch import REPORTED, Sketch
+from support.sketch_claims import FOUR, TWO_ARMS, amend, answer, claim_in, conclude, frozen, join
 
 EXCLUDING = {"errors": "exclude"}
 
@@ -142,3 +142,31 @@ def test_a_keeper_s_figures_are_apart_if_their_intervals_do_not_meet(of_a, of_b,
         ("keeper", 1, 0, None, are_apart),
         ("keeper", 2, 0, None, None),
     ]
+
+
+def test_errors_that_cannot_move_a_score_leave_a_tie_standing():
+    criterion = {**EXCLUDING, "later_arms": {"rank_by": "median(new.score)"}}
+    answer(sketch := frozen(arms=TWO_ARMS, criterion=criterion), A="1111", B="111e")
+    assert board(sketch, "arm", "rank") == [("A", 1), ("B", 1)]
+
+
+def test_an_error_could_have_had_any_metric_and_so_any_rank():
+    criterion = {**EXCLUDING, "later_arms": {"rank_by": "mean(new.seconds)"}}
+    sketch = frozen(ids=["q1", "q2"], arms=TWO_ARMS, metrics=["seconds"], criterion=criterion)
+    for item, arm, seconds in [("q1", "A", 9.0), ("q2", "A", 9.0), ("q1", "B", 1.0)]:
+        sketch.outcome(item=item, arm=arm, metrics={"seconds": seconds})
+    answer(sketch, B="-e")
+    assert board(sketch, "arm", "score", "rank") == [("A", 9, 1), ("B", 1, None)]
+
+
+@pytest.mark.parametrize(("is_contest", "expected"), [(True, (None, None)), (False, (0.75, 4))])
+def test_a_sealed_contest_shows_no_score_even_of_open_outcomes(is_contest, expected):
+    (sketch := Sketch(rules=3)).draft(
+        ids=FOUR,
+        plan=REPORTED,
+        hide=["key.csv"],
+        contest={"final": "last"} if is_contest else None,
+    )
+    sketch.freeze(box_key="09" + "00" * 31 if is_contest else None)
+    answer(sketch, A="1110")
+    assert board(sketch, "score", "items") == [expected]
