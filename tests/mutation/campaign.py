@@ -19,7 +19,7 @@ from _pytest.runner import runtestprotocol
 from mutants import RAISED
 
 QUICK = 1.0  # CPU seconds; a test that takes longer is left out
-DEADLOCK = 120  # seconds on the clock for one test: ample, since a busy machine starves it
+DEADLOCK = 20  # seconds on the clock for one test: ample, even on a busy machine
 WARM_UP = 40  # tests run before any mutant, so that no child pays for imports and schemas
 GUESSES = 2  # tests that a mutant meets alone, before it joins a group
 SELDOM = 20  # a mutant that has passed fewer tests gets a second chance where another hid it
