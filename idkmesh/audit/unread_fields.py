@@ -10,13 +10,12 @@ from contextlib import suppress
 from idkmesh_ledger.core.evaluators.sameness import needed_fields
 from idkmesh_ledger.core.model.bodies import Candidate, OutcomeBody
 from idkmesh_ledger.core.model.cohort import Cohort, find_cohort
+from idkmesh_ledger.core.model.outcome import SlotAndTry
 from idkmesh_ledger.core.model.stored_files import unpacked_object
 from idkmesh_ledger.ledger.format.encoding import decode_records
 from idkmesh_ledger.ledger.format.findings import RefusedError, refuse
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
-
-SlotAndTry = tuple[str, str, int, int]
 
 _RECORD_TYPES = [str, str, int, int, dict]
 

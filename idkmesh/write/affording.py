@@ -5,6 +5,7 @@ a pack is stored so that its bytes pay for it, and if that is not enough the use
 """
 
 from collections.abc import Callable
+from math import ceil
 
 from idkmesh_ledger.core.model import charges
 from idkmesh_ledger.core.model.track import Track
@@ -36,7 +37,7 @@ def require_affordable(batch: Batch, warn: Callable[[str], None]) -> None:
     work = foreseen_work(batch.chain, measuring_above=aim if is_new_work else allowed)
     if work <= allowed:
         return
-    patience = f"{PATIENCE}={-(-work // allowed)}"
+    patience = f"{PATIENCE}={ceil(work / allowed)}"
     cause = (
         f"verifying this ledger would take about {work:,} units of work, and a verifier gives one "
         f"of its size {allowed:,}"

@@ -190,15 +190,10 @@ def _cohort_status(cohort: Cohort) -> CohortStatus:
     }
 
 
-def is_closed_by_reveal(track: Track) -> bool:
-    """Whether the reveal came after the track began, and so ended its outcomes."""
-    return track.cohort.state.revealed is not None and not track.joined_after_reveal
-
-
 def open_slots(track: Track) -> Iterator[OpenSlot]:
     """Those with no outcome, and those whose error may be tried again."""
     cohort, definition = track.cohort, track.cohort.definition
-    if track.stage != FROZEN or is_closed_by_reveal(track) or cohort.awaits_draw:
+    if track.stage != FROZEN or track.is_closed_by_reveal or cohort.awaits_draw:
         return
     for position, item in enumerate(cohort.item_ids()):
         if position not in cohort.counted:

@@ -62,8 +62,8 @@ def _upgrade(chain: Chain, entry: Entry) -> None:
 def _redaction(chain: Chain, entry: Entry) -> None:
     digest = entry.body["object"]
     state = chain.holdings.state(digest)
-    may_be_unnamed = chain.rules >= _ANY_DIGEST_FROM
-    if state != ATTACHED and (state or not may_be_unnamed):
+    is_kept_out = not state and chain.rules >= _ANY_DIGEST_FROM
+    if state != ATTACHED and not is_kept_out:
         cause = {
             NEEDED: "is frozen or read by a rule, so no claim can be checked without it",
             REDACTED: "is already redacted",

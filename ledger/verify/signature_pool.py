@@ -1,4 +1,4 @@
-"""Checks entry signatures on every core while the rules run on one."""
+"""Checks entry signatures in workers, while the rules run in this process."""
 
 from collections import deque
 

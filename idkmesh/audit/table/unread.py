@@ -4,9 +4,10 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from idkmesh_ledger.audit.table.records import Records
-from idkmesh_ledger.audit.unread_fields import SlotAndTry, slot_and_try_of, unread_records
+from idkmesh_ledger.audit.unread_fields import slot_and_try_of, unread_records
 from idkmesh_ledger.core.model.bodies import Candidate, OutcomeBody
 from idkmesh_ledger.core.model.cohort import Cohort
+from idkmesh_ledger.core.model.outcome import SlotAndTry
 from idkmesh_ledger.ledger.format.encoding import pack
 from idkmesh_ledger.ledger.verify.holdings import REDACTED
 from idkmesh_ledger.ledger.verify.pages import HashTable, Pages

@@ -22,8 +22,8 @@ from idkmesh_ledger.ledger.verify.holdings import ATTACHED
 from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.store.objects import MissingObjectError
 
+_LEAST_PATCH = 200  # bytes added to a patch's charge, for reading its task's documents
 # The times with a zone that `fromisoformat` reads alike on every Python. It differs on "24:00".
-_LEAST_PATCH = 200  # bytes, as which the reading of a task's documents is charged
 _ZONED_TIME = re.compile(
     r"\d{4}-?(?:\d\d-?\d\d|W\d\d(?:-?\d)?)\D"
     r"(?!24)\d\d(?::?\d\d(?::?\d\d(?:[.,]\d+)?)?)?[^\d.,]?"

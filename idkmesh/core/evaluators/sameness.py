@@ -57,7 +57,7 @@ class Sameness:
         return True
 
     def _fields_with_the_answer(self, outcome: Outcome) -> list[str]:
-        """None means that the whole candidate is the answer."""
+        """An empty list means that the whole candidate is the answer."""
         if self._names_fields:
             return self._named_fields
         return ["answer"] if self._evaluator.is_reported or "answer" in outcome.candidate else []

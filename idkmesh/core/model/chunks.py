@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from idkmesh_ledger.core.model.bodies import Payload
+from idkmesh_ledger.core.model.outcome import SlotAndTry
 from idkmesh_ledger.ledger.format.compression import decompress
 from idkmesh_ledger.ledger.format.encoding import (
     each_decoded,
@@ -84,7 +85,7 @@ def _checked(data: bytes, rules: int | None) -> Chunk[Payload]:
     return Chunk(*lists)
 
 
-def chunk_of(slots: Sequence[tuple[str, str, int, int]], payloads: Sequence[bytes]) -> bytes:
+def chunk_of(slots: Sequence[SlotAndTry], payloads: Sequence[bytes]) -> bytes:
     """The chunk whose rows have these items, arms, repeats and tries, and these packed payloads."""
     index_of = {payload: index for index, payload in enumerate(dict.fromkeys(payloads))}
     indexes = [index_of[payload] for payload in payloads]

@@ -22,6 +22,8 @@ CONTENT_HASH_BYTES = 16
 NOT_GIVEN: Final[Any] = {}
 _DOCUMENT_FIELDS = frozenset(Documents.__annotations__)
 
+SlotAndTry = tuple[str, str, int, int]  # an item, an arm, a repeat and a try
+
 
 class Outcome(NamedTuple):
     """What one arm did on one item, in one repeat and one try."""

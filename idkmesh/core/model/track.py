@@ -189,6 +189,11 @@ class Track:
         answered = tally.outcomes - tally.errored - tally.retried
         return bool(answered or self.has_silent_run or state.retrospective or state.forked_at)
 
+    @property
+    def is_closed_by_reveal(self) -> bool:
+        """Whether the reveal came after the track began, and so ended its outcomes."""
+        return self.cohort.state.revealed is not None and not self.joined_after_reveal
+
     def require_open(self, what: str) -> None:
         """Refuse a run or an outcome that comes after the verdict, a burn or the reveal.
 
@@ -198,7 +203,7 @@ class Track:
             ending = self.stage
         elif self.submitter or (self.joining and self.cohort.is_contest):  # even a refused one
             ending = "a submission"
-        elif self.cohort.state.revealed is not None and not self.joined_after_reveal:
+        elif self.is_closed_by_reveal:
             ending = "revealed"
         else:
             self.cohort.require_drawn(what)

@@ -109,7 +109,7 @@ class Summariser:
             raise refuse("malformed", "a note goes only with a score by command@2 or later")
 
     def summaries(self, outcomes: Sequence[Outcome], statuses: Sequence[int]) -> list[Summary]:
-        """The summaries of outcomes that count so. Step by step is quicker than one by one."""
+        """The summary of each outcome, given its status. One pass for each step is quickest."""
         answers = list(map(self._answer, outcomes, statuses))
         content_hashes = list(map(self._sameness.given_hash, outcomes))
         answer_hashes = list(map(self._sameness.answer_hash, outcomes))

@@ -24,7 +24,6 @@ from idkmesh_ledger.store.errors import InputError
 from idkmesh_ledger.write.receipts import VerdictReceipt
 from idkmesh_ledger.write.rounds import anchors_at_face_value
 from idkmesh_ledger.write.session import Session, naming, required_text
-from idkmesh_ledger.write.status import is_closed_by_reveal
 
 if TYPE_CHECKING:
     from idkmesh_ledger.write.analysing import Analysed
@@ -68,7 +67,7 @@ def _computed(track: Track, incomplete: str | None, analysed: "Analysed | None")
 
 def _retries_given_up(track: Track, claim: Claim) -> list[str]:
     """A warning, if a verdict ends the tries that some errors have left."""
-    if not track.tally.retries_left or is_closed_by_reveal(track):
+    if not track.tally.retries_left or track.is_closed_by_reveal:
         return []
     errors = count(track.tally.retries_left, "error")
     warning = f"{track.label} has {errors} with tries left, and takes none after the verdict"

@@ -47,7 +47,7 @@ from idkmesh_ledger.write.record.unchanged_files import require_frozen_files
 from idkmesh_ledger.write.record.uncommitted import Uncommitted
 from idkmesh_ledger.write.record.work_environment import inherited_environment
 from idkmesh_ledger.write.session import Session
-from idkmesh_ledger.write.status import is_closed_by_reveal, open_slots
+from idkmesh_ledger.write.status import open_slots
 from idkmesh_ledger.write.working_files import compare
 
 Work = Callable[[running.Run], int | None]  # does one run's work, and gives its exit code
@@ -323,7 +323,7 @@ def _with_tries_left(track: Track) -> Selection:
 def _retries_left(arm: TrackArm) -> int:
     """How many of one arm's errors can still be tried again."""
     track = arm.track
-    if not track.tally.retries_left or track.stage != FROZEN or is_closed_by_reveal(track):
+    if not track.tally.retries_left or track.stage != FROZEN or track.is_closed_by_reveal:
         return 0
     return len(arm.slots_in(_with_tries_left(track)))
 

@@ -7,7 +7,7 @@ from itertools import islice
 from idkmesh_ledger.advice.leak_check import LeakCheck
 from idkmesh_ledger.core.model.bodies import Delivery, OutcomeBody
 from idkmesh_ledger.core.model.chunks import MAX_CHUNK_BYTES, MAX_PAYLOAD_BYTES, chunk_of
-from idkmesh_ledger.core.model.outcome import Outcome, body_of, payload_of
+from idkmesh_ledger.core.model.outcome import Outcome, SlotAndTry, body_of, payload_of
 from idkmesh_ledger.core.model.track import Track
 from idkmesh_ledger.core.rules.pack import RowRefusedError
 from idkmesh_ledger.ledger.format.compression import compress, decompress, stated_size
@@ -22,7 +22,6 @@ from idkmesh_ledger.write.record.sifting import NumberedOutcome
 from idkmesh_ledger.write.record.sources import at_place
 
 PlaceOf = Callable[[int], str]  # where the user's file has the row with this number
-_SlotAndTry = tuple[str, str, int, int]  # an item, an arm, a repeat and a try
 
 _CHUNK_BYTES = MAX_CHUNK_BYTES
 _HELD_CHUNKS = 8  # further ones wait on disk, since memory peaks while the rules read them
@@ -84,7 +83,7 @@ def _chunks(
     outcomes: Iterable[NumberedOutcome], row_numbers: "array[int]", place_of: PlaceOf
 ) -> Iterator[bytes]:
     """The chunks that hold these outcomes, whose numbers it adds to `row_numbers`."""
-    slots, payloads, size = list[_SlotAndTry](), list[bytes](), _LIST_HEADS
+    slots, payloads, size = list[SlotAndTry](), list[bytes](), _LIST_HEADS
     for row_number, outcome in outcomes:
         slot = outcome.item, outcome.arm, outcome.repeat, outcome.attempt
         try:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from idkmesh_ledger.core.evaluators.sameness import fields_hash, is_same, unread_part
 from idkmesh_ledger.core.model.cohort import Cohort
-from idkmesh_ledger.core.model.outcome import Outcome
+from idkmesh_ledger.core.model.outcome import Outcome, SlotAndTry
 from idkmesh_ledger.core.model.slots import Try
 from idkmesh_ledger.core.model.unread import unread_at
 
@@ -19,7 +19,7 @@ class Repeats:
     def __init__(self, cohort: Cohort, needed: list[str] | None) -> None:
         self._cohort, self._needed = cohort, needed
         self._objects_at = cache(partial(unread_at, cohort.chain))
-        self._pending: dict[tuple[str, str, int, int], bytes] = {}  # by slot and try
+        self._pending: dict[SlotAndTry, bytes] = {}  # by slot and try
 
     def unread_hash(self, row: Outcome, outcome: Outcome) -> bytes:
         """The hash of the fields that the outcome leaves to another object."""
