@@ -49,7 +49,6 @@ class Campaign:
         self.shared_costs, self.items, self.candidates = {}, {}, defaultdict(list)
         self.rarity = Counter()  # by test and file
         self._likely = {}  # tests, by mutant
-        self._answer = None  # in a child, the pipe to its parent
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef):
@@ -66,8 +65,7 @@ class Campaign:
         if self.switch.active and (call.excinfo or call.when == "call"):
             # Wording a failure, or tidying up, would cost more than the test.
             acted = sorted(self.switch.differing & self.switch.active)
-            with open(self._answer, "w") as pipe:
-                json.dump([not call.excinfo, acted], pipe)
+            self._answer.write_text(json.dumps([not call.excinfo, acted]))
             _exit(0)
 
     def pytest_runtestloop(self, session):
@@ -106,6 +104,7 @@ class Campaign:
         try:
             self._folder = self._folders._basetemp = self.scratch / str(lane)
             self._folder.mkdir(exist_ok=True)
+            self._answer = self.scratch / f"{lane}.json"  # from each child to its lane
             for job in jobs:
                 work(job)
         except BaseException:
@@ -227,19 +226,20 @@ class Campaign:
 
     def _run(self, test, group):
         """Whether the test passes with these mutants on, and which of them acted."""
-        reading, self._answer = os.pipe()
+        self._answer.write_text("")
         if not (child := os.fork()):
             self._be_mutated(test, group)
-        os.close(self._answer)
-        with open(reading, "rb", buffering=0) as pipe:
-            answer = pipe.read()
+        os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
+        os.killpg(child, signal.SIGKILL)  # a test that was cut short leaves its workers behind
         os.waitpid(child, 0)
         self._tidy()
+        answer = self._answer.read_text()
         return json.loads(answer) if answer else (False, group)
 
     def _be_mutated(self, test, group):
         """A loop or a deadlock dies of a limit."""
         try:
+            os.setsid()
             signal.signal(signal.SIGPROF, signal.SIG_DFL)
             resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))
             self.switch.active = frozenset(group)
