@@ -27,6 +27,7 @@ def compiled(rule, shape=SHAPE):
         ("mean(A.x - item.n * 0)", {"x"}),
         ("mean(A.said == B.said)", {"said"}),
         ("mean(A.x, where=item.n > 1)", {"x"}),
+        ("mean(item.n, where=A.x > 0)", {"x"}),
         ("auc(A.y > item.n, A.x)", {"x"}),
         ("auc(1 > 0, A.x)", {"x"}),
         ("rmse(item.n, A.x, where=A.y > 0)", {"y"}),
@@ -82,6 +83,7 @@ def test_a_rule_that_reads_only_differences_of_scores(number, is_only_a_comparis
         ("sum(B.x, where=B.y > 0) / n() > sum(A.x, where=A.y > 0) / n()", 1),
         ("sum(B.x, where=B.y > 0) / sum(A.x, where=A.y > 0) > 1", 1),
         ("sum(B.x) / sum(B.y) > sum(A.x) / sum(A.y)", 1),
+        ("sum(B.x, where=B.y > 0) / sum(A.x, where=A.y > 0) > sum(C.x, where=C.y > 0)", 1),
         (
             "sum(B.x, where=B.y > 0) / count(where=B.y > 0)"
             " > sum(A.x, where=A.y > 0) / count(where=A.y > 0)",
@@ -131,6 +133,9 @@ def test_a_filter_is_fair_if_swapping_the_arms_leaves_it_the_same(where, picking
         ("mean((B.x - A.x) * (B.score - A.score))", []),
         ("mean(A.x) * mean(B.score - A.score)", []),
         ("mean(B.score, where=A.x > 0)", []),
+        ("mean(B.score, where=A.x > 0) > 0 and mean(A.score)", []),
+        ("mean(C.score, where=A.x * (B.x - A.x) > 0)", []),
+        ("mean(B.score - A.score) * count(where=A.x > B.x)", []),
         ("mean(B.score, where=B.x > 0) - mean(A.score)", []),
         ("mean(B.score, where=A.x > 0) - mean(A.score)", ["A"]),
         ("mean(B.score, where=A.x > 0) - mean(A.score, where=B.x > 0)", []),
@@ -142,6 +147,16 @@ def test_a_filter_is_fair_if_swapping_the_arms_leaves_it_the_same(where, picking
 )
 def test_other_ways_in_which_one_arm_s_results_pick_the_items(number, picking):
     assert picking_arms(compiled(f"{number} > 0")) == picking
+
+
+@pytest.mark.parametrize(
+    ("number", "kinds"),
+    [("wilson_low(sum(A.x), 10)", ["wilson_low"]), ("mean(wilson_low(A.x, 10))", [])],
+)
+def test_a_function_of_each_item_is_no_inference(number, kinds):
+    criterion = compiled(f"{number} > 0")
+    found = reads.inferences(criterion.program, criterion.conditions)
+    assert [reads.kind_of(criterion.program.steps[at]) for at in found] == kinds
 
 
 def test_a_later_arm_is_judged_with_the_cohort_s_resampling_and_the_lets_that_it_needs():

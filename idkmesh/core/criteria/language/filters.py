@@ -70,10 +70,8 @@ def _filters_under(
 
 def _is_fair(found: _Filter, filters: list[_Filter], compared: Arms, forms: Forms) -> bool:
     """Whether it is an arm's own, treats the arms alike, or is mirrored for the other arm."""
-    if len(found.reads | found.applies_to) == 1:
-        return True
     involved = (found.reads | found.applies_to) & compared
-    for one, other in combinations(sorted(involved), 2):
+    for one, other in combinations(sorted(involved), 2):  # an arm's own has no pair
         swapped = {one: other, other: one}
         mirror = forms.of(found.step, swapped)
         if mirror == forms.of(found.step, {}):
