@@ -132,6 +132,12 @@ def test_no_call_is_blamed_unless_it_costs_more_than_an_interval():
     assert "sign_p can get" in refusal(*calls, f"sign_p({most}, 1)", for_each_arm=True)
 
 
+def test_intervals_that_cost_too_much_get_no_warning_of_counts():
+    intervals = [f"low(mean({n} * A.x))" for n in range(20)]
+    assert "Resample fewer" in refusal(*intervals, for_each_arm=True)
+    assert warning_of_counts(program_of(*intervals), 100, for_each_arm=True) is None
+
+
 def test_counts_that_nothing_bounds_get_a_warning_until_they_are_capped():
     def warning(count):
         return warning_of_counts(program_of(f"sign_p({count}, 0)"), 100, for_each_arm=False)

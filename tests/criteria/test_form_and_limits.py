@@ -101,6 +101,7 @@ def test_long_factors_are_counted_as_in_one_fraction(number, above, below):
         ({"resample": "topic"}, "resample names columns"),
         ({"rules": [["verdict", "when"]], "otherwise": "FAIL"}, "rule 1: write it as"),
         ({**PASS_IF, "otherwise": 0}, "a verdict is text"),
+        ({**PASS_IF, "otherwise": ""}, "a verdict is text"),
         ({"unanswered": "exclude"}, 'unanswered can only be "incorrect"'),
     ],
 )
