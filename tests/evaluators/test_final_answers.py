@@ -61,6 +61,26 @@ def test_it_scores_as_a_careful_grader_but_for_the_listed_replies(match):
     assert differing == []
 
 
+@pytest.mark.parametrize(
+    "denial",
+    [
+        "NOT",
+        "isn't",
+        "nor",
+        "Neither",
+        "rather than",
+        "instead of",
+        "rule out",
+        "eliminates",
+        "不是",
+    ],
+)
+def test_each_denial_leaves_a_box_without_an_answer(denial):
+    plan = plan_with({"match": "number"})
+    assert EVALUATOR.extracted(plan, f"So {denial} \\boxed{{18}}") is None
+    assert EVALUATOR.extracted(plan, f"So {denial} 7, but \\boxed{{18}}") == "18"
+
+
 def test_a_text_that_marks_nothing_keeps_its_doubts():
     text = "Wait, no. Tea, or maybe coffee"
     assert EVALUATOR.extracted(plan_with({"match": "exact"}), text) == text

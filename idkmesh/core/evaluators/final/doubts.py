@@ -48,7 +48,9 @@ DENIAL = rf"""(?aix:
     | {_SUPPOSING}answer[ ]is[ ] | 不(?:是|[能应该]*选)[ ]? )"""
 _ENDS_SUPPOSING = re.compile(rf"(?aix){_SUPPOSING}\Z")
 _ENDS_DENYING = re.compile(rf"{DENIAL}[$*\\(]*\Z", re.ASCII)
-_REACH = 40  # characters, within which those two must start
+# Every denial has one of these, which are far quicker to look for.
+_DENIAL_CUE = re.compile("no[tr]|n't|neither|rather|instead|rule|eliminate|answer|不")
+_REACH = 40  # characters, within which a supposition or a denial must start
 
 
 def after_retractions(text: str) -> str:
@@ -77,4 +79,7 @@ def is_supposed(text: str, start: int) -> bool:
 
 def is_denied(text: str, start: int) -> bool:
     """Whether the answer at `start` is one as in "not 18" or "if the answer is 18"."""
-    return _ENDS_DENYING.search(text, max(0, start - _REACH), start) is not None
+    reach = max(0, start - _REACH)
+    if not _DENIAL_CUE.search(text[reach:start].lower()):
+        return False
+    return _ENDS_DENYING.search(text, reach, start) is not None

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 from idkmesh_ledger import unicode_14
 from idkmesh_ledger.core.evaluators.final.characters import SPACE
@@ -11,6 +12,7 @@ from idkmesh_ledger.core.evaluators.final.traces import without_trace
 
 IN_DOUBT = ""  # a reading that ends the search, with no answer
 
+_SHORT_REPLY = 32  # characters. Replies such as "B" and "Answer: 12" come again and again
 _END_TOKEN = re.compile(r"<\|[a-z_]{1,20}\|>|</s>|<end_of_turn>")
 _CONFIDENCE = re.compile(r"(?ai)[* ]*confidence[a-z* ]{0,12}:")
 
@@ -48,6 +50,11 @@ class Match(ABC):
 
 def final_answer(reply: str, match: Match) -> str | None:
     """The answer that a reply ends on, if there is no doubt of it."""
+    find = _remembered_answer if len(reply) <= _SHORT_REPLY else _final_answer
+    return find(reply, match)
+
+
+def _final_answer(reply: str, match: Match) -> str | None:
     # 1. The trace goes. An answer tag then narrows the text to what it holds.
     text = unicode_14.nfc(without_trace(reply))
     inside_tag = tagged(text)
@@ -76,6 +83,9 @@ def final_answer(reply: str, match: Match) -> str | None:
     if has_heading:
         return None
     return match.unmarked(whole if match.takes_whole_text else text) or None
+
+
+_remembered_answer = lru_cache(maxsize=2**12)(_final_answer)
 
 
 def _without_trailers(text: str) -> str:

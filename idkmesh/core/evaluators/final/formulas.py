@@ -15,7 +15,11 @@ _CHARACTER = "[!-~\u00a3-\u024f\u03b1-\u03c9\u2070-\u20ac\u2150-\u215e\u2200-\u2
 # What goes on with a number, though it has spaces or other characters.
 _AFTER_A_DIGIT = "(?<=[0-9])(?: ?[百千万亿]+[克米]?| and a half)|(?<=[0-9$]) ?[和或] ?(?=[-0-9$])"
 _COMMAND = r"\\[a-z]+ ?\{[^{}]*\}"  # its argument may have spaces
-_WORD = re.compile(rf"(?P<word>(?:[0-9A-Za-z]+|{_COMMAND}|{_CHARACTER}|{_AFTER_A_DIGIT})+)|[^ ]")
+_ANYWHERE = ("negative", "pi", "sqrt", "infinity", "sin", "cos", "tan", "ln", "log")
+# Most words are such prose. It starts no formula, and the pattern is quickest to tell.
+_PLAIN = rf"(?=[A-Za-z]{{2}})(?!(?ai:{'|'.join(_ANYWHERE)}))[A-Za-z]+[.,:]?(?![^ ])"
+_PART = f"[0-9A-Za-z]+|{_COMMAND}|{_CHARACTER}|{_AFTER_A_DIGIT}"
+_WORD = re.compile(f"(?P<word>(?P<plain>{_PLAIN})|(?:{_PART})+)|[^ ]")
 _PROSE = re.compile(
     rf"""[(\[*_"'`]*
     ({_LETTER}{{2,}}(?:-{_LETTER}{{2,}})*(?:'{_LETTER}+)?|I'[a-z]+|[aAI](?=[ ][a-z]{{2}}))
@@ -25,7 +29,6 @@ _PROSE = re.compile(
 _JOINING = ("and", "or", "to", "times", "plus", "minus", "over")
 _AFTER_A_VALUE = {*_JOINING, "more", "less", "fewer", "square", "cubic", *units.ARITHMETIC}
 _NEVER = ("in", "per", "not", "than")
-_ANYWHERE = ("negative", "pi", "sqrt", "infinity", "sin", "cos", "tan", "ln", "log")
 _LAST_WORD = re.compile(r"[A-Za-z]{3,}[*.!]*(?: *$|(?<=[.!]) )")
 _ENDS_FORMULA = re.compile(r"(?:(?<!\\)[.;:?!]|^[A-Za-z]{2,},)[*\"]{0,3}$")
 _DANGLING = re.compile(rf"^(?:[-*] |[ *\"'`,;:#]|\.(?![0-9]))+|,? (?:{'|'.join(_JOINING)})$")
@@ -61,7 +64,7 @@ def formulas(line: str) -> Iterator[Formula]:
         if previous and (_are_parted(previous, word[0]) or not _belongs(word, previous)):
             yield Formula(start, line[start:end])
             previous = ""
-        if previous or _belongs(word, previous):
+        if previous or (not word["plain"] and _belongs(word, previous)):
             start = start if previous else word.start()
             previous, end = word[0], word.end()
     if previous:

@@ -99,13 +99,15 @@ class Math(Match):
         return answer if _DECIMAL.fullmatch(answer) else shortened(_respelled(answer)) or None
 
     def agree(self, given: str, right: str) -> bool:
+        if given == right:
+            return True
         if _DECIMAL.fullmatch(given) and _DECIMAL.fullmatch(right):
             is_equal = Decimal(given) == Decimal(right)
             if is_equal or not self._tolerance:
                 return is_equal
         if max(len(given), len(right)) > MAX_FORM:  # a digest
-            return given == right
-        if given == right or TOKEN.findall(given) == TOKEN.findall(right):
+            return False
+        if TOKEN.findall(given) == TOKEN.findall(right):
             return True
         if "=" not in right and (asked := _WHAT_WAS_ASKED.match(given)):
             given = "x=" + given[asked.end() :]
@@ -122,24 +124,28 @@ class Number(Math):
         return None
 
     def form(self, answer: str) -> str | None:
+        if len(answer) <= MAX_FORM and _DECIMAL.fullmatch(answer):
+            return answer
         text = super().form(answer)
         if text is None or len(text) > MAX_FORM:
             return None
-        if _DECIMAL.fullmatch(text):
-            return text
         # There are no lists or equations here, so a comma marks decimals, and "=" a result.
         if not re.search("[,<>]|!=", text):
             text = text.replace("\\approx", "=").rpartition("=")[2].lstrip(" ")
         if decimal := _DECIMAL_COMMA.match(text):
             text = f"{re.sub('[. ]', '', decimal[1])}.{decimal[2]}{text[decimal.end() :]}"
+        if _DECIMAL.fullmatch(text):
+            return text
         quantities = _quantities_in(text)
         return text if len(quantities) == 1 and not quantities[0].value.factors else None
 
 
 def _last_line_with_a_value(text: str) -> str:
     """Or else the last line. It is plain, and of a long one only the last words are kept."""
-    lines = text.split("\n")
-    line = plain(next(filter(_VALUE.search, reversed(lines)), lines[-1])).strip(" ")
+    earlier, _, line = text.rpartition("\n")
+    if not _VALUE.search(line):
+        line = next(filter(_VALUE.search, reversed(earlier.split("\n"))), line)
+    line = plain(line).strip(" ")
     return line if len(line) <= MAX_SPAN else line[-MAX_SPAN:].partition(" ")[2]
 
 

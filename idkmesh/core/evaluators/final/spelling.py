@@ -129,5 +129,6 @@ def respelled(answer: str) -> str:
     """The answer in that one spelling."""
     text = plain(answer).translate(_SYMBOLS)
     for pattern, replacement in _COMPILED:
-        text = pattern.sub(replacement, text)
+        if pattern.search(text):  # few steps apply, and this is quicker
+            text = pattern.sub(replacement, text)
     return text.lstrip(" ").rstrip(" .,")
