@@ -161,7 +161,7 @@ def _began_at(cohort: Cohort) -> int:
     tracks = tracks_of(cohort)
     if any(track.state.retrospective for track in tracks):
         return 0  # its results are older than its entries
-    firsts = (track.tally.first or track.state.forked_at or track.start.seq for track in tracks[1:])
+    firsts = (track.tally.first or track.start.seq for track in tracks[1:])
     frozen = tracks[0]
     return min([*firsts, frozen.tally.first or frozen.state.forked_at or cohort.chain.size])
 

@@ -106,6 +106,16 @@ def test_a_scaffold_with_too_few_tasks_cannot_be_frozen(sketch):
         sketch.freeze(ID, uncalibrated="a test")
 
 
+def test_a_pinned_predecessors_terms_are_not_applied_to_its_successor(sketch):
+    draft(sketch, lambda cohort: cohort.update(id="tally/v3"), id="tally/v3")
+    pin = sketch.freeze("tally/v3", uncalibrated="a test").seq
+    draft(sketch)
+    sketch.supersede("tally/v3", ID)
+    sketch.freeze(ID, uncalibrated="a test")
+    details = {each["code"]: each["detail"] for each in sketch.claim(ID, pin).cautions}
+    assert details["terms-not-pinned"].endswith("Those cannot be applied to these outcomes")
+
+
 def test_a_cohort_that_arrives_burned_is_retrospective(sketch):
     frozen(sketch, lambda cohort: cohort.update(stage="burned"))
     assert sketch.claim(ID).order == "retrospective"

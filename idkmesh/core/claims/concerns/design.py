@@ -124,7 +124,7 @@ def _shadowing(cohort: Cohort, command: list[str]) -> list[str]:
 
 
 def _hides_module(path: str, folders: set[str]) -> bool:
-    inner_paths = (path.removeprefix(folder) for folder in folders if path.startswith(folder))
+    inner_paths = (path.removeprefix(folder) for folder in folders)
     return any(_module_name(inner_path) in PYTHON_MODULES for inner_path in inner_paths)
 
 
