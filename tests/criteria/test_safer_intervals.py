@@ -87,6 +87,7 @@ def is_never_doubted(columns, call, **settings):
         ("sum(B.score)", 10, 1),
         ("mean(B.x)", 1, 3),
         ("mean(B.score + item.n * 0)", 1, 3),  # nothing bounds a column
+        ("mean(if(item.part == 'none', 0, B.score))", 1, 1),  # any text leaves it bounded
         ("mean(B.x - A.x)", 1, 1),
         ("mean(B.x) - mean(A.x)", 1, 1),
         ("sum(B.x) - sum(A.x)", 10, 1),
@@ -104,6 +105,16 @@ def test_five_items_leave_any_possible_value(call, possible):
     columns = recorded([0.4, 0.45, 0.5, 0.55, 0.6])
     assert "only 5 items" in cause_if_safer_is(possible, columns, f"{call}(mean(B.score))")
     assert doubts(columns, f"abs({call}(mean(B.x))) < 1e9")
+
+
+@pytest.mark.parametrize(("factor", "is_doubted"), [("9e99", False), ("1e100", True)])
+def test_a_range_as_wide_as_1e100_bounds_nothing(factor, is_doubted):
+    rule = f"low(mean(B.score * {factor})) > -1"
+    assert bool(doubts(recorded([0.4, 0.5, 0.6]), rule)) == is_doubted
+
+
+def test_a_sum_over_a_kind_of_item_that_the_cohort_lacks_stands():
+    assert is_never_doubted(recorded(evenly(10)), "low(sum(B.score, where=item.n < 0))")
 
 
 def sample_of(values, part=None):
@@ -234,6 +245,14 @@ def test_with_a_small_stratum_it_is_resampled_with_no_strata():
     assert "strata" in cause_if_safer_is(safer, columns, f"low({estimate})", resample=STRATA)
 
 
+def test_a_review_with_no_strata_leaves_the_criterion_its_own():
+    columns = recorded(evenly(32), part=lambda n: n // 4)
+    criterion = columns.compiled(pass_if="low(median(B.x)) > 0", resample=STRATA)
+    decision = decide(criterion, columns.results(["A", "B"]), columns)
+    unreliable(criterion, decision, columns, Allowance(inf))
+    assert decide(criterion, columns.results(["A", "B"]), columns) == decision
+
+
 def test_arms_that_differ_in_under_six_units_get_twice_that():
     def differing_in(items, **layout):
         return recorded([1] * items + [0] * (64 - items), **layout)
@@ -301,6 +320,16 @@ def test_boot_p_stands_where_student_s_test_is_past_every_cut_off(monkeypatch):
     assert is_never_doubted(with_t_test(1e-6, 1), "boot_p(mean(B.x - A.x))")
 
 
+@pytest.mark.parametrize("estimate", ["mean(B.score)", "mean(B.score - 1)"])
+def test_boot_p_rises_to_1_if_the_safer_interval_ends_at_0(estimate):
+    assert cause_if_safer_is(1, recorded([0.4, 0.5, 0.6]), f"boot_p({estimate})")
+
+
+def test_boot_p_rises_to_1_if_few_items_leave_the_interval_undefined():
+    columns, call = recorded(1 + evenly(20)), "boot_p(median(B.x, where=item.n < 2))"
+    assert cause_if_safer_is(1, columns, call) == "it rests on only 2 items"
+
+
 def test_boot_p_on_enough_items_stands():
     assert is_never_doubted(recorded(evenly(30), [0.4] * 30), "boot_p(mean(B.x - A.x))")
 
@@ -365,6 +394,20 @@ def test_only_what_decides_is_named():
     assert doubts(columns, "low(mean(1 / A.score)) > 0", "UNDEFINED") == {}
     with_a_gap = recorded([0.4, 0.5, 0.6, 0.7, MISSING])
     assert doubts(with_a_gap, "low(median(B.score)) > 0.1", "INCOMPLETE") == {}
+
+
+@pytest.mark.parametrize(
+    ("right", "rule"), [(2, "low(mean(B.score)) > 0.005"), (38, "high(mean(B.score)) < 0.995")]
+)
+def test_an_end_never_moves_inward(right, rule):
+    """The bootstrap reaches 0 or 1 here, and Wilson's interval stops 0.014 short."""
+    assert doubts(recorded([1] * right + [0] * (40 - right)), rule, "FAIL") == {}
+
+
+@pytest.mark.parametrize("at_its_limit", ["low(mean(A.score)) >= 0", "high(mean(A.score)) <= 1"])
+def test_an_end_that_can_move_no_further_is_not_named(at_its_limit):
+    columns, call = recorded([0.4, 0.6], [0, 1]), "low(mean(B.score))"
+    assert list(doubts(columns, f"{at_its_limit} and {call} > 0.1")) == [call]
 
 
 # Each arm's figures.

@@ -226,3 +226,15 @@ def test_bytes_on_any_one_page_are_noticed():
     assert not column.has_any(3000)
     column.set(1500, b"x")
     assert (column.has_any(1024), column.has_any(3000)) == (False, True)
+
+
+def test_a_page_gives_back_a_dataclass_only_once_it_is_marked():
+    @dataclass
+    class Newcomer:
+        count: int
+
+    data = dump_page([Newcomer(3)])
+    with pytest.raises(KeyError):
+        load_page(data)
+    stored(Newcomer)
+    assert load_page(data) == [Newcomer(3)]

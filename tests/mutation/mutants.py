@@ -7,6 +7,7 @@ from collections import Counter
 SWITCH = "_switch_"  # the name under which compiled code finds the Switch
 RAISED = " (raised)"  # noted after the name of a call that could be dropped, when it refuses
 _WORDING = {"affected", "cause", "detail", "hint", "remedy", "spent", "wrong"}
+_OF_ARRAYS = {"words < limit"}  # these have no one truth, so a switch on them would fail every test
 _OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 _BOUNDARIES = {"Lt": "LtE", "LtE": "Lt", "Gt": "GtE", "GtE": "Gt"}
 _ORDERS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
@@ -122,7 +123,7 @@ class Mutator(ast.NodeTransformer):
         return node
 
     def visit_Compare(self, node):
-        return self._forced(node, False, True)
+        return node if ast.unparse(node) in _OF_ARRAYS else self._forced(node, False, True)
 
     def _ordered(self, node):
         names = [type(each).__name__ for each in node.ops]
