@@ -47,6 +47,7 @@ _NAMED = re.compile(
     (?![ ]is[ ](?:not|wrong|incorrect)) (?:,?[ ]or[ ]([A-Z])(?![0-9A-Za-z']))?""",
     re.VERBOSE | re.MULTILINE,
 )
+_NUMBERS = re.compile("[0-9]+(?:(?:,? and |, ?)[0-9]+)*")
 _BOLD_LABEL = re.compile(r"\*\*\(?([A-Z])(?:[.)]|\*\*)")
 
 
@@ -68,6 +69,11 @@ def _bare(text: str) -> str:
     if "\\" in text:
         text = _LATEX.sub("", _LATEX_SPACE.sub(" ", text))
     return _DECORATION.sub("", text).replace("~", " ")
+
+
+def _has_only_numbers(text: str, count: int) -> bool:
+    """Whether a text is just so many numbers, as "1, 3" is two."""
+    return bool(_NUMBERS.fullmatch(text.strip(" ."))) and len(re.findall("[0-9]+", text)) == count
 
 
 def _enclosed(bold: re.Match[str]) -> str:
@@ -149,7 +155,7 @@ class Choice(Match):
         text = _bare(text)
         if "\n" not in text:
             labels, is_doubtful = self._opening(text[:MAX_SPAN])
-            if labels and (not is_doubtful or _ONE_LABEL.fullmatch(text.strip(" ."))):
+            if labels and (not is_doubtful or _has_only_numbers(text, len(set(labels)))):
                 return self._reading(labels + self._further(text))
         first_line, last_line = text.partition("\n")[0], text.rpartition("\n")[2]
         alone = self._outside_lists(text, first_line)

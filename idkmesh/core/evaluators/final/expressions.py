@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from fractions import Fraction
 from typing import NamedTuple
 
-MAX_DEPTH = 20  # of brackets. A deeper expression is compared token by token
+MAX_DEPTH = 20  # of brackets. An expression this deep is compared token by token
 
 OPENINGS = ("(", "[", "{", "\\{", "\\matrix", "\\langle", "\\lfloor", "\\lceil")
 CLOSINGS = (")", "]", "}", "\\}", "\\endmatrix", "\\rangle", "\\rfloor", "\\rceil")

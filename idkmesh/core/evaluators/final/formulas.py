@@ -73,7 +73,8 @@ def formulas(line: str) -> Iterator[Formula]:
 
 def _are_parted(previous: str, word: str) -> bool:
     """Whether a sentence or a clause ends between two words, or an aside starts."""
-    is_aside = word[0] == "(" and previous[-1] in "0123456789*$"
+    is_operator = previous in ("*", "**")  # and not the end of bold
+    is_aside = word[0] == "(" and previous[-1] in "0123456789*$" and not is_operator
     return is_aside or _ENDS_FORMULA.search(previous) is not None
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TypeVar
 
-from idkmesh_ledger.core.evaluators.final.characters import plain
+from idkmesh_ledger.core.evaluators.final.characters import SPACE, plain
 from idkmesh_ledger.core.evaluators.final.doubts import is_denied
 from idkmesh_ledger.core.evaluators.final.expressions import TOKEN
 from idkmesh_ledger.core.evaluators.final.finding import IN_DOUBT, Match
@@ -75,8 +75,8 @@ class Math(Match):
     def unmarked(self, text: str) -> str | None:
         if _DECIMAL.fullmatch(text):
             return text
-        if text.endswith("?"):
-            text = _LAST_QUESTION.sub("", text)
+        if (trimmed := text.rstrip(SPACE)).endswith("?"):
+            text = _LAST_QUESTION.sub("", trimmed)
         line = _last_line_with_a_value(text)
         found = list(formulas(line))
         is_whole_reply = "\n" not in text and len(text) <= MAX_SPAN
