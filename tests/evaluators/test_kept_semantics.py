@@ -4,7 +4,7 @@ import pytest
 
 from idkmesh_ledger.core.evaluators.command import MAX_COMPARED_BYTES
 from idkmesh_ledger.core.evaluators.registry import evaluator_of
-from support.sketch import SCRIPT, Sketch, refused
+from support.sketch import REPORTED, SCRIPT, Sketch, refused
 
 
 def is_kept(old, new, rules=3):
@@ -113,3 +113,19 @@ def test_measurements_with_another_analysis_have_changed():
 
     assert is_kept(analysed(), analysed())
     assert not is_kept(analysed(), analysed("--paired"))
+
+
+def test_a_sealed_key_counts_as_changed():
+    sealed = {"hide": ["key.csv"]}
+    assert (is_kept({}, {}), is_kept(sealed, {}), is_kept({}, sealed)) == (True, False, False)
+
+
+def test_reported_scores_keep_them_only_with_the_same_runner():
+    def run_by(code):
+        def terms(sketch):
+            return {"plan": REPORTED, "runner": {"path": "run.py", "object": sketch.put(code)}}
+
+        return terms
+
+    assert is_kept(run_by(b"a"), run_by(b"a"))
+    assert not is_kept(run_by(b"a"), run_by(b"b"))

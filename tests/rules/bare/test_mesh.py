@@ -289,3 +289,17 @@ def test_each_task_is_calibrated_by_itself(sketch):
     sketch.calibrate(ID, [misjudged])
     plans = sketch.cohort(ID).state.calibration.plans
     assert (plans[TASK], plans["2-stale-check"]) == ("red", "missing")
+
+
+def test_an_attempt_without_a_manifest_states_no_metrics_at_all(sketch):
+    frozen(sketch)
+    with refused("wrong-score", "metrics"):
+        attempt(sketch, metrics={})
+    attempt(sketch)
+
+
+def test_judging_a_patch_is_charged_by_its_length_and_that_of_its_task(sketch):
+    frozen(sketch)
+    sketch.chain.allowance.renew()
+    attempt(sketch)
+    assert sketch.chain.allowance.spent >= len(FIX) * len(repr(PLAN)) // 4
