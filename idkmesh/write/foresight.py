@@ -328,9 +328,17 @@ def _measure(chain: Chain, shares: list[_Share]) -> None:
             raise
         except LedgerError:
             continue  # its estimate stands, and a verifier will say what is wrong
-        times = 2 if is_outdated(track) else 1  # its verdict was on other outcomes than its claim
+        # A verifier decides again for the claim, if the cohort has changed since the verdict.
+        times = 2 if is_outdated(track) or _has_newer_terms(track) else 1
         units = times * (allowance.spent - before)
         kept_measurement(track).write(Measurement(share.state, units))
+
+
+def _has_newer_terms(track: Track) -> bool:
+    """Whether its cohort was amended or revealed after its verdict."""
+    cohort, verdict = track.cohort, track.state.verdict
+    changes = [cohort.state.revealed or 0, *(each.seq for each in cohort.amendments.read())]
+    return verdict is not None and max(changes) >= verdict.seq
 
 
 @contextmanager

@@ -289,3 +289,63 @@ def test_submissions_cannot_push_a_contest_past_the_bound(lab, monkeypatch):
     assert lab.cli("verify-chain").code == 0
     lab.ok("append", "reveal", "cup")
     assert len(lab.claim("cup")["later_arms"]) == taken
+
+
+# The writer's estimate repeats the verifier's sums, so each kind of claim is held to them alone.
+
+
+def with_a_judged_arm(lab, **flaws):
+    gate(lab)
+    join(lab, "one", **flaws)
+
+
+def with_gaps(lab):
+    with_a_judged_arm(lab, missing=2)
+
+
+def with_errors_and_blanks(lab):
+    with_a_judged_arm(lab, errors=2, blank=3)
+
+
+def with_a_disclosure(lab):
+    with_a_judged_arm(lab)
+    lab.ok("append", "disclosure", "quiz", "--item", "q1", "--text", "wrong")
+
+
+def with_a_late_key(lab):
+    with_a_judged_arm(lab)
+    edited = lab.cohort_file(
+        answers=ITEMS | {"q2": "no"}, arms=["base"], packed=True, criterion=GATE
+    )
+    lab.ok("append", "amendment", "quiz", edited, "--reason", "a wrong key")
+
+
+def with_a_reveal_after_the_verdict(lab):
+    lab.write("quiz/notes.txt", "for later")
+    criterion = {"pass_if": "low(mean(A.score)) > 0.1"}
+    lab.freeze(
+        answers=ITEMS, arms=["A"], criterion=criterion, files=["notes.txt"], sealed=["notes.txt"]
+    )
+    lab.record(answered("A", 40))
+    lab.ok("verdict", "quiz")
+    lab.ok("append", "reveal", "quiz")
+
+
+@pytest.mark.parametrize(
+    ("study", "most_if_measured"),
+    [
+        (with_a_judged_arm, 1.1),
+        (with_gaps, 1.1),
+        (with_errors_and_blanks, 1.1),
+        (with_a_disclosure, 1.1),
+        (with_a_late_key, 2.1),  # a claim counts twice if its verdict was on other terms
+        (with_a_reveal_after_the_verdict, 2.1),
+        (with_a_revealed_contest, 10),  # a track with no outcome is only estimated
+    ],
+)
+def test_a_writer_foresees_what_a_verifier_spends_and_not_far_more(lab, study, most_if_measured):
+    study(lab)
+    spent = verifiers(lab).spent
+    (_, estimated), (_, measured) = writers(lab), writers(lab, measuring_above=0)
+    assert spent <= estimated <= 10 * spent
+    assert spent <= measured <= most_if_measured * spent
