@@ -75,7 +75,7 @@ def passing_constant(track: Track, key_records: KeyRecords) -> str | None:
     """A sentence, if giving one answer to every item would pass where wrong answers would not."""
     criterion = criterion_of(track)
     reads_answers = reads.names_read(criterion) & right_or_wrong(track.cohort)
-    if not reads.labels(criterion) or not reads_answers:
+    if not reads_answers:
         return None
     # A rule that only compares arms gives the same whatever answer they share.
     if reads.only_compares_scores(criterion) and "against" not in track.cohort.plan:
