@@ -32,6 +32,7 @@ class Version:
     compares_script_code: bool = False  # else only a command and its key, byte for byte
     forgives_clocks: bool = False  # a run's files are ordered by the chain; --clock-skew counts
     forgives_second_machine: bool = False  # the same answer on another branch contests nothing
+    counts_trackless_submissions: bool = False  # a branch's, such as one under another freeze
 
     # What a result file's manifest says.
     notes_cautions: bool = False  # the reader's cautions, a harness's settings, rows left out
@@ -84,6 +85,7 @@ RULES_3 = replace(
     has_gates=True,
     may_freeze_no_arm=True,
     corrects_revealed_keys=True,
+    counts_trackless_submissions=True,
     newest_criterion=3,
     has_draws=True,
     has_compression=True,

@@ -12,6 +12,7 @@ from idkmesh_ledger.core.model.cohort import Cohort, frozen_cohort
 from idkmesh_ledger.core.model.manifests import SUBMITTED, SubmittedRow
 from idkmesh_ledger.core.model.outcome import outcome_in
 from idkmesh_ledger.core.model.track import Track, add_later_track
+from idkmesh_ledger.core.model.versions import version_of
 from idkmesh_ledger.core.rules import arm, contest
 from idkmesh_ledger.core.rules.kept import (
     BranchEntry,
@@ -140,9 +141,15 @@ def is_outsider(track: Track) -> bool:
 
 
 def on_branch(kept: BranchEntry[SubmissionBody]) -> None:
-    """As for an `arm`. It also counts as a run with outcomes, made at the split."""
+    """As for an `arm`. It also counts as a run with outcomes, made at the split.
+
+    So does a box, since its keeper can open it. One that gets no track, as under another freeze,
+    counts for the frozen arms like an outcome of an unknown arm.
+    """
     track = arm.on_branch(kept)
-    if track:
+    of_the_ledger = version_of(kept.chain.rules_after(kept.entry.seq))  # and not of the branch
+    if track or of_the_ledger.counts_trackless_submissions:
+        track = track or kept.track(kept.body["cohort"])
         note_results(kept, track)
         note_first_result(track, kept.split)
         note_every_item_exposed(track, kept.split)

@@ -196,6 +196,39 @@ def outcome_for_a_refused_box(lab):
     return lab.forger.append("outcome", about | answer).seq
 
 
+def _amended_while_a_branch_took(lab, submit):
+    branch = lab.branch()
+    branch.key("eve.key")
+    submit(branch)
+    lab.ok("append", "amendment", ID, "--reason", "A better title.")
+    lab.ok("rejoin", branch.place)
+    return {ID: ("frozen", "retrospective", None)}
+
+
+@vector(also=CLAIM)
+def box_under_another_freeze(lab):
+    """A branch took a box under terms that were amended here. Its keeper could have read it."""
+    _contest(lab).write(criterion=RULE, title="The Cup")
+    return _amended_while_a_branch_took(lab, lambda branch: Contest(branch).enter("eve", KEY))
+
+
+@vector()
+def submission_under_another_freeze(lab):
+    """The same with open answers. They expose the items of a later cohort."""
+
+    def submit(branch):
+        answers = [{"item": item, "answer": answer} for item, answer in ANSWERS.items()]
+        file = branch.write("eve.jsonl", answers)
+        branch.ok("submit", ID, file, "--arm", "eve", "--key", "eve.key", "-o", "eve.submission")
+        branch.ok("append", "submission", "eve.submission")
+
+    lab.freeze(ID)
+    lab.cohort_file(ID, title="The Cup")
+    states = _amended_while_a_branch_took(lab, submit)
+    lab.freeze("later")
+    return states | {"later": ("frozen", "chain-order", None)}
+
+
 @vector("malformed")
 def contest_with_no_box_key(lab):
     """A contest's freeze publishes no key for its boxes."""
