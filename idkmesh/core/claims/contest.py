@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from math import inf
 
 from idkmesh_ledger.core.claims.fields import ContestClaim
@@ -83,12 +83,29 @@ def breach_of_policy(track: Track) -> Finding | None:
         return Finding("closed", None, f"{cohort.id} closed at {terms['closes']}")
     if "per_day" not in terms:
         return None
-    day, arms = moment(joining.time).date(), cohort.submitted_by(joining.submitter).read()
-    earlier = (named_track(cohort, arm).joining for arm in arms[: arms.index(joining.body["arm"])])
-    if sum(moment(each.time).date() == day for each in earlier if each) < terms["per_day"]:
+    if _places_in_their_days(cohort, joining.submitter)[joining.body["arm"]] <= terms["per_day"]:
         return None
+    day = moment(joining.time).date()
     allowed = f"{cohort.id} takes {count(int(terms['per_day']), 'submission')} a day from each key"
     return Finding("over-quota", None, f"{allowed}, and this one had used those of {day} (UTC)")
+
+
+def _places_in_their_days(cohort: Cohort, key: bytes) -> dict[str, int]:
+    """For each submission of a key, its place from 1 among those of the key's with its date."""
+    arms = cohort.submitted_by(key).read()
+
+    def count_them() -> dict[str, int]:
+        places, so_far = {}, Counter[date]()
+        for arm in arms:
+            joining = named_track(cohort, arm).joining
+            assert joining
+            day = moment(joining.time).date()
+            so_far[day] += 1
+            places[arm] = so_far[day]
+        return places
+
+    # The claim of each one asks, and a key may have thousands.
+    return cohort.chain.pages.remembered(("places", cohort.number, key, len(arms)), count_them)
 
 
 def early_reveal(cohort: Cohort, anchors: Sequence[Anchor]) -> datetime | None:
