@@ -321,6 +321,11 @@ def verification_of(
         result.not_proven.append(_OF_BURNS)
     if any(cohort.is_contest for cohort in cohorts):
         result.not_proven += _OF_CONTESTS
+    result.not_proven += [
+        f"that the end of {claim.id} favours nobody: with no deadline, its keeper chooses when"
+        for claim in result.cohorts
+        if claim.contest and not claim.contest["closes"]
+    ]
     if result.anchored_through is not None:
         result.not_proven.append(
             "that no other history was anchored too: a timestamp excludes no fork, "

@@ -21,6 +21,8 @@ def contest_fact(contest: ContestClaim, *, is_sealed: bool) -> Fact:
     ]
     if contest["closes"]:
         items.append(Item(f"The deadline is {contest['closes']}, by the keeper's clock."))
+    else:
+        items.append(Item("There is no deadline, so the keeper chooses when it ends."))
     if contest["per_day"]:
         quota = count(contest["per_day"], "submission")
         items.append(Item(f"A signing key may make {quota} a day (UTC)."))
