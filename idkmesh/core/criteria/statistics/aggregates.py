@@ -57,12 +57,13 @@ def estimator(
     if function == "spearman":
         return ranks.spearman(*columns)
 
-    formula = moments.FORMULAS[function](scale, *columns)
-    sums = WeightedSums(formula.summed, most_rows, allowance)
+    # Taken apart, so that the estimator does not keep the columns in memory.
+    summed, from_sums = moments.FORMULAS[function](scale, *columns)
+    sums = WeightedSums(summed, most_rows, allowance)
 
     @lru_cache(_SUMS_REMEMBERED)
     def finish(*of_columns: int) -> Fraction | None:
         allowance.spend(work.NEW_VALUE)
-        return formula.finish(*of_columns)
+        return from_sums(*of_columns)
 
     return lambda weights: starmap(finish, sums.by_line(weights))

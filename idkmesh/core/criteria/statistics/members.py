@@ -61,11 +61,12 @@ def side_by_side(first: Members, second: Members) -> Members | None:
     """Two aggregates of one number, as one of two. None unless the same items count in both."""
     kinds, pairs = kinds_of(zip(first.kinds, second.kinds, strict=True))
     scale = lcm(first.scale, second.scale)
-    left, right = first_numbers(first, scale), first_numbers(second, scale)
+    left, right = (cast("dict[int, tuple[int]]", each.rows) for each in (first, second))
+    left_factor, right_factor = scale // first.scale, scale // second.scale
     rows: dict[int, Row] = {}
     for kind, (one, other) in enumerate(pairs):
         if one in left and other in right:
-            rows[kind] = (left[one], right[other])
+            rows[kind] = (left[one][0] * left_factor, right[other][0] * right_factor)
         elif one in left or other in right:
             return None
     return Members(kinds, rows, open={}, scale=scale)
