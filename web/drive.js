@@ -48,9 +48,6 @@ const commands = {
   choose: async (selector, paths) =>
     /** @type {Input} */ (await page.$(selector)).uploadFile(...paths),
   resize: (width, height) => page.setViewport({ width, height }),
-  colour: (value) => page.emulateMediaFeatures([{ name: "prefers-color-scheme", value }]),
-  screenshot: async (path, fullPage) => void (await page.screenshot({ path, fullPage })),
-  print: async (path) => void (await page.pdf({ path })),
   // Of all of Chromium's processes. Unlike the clock, it says something on a busy machine.
   async cpuSeconds() {
     const session = await browser.target().createCDPSession();
@@ -64,7 +61,7 @@ const commands = {
 for await (const line of createInterface({ input: process.stdin })) {
   const [command, ...given] = JSON.parse(line);
   try {
-    console.log(JSON.stringify({ value: (await commands[command]?.(...given)) ?? null }));
+    console.log(JSON.stringify({ value: (await commands[command](...given)) ?? null }));
   } catch (error) {
     console.log(JSON.stringify({ error: String(error) }));
   }
