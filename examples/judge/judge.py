@@ -34,7 +34,7 @@ def ask(case):
         {"Content-Type": "application/json", "Authorization": f"Bearer {os.environ['JUDGE_KEY']}"},
     )
     with urllib.request.urlopen(request) as reply:
-        return json.load(reply)["choices"][0]["message"]["content"]
+        return json.load(reply)["choices"][0]["message"]["content"] or ""  # a refusal has none
 
 
 for line in sys.stdin:

@@ -2,7 +2,10 @@
 
 import csv
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 from support.corpus import REPOSITORY
 from support.experiments import every_byte
@@ -43,3 +46,15 @@ def test_the_recipe_runs_as_the_guide_gives_it(tmp_path, monkeypatch):
     assert lab.claim("judged/v1")["order"] == "retrospective"
     assert KEY.encode() not in every_byte(lab)
     assert b"127.0.0.1" not in every_byte(lab)
+
+
+def test_a_reply_with_no_text_is_an_error_and_no_score():
+    refusal = json.dumps({"choices": [{"message": {"content": None}}]}).encode()
+    request = {"item": {"question": "Why?", "reference": "So."}, "candidate": {"answer": "So."}}
+    with serve_posts(lambda *_: (200, {}, refusal)) as url:
+        printed = subprocess.check_output(
+            [sys.executable, FOLDER / "judge.py"],
+            input=json.dumps(request).encode(),
+            env={**os.environ, "JUDGE_URL": url, "JUDGE_KEY": KEY},
+        )
+    assert json.loads(printed) == {"error": "the judge gave no grade: "}
