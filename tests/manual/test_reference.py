@@ -72,6 +72,7 @@ def test_it_takes_every_cohort_file_of_the_examples_and_the_docs():
     [
         ({"retries": 1}, {"retrys": 1}),
         ({"confounds": "one"}, {"confounds": 1}),
+        ({"metrics": "tokens"}, {"metrics": ""}),
         ({"arms": {"A": {"model": "m"}, "B": {}}}, {"arms": {"A": {"modle": "m"}, "B": {}}}),
         ({"values": {"r": {"min": 1, "max": 5}}}, {"values": {"r": {"min": 1}}}),
         ({"values": {"r": "text"}}, {"values": {"r": "words"}}),

@@ -38,8 +38,8 @@ DESCRIPTIONS = {
         "sealed": "Files to commit to now, and to show at the reveal.",
         "metrics": "Numbers that every outcome but an error must carry.",
         "values": 'What outcomes carry beside a score: "number", "text" or a range.',
-        "protocol": "The study's plan in words. It can be amended.",
-        "runner": "The code that each run must name. It can be amended.",
+        "protocol": "The file with the study's plan in words. It can be amended.",
+        "runner": "The file of code that each run must name. It can be amended.",
         "submissions": "How many submissions each key may make.",
         "due": "The day by which it should have a verdict.",
         "confounds": "Sentences to show with the verdict.",
@@ -216,8 +216,9 @@ def editor_schema():
     settings["criterion"] = _criterion()
     settings["plan"]["properties"]["evaluator"] = {"enum": table_evaluators()}
     settings["draw"]["properties"]["wait"] = _TEXT
+    one_text = {**_TEXT, "minLength": 1}
     for name in _LISTS:  # one text stands for a list of one
-        settings[name] = {"anyOf": [*settings[name].get("anyOf", [settings[name]]), _TEXT]}
+        settings[name] = {"anyOf": [*settings[name].get("anyOf", [settings[name]]), one_text]}
     schema["$schema"] = "http://json-schema.org/draft-04/schema#"
     schema["description"] = "For editors. `make docs` writes it from cohort-file.json."
     return _described(schema, "")
