@@ -151,11 +151,13 @@ def test_a_worker_imports_from_a_path_that_this_process_uses(pool, monkeypatch, 
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert list(pool.map(os.getenv, [["PYTHONPATH"]], MUCH)) == [str(tmp_path)]
+    assert len(pool) == 2  # this process would have given the same
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it has no SIGINT for one process")
 def test_a_worker_leaves_ctrl_c_to_a_program_that_handles_it(pool):
     used = processes_used(pool)
+    assert len(used) == 2
     for worker in pool._workers:
         worker.process.send_signal(signal.SIGINT)
     assert processes_used(pool) == used
@@ -164,6 +166,7 @@ def test_a_worker_leaves_ctrl_c_to_a_program_that_handles_it(pool):
 def test_what_a_function_prints_is_no_answer(pool):
     assert list(pool.map(print, [["\0" * 20_000]], MUCH)) == [None]
     assert list(pool.map(sqrt, [[4], [9]], MUCH)) == [2, 3]
+    assert len(pool) == 2
 
 
 def test_a_worker_ends_when_its_parent_has_gone(pool):
