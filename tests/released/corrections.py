@@ -66,7 +66,7 @@ def _without_cautions(track, codes):
 
 
 def _has_lost_its_rank(row):
-    """Excluded errors used to buy a rank."""
+    """In the release, excluded errors could buy a rank."""
     return row["score"] is not None and row["rank"] is None and row["errors"] > 0
 
 

@@ -1,6 +1,7 @@
 """Replies in the styles of today's models, each with a key and a careful grader's score.
 
-Model-labelled. A row is (score, key, reply).
+Model-labelled. A row is (score, key, reply). Some of the sums take their numbers and nouns from
+problems of GSM8K (OpenAI, MIT licence).
 """
 # ruff: noqa: RUF001, E501
 
