@@ -442,3 +442,34 @@ def test_an_arm_s_interval_is_korn_and_graubard_s():
 )
 def test_clusters_are_worth_no_more_than_their_items_and_it_takes_six(scores, size, expected):
     assert figures(scores, lambda n: n // size) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("hits", [0, 1, 4])
+@pytest.mark.parametrize(
+    "counted",
+    ["count(B.score > 0)", "count(where=B.score > 0)", "sum(B.score / B.score, where=B.score > 0)"],
+)
+def test_a_rare_count_is_as_uncertain_however_its_items_are_picked(counted, hits):
+    columns = recorded([1] * hits + [0] * (100 - hits))
+    rule = f"high({counted}) < {100 * wilson(hits, 100)[1] - 0.01}"
+    assert list(doubts(columns, rule)) == [f"high({counted})"]
+    assert doubts(columns, f"high({counted}) < 101") == {}
+
+
+def test_a_picked_count_is_safe_up_to_wilsons_end():
+    columns, safer = recorded([1] + [0] * 99), 100 * wilson(1, 100)[1]
+    cause = cause_if_safer_is(safer, columns, "high(count(where=B.score > 0))")
+    assert cause == "only 1 of its 100 units differ from the rest"
+
+
+def test_a_number_made_from_a_picked_count_of_none_has_no_width():
+    found = doubts(recorded([0] * 100), "high(count(where=B.score > 0) / 100) < 0.01")
+    assert list(found.values()) == ["it has no width"]
+
+
+def test_a_difference_of_picked_counts_is_one_of_pairs():
+    columns = recorded([1] * 4 + [0] * 96)
+    picked = "count(where=B.score > A.score) - count(where=B.score < A.score)"
+    assert list(doubts(columns, f"low({picked}) > 0").values()) == [
+        "only 4 of its 100 units differ from the rest"
+    ]

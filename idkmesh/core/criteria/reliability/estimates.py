@@ -8,7 +8,7 @@ from idkmesh_ledger.core.criteria.arithmetic.operations import Unanswered, Value
 from idkmesh_ledger.core.criteria.arithmetic.spans import Span, Unbounded
 from idkmesh_ledger.core.criteria.language.building import Builder
 from idkmesh_ledger.core.criteria.language.calculator import Calculator
-from idkmesh_ledger.core.criteria.language.program import Step
+from idkmesh_ledger.core.criteria.language.program import CONDITION, Step
 from idkmesh_ledger.core.criteria.per_item import RecentMembers
 from idkmesh_ledger.core.criteria.readings import read
 from idkmesh_ledger.core.criteria.reliability import widening
@@ -68,7 +68,7 @@ class Estimates:
         """The units of its aggregate that has the fewest, with no values."""
         samples = []
         for aggregate in self._program.find("aggregate", [estimate]):
-            members = self._members.of(aggregate)
+            members = self._members.of(self._with_zeros(aggregate))
             if isinstance(members, Members) and members.rows:
                 counted = [0 if kind in members.rows else None for kind in members.kinds]
                 samples.append(Sample(counted, 1, self.clusters, self._strata))
@@ -77,10 +77,10 @@ class Estimates:
     def _one_aggregate(self, estimate: int) -> int | None:
         steps = self._program.steps
         if steps[estimate].function in ("mean", "sum"):
-            return estimate
+            return self._with_zeros(estimate)
         if steps[estimate].operation != "-":
             return None
-        left, right = (steps[at] for at in steps[estimate].inputs)
+        left, right = (steps[self._with_zeros(at)] for at in steps[estimate].inputs)
         if left.function not in ("mean", "sum") or left.function != right.function:
             return None
         if left.inputs[0] != right.inputs[0]:
@@ -88,6 +88,21 @@ class Estimates:
         build = Builder(self._program)
         difference = build.apply("-", left.inputs[1], right.inputs[1])
         return build.aggregate(left.function, left.inputs[0], difference)
+
+    def _with_zeros(self, at: int) -> int:
+        """Rewrites a sum over items that outcomes pick as one over all, with 0 for the others.
+
+        How many get picked is uncertain too. Any other step stays as it is.
+        """
+        program, build = self._program, Builder(self._program)
+        if program.steps[at].function != "sum":
+            return at
+        selection, argument = program.steps[at].inputs
+        if not any(program.steps[source].arms for source in program.needed([selection])):
+            return at
+        is_picked = build.apply("==", selection, build.number(1), type=CONDITION)
+        term = build.apply("if", is_picked, argument, build.number(0))
+        return build.aggregate("sum", build.selection(None), term)
 
     def arms_differ(self, estimate: int) -> int | None:
         """In how many units two arms recorded different things. None if it compares no arms."""
