@@ -9,7 +9,9 @@ import signal
 import time
 import traceback
 from collections import Counter, defaultdict
+from functools import cache
 from hashlib import sha256
+from importlib import import_module
 from itertools import accumulate, product
 from os import _exit  # bound now, since a test may replace it
 from pathlib import Path
@@ -38,6 +40,15 @@ def _too_slow(*_):
 
 def _cpu_seconds():
     return sum(os.times()[:4])
+
+
+def _answer_caches():
+    """Where answer-key@3 remembers its readings. No mutant acts on a remembered one."""
+    package = "idkmesh_ledger.core.evaluators"
+    import_module(f"{package}.answer_key_3")
+    cache_type = type(cache(len))
+    caches = [it for it in gc.get_objects() if type(it) is cache_type]
+    return [it for it in caches if it.__module__.startswith(f"{package}.final")]
 
 
 class Campaign:
@@ -72,6 +83,7 @@ class Campaign:
         if session.testsfailed:
             raise session.Interrupted("the tests could not be collected")
         self._folders = session.config._tmp_path_factory
+        self._caches = _answer_caches()
         digests = {path: digest_of([path]) for path in {item.path for item in session.items}}
         # What the journal knows of a test holds for one version of its file and of the sources.
         self.items = {f"{it.nodeid} {digests[it.path]}{self.sources}": it for it in session.items}
@@ -112,6 +124,10 @@ class Campaign:
             _exit(1)
         _exit(0)
 
+    def _forget_answers(self):
+        for each in self._caches:
+            each.cache_clear()
+
     def _tidy(self):
         for left in self._folder.iterdir():
             shutil.rmtree(left, ignore_errors=True)
@@ -122,6 +138,7 @@ class Campaign:
         signal.signal(signal.SIGPROF, _too_slow)
         for test, following in zip(tests, [*tests[1:], None], strict=True):
             item, started = self.items[test], _cpu_seconds()
+            self._forget_answers()
             self.switch.differing.clear()
             signal.setitimer(signal.ITIMER_PROF, QUICK)
             reports = runtestprotocol(item, False, self.items.get(following))
@@ -142,6 +159,7 @@ class Campaign:
     def _warm_up(self, tests):
         for test in tests[:: 1 + len(tests) // WARM_UP]:
             runtestprotocol(self.items[test], log=False)
+        self._forget_answers()
 
     # Second, each mutant alone.
 
