@@ -44,6 +44,7 @@ def box(answer):
         (CHOICE, "B", "A. Mars\nB. Jupiter\nOf these, (B) is larger.", 1),
         (CHOICE, "B", "At first the answer is B. But it is not \\boxed{B}.", 0),
         (CHOICE, "B", "The answer is hard to find.\n(B) looks odd.\nAnswer: unsure", 0),
+        (CHOICE, "A", "Answer: (A) or (C) works", 0),
         (CHOICE, "Ｂ", "B", 1),
         (COUNTED, "B", "The answer is 3, or option B.", 1),
         (CHOICES, "AC", "A,\tC", 1),
@@ -84,6 +85,7 @@ def test_labels(settings, key, reply, expected):
         ("18", "Answer:\n18\n20 was the old price.", 1),
         ("18", "Answer: She has 18. Shall I try 3 more?\n\nNote: none are lost.", 1),
         ("3", "Answer: She has 18. Shall I try 3 more?\n\nNote: none are lost.", 0),
+        ("18", "So \\boxed{18}. Without the tax the answer is 15.", 1),
         ("x+y", "y + x", 1),
         ("Evelyn", "Either Carla or\nEvelyn", 0),
         ("Evelyn", "Carla," * 200 + " Evelyn", 0),
@@ -142,8 +144,9 @@ def test_a_reply_of_only_digits_is_read_past_that_length():
 def test_an_answer_is_mathematics_up_to_500_characters(over, expected):
     product = "x" * (498 + over)
     assert score(MATH, f"{product}+1", box(f"1+{product}")) == expected
-    assert score(MATH, "x+1", box("x" + " " * (497 + over) + "+1")) == expected
+    assert score(MATH, "x+1", box("x" + "~" * (497 + over) + "+1")) == expected
     assert score(NUMBER, "7", "0" * (499 + over) + "7") == expected
+    assert score(NUMBER, "7", "+" + "0" * (498 + over) + "7") == expected
 
 
 def test_no_other_spelling_of_its_digest_agrees_with_a_long_answer():

@@ -3,7 +3,7 @@
 import pytest
 
 from idkmesh_ledger.core.evaluators.command import MAX_COMPARED_BYTES
-from idkmesh_ledger.core.evaluators.registry import evaluator_of
+from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
 from support.sketch import REPORTED, SCRIPT, Sketch, refused
 
 
@@ -118,6 +118,8 @@ def test_measurements_with_another_analysis_have_changed():
 def test_a_sealed_key_counts_as_changed():
     sealed = {"hide": ["key.csv"]}
     assert (is_kept({}, {}), is_kept(sealed, {}), is_kept({}, sealed)) == (True, False, False)
+    plan = {"evaluator": "answer-key@2", **evaluator_named("answer-key@2").defaults}
+    assert not is_kept(sealed | {"plan": plan}, keyed("yes"))
 
 
 def test_reported_scores_keep_them_only_with_the_same_runner():

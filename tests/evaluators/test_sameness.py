@@ -75,6 +75,12 @@ def test_the_needed_fields_are_those_of_the_specification(plan, changes, expecte
     assert needed_fields(drafted(plan, **changes)) == expected
 
 
+def test_before_rules_3_all_fields_are_needed():
+    sketch = Sketch(2)
+    sketch.draft()
+    assert needed_fields(sketch.cohort()) is None
+
+
 def test_the_frozen_commands_are_the_script_and_the_analysis():
     assert frozen_commands(drafted(KEY)) == []
     assert frozen_commands(drafted(SCRIPT)) == [SCRIPT["command"]]

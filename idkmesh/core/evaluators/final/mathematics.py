@@ -28,7 +28,8 @@ _VALUE = re.compile(r"[0-9\u00bc-\u00be\u03c0\u221e\uff10-\uff19]|\\[a-z]")
 _CALCULATION = re.compile(r"[0-9 .,+*/x()-]*[0-9][ )]*=")
 # After these a value is only a part of what is said.
 _NOT_ITSELF = re.compile(r"(?:than|except|minus|twice|(?:root|half) of|负|根号|分之|[大小]于) ?$")
-_LAST_QUESTION = re.compile(r"(?:^|(?<=[.!\n])) ?[A-Z][^.!?\n]*\?$")  # "Shall I try 3 more?"
+# As in "Shall I try 3 more?"
+_LAST_QUESTION = re.compile(rf"(?:^|(?<=[.!\n])) ?[A-Z][^.!?\n]*\?[{SPACE}]*\Z")
 _WHAT_WAS_ASKED = re.compile(r"[-+*/|A-Za-z ]+=")  # as in "m + n = 5"
 _GOES_ON = re.compile("[+*/=x] ")
 _FEW_WORDS = re.compile(r"""[*"]*([A-Za-z]+(?: [A-Za-z]+){0,3})[*"]*(?:\.(?:\*\*)?(?: |$)|$)""")
@@ -75,8 +76,8 @@ class Math(Match):
     def unmarked(self, text: str) -> str | None:
         if _DECIMAL.fullmatch(text):
             return text
-        if (trimmed := text.rstrip(SPACE)).endswith("?"):
-            text = _LAST_QUESTION.sub("", trimmed)
+        if text.rstrip(SPACE).endswith("?"):
+            text = _LAST_QUESTION.sub("", text)
         line = _last_line_with_a_value(text)
         found = list(formulas(line))
         is_whole_reply = "\n" not in text and len(text) <= MAX_SPAN
