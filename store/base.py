@@ -46,6 +46,14 @@ class WritableStore(Store, Protocol):
         """Queue behind other writers, where the place can. Correctness never depends on it."""
 
 
+@runtime_checkable
+class DoubtingStore(Protocol):
+    """What a store adds if a file can be absent from it without being lost. No store has to."""
+
+    def doubt_absence(self, name: str) -> None:
+        """Raise UnavailableError if this file's absence proves nothing about the ledger."""
+
+
 def holding_back(store: WritableStore, *folders: str) -> AbstractContextManager[None]:
     """Let a store whose every write is a push send the files of these folders with the next one."""
     hold = getattr(store, "holding_back", None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 
-from idkmesh_ledger.store.base import Store
+from idkmesh_ledger.store.base import DoubtingStore, Store
 from idkmesh_ledger.store.errors import DamagedError
 
 CHUNK_SIZE = 1 << 20
@@ -22,8 +22,8 @@ def read_file(store: Store, name: str, limit: int) -> bytes | None:
 
 def doubt_absence(store: Store, name: str) -> None:
     """Call before holding a missing file against a ledger. The store may know another cause."""
-    if doubt := getattr(store, "doubt_absence", None):
-        doubt(name)
+    if isinstance(store, DoubtingStore):
+        store.doubt_absence(name)
 
 
 def join_within(chunks: Iterator[bytes], limit: int) -> bytes | None:

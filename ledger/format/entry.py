@@ -86,8 +86,14 @@ def sign_entry(
     """The entry with that `entry_payload`."""
     public = signer.public
     payload = entry_payload(public, kind, body, objects, prev, seq, time)
+    raw, digest = sign_payload(signer, payload)
+    return Entry(body, kind, objects, prev, seq, public, time, raw, digest)
+
+
+def sign_payload(signer: Signer, payload: bytes) -> tuple[bytes, bytes]:
+    """The bytes and the digest of the entry with this payload."""
     raw = payload + signer.sign(DOMAIN + payload)
-    return Entry(body, kind, objects, prev, seq, public, time, raw, blake3(raw).digest())
+    return raw, blake3(raw).digest()
 
 
 def parse_entry(raw: bytes) -> Entry:

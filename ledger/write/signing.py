@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.ledger.format.encoding import in_order, unpack_again
-from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry, entry_payload, sign_entry
+from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry, entry_payload, sign_entry, sign_payload
 from idkmesh_ledger.ledger.format.public_keys import Signer
 from idkmesh_ledger.ledger.verify.chain import RUN_BYTES, Chain
 from idkmesh_ledger.ledger.verify.workers import Call, Workers
@@ -21,7 +21,7 @@ Body = Mapping[str, object]
 
 
 class _Draft(NamedTuple):
-    """An entry that is known to fit, and lacks only its predecessor and its signature."""
+    """An entry that is known to fit, and is not signed yet. A worker fills in its predecessor."""
 
     body: dict[str, Any]
     objects: list[bytes]
@@ -47,22 +47,17 @@ class Signing:
         return self._signed_by_workers(bodies, workers, signer.seed)
 
     def _signed_here(self, bodies: Iterable[Body]) -> Iterator[Entry]:
-        signer, kind, prev = self._signer, self._kind, self._prev
-        for seq, given in enumerate(bodies, self._seq):
-            try:
-                body = _as_stored(given)
-                objects = self._objects_of(body)
-                entry = sign_entry(signer, kind, body, objects, prev, seq, self._time)
-            except ValueError as error:
-                raise self._unfit(error) from None
-            prev = entry.digest
-            yield entry
+        for body in bodies:
+            draft = self._draft(body, self._prev, self._seq)
+            yield self._next_entry(draft, *sign_payload(self._signer, draft.payload))
 
     def _signed_by_workers(
         self, bodies: Iterable[Body], workers: Workers, seed: bytes
     ) -> Iterator[Entry]:
+        numbered = enumerate(bodies, self._seq)
+        drafts = (self._draft(body, NO_PREDECESSOR, seq) for seq, body in numbered)
         try:
-            for block in _in_blocks(self._drafts(bodies)):
+            for block in _in_blocks(drafts):
                 signed = self._take_back()
                 payloads = [draft.payload for draft in block]
                 self._handed_over = block, workers.submit(_sign_all, seed, payloads, self._prev)
@@ -72,32 +67,29 @@ class Signing:
             raise
         yield from self._take_back()
 
-    def _drafts(self, bodies: Iterable[Body]) -> Iterator[_Draft]:
+    def _draft(self, given: Body, prev: bytes, seq: int) -> _Draft:
         public, kind, time = self._signer.public, self._kind, self._time
-        for seq, given in enumerate(bodies, self._seq):
-            try:
-                body = _as_stored(given)
-                objects = self._objects_of(body)
-                payload = entry_payload(public, kind, body, objects, NO_PREDECESSOR, seq, time)
-            except ValueError as error:
-                raise self._unfit(error) from None
-            yield _Draft(body, objects, payload)
+        try:
+            body = _as_stored(given)
+            objects = self._objects_of(body)
+            payload = entry_payload(public, kind, body, objects, prev, seq, time)
+        except ValueError as error:
+            raise InputError(f"this {kind} cannot be recorded: {error}") from None
+        return _Draft(body, objects, payload)
 
     def _take_back(self) -> list[Entry]:
         """The entries of the block that a worker has, if one has."""
         if self._handed_over is None:
             return []
         (block, call), self._handed_over = self._handed_over, None
-        public, kind, time = self._signer.public, self._kind, self._time
-        entries = []
-        for (body, objects, _), (raw, digest) in zip(block, call.result(), strict=True):
-            entry = Entry(body, kind, objects, self._prev, self._seq, public, time, raw, digest)
-            entries.append(entry)
-            self._seq, self._prev = self._seq + 1, digest
-        return entries
+        signed = zip(block, call.result(), strict=True)
+        return [self._next_entry(draft, raw, digest) for draft, (raw, digest) in signed]
 
-    def _unfit(self, cause: ValueError) -> InputError:
-        return InputError(f"this {self._kind} cannot be recorded: {cause}")
+    def _next_entry(self, draft: _Draft, raw: bytes, digest: bytes) -> Entry:
+        public, kind, time = self._signer.public, self._kind, self._time
+        prev, seq = self._prev, self._seq
+        self._prev, self._seq = digest, seq + 1
+        return Entry(draft.body, kind, draft.objects, prev, seq, public, time, raw, digest)
 
 
 def _as_stored(given: Body) -> dict[str, Any]:

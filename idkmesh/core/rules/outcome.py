@@ -247,7 +247,7 @@ def _note_grounds_for_cautions(intake: Intake, summary: Summary) -> None:
         if is_scored_from_it or is_analysed:
             track.note_evidence(summary.detached)
     # A file with further columns gave --map a choice of which one to score.
-    if intake.mapped_source and (summary.has_unread_fields or summary.detached):
+    if intake.mapped_source and (summary.has_fields_no_rule_reads or summary.detached):
         track.mapped_sources.edit()[intake.mapped_source] = True
 
 

@@ -48,7 +48,7 @@ class Summary(NamedTuple):
     metrics: bytes
     values: Values
     detached: str | None
-    has_unread_fields: bool
+    has_fields_no_rule_reads: bool  # in its own candidate, so not those that were set aside
 
 
 def outcome_terms(cohort: Cohort) -> OutcomeTerms:
@@ -134,7 +134,7 @@ class Summariser:
             dependent_text = version_dependent_text(outcome.candidate.get(self.terms.plan["field"]))
             is_unextracted = self._evaluator.extracts and not answer
         is_unanswered = status != ERRORED and (is_unextracted or self._sameness.is_blank(outcome))
-        has_unread_fields = not self._read_fields.issuperset(outcome.candidate)
+        has_fields_no_rule_reads = not self._read_fields.issuperset(outcome.candidate)
         return Summary(
             status,
             outcome.score,
@@ -148,7 +148,7 @@ class Summariser:
             packed_metrics(self.terms.metrics, outcome.metrics),
             outcome.values,
             outcome.detached,
-            has_unread_fields,
+            has_fields_no_rule_reads,
         )
 
     def _require_declared_fields(self, outcome: Outcome, status: int) -> None:

@@ -65,7 +65,7 @@ class Keeping:
             return outcome._replace(candidate=needed_part(candidate, self.needed))
         return outcome
 
-    def has_unread_fields(self, rows: Iterable[Outcome]) -> bool:
+    def has_fields_to_set_aside(self, rows: Iterable[Outcome]) -> bool:
         """Whether any of these rows has a field to set aside."""
         if self.needed is None:
             return False
@@ -135,7 +135,7 @@ class Committer:
         delivery = self._delivery_of(imported, len(left_out))
         is_packed = "packed" in cohort.definition.body and len(imported.outcomes) > 1
         skipped = left_out | imported.left_open
-        has_unread_fields = self._keeping.has_unread_fields(imported.outcomes)
+        has_fields_to_set_aside = self._keeping.has_fields_to_set_aside(imported.outcomes)
         for track in dict.fromkeys(track_with(cohort, arm) for arm in arms):
             run = delivery.get("run")
             sieve = Sieve(track, imported, arms, skipped, self._prepare, run, self._repeats)
@@ -145,7 +145,7 @@ class Committer:
                 outcomes = self._listing_detached(outcomes)
             stated = delivery
             with batch.chain.allowance.waived():  # results are recorded, whatever they cost
-                if has_unread_fields:
+                if has_fields_to_set_aside:
                     outcomes, stated = self._set_aside(outcomes, imported, delivery)
                 if is_packed:
                     add_pack(batch, track, stated, outcomes, imported, self._session.leaks)
