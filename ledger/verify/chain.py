@@ -22,7 +22,7 @@ from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED, Holdings, Source, raw_digest
 from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.roster import Roster
-from idkmesh_ledger.ledger.verify.shapes import require_shape
+from idkmesh_ledger.ledger.verify.shapes import horizon_of, require_shape
 from idkmesh_ledger.ledger.verify.tree import Tree
 from idkmesh_ledger.ledger.verify.workers import Function, Workers
 from idkmesh_ledger.messages import shown
@@ -131,7 +131,16 @@ class Chain:
     @property
     def rules(self) -> int:
         """The version in force."""
-        return self._branch_rules or int((self.pages.get("rules") or [[0, 1]])[-1][1])
+        return self._branch_rules or self._ledgers_rules
+
+    @property
+    def _ledgers_rules(self) -> int:
+        return int((self.pages.get("rules") or [[0, 1]])[-1][1])
+
+    @property
+    def horizon(self) -> int:
+        """The version to read by where no cohort's applies, as for a branch's refused entries."""
+        return horizon_of(self._ledgers_rules)
 
     def rules_after(self, seq: int) -> int:
         return int(max(rules for since, rules in self.pages.get("rules") if since <= seq))

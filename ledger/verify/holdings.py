@@ -128,7 +128,7 @@ class Holdings:
         except NotServedError as error:
             raise MissingObjectError(digest, str(error)) from None
 
-    def manifest(self, digest: str, shape: str, rules: int | None = None) -> Any:
+    def manifest(self, digest: str, shape: str, rules: int) -> Any:
         """A manifest object, checked against `manifests.json`."""
         try:
             value = decode(self.read(digest))

@@ -3,10 +3,21 @@
 from idkmesh_ledger import schemas
 from idkmesh_ledger.ledger.format.findings import needs_upgrade, refuse
 
+# Never raise this with a new version: the findings on older ledgers would change.
+_KNOWN_TO_ALL_RULES = 3
+
+
+def horizon_of(rules: int) -> int:
+    """The newest version whose kinds and fields mean anything under these rules.
+
+    A field from beyond it is `malformed`, as it was before any release had that field.
+    """
+    return max(rules, _KNOWN_TO_ALL_RULES)
+
 
 def require_shape(schema: str, value: object, rules: int | None, what: str) -> None:
-    """`rules` None takes whatever any known version allows."""
+    """`rules` None takes whatever any known version allows, so no rule may pass it."""
     if problem := schemas.problem(schema, value, rules):
-        if rules is not None and not schemas.problem(schema, value):
+        if rules is not None and not schemas.problem(schema, value, horizon_of(rules)):
             raise needs_upgrade(f"what this {what} adds ({problem})", rules)
         raise refuse("malformed", f"{what}: {problem}")

@@ -145,3 +145,15 @@ def test_the_schemas_of_rules_1_are_those_that_were_released(name, digest):
     else:  # it is about a field that rules 1 refuse anyway
         assert definitions["source"].pop("dependentRequired") == {"compressed": ["file"]}
     assert sha256(json.dumps(definitions, sort_keys=True).encode()).hexdigest()[:32] == digest
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("entries", "9ea790ead81616ed9fca8157128d61c6"),
+        ("manifests", "e33bdd6d3e509d5c3aca1da5e4a14d0a"),
+    ],
+)
+def test_the_schemas_of_rules_3_never_change(name, digest):
+    definitions = _without_prose(schemas.as_of(schemas.load(name), 3)["$defs"])
+    assert sha256(json.dumps(definitions, sort_keys=True).encode()).hexdigest()[:32] == digest

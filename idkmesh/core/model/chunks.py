@@ -53,7 +53,7 @@ class Chunk(NamedTuple, Generic[Said]):
 
 
 def read_chunk(
-    digest: str, stored: bytes, is_compressed: bool, rules: int | None
+    digest: str, stored: bytes, is_compressed: bool, rules: int
 ) -> Chunk[Payload]:
     """The chunk in this object. Refuses one that is outside the format or the limits."""
     try:
@@ -67,7 +67,7 @@ def read_chunk_again(stored: bytes, is_compressed: bool) -> Chunk[Payload]:
     return Chunk(*unpack_again(decompress(stored) if is_compressed else stored))
 
 
-def _checked(data: bytes, rules: int | None) -> Chunk[Payload]:
+def _checked(data: bytes, rules: int) -> Chunk[Payload]:
     if len(data) > MAX_CHUNK_BYTES:
         raise ValueError(f"it is over {MAX_CHUNK_BYTES:,} bytes long")
     lists = unpack(data)

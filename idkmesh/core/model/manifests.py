@@ -92,7 +92,7 @@ class Manifest(NamedTuple, Generic[T]):
 
     def read(self, chain: Chain, digest: str, rules: int | None = None) -> T:
         """The manifest's content. Refuses one that does not fit the shape under these rules."""
-        content: T = chain.holdings.manifest(digest, self.shape, rules)
+        content: T = chain.holdings.manifest(digest, self.shape, rules or chain.horizon)
         return content
 
 

@@ -62,7 +62,7 @@ def _keep_branch(chain: Chain, digest: str, fork: Fork, depth: int) -> int:
             refusal = _keep_entry(chain, entry, fork, split)
         if entry.kind == "upgrade" and not refusal:
             rules = int(entry.body["rules"])
-        elif _is_well_formed_fork(entry):  # it had kept another branch, which we keep as well
+        elif _is_well_formed_fork(chain, entry):  # it had kept another branch, which we keep as well
             inner_rules = _keep_branch(chain, entry.body["entries"], fork, depth + 1)
             rules = max(rules, inner_rules)  # an upgrade in there held for the outer branch too
         note_kept(chain, entry.digest, Branch(split, rules))
@@ -116,12 +116,15 @@ def _keep_entry(chain: Chain, written: Entry, fork: Fork, split: int) -> str | N
 
 
 def fits_its_schema(chain: Chain, entry: Entry) -> bool:
-    """Whether the entry is of a known kind, and its body has that kind's shape."""
-    return entry.kind in chain.kinds and not schemas.problem(f"entries#{entry.kind}", entry.body)
+    """Whether the entry is of a kind within the chain's horizon, and has that kind's shape."""
+    kind = chain.kinds.get(entry.kind)
+    if kind is None or kind.since > chain.horizon:
+        return False
+    return not schemas.problem(f"entries#{entry.kind}", entry.body, chain.horizon)
 
 
-def _is_well_formed_fork(entry: Entry) -> bool:
-    return entry.kind == "fork" and not schemas.problem("entries#fork", entry.body)
+def _is_well_formed_fork(chain: Chain, entry: Entry) -> bool:
+    return entry.kind == "fork" and fits_its_schema(chain, entry)
 
 
 def is_known(chain: Chain, entry: Entry) -> bool:
@@ -145,5 +148,5 @@ def kept_entries(chain: Chain, digest: str) -> Iterator[Entry]:
                 continue
             listed.add(entry.digest)
             yield entry
-            if _is_well_formed_fork(entry):
+            if _is_well_formed_fork(chain, entry):
                 waiting.append(entry.body["entries"])

@@ -120,7 +120,7 @@ def _rows(
     chunks = (
         read_chunk_again(stored, is_compressed)
         if is_accepted
-        else read_chunk(digest, stored, is_compressed, rules=None)
+        else read_chunk(digest, stored, is_compressed, chain.horizon)
         for digest, stored, is_compressed in _stored_chunks(chain, entry)
     )
     return _counted_rows(chain, entry.body, chunks)
@@ -171,7 +171,7 @@ def _is_refused_again(row: BranchEntry[OutcomeBody]) -> bool:
     track = row.track(row.body["cohort"], row.body["arm"])
     if track is None or row.refusal not in ("closed", "duplicate-outcome"):
         return False
-    if schemas.problem("entries#outcome", row.body):
+    if schemas.problem("entries#outcome", row.body, row.chain.horizon):
         return False
     with suppress(RefusedError):
         tries = track.slots.tries(track.slot_for(outcome_in(row.body)))
