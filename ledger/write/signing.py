@@ -8,7 +8,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from idkmesh_ledger.ledger.format.encoding import in_order, unpack_again
-from idkmesh_ledger.ledger.format.entry import NO_PREDECESSOR, Entry, entry_payload, sign_entry, sign_payload
+from idkmesh_ledger.ledger.format.entry import (
+    NO_PREDECESSOR,
+    Entry,
+    entry_payload,
+    sign_entry,
+    sign_payload,
+)
 from idkmesh_ledger.ledger.format.public_keys import Signer
 from idkmesh_ledger.ledger.verify.chain import RUN_BYTES, Chain
 from idkmesh_ledger.ledger.verify.workers import Call, Workers

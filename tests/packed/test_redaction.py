@@ -310,6 +310,29 @@ def test_no_import_brings_a_redacted_file_back(tmp_path):
     assert lab.ok("reproduce")["findings"] == []
 
 
+def test_no_import_brings_a_redacted_files_fields_back_as_detached_candidates(lab):
+    for name in ("quiz", "next"):
+        lab.freeze(name, topic=name)
+    lab.record(leaky())
+    lab.ok("append", "redaction", "results.jsonl", "--reason", "a token")
+    result = lab.cli("append", "outcome", "next", "results.jsonl", "--detach")
+    assert result.code == 2 and "results.jsonl" in result.err and "was redacted" in result.err
+    assert holders(lab.place) == []
+    lab.ok("append", "outcome", "next", "results.jsonl")
+    assert holders(lab.place) == []
+
+
+@pytest.mark.parametrize("options", [[], ["--with-detached"]])
+def test_a_redacted_file_may_name_the_detached_candidates_that_the_ledger_knows(lab, options):
+    for name in ("quiz", "next"):
+        lab.freeze(name, topic=name)
+    lab.record(leaky(PADDING * 2))
+    lab.ok("append", "redaction", "results.jsonl", "--reason", "a token", *options)
+    before = holders(lab.place)
+    assert lab.ok("append", "outcome", "next", "results.jsonl")["recorded"] == len(WON)
+    assert holders(lab.place) == before and len(before) == (0 if options else len(WON))
+
+
 @pytest.mark.parametrize("redacts_first", [False, True])
 @pytest.mark.parametrize("keeper", ["ours", "theirs"])
 def test_no_rejoin_brings_the_fields_of_a_redacted_file_back(lab, keeper, redacts_first):

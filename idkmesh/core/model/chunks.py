@@ -52,9 +52,7 @@ class Chunk(NamedTuple, Generic[Said]):
         return zip(self.items, self.arms, self.repeats, self.tries, payloads, strict=True)
 
 
-def read_chunk(
-    digest: str, stored: bytes, is_compressed: bool, rules: int
-) -> Chunk[Payload]:
+def read_chunk(digest: str, stored: bytes, is_compressed: bool, rules: int) -> Chunk[Payload]:
     """The chunk in this object. Refuses one that is outside the format or the limits."""
     try:
         return _checked(decompress(stored) if is_compressed else stored, rules)

@@ -62,7 +62,7 @@ def _keep_branch(chain: Chain, digest: str, fork: Fork, depth: int) -> int:
             refusal = _keep_entry(chain, entry, fork, split)
         if entry.kind == "upgrade" and not refusal:
             rules = int(entry.body["rules"])
-        elif _is_well_formed_fork(chain, entry):  # it had kept another branch, which we keep as well
+        elif _is_well_formed_fork(chain, entry):  # it kept another branch, which we keep as well
             inner_rules = _keep_branch(chain, entry.body["entries"], fork, depth + 1)
             rules = max(rules, inner_rules)  # an upgrade in there held for the outer branch too
         note_kept(chain, entry.digest, Branch(split, rules))

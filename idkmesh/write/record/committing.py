@@ -7,6 +7,7 @@ from idkmesh_ledger.core.evaluators.sameness import (
     needed_fields,
     needed_part,
     scored_fields,
+    unread_part,
 )
 from idkmesh_ledger.core.model.bodies import Delivery
 from idkmesh_ledger.core.model.cohort import Cohort
@@ -143,6 +144,8 @@ class Committer:
             outcomes = self._with_progress(sieve.new_outcomes(), len(imported.outcomes))
             if not imported.file:
                 outcomes = self._listing_detached(outcomes)
+            if self._is_redacted(imported):
+                outcomes = self._keeping_fields_out(outcomes, imported)
             stated = delivery
             with batch.chain.allowance.waived():  # results are recorded, whatever they cost
                 if has_fields_to_set_aside:
@@ -168,12 +171,28 @@ class Committer:
         if unread is None:
             return outcomes, delivery
         if imported.file and self._is_redacted(imported):
-            return outcomes, {**delivery, "unread": imported.file}  # they must not come back
+            # They must not come back. Any digest that is redacted says that they are withheld.
+            return outcomes, {**delivery, "unread": imported.file}
         return outcomes, {**delivery, "unread": batch.put(unread)}
 
     def _is_redacted(self, imported: Imported) -> bool:
         state = self._batch.chain.holdings.state
         return imported.file is not None and state(imported.file) == REDACTED
+
+    def _keeping_fields_out(
+        self, outcomes: Iterable[NumberedOutcome], imported: Imported
+    ) -> Iterator[NumberedOutcome]:
+        """The same outcomes of a redacted file. Refuses one that would store its unread fields."""
+        needed = None if self._cohort.is_sealed else needed_fields(self._cohort)
+        for row_number, outcome in outcomes:
+            is_new = outcome.detached and not self._batch.chain.holdings.state(outcome.detached)
+            if is_new and needed and unread_part(imported.outcomes[row_number].candidate, needed):
+                raise InputError(
+                    f"{imported.place_of(row_number)}: this file was redacted, and the row would "
+                    "be stored whole again, as a detached candidate. Record a copy of the file "
+                    "without what leaked"
+                )
+            yield row_number, outcome
 
     def _listing_detached(self, outcomes: Iterable[NumberedOutcome]) -> Iterator[NumberedOutcome]:
         for row_number, outcome in outcomes:

@@ -42,6 +42,20 @@ def unread_fields_redacted(lab):
     return PASSED
 
 
+@vector()
+def unread_fields_withheld_from_the_start(lab):
+    """`unread` names a digest that an earlier entry redacted: here, the result file's."""
+    recorded(lab, packed=True)
+    lab.ok("verdict", "quiz")
+    lab.ok("append", "redaction", "results.jsonl", "--reason", "a token")
+    redacted = lab.forger.last("redaction").body["object"]
+    lab.freeze("next", topic="next", packed=True)
+    lab.ok("append", "outcome", "next", "results.jsonl")
+    assert lab.forger.last("pack").body["unread"] == redacted
+    lab.ok("verdict", "next")
+    return PASSED | {"next": ("concluded", "retrospective", "PASS")}
+
+
 @vector("missing-object")
 def unread_fields_missing(lab):
     """The object is gone, with no redaction."""
