@@ -277,6 +277,21 @@ def test_a_manifests_clock_may_lag_only_within_a_run(in_run, order):
     assert sketch.track(ID).order == order
 
 
+def test_a_source_may_dispute_the_date_of_a_manifest():
+    frozen(sketch := Sketch(rules=2))
+    manifest = make_manifest(UNIT, FIX, started_at="1990-01-01T00:00:00Z")
+    source = sketch.put({"name": "a.json", "format": "table", "clock_skew": "a flat battery"})
+    attempt(sketch, source=source, **with_manifest(sketch, manifest))
+    assert sketch.track(ID).order == "chain-order"
+
+
+def test_a_kept_arm_gets_no_track_in_an_idkmesh_cohort():
+    frozen(sketch := Sketch(rules=2))
+    arm = sketch.sign("arm", cohort=ID, freeze=sketch.cohort(ID).freeze.id, arm="B")
+    assert sketch.keep([sketch.entries[-1], arm]) == [("arm", "malformed")]
+    assert sketch.cohort(ID).later_arms.read() == {}
+
+
 def test_a_bare_score_is_no_attempt(sketch):
     frozen(sketch)
     with refused("malformed", "cannot be judged"):
