@@ -162,7 +162,9 @@ def on_branch(kept: BranchEntry[PackBody]) -> None:
 
 def _can_be_read(kept: BranchEntry[PackBody]) -> bool:
     with kept.salvaging():
-        return sum(1 for _ in _rows(kept.chain, kept.entry)) > 0
+        for _ in _rows(kept.chain, kept.entry):
+            pass
+        return True
     return False
 
 

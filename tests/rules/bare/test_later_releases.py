@@ -92,3 +92,9 @@ def test_a_field_of_rules_3_is_still_read_on_a_branch_of_rules_2():
     (sketch := Sketch(rules=2)).frozen()
     found = on_a_branch(sketch, "outcome", **SLOT, **RIGHT, unread=sketch.put(b"fields"))
     assert (found, sketch.track().conflicts) == ([("outcome", "needs-upgrade")], 1)
+
+
+def test_a_source_is_held_to_the_rules_of_its_cohort():
+    (sketch := Sketch(rules=2)).frozen()
+    with refused("needs-upgrade", "source manifest"):
+        sketch.outcome(source=sketch.put({"name": "a.csv", "format": "table", "as_is": True}))

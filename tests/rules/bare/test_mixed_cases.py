@@ -119,3 +119,15 @@ def test_an_unknown_arm_is_told_how_to_join(sketch):
     sketch.frozen("open", ids=["q3"])
     with refused("unknown-slot", "its arms are A. `append arm` adds a later one"):
         sketch.outcome("open", "q3", arm="B")
+
+
+def test_a_kept_verdict_is_held_against_the_recorded_one_and_not_a_later_reckoning(sketch):
+    rule = {"pass_if": 'accuracy("new") > 0.9'}
+    sketch.frozen(criterion={"voids": True, "later_arms": rule})
+    sketch.about("arm", arm="B")
+    sketch.outcome(arm="B")
+    sketch.outcome(arm="B", item="q2", candidate={"answer": "no"}, score=0.0)
+    body = sketch.about("verdict", arm="B", verdict="FAIL", values={}).body
+    sketch.add("disclosure", cohort="quiz", item="q2", text="a wrong key", void=True)
+    theirs = sketch.sign("verdict", **body | {"values": {"share": 0.5}})
+    assert sketch.keep([sketch.entries[-1], theirs]) == []
