@@ -71,5 +71,8 @@ def may_compress(track: Track, rows: int, plain_bytes: int, compressed_bytes: in
 
 
 def _aim(charged_by_rules: int, allowed: int) -> int:
-    """Leave room for the verdicts and claims to double, as a void or an amendment can make them."""
+    """The work to stay under, which leaves room for that of verdicts and claims to double.
+
+    A void or an amendment can double it.
+    """
     return (charged_by_rules + allowed) // 2

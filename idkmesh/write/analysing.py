@@ -29,7 +29,7 @@ class Analysed(NamedTuple):
 
 
 def state_of_rows(track: Track) -> tuple[int, frozenset[int]]:
-    """Changes with each outcome and each void."""
+    """The track's count of outcomes and its voided items: these change whenever its rows do."""
     return track.tally.outcomes, as_recorded(track).without
 
 
@@ -54,7 +54,7 @@ def numbers_or_why_not(analysis: FrozenAnalysis, rows: Lines) -> Numbers:
     try:
         return analysis.numbers(rows)
     except TooSlowError:
-        raise  # watching it would take as long again
+        raise  # looking for denials would take as long again
     except ScriptError as error:
         denials = analysis.denied(rows)
         raise ScriptError(f"{error}\n{denials}." if denials.things else str(error)) from None

@@ -4,7 +4,7 @@ from idkmesh_ledger.core.model.cohort import Cohort
 
 
 def keys_of_sole_author(cohort: Cohort) -> set[str]:
-    """The keys, in hex, of the one holder who can have written it. Empty if several can have."""
+    """The keys, in hex, of the cohort's only possible author. Empty if there may be several."""
     members, freeze = cohort.chain.roster.members, cohort.state.freeze
     holders = {key: member["holder"] for key, member in members.items()}
     # Until the freeze, the ledger's state does not say who wrote a draft.

@@ -203,7 +203,7 @@ def catch_up(source: Store, audit: Audit, target: WritableStore, console: Consol
 
 
 def _clone_to_zip(place: str, request: Request, dry_run: bool) -> Copy:
-    """An export, which replaces an earlier one only if the ledger continues it."""
+    """Clone by exporting. An earlier zip is replaced only if the ledger continues it."""
     check_output(place, find_place(request.place), _EXPORT)
     earlier_size = 0
     if os.path.exists(place) and os.path.getsize(place):

@@ -30,7 +30,7 @@ from idkmesh_ledger.ledger.verify.holdings import WORK_FOR_A_BYTE_OF_RECORDS, WO
 from idkmesh_ledger.ledger.write.account import Account
 from idkmesh_ledger.store.errors import LedgerError
 
-# How often a claim is taken to compute its criterion: the verdict, and what if some were otherwise.
+# How often a claim is assumed to compute its criterion: for the verdict, and for each what-if.
 _DECISIONS = 6
 _DECISIONS_IF_FLAWLESS = 3  # with no gap, error or blank
 _DECISIONS_FOR_DISCLOSURES = 4
@@ -39,15 +39,15 @@ _INTERVALS_FOR_A_RANK = 3  # an arm's own, and one of twice the work against its
 # The fewest bytes that an outcome takes, unless it is compressed.
 _BYTES_OF_A_PLAIN_ROW = 8
 _BYTES_OF_A_BOXED_ROW = 30
-_BYTES_OF_A_ROW_WITH_FIGURES = 30  # if those all differ, as the price of its criterion supposes
+_BYTES_OF_A_ROW_WITH_FIGURES = 30  # if its figures all differ, as the criterion's price supposes
 
 
 class _Share(NamedTuple):
-    """One track's part in a verifier's work."""
+    """One track's part in a verifier's work. `units` is its measurement, or else its estimate."""
 
     track: Track
     estimate: int
-    state: list[int | str] | None  # None if its work is still to come, and so cannot be measured
+    state: list[int | str] | None  # what a measurement must match. None for work still to come
 
     @property
     def measured(self) -> int | None:
@@ -61,7 +61,7 @@ class _Share(NamedTuple):
 
 
 def account_of(chain: Chain) -> Account:
-    """A writer's chain has one as its allowance."""
+    """The writer's account of a verifier's work, which a writer's chain has as its allowance."""
     assert isinstance(chain.allowance, Account)
     return chain.allowance
 
@@ -89,7 +89,7 @@ def foreseen_work(chain: Chain, measuring_above: float | None = None) -> int:
 
 
 def work_of_scoring(cohort: Cohort, rows: int) -> int:
-    """For comparing so many answers with the cohort's key, as far as that is open."""
+    """The work of comparing `rows` answers with the cohort's key. 0 if the key is not open."""
     key = cohort.definition.key
     size = account_of(cohort.chain).size_read(key) if key else 0
     return charging.of_a_byte(cohort) * size * rows // cohort.items.count
@@ -101,12 +101,12 @@ def work_of_filled(track: Track) -> int:
 
 
 def work_of_ranking(cohort: Cohort) -> int:
-    """The estimate for its leaderboard, which has an allowance of its own."""
+    """The estimate for the cohort's leaderboard, which has an allowance of its own."""
     return len(all_arms(cohort)) * _INTERVALS_FOR_A_RANK * _Estimates(cohort).of_a_standing
 
 
 class _Estimates:
-    """For the tracks of one cohort."""
+    """Estimates of a verifier's work, in units, for the tracks of one cohort."""
 
     def __init__(self, cohort: Cohort) -> None:
         frozen = frozen_track(cohort)
@@ -121,15 +121,18 @@ class _Estimates:
         self.of_a_standing = self.prices.ranking + self.of_a_decision(arms=1)
 
     def of_a_decision(self, arms: int) -> int:
-        """Apart from its program."""
+        """The work of one decision on so many arms, apart from the criterion's own program."""
         return charges.DECISION + arms * (self.of_an_arm + charges.TRY * self._slots_of_an_arm)
 
     def of_rescoring(self, arms: int) -> int:
-        """Their answers, by a corrected key."""
+        """The work of scoring so many arms' answers again, by a corrected key."""
         return 2 * self.of_the_key + charges.SCORE * arms * self._slots_of_an_arm
 
     def of_filled(self, track: Track, *, is_to_come: bool = False) -> int:
-        """For its verdict and claim. Their what-ifs seldom need the whole program again."""
+        """The work of a track's verdict and claim, once it has every outcome.
+
+        With `is_to_come` the criterion's program counts once: a what-if seldom needs all of it.
+        """
         prices, arms = self.prices, len(track.arms)
         price, amended = prices.own, prices.amended
         if track.joining:
@@ -147,7 +150,7 @@ class _Estimates:
         )
 
     def of_any(self, track: Track) -> int:
-        """What its claim takes even with no outcome. It may list the items that were exposed."""
+        """The work of a track's claim even with no outcome, such as listing the exposed items."""
         passes = _DECISIONS + charges.PASSES_FOR_A_CLAIM
         arms = len(track.arms) + (self._compared if track.joining else 0)
         looking = _DECISIONS * charges.TRACK * self.disclosures
@@ -164,7 +167,7 @@ class _Estimates:
 
 
 def _is_flawless(track: Track) -> bool:
-    """Whether it and the arms that it may be held against are known to have every answer."""
+    """Whether the track and the arms it may be compared with are known to have every answer."""
     if track.is_boxed or (track.joining and track.joining.baseline):
         return False
     read = track, frozen_track(track.cohort)
@@ -172,7 +175,10 @@ def _is_flawless(track: Track) -> bool:
 
 
 def _is_first_under_its_rule(track: Track) -> bool:
-    """A verifier tries constant answers once for the frozen arms, and once for all later ones."""
+    """Whether the track is that of the frozen arms, or of the first later arm.
+
+    A verifier tries constant answers once for the frozen arms, and once for all later ones.
+    """
     return track.later_arm in (None, next(iter(track.cohort.later_arms.read()), None))
 
 
@@ -198,7 +204,7 @@ def _shares_of(cohort: Cohort) -> Iterator[_Share]:
 
 
 def _net_of_plain_rows(track: Track) -> int:
-    """What its outcomes will cost, less what they will earn if they are stored uncompressed."""
+    """The work that a track's outcomes will cost, less what they earn if stored uncompressed."""
     definition = track.cohort.definition
     has_figures = bool(definition.metrics or definition.values)
     size = _BYTES_OF_A_ROW_WITH_FIGURES if has_figures else _BYTES_OF_A_PLAIN_ROW
@@ -213,17 +219,17 @@ def _net_of_boxed_rows(track: Track) -> int:
 
 
 def _of_standings(cohort: Cohort) -> int:
-    """For checking at the reveal those that its keeper has published."""
+    """The work of checking, at the reveal, the standings that the keeper has published."""
     published = 0
     for arm in all_arms(cohort) if cohort.definition.has_seal else ():
         of_arm = len(cohort.standings_of(arm).read())
-        is_in_its_share = of_arm > 0 and track_with(cohort, arm).is_boxed  # the first is
+        is_in_its_share = of_arm > 0 and track_with(cohort, arm).is_boxed  # its first
         published += of_arm - is_in_its_share
     return published * _Estimates(cohort).of_a_standing if published else 0
 
 
 def _of_other_rankings(cohort: Cohort) -> int:
-    """For asking whether a late amendment, a void or a disclosure would change a rank."""
+    """The work of asking whether a late amendment, a void or a disclosure would change a rank."""
     is_amended = any(not each.governs for each in cohort.amendments.read())
     others = is_amended + min(2, len(frozen_track(cohort).own_disclosures.read()))
     if not others:
@@ -235,7 +241,7 @@ def _of_other_rankings(cohort: Cohort) -> int:
 
 
 def _of_comparing(tracks: list[Track]) -> int:
-    """For looking at the other tracks on the same items, and at the slots that they left empty."""
+    """The work of looking, for each track, at those on the same items and at their empty slots."""
     on_set, missing = Counter[int](), Counter[int]()
     for track in tracks:
         on_set[track.cohort.items.number] += 1
@@ -251,7 +257,7 @@ def _of_comparing(tracks: list[Track]) -> int:
 
 
 def _of_reading_records(cohort: Cohort, digest: str | None) -> int:
-    """For one pass over its items or its key."""
+    """The work of one pass over the object `digest`: the cohort's items or its key."""
     if digest is None or cohort.is_mesh:
         return 0
     size = account_of(cohort.chain).size_read(digest)
@@ -259,7 +265,7 @@ def _of_reading_records(cohort: Cohort, digest: str | None) -> int:
 
 
 def _prices_of(cohort: Cohort) -> Prices:
-    """They are kept, since most commands need not load a criterion's code otherwise."""
+    """The prices of a cohort's programs. Cached, so most commands need not load their code."""
     page = kept_prices(cohort)
     amendments = cohort.amendments.read()
     terms = f"{cohort.definition.digest} {len(amendments)} {cohort.is_sealed}"
@@ -275,7 +281,7 @@ def _prices_of(cohort: Cohort) -> Prices:
 
 
 def _estimates_for(cohort: Cohort) -> tuple[int, int, int]:
-    """Of its own criterion, the one for its later arms, and its ranking."""
+    """The work of one run of the cohort's criterion, of its later arms', and of its ranking."""
     from idkmesh_ledger.core.criteria.cost import estimate_of
     from idkmesh_ledger.core.criteria.language.criterion import Criterion
     from idkmesh_ledger.core.criteria.language.later import Ranking, ranking_of
@@ -309,7 +315,7 @@ def _measure(chain: Chain, shares: list[_Share]) -> None:
     from idkmesh_ledger.core.verdicts.deciding import is_outdated
 
     class NoRankings(Rankings):
-        """They are no one track's work, so `_of_other_rankings` counts them."""
+        """Ranks nothing. Rankings are no one track's work, so `_of_other_rankings` counts them."""
 
         def under(self, *_: object) -> Ranks:
             return {}
@@ -319,7 +325,7 @@ def _measure(chain: Chain, shares: list[_Share]) -> None:
     for share in shares:
         assert share.state
         track = named_track(get_cohort(chain, share.track.cohort.id), share.track.later_arm)
-        if not _is_first_under_its_rule(track):  # that one has paid for finding them
+        if not _is_first_under_its_rule(track):  # the first has paid for finding weak rules
             facts.weak_rules.setdefault((track.cohort.id, True), [])
         before = allowance.spent
         try:
@@ -335,7 +341,7 @@ def _measure(chain: Chain, shares: list[_Share]) -> None:
 
 
 def _has_newer_terms(track: Track) -> bool:
-    """Whether its cohort was amended or revealed after its verdict."""
+    """Whether the track's cohort was amended or revealed after the track's verdict."""
     cohort, verdict = track.cohort, track.state.verdict
     changes = [cohort.state.revealed or 0, *(each.seq for each in cohort.amendments.read())]
     return verdict is not None and max(changes) >= verdict.seq
@@ -343,7 +349,7 @@ def _has_newer_terms(track: Track) -> bool:
 
 @contextmanager
 def _as_a_new_reader(chain: Chain) -> Iterator[None]:
-    """What this command has computed already would else seem to cost nothing."""
+    """Set this command's cached results and spending aside, or cached work would seem free."""
     memo, chain.pages.memo = chain.pages.memo, {}
     chain.allowance.renew()
     try:

@@ -124,7 +124,7 @@ def blobs(folder: Path, tree: str) -> set[str]:
 
 
 def _stashes(folder: Path, scratch: Path) -> Iterator[str]:
-    """Newest first, each as one tree. A stash keeps untracked files in its third parent."""
+    """Each stash as one tree, newest first. A stash keeps untracked files in its third parent."""
     index = scratch / "index"
     for line in _git(folder, "stash", "list", "--format=%H %P").splitlines():
         stash, *parents = line.split()

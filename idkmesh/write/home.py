@@ -53,7 +53,7 @@ def answers_path(name: str) -> Path:
 
 
 def read_private(path: Path) -> bytes | None:
-    """The content of one of these files, or None if it does not exist."""
+    """The content of a private file, or None if it does not exist."""
     try:
         return path.read_bytes()
     except FileNotFoundError:

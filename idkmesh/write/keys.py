@@ -87,7 +87,7 @@ def _ensure_key(path: Path) -> None:
 
 
 def _settle_key(path: Path) -> None:
-    """Sync a new key. Its maker may not have, and the key that it replaces never returns."""
+    """Sync a new key file. Its maker may not have, and the key that it retires cannot come back."""
     with _writing(path):
         try:
             settle_file(os.path.realpath(path))
@@ -97,7 +97,7 @@ def _settle_key(path: Path) -> None:
 
 
 def own_signer(key: StrPath | None, console: Console, dry_run: bool) -> Signer:
-    """An outsider's key. It is made if they have none, since no admin need add it."""
+    """An outsider's signer. Makes the default key if they have none, since no admin need add it."""
     if named_key(key) is None and not default_key().exists():
         if dry_run:
             return load_signer(generate_private().decode())

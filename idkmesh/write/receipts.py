@@ -68,7 +68,7 @@ class DrawReceipt(Receipt):
 
 @dataclass(kw_only=True)
 class ArmReceipt(Receipt):
-    """Of an arm that joined a frozen cohort."""
+    """The receipt for an arm that joined a frozen cohort."""
 
     arm: str
     anchor: str | None = None
@@ -76,7 +76,7 @@ class ArmReceipt(Receipt):
 
 @dataclass(kw_only=True)
 class SubmissionReceipt(Receipt):
-    """Of an outsider's submission. It is `blind` if it came before the reveal."""
+    """The receipt for an outsider's submission. It is `blind` if it came before the reveal."""
 
     arm: str
     submitter: str  # the key's fingerprint
@@ -144,7 +144,7 @@ class VerdictReceipt(Receipt):
     hypotheses: dict[str, str] = field(default_factory=dict)
     anchor: str | None = None
     cautions: list["ClaimCaution"] = field(default_factory=list)  # as in a claim
-    amendments: list["AmendmentClaim"] = field(default_factory=list)  # the same
+    amendments: list["AmendmentClaim"] = field(default_factory=list)  # as in a claim
     baseline: str | None = None  # the arm that a later arm's rule read as `base`
     analysis: "AnalysisClaim | None" = None  # as in a claim
 
@@ -161,13 +161,13 @@ class GateReceipt(Receipt):
     commit: str | None = None
     attempts: int = 0  # the arm's runs, in all calls
     tried: int = 0  # the cohort's later arms
-    run: str | None = None  # the one that this call made, if any
+    run: str | None = None  # the id of the run that this call made, if any
     exit_code: int | None = None  # of that run's command
     order: str = ""
     missing: int = 0
     errors: int = 0
     result: dict[str, Any] | None = None  # as in a claim
-    cautions: list["ClaimCaution"] = field(default_factory=list)  # the same
+    cautions: list["ClaimCaution"] = field(default_factory=list)  # as in a claim
     anchor: str | None = None
 
 
@@ -175,7 +175,7 @@ class GateReceipt(Receipt):
 class AmendmentReceipt(Receipt):
     """Which terms a cohort's latest amendment changed, and what it counts for."""
 
-    before_outcomes: bool = False  # so it governs, and is the entry to pin
+    before_outcomes: bool = False  # if true, the amendment governs, and is the entry to pin
     changed: list[str] = field(default_factory=list)
     diffs: dict[str, list[str]] = field(default_factory=dict)  # of the protocol and the runner
     verdict: str | None = None  # post hoc, if the cohort is concluded
@@ -187,6 +187,6 @@ class AmendmentReceipt(Receipt):
 class ForkReceipt(Receipt):
     """What `rejoin` found: where the copies split, and how many entries it kept of the other."""
 
-    fork_at: int | None = None  # None: one copy only continued the other
+    fork_at: int | None = None  # the first seq that differs. None if one copy continued the other
     kept: int = 0
     conflicts: list[Conflict] = field(default_factory=list)

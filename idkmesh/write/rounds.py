@@ -13,7 +13,7 @@ from idkmesh_ledger.write.session import Session
 
 
 def recorded_timing(cohort: Cohort) -> Timing:
-    """As the cohort file of its draft, or of its governing terms, has it."""
+    """The timing of the cohort's draw, from the stored file of its draft or its governing terms."""
     source = cohort.definition.body.get("source")
     return stored_timing(cohort.chain.holdings.read(source) if source else b"")
 
@@ -24,7 +24,7 @@ def is_too_near(round_number: int) -> bool:
 
 
 def anchors_at_face_value(cohort: Cohort) -> list[Anchor]:
-    """The ledger's anchors as a reader who trusts them all has them, if the cohort has a draw.
+    """The ledger's anchors, each taken as trusted. Empty if the cohort has no draw.
 
     An author gives no certificate, and must not hear that a draw is unanchored for want of one.
     """

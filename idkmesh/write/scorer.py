@@ -69,7 +69,7 @@ class Scorer:
         return [reply for reply in replies if isinstance(reply, Answer)]
 
     def replies(self, cases: Sequence[Case], remedy: str = "") -> list[Reply]:
-        """The same, but the script may decline single cases. It is asked about those each time."""
+        """As `answers`, but the script may decline single cases, which are then not kept."""
         if not cases:
             return []
         try:
@@ -100,7 +100,7 @@ class Scorer:
         try:
             replies = run_script(self._script, self._content, new_cases, keep) if new else []
         except TooSlowError:
-            raise  # watching it would take as long again
+            raise  # looking for denials would take as long again
         except ScriptError as error:
             denied = self._denied(suspects(error, new_cases))
             raise ScriptError(f"{error}\n{denied}." if denied else str(error)) from None
@@ -115,7 +115,10 @@ class Scorer:
         return str(denials) if denials.things else ""
 
     def warn_of_denials(self, misjudged: Sequence[Case]) -> None:
-        """A script that catches its own errors shows a denial only as a wrong score."""
+        """Warn if the sandbox denies the script something on the cases that it misjudged.
+
+        A script that catches its own errors shows a denial only as a wrong score.
+        """
         if denied := self._denied(sample_of(misjudged)):
             self._session.warn(f"the script misjudged {misjudged[0].place}. {denied}")
 

@@ -86,7 +86,7 @@ class Secret:
             home.settle_private(self.path)
 
     def _merge(self, on_disk: "Secret") -> None:
-        """Another command may have saved since we read, and committed to what it saved."""
+        """Take in the secret on disk, to which another command may have added since we read it."""
         if on_disk.exists and on_disk.salt != self.salt:
             raise InputError(f"another command has just written {self.path}; run this one again")
         self.openings.update(on_disk.openings)

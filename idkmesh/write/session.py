@@ -65,7 +65,7 @@ class _Shared:
 
     key: StrPath | None
     signer: Signer | None = None
-    thread: threading.local = field(default_factory=threading.local)  # its latest verb
+    thread: threading.local = field(default_factory=threading.local)  # each thread's latest verb
     logs: dict[int, Log] = field(default_factory=dict)  # by process
 
 

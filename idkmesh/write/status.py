@@ -95,7 +95,7 @@ def _draft_step(cohort: Cohort) -> list[str]:
 
 
 def _awaits_anchor(track: Track) -> bool:
-    """An anchor counts only between the freeze and the first run or outcome."""
+    """Whether the track lacks an anchor, and one would still count: no run or outcome has come."""
     sizes = (anchor["size"] for anchor in anchor_records(track.chain).read())
     is_covered = max(sizes, default=0) > track.start.seq
     is_about_later_arms = track.cohort.is_contest or not track.arms
@@ -141,7 +141,7 @@ def _calibration_status(cohort: Cohort) -> str:
 
 
 def draw_status(cohort: Cohort) -> DrawStatus | None:
-    """None for a draft, and for a cohort that has no draw."""
+    """Where the cohort's draw stands. None for a draft, and for a cohort that has no draw."""
     if cohort.round is None:
         return None
     due, draw = due_at(cohort.round), cohort.state.draw
@@ -191,7 +191,7 @@ def _cohort_status(cohort: Cohort) -> CohortStatus:
 
 
 def open_slots(track: Track) -> Iterator[OpenSlot]:
-    """Those with no outcome, and those whose error may be tried again."""
+    """The track's slots that can take an outcome: empty, or with an error and a try left."""
     cohort, definition = track.cohort, track.cohort.definition
     if track.stage != FROZEN or track.is_closed_by_reveal or cohort.awaits_draw:
         return

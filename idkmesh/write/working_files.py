@@ -118,7 +118,7 @@ def _amended_key_file(cohort: Cohort, root: Path) -> Files:
 
 
 def amendable_paths(cohort: Cohort) -> set[str]:
-    """Every path that its protocol or its runner has had."""
+    """Every path that the cohort's protocol or runner has had."""
     amendments = cohort.amendments.read()
     versions = (terms for each in amendments for terms in (each.replaced, each.terms))
     return {
@@ -127,9 +127,9 @@ def amendable_paths(cohort: Cohort) -> set[str]:
 
 
 def working_versions(cohort: Cohort, root: Path) -> dict[str, NamedFile]:
-    """The recorded protocol and runner that the working files are held against, by those names.
+    """The recorded versions to compare the working files with, under "protocol" and "runner".
 
-    Each is the version that governs or a later one, whichever the file is. Else it is the latest.
+    Each is the governing or later version that the working file equals, or else the latest.
     """
     recorded = [cohort.definition.terms, *(late.terms for late in late_amendments(cohort))]
     chosen = {}

@@ -25,7 +25,7 @@ def settings_of(session: Session) -> home.Settings:
 
 
 def remember(session: Session, **changes: object) -> None:
-    """Change those settings, unless this is a dry run. None removes one."""
+    """Change this machine's settings for the ledger, except in a dry run. None removes one."""
     if not session.dry_run:
         home.change_settings(session.read(lambda chain: chain.id), **changes)
 

@@ -89,7 +89,7 @@ def write_request(session: Session, file: StrPath) -> Receipt:
 
 
 def add_response(session: Session, file: StrPath) -> Receipt:
-    """Record an authority's response to such a request."""
+    """Record an authority's response to a request that `write_request` wrote."""
     response = read_bytes(Path(file))
     requested = settings_of(session).get("requested", [])
     if _REQUEST_START.match(response):

@@ -60,7 +60,7 @@ def ask_witnesses(session: Session, policy: Policy, note: Note) -> Evidence:
                 cosigned = merge(cosigned, submit(witness.url, witness.key, note, consistency))
         except ForkError as error:
             raise refuse("fork", str(error)) from None
-        except (UnavailableError, ValueError) as error:  # the latter: the note is full
+        except (UnavailableError, ValueError) as error:  # ValueError: the note is full
             problems.append(str(error))
     if cosigned == note:
         raise UnavailableError("; ".join(problems))

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def _awaits_analysis(track: Track) -> bool:
-    """Whether its analysis must run before it can be concluded. It needs every outcome."""
+    """Whether the track's analysis is to run now: it has every outcome, and no verdict yet."""
     if analysis_of(track) is None or track.state.verdict:
         return False
     require_concludable(track)
@@ -38,7 +38,7 @@ def _awaits_analysis(track: Track) -> bool:
 
 
 def _numbers(track: Track, analysed: "Analysed | None") -> Numbers | None:
-    """What the analysis gave, once it is known that the track still has just those rows."""
+    """The analysis's numbers. Refuses them if the track's rows have changed since it ran."""
     from idkmesh_ledger.write.analysing import state_of_rows
 
     if analysed is None or analysed.rows != state_of_rows(track):

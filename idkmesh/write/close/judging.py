@@ -63,7 +63,7 @@ class SealedJudge:
                 self._ask_about(_candidates_in(arm, rows), left_out)
 
     def _take_kept(self, arms: Collection[str], chain: Chain) -> list[str]:
-        """Take the replies that were kept for these arms. Gives those whose rows are in a box."""
+        """Add the ledger's kept replies for these arms to `replies`. Gives the boxed arms."""
         cohort = get_cohort(chain, self._cohort_id)
         for arm in arms if cohort.is_contest else ():
             self.replies.update(kept_for(cohort, arm, box_secret(self._secret.salt)))

@@ -35,7 +35,7 @@ class Due(NamedTuple):
     """The arms of one track that need a standing."""
 
     arms: list[str]
-    beside: list[str]  # the frozen arms, if it is their track or its standing reads their scores
+    beside: list[str]  # the frozen arms, if this is their track or its standings read their scores
 
 
 def _voids(cohort: Cohort) -> list[int]:
@@ -105,7 +105,7 @@ class _Publisher:
                 self._rehearse(each._replace(arms=arms))
 
     def _try_in_contest(self, due: Due) -> InputError | None:
-        """Gives the script's failure, if it failed."""
+        """Try to compute one track's standings. Returns the error, if its script failed."""
         judge = self._opener.judge
         others = [arm for arm in due.beside if arm not in due.arms]
         if judge and not self._session.read(lambda chain: self._are_kept(chain, others)):
@@ -143,7 +143,7 @@ class _Publisher:
         self._computed.append(standings)
 
     def _opened_for(self, batch: Batch, due: Due) -> Cohort:
-        """The cohort as after the reveal, in all that these arms' standings read."""
+        """Open the cohort in this batch as the reveal would, as far as these standings need."""
         cohort, opener = get_cohort(batch.chain, self._cohort_id), self._opener
         require_sealed(cohort)
         own = track_with(cohort, due.arms[0])
@@ -180,7 +180,7 @@ class _Publisher:
         return receipt
 
     def _entries(self, cohort: Cohort) -> list[list[StatedStanding]]:
-        """The standings of each entry to be. One that keeps a script's scores is for one track."""
+        """The new standings, grouped by entry. An entry with a script's scores holds one track."""
         new = [
             track
             for track in self._computed

@@ -24,8 +24,8 @@ class _Removal:
     """What else goes with the named object, and what its user is told."""
 
     others: list[str] = field(default_factory=list)  # digests. Some may be redacted already
-    notes: list[str] = field(default_factory=list)  # of what goes
-    warnings: list[str] = field(default_factory=list)  # of what stays
+    notes: list[str] = field(default_factory=list)  # messages about what goes
+    warnings: list[str] = field(default_factory=list)  # messages about what stays
 
 
 def redact(session: Session, digest: str, reason: str, with_detached: bool = False) -> Receipt:
@@ -74,7 +74,7 @@ def _removal_of(store: Store, chain: Chain, digest: str, with_detached: bool) ->
 
     gone = {digest, *related}
     remains = remains_of(store, chain, gone)
-    if remains == Remains():  # it is no import's, but may be one row's
+    if remains == Remains():  # no import's object, but it may be a row's detached candidate
         remains = remains_of_candidates(store, chain, {digest})
     if with_detached and (detached := {d for d in remains.detached if state(d) == ATTACHED}):
         remains.detached -= detached
@@ -87,7 +87,7 @@ def _removal_of(store: Store, chain: Chain, digest: str, with_detached: bool) ->
 
 
 def _related(digest: str, imports: list[StoredImport]) -> dict[str, str]:
-    """The other objects of each result file that this one is, or is made from, each in words."""
+    """The other objects that hold the same result file as `digest`, each with a description."""
     files = {each.source["file"] for each in imports if digest in each.copies} | {digest}
     related = {}
     for each in imports:
@@ -102,7 +102,7 @@ def _related(digest: str, imports: list[StoredImport]) -> dict[str, str]:
 
 
 def owed_redactions(chain: Chain, imports: Iterable[StoredImport]) -> list[RedactionBody]:
-    """For each copy that is still held of a redacted file, as another branch may have made."""
+    """A redaction for each held copy of a redacted file. Another branch may have made one."""
     reasons = {redaction["object"]: redaction["reason"] for redaction in redactions(chain).read()}
     owed = {
         copy: RedactionBody(object=copy, reason=reasons[each.source["file"]])

@@ -16,9 +16,9 @@ _PARTS_WITH_TEXT = {"error": "the text of each error", "note": "notes", "values"
 
 @dataclass
 class Remains:
-    """Objects are listed by digest."""
+    """The places that still hold some rows' content. Objects are listed by digest."""
 
-    files: dict[str, str] = field(default_factory=dict)  # with the same rows; each one's name
+    files: dict[str, str] = field(default_factory=dict)  # names of files with the same rows
     companions: dict[str, str] = field(default_factory=dict)
     detached: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)  # of candidates, in entries and chunks

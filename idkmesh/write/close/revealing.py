@@ -117,7 +117,10 @@ class Opener:
             return batch.add("reveal", body)
 
     def _have_room(self, notes: list[str]) -> bool:
-        """A script that quotes answers would otherwise let long ones stop the reveal."""
+        """Whether the script's notes fit in one object. Warns if not.
+
+        A script that quotes answers would otherwise let long ones stop the reveal.
+        """
         has_room = len(pack(notes)) <= MAX_READ_BYTES
         if not has_room:
             self._warn(f"the script's notes are left out: they have over {MAX_READ_BYTES:,} bytes")

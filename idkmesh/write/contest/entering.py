@@ -60,7 +60,7 @@ def zero_tiny_numbers(rows: Sequence[SubmittedRow]) -> list[str]:
 def box_up(
     cohort: Cohort, body: SubmissionBody, rows: Sequence[SubmittedRow]
 ) -> tuple[bytes, bytes]:
-    """The submission's box, and what it holds. The entrant cannot open it again."""
+    """The submission's box, and its content in the clear, since the entrant cannot open the box."""
     if missing := max(0, slots_of_a_box(cohort) - len(rows)):
         detail = f"the submission lacks {count(missing, 'outcome')}"
         raise refuse("incomplete", f"{detail}. Answer every item, or give an `error` for it")

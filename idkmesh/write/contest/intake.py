@@ -36,12 +36,12 @@ from idkmesh_ledger.write.session import Session
 class Intake(NamedTuple):
     """The keeper's terms for taking boxes."""
 
-    secret: bytes  # of the boxes
-    waives_policy: bool = False  # the deadline and the daily quota
+    secret: bytes  # the key that opens the boxes
+    waives_policy: bool = False  # whether to ignore the deadline and the daily quota
 
 
 def secret_of_boxes(chain: Chain, cohort_id: str, secret_file: StrPath | None) -> bytes:
-    """The key that opens a contest's boxes. Refuses another secret, to which all would seem bad."""
+    """The key that opens a contest's boxes. Refuses a wrong secret: every box would seem bad."""
     cohort = get_cohort(chain, cohort_id)
     secret = secret_for(chain.id, cohort_id, secret_file)
     opening_of(cohort, secret)
@@ -129,6 +129,9 @@ def proof_of(session: Session, receipt: SubmissionReceipt) -> Proof:
 
 
 def _entry_at(store: Store, chain: Chain, seq: int) -> Entry:
-    """A submission starts its segment, unless the ledger was copied since. Then walk the log."""
+    """The entry with this seq, without walking the log if it starts a segment.
+
+    A submission does, unless the ledger was copied since.
+    """
     first = next(iter(Walk(store, seq)), b"")
     return parse_entry(first) if chain.holds(seq, first) else entry_at(store, chain, seq)

@@ -33,7 +33,7 @@ def box_of(cohort: Cohort, judged: Judged) -> bytes:
 
 
 def kept_for(cohort: Cohort, arm: str, secret: bytes) -> Judged:
-    """What was kept with an arm's standing. That of this branch comes before another's."""
+    """The script's answers that were kept with an arm's standing. This branch's are preferred."""
     standings = sorted(cohort.standings_of(arm).read(), key=lambda standing: standing.is_kept)
     for digest in filter(None, (standing.scores for standing in standings)):
         content = unseal(secret, cohort.chain.holdings.read(digest))

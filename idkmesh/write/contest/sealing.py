@@ -52,6 +52,9 @@ def sealed(cohort: Cohort, content: bytes, largest: int | None = None) -> bytes:
 
 
 def _padded_size(size: int) -> int:
-    """The next of four sizes between two powers of 2. An exact size counts each "yes" and "no"."""
+    """Round a size up to one of four steps between powers of 2.
+
+    An exact size would tell how many answers are "yes" and how many "no".
+    """
     step = 2 ** (max(size, _SMALLEST_BOX).bit_length() - 3)
     return max(_SMALLEST_BOX, -(-size // step) * step)

@@ -86,7 +86,7 @@ def send(chain: Chain, place: str, submission: SubmissionFile, file: StrPath) ->
         ) from None
     entry = _proven_entry(chain, proof, submission)
     earlier = _saved_receipt(file)
-    if earlier and earlier.entry.id != entry.id:  # it is all that could prove that entry dropped
+    if earlier and earlier.entry.id != entry.id:  # the only proof, if that entry was dropped
         aside = f"{os.fspath(file)}.{earlier.entry.seq}-{earlier.entry.id[3:11]}"
         write_output(receipt_beside(aside), earlier.proof.encode(), place, PROOF)
     write_output(receipt_beside(file), proof, place, PROOF)

@@ -24,7 +24,7 @@ def undone(chain: Chain) -> Iterator[None]:
 
 @contextmanager
 def judging_a_box() -> Iterator[None]:
-    """Whichever check refuses a row, the finding is that the box is bad."""
+    """Turn any refusal inside into the finding that the box is bad."""
     try:
         yield
     except RefusedError as error:

@@ -97,7 +97,10 @@ def _edited_draft(
 
 
 def _require_revealed_key(cohort: Cohort, changed: list[str]) -> None:
-    """A wrong answer in a sealed key is no reason to burn a cohort."""
+    """Refuse an edit of a sealed key that can be corrected after the reveal, and say so.
+
+    The usual refusal advises a burn, which a wrong answer in the key does not call for.
+    """
     is_only_the_key = changed == [cohort.definition.inputs.get("key")]
     is_sealed_key = cohort.is_sealed and changed[0] in cohort.definition.sealed_paths
     will_be_correctable = cohort.version.corrects_revealed_keys and evaluator_of(cohort).holds_key(
@@ -113,7 +116,7 @@ def _may_edit_key(cohort: Cohort) -> bool:
 
 
 def _require_same_items(cohort: Cohort, table: TableDraft) -> None:
-    """An items file that is its own key may change in the key's column, and nowhere else."""
+    """Refuse an edit outside the key's column, in an items file that is also the key."""
     inputs = cohort.definition.inputs
     is_its_own_key = any(file["path"] == inputs.get("key") for file in inputs["items"])
     if not is_its_own_key or not _may_edit_key(cohort):
@@ -193,7 +196,7 @@ def amend(
 
 
 def _late_runner(cohort: Cohort, latest: AmendedTerms, terms: AmendedTerms) -> list[str]:
-    """A warning if this changes the runner too late. An edit may have slipped in with another."""
+    """A warning, if these terms change the runner after work began. That may be unintended."""
     runner = cohort.definition.body.get("runner")
     if runner is None or would_govern(cohort):
         return []

@@ -132,7 +132,7 @@ class Calibrator:
 
 
 def _order(key: str, public: Example) -> tuple[str, str, str]:
-    """Sorts by public fields only, so that the order tells nothing about sealed examples."""
+    """An example's sort key. It has only public fields, so the order betrays no sealed one."""
     return public.get("item", ""), public["expect"], key
 
 

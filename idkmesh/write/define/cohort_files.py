@@ -46,7 +46,10 @@ def _missing_file(command: list[str], root: Path) -> str | None:
 
 
 class CohortFiles:
-    """`inputs` says which hold the items and the key. `name` is the cohort file's, for messages."""
+    """The files that a cohort file names. `inputs` says which hold the items and the key.
+
+    `name` is the cohort file's, for messages.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,7 @@ class CohortFiles:
     ) -> None:
         self.name, self.root, self.rules = name, root, rules
         self._settings, self._plan = settings, plan
-        self.paths = {path: root / path for path in in_memory}  # but for the amendable ones
+        self.paths = {path: root / path for path in in_memory}  # all but the amendable files
         self._data = dict(in_memory)
         self._in_memory = sorted(in_memory)
         self._example_files: list[str] = []
@@ -79,7 +82,7 @@ class CohortFiles:
         return InputError(f"{self.name}: {cause}")
 
     def fill_key(self, data: bytes) -> None:
-        """Give a key in memory its content, which waited for the items' ids."""
+        """Set the content of an in-memory key, which could not be made until the ids were known."""
         self._data[self.inputs["key"]] = data
 
     def check_wheels(self) -> list[str]:

@@ -96,7 +96,10 @@ def of_key(
 
 
 def version_dependent(items: Sequence[Item], answers: list[list[str]]) -> Iterator[str]:
-    """For a sealed key, since no rule can hold an answer against it until the reveal."""
+    """A warning, if a sealed key has a character that versions of Unicode read differently.
+
+    No rule can compare an answer with that key until the reveal.
+    """
     for position, accepted in enumerate(answers):
         if characters := unicode_17.changed_characters("".join(accepted)):
             yield (

@@ -53,7 +53,10 @@ def _require_kind(file: StrPath, kind: str | None, wanted: str) -> None:
 
 
 def _rules_for(chain: Chain, cohort_id: str) -> int:
-    """A frozen cohort keeps its draft's rules, so that freezing it again changes nothing."""
+    """The rules version to read a cohort's files under: the ledger's, unless it is frozen.
+
+    A frozen cohort keeps its draft's rules, so that freezing it again changes nothing.
+    """
     cohort = find_cohort(chain, cohort_id)
     return cohort.definition.rules if cohort and cohort.is_frozen else chain.rules
 

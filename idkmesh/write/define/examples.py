@@ -114,7 +114,7 @@ class Selection:
 
     @property
     def examples(self) -> dict[str, ChosenExample]:
-        """Those to run."""
+        """The examples to run, by id: those chosen and not retracted."""
         return {key: chosen for key, chosen in self._chosen.items() if key not in self.retracted}
 
     def _add_live(self) -> None:

@@ -30,7 +30,7 @@ _CODE = re.compile(r"[{}<>=_\\\[\]]")
 def guess_matching(
     values: Sequence[Any], items: Sequence[Item], stated: Plan | None = None
 ) -> dict[str, Any]:
-    """`match`, and the settings that go with it. What is `stated` holds."""
+    """The `match` that suits a key's values, and its settings. Those in `stated` are heeded."""
     stated = stated or Plan()
     if "match" in stated:
         if stated["match"] not in ("choice", "choices") or "labels" in stated:
@@ -87,7 +87,7 @@ def _choosing(
     first = guessing.first_choice(numbers, distinct, items) if numbers else None
     letters = [_letters_in(text) for text in lettered]
     known = ascii_uppercase[: max(_USUAL_LETTERS, _options(items))]
-    is_in_order = all(each == sorted(set(each) & set(known)) for each in letters)  # and no word
+    is_in_order = all(each == sorted(set(each) & set(known)) for each in letters)  # so not a word
     if (numbers and first is None) or not is_in_order:
         return None
     has_several = len(texts) > len(values) or any(len(each) > 1 for each in letters)
@@ -99,12 +99,12 @@ def _choosing(
 
 
 def _letters_in(text: str) -> list[str]:
-    """Those of "A, C", or the one of "(B) Jupiter"."""
+    """The options' letters in an answer: A and C for "A, C", but only B for "(B) Jupiter"."""
     return re.findall("[A-Z]", text[:3] if re.match(r"\([A-Z]\) [^(]", text) else text)
 
 
 def _labels(texts: Sequence[str], items: Sequence[Item], first_choice: int | None) -> list[str]:
-    """As many as the items have options, and at least as far as the key goes."""
+    """The options' labels: one for each option of the items, and enough to cover the key."""
     distinct = {text.strip("()") for text in texts}
     numbers = [int(text) for text in distinct if re.fullmatch("[0-9]{1,2}", text)]
     options = _options(items)
@@ -142,7 +142,7 @@ def _option_counts(row: dict[str, Any]) -> Iterator[int]:
 def _match(
     values: Sequence[Any], texts: list[str], items: Sequence[Item], key_extract: Extraction
 ) -> str:
-    """For a key that is not one of choices."""
+    """The `match` setting for a key that is not one of choices."""
     distinct = set(texts)
     has_latex = any(map(_LATEX.search, distinct))
     if not has_latex and texts and len(_answers(values, key_extract, "number")) == len(texts):

@@ -38,7 +38,7 @@ def _path_step(name: str) -> str:
 
 
 def _tables(rows: list[Any], path: str, depth: int = 0) -> Iterator[tuple[tuple[int, int], str]]:
-    """The path of each list of objects within these, with how much it looks like questions."""
+    """The path of each list of objects nested in `rows`, after its `_merit` and its length."""
     objects = [row for row in rows if isinstance(row, dict)]
     for name in dict.fromkeys(name for row in objects[:20] for name in row):
         values = [row.get(name) for row in objects]

@@ -70,7 +70,7 @@ def misread_tables(cohort: Mapping[str, Any], tables: InMemory, rules: int) -> l
 
 
 def as_files(cohort: Mapping[str, Any], version: Version) -> tuple[bytes, InMemory]:
-    """The cohort file that says the same, and the tables that it names."""
+    """A cohort's dict as the bytes of a cohort file, and the tables that this file names."""
     heeds_types = version.heeds_stored_types
     files: dict[str, bytes] = {}
     paths: dict[int, str] = {}  # by a table's id(): one that serves twice is one file

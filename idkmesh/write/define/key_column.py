@@ -17,7 +17,7 @@ _Order = list[int]  # for each item, the position of its answer in the column
 
 
 class KeyColumn:
-    """Its answers go with the items by their labels or by their order.
+    """A key in one column, whose answers are matched to the items by label or by order.
 
     Where both would do and they disagree, nothing is guessed.
     """
@@ -46,10 +46,10 @@ class KeyColumn:
     def of(
         cls, given: Any, items_table: Any, id_field: str, heeds_types: bool
     ) -> "KeyColumn | None":
-        """None if the key is a path, a table or a dict, or is empty."""
+        """The key as a column. None if it is a path, a table or a dict, or is empty."""
 
         def telling_items(columns: Collection[str]) -> list[str]:
-            """Of a dataset's other columns: its ids, or else those that the items have too."""
+            """The dataset's columns that identify an item: its ids, or those the items share."""
             of_items = getattr(items_table, "column_names", getattr(items_table, "columns", None))
             shared = [name for name in columns if of_items is not None and name in of_items]
             return _id_columns(columns, id_field) or shared
@@ -61,7 +61,7 @@ class KeyColumn:
 
     @property
     def extension(self) -> str:
-        """That of its file."""
+        """The extension of the file that `as_file` makes."""
         return "jsonl" if self._holds_rows or self._has_classes else "json"
 
     @property
@@ -109,7 +109,7 @@ class KeyColumn:
         return {"answer": row[VALUE], CLASS_NAMES: names}
 
     def _order(self, items: Sequence[Item], ids: list[str]) -> _Order | None:
-        """None if the answers do not cover the items."""
+        """For each item, the position of its answer. None if the answers do not cover the items."""
         frame = self._frame_labels if self._is_series else None
         is_as_long = len(self._rows) == len(ids) and not items[0].group  # groups have no one order
         in_order = list(range(len(ids))) if is_as_long else None
@@ -141,7 +141,10 @@ class KeyColumn:
         return _positions_among(self._labels, wanted)
 
     def _by_shared_text(self, items: Sequence[Item]) -> _Order | None:
-        """A dataset has no index, but the texts beside its answers may be those of the items."""
+        """The order that matches the texts beside the answers to the items' own, if one does.
+
+        A dataset has no index to go by.
+        """
         columns = [
             name for name, cell in self._rows[0].items() if name != VALUE and isinstance(cell, str)
         ]
@@ -152,7 +155,7 @@ class KeyColumn:
         return _positions_among(beside, of_items)
 
     def _shows_a_shuffle(self) -> bool:
-        """Whether an index counts the rows of the items, or the answers, in another order."""
+        """Whether the key's or the items' index is of numbers that are out of order."""
         indexes = (self._labels, self._frame_labels or [])
         counts = (map(int, labels) for labels in indexes if all(map(str.isdecimal, labels)))
         return any(later < earlier for count in counts for earlier, later in pairwise(count))

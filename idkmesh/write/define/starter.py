@@ -137,7 +137,7 @@ def require_signing_key(key: str) -> None:
     path = os.path.expanduser(key)
     text = read_bytes(path).replace(b"\0", b"").decode("latin-1") if os.path.isfile(path) else key
     if "-----BEGIN" not in text and "ssh-ed25519 " not in text:
-        # It is not repeated, since it may be a damaged private key.
+        # The error does not quote it, since it may be a damaged private key.
         raise InputError(
             "--key takes the SSH key that signs, and what you gave is none. "
             "For an answer key, use --answers FILE"

@@ -38,7 +38,7 @@ class Guess:
         field = None if answers else guessing.guess_key_field(self.items, paths=has_paths)
         self.plan: dict[str, Any] = {"key_field": field} if field else {}
         self.key = answers or (items if field else None)
-        self.plain_answers: list[Any] = []  # the key's, if results can be expected to spell them so
+        self.plain_answers: list[Any] = []  # the key's values, if results should spell them alike
         self.is_plain = True  # answer-key@1 would score it rightly
         if self.key and version.extracts_answers:
             files = {"key": self.key, "items": [{"path": items}], "id_field": self.id_field or "id"}

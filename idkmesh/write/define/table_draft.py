@@ -246,5 +246,5 @@ class TableDraft:
         return [leak for name, blob in named.items() for leak in check.in_file(blob, name, env)]
 
     def body(self) -> dict[str, Any]:
-        """The cohort entry, less what depends on the ledger."""
+        """The fields of the `cohort` entry that do not depend on the ledger."""
         return {**self._terms, **self.named_files(), "format": "table", "inputs": self.inputs}

@@ -34,7 +34,7 @@ class _MadeUpRows:
         self._texts = list(dict.fromkeys(first_answers)) or _ANY_TEXTS
 
     def rows(self, *, with_error: bool) -> Iterator[Row]:
-        """The same each time. `with_error` makes the first one an error."""
+        """The made-up rows, the same each time. `with_error` makes the first one an error."""
         rows = self._scored_rows()
         if with_error:
             yield next(rows)._replace(
@@ -85,7 +85,7 @@ class _MadeUpRows:
         )
 
     def _number(self, name: str, random: Random) -> float:
-        """Whole if its range has whole ends, as ratings have, other than one of 0 to 1."""
+        """A made-up number in the range of `name`. Whole if the ends are, and are over 1 apart."""
         if name not in self._definition.ranges and name in self._definition.values:
             return random.random()  # it may be a probability
         limits = self._definition.ranges.get(name, _ANY_NUMBER)

@@ -18,7 +18,7 @@ from idkmesh_ledger.readers.tables.table import TABLE_FORMATS
 
 # Loading a cohort's items or key for each of a few rows would make its recording quadratic.
 _ITEMS_A_FILE, _ITEMS_A_ROW = 20_000, 1000
-MAX_CHECKED_ROWS = 50_000  # of more, a sample shows a misreading as well
+MAX_CHECKED_ROWS = 50_000  # above this, a sample is enough to show a misreading
 MAX_CHECKED_CHARACTERS = 32 << 20  # the rows are held in memory, so of long ones fewer are checked
 _STRETCHES, _STRETCH = 20, 500
 _FEW_ROWS = 100
@@ -46,7 +46,7 @@ class ImportCheck:
         self, frozen: Frozen, content: Content, items: int, criterion: Criterion | None
     ) -> None:
         self._frozen, self._content, self._items = frozen, content, items
-        self._criterion = criterion  # if it may read a text value
+        self._criterion = criterion  # given if it may read a text value
         self.warnings: list[str] = []
 
     def file(self, name: str, results: Results, options: Options) -> None:
@@ -111,7 +111,7 @@ class ImportCheck:
         return check
 
     def _first_nested(self, rows: Sequence[Outcome], options: Options) -> list[Outcome]:
-        """A row that is refused by itself, if there is one. A sample could miss it."""
+        """The first row with a nested answer, if one such row is refused. A sample may miss it."""
         if options.as_is or not evaluator_named(self._frozen.plan["evaluator"]).reads_replies:
             return []
         return list(islice(nested_rows(rows, self._frozen), 1))

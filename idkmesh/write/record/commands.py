@@ -39,7 +39,10 @@ def _without_local_paths(word: str) -> str:
 
 
 def _without_login(address: re.Match[str]) -> str:
-    """On the web a token may stand as the user's name. Elsewhere, as in ssh://git@, it is plain."""
+    """The start of an address, less a login that may be secret.
+
+    On the web a token may stand as the user's name. Elsewhere, as in ssh://git@, a name stays.
+    """
     may_be_secret = address["web"] or ":" in address["login"]
     return f"{address['web'] or ''}://" if may_be_secret else address[0]
 

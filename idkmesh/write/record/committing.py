@@ -44,14 +44,14 @@ class Keeping:
         self.needed = None if detach or cohort.is_sealed else needed_fields(cohort)
 
     def kept(self, row: Outcome) -> Outcome:
-        """The row as an outcome. Under a seal, its other fields and its error's text may tell."""
+        """The row as an outcome. A sealed cohort keeps only what is scored: the rest may leak."""
         outcome = as_stated(row, self._evaluator)
         if self._sealed_fields is None:
             return outcome
         return only_scored(outcome, self._sealed_fields)
 
     def prepared(self, batch: Batch, row: Outcome) -> Outcome:
-        """The same, less its unread fields. A long candidate, or any if asked, is detached."""
+        """As `kept`, less the unread fields. A long candidate, or any if asked, is detached."""
         outcome = self.kept(row)
         candidate = outcome.candidate
         try:
@@ -120,7 +120,10 @@ class Committer:
         self.receipt.redactable = list(self._redactable)
 
     def _add_baselines(self, imported: Imported, against: str | None) -> set[int] | None:
-        """Add the outcomes of that arm, if it has any, and give the rows that are left out."""
+        """Add the import's outcomes for the arm `against`, and give the rows that are left out.
+
+        Gives None if the import has no such arm.
+        """
         if against is None or against not in imported.arms:
             return None
         left_out = self._left_out(imported)
@@ -165,7 +168,7 @@ class Committer:
     def _set_aside(
         self, outcomes: Iterable[NumberedOutcome], imported: Imported, delivery: Delivery
     ) -> tuple[Iterable[NumberedOutcome], Delivery]:
-        """The same outcomes, and the delivery with the object of their unread fields."""
+        """Store the outcomes' unread fields. Gives the outcomes, and a delivery naming those."""
         batch = self._batch
         outcomes, unread = set_aside(outcomes, imported, self._keeping.needed or [], batch.closing)
         if unread is None:
@@ -182,7 +185,7 @@ class Committer:
     def _keeping_fields_out(
         self, outcomes: Iterable[NumberedOutcome], imported: Imported
     ) -> Iterator[NumberedOutcome]:
-        """The same outcomes of a redacted file. Refuses one that would store its unread fields."""
+        """Pass on a redacted file's outcomes. Refuses one that would store its unread fields."""
         needed = None if self._cohort.is_sealed else needed_fields(self._cohort)
         for row_number, outcome in outcomes:
             is_new = outcome.detached and not self._batch.chain.holdings.state(outcome.detached)
@@ -226,7 +229,7 @@ class Committer:
         return row_numbers
 
     def _delivery_of(self, imported: Imported, left_out: int) -> Delivery:
-        """With the import's manifest, if it needs one."""
+        """The delivery for one import, which names the import's manifest if it needs one."""
         manifest = imported.manifest
         if left_out:
             manifest = manifest or Source(name=imported.name, format=IN_MEMORY)

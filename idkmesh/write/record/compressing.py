@@ -12,7 +12,7 @@ from idkmesh_ledger.store.objects import MAX_BUFFERED_SIZE, Blob
 from idkmesh_ledger.store.waiting import Background
 
 MIN_COMPRESSED_BYTES = 64 << 10  # a result file up to this size is stored as it is
-_WORTHWHILE = 0.9  # of its size. A file that is packed already shrinks by less
+_WORTHWHILE = 0.9  # compression must shrink a file below this share of its size
 
 
 def compressed(pieces: Iterable[bytes], closing: ExitStack) -> Blob:

@@ -141,7 +141,10 @@ def _receipt_for(cohort: Cohort) -> DrawReceipt:
 
 
 def _file_of(cohort: Cohort, file: StrPath) -> tuple[bytes, OutputKind]:
-    """The drawn items in the format of the file's ending. It may replace only its own like."""
+    """The drawn items' file, in the format of its ending, and which file it may replace.
+
+    That is only one with the same bytes.
+    """
     suffix, id_field = Path(file).suffix.lower(), cohort.definition.inputs["id_field"]
     if suffix == ".jsonl":
         rows = ({id_field: item.id, **(item.row or {})} for item in _drawn_items(cohort))

@@ -93,7 +93,7 @@ def as_program(command: Sequence[str]) -> Work:
 
 
 class Gate:
-    """One call. `anchor` is called after the announcement and the verdict, as for those verbs."""
+    """One call of `gate`. It calls `anchor` after the announcement and after the verdict."""
 
     def __init__(
         self,
@@ -161,7 +161,10 @@ class Gate:
         return receipt
 
     def _vet(self, track: Track, body: ArmBody) -> None:
-        """Inside the announcement's commit, so that a trial which cannot end leaves no arm."""
+        """Refuse a trial that differs from its announced arm, or that could reach no verdict.
+
+        This runs inside the announcement's commit, so that a refusal leaves no arm.
+        """
         assert track.joining
         announced = dict(track.joining.body)
         for field in ("commit", "baseline", "model", "files"):
@@ -299,7 +302,10 @@ def _missing_from(arm: TrackArm) -> int:
 
 
 def _progress_of_retries(track: Track) -> _Progress:
-    """A baseline's errors count too, since they make any arm look better beside it."""
+    """Whether to wait for retries of errors, since they could change the verdict.
+
+    A baseline's errors count too, since they make any arm look better beside it.
+    """
     counts = {name: _retries_left(arm) for name, arm in arms_ruled_on(track).items()}
     arms = {name: arm for name, arm in arms_ruled_on(track).items() if counts[name]}
     if not could_differ(track, {name: _with_tries_left(arm.track) for name, arm in arms.items()}):

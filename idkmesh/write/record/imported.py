@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # most imports run no script
 
 @dataclass
 class Imported:
-    """An outcome's *row number* is its index in `outcomes`."""
+    """The outcomes of one file or call. An outcome's *row number* is its index in `outcomes`."""
 
     name: str  # for messages
     outcomes: Sequence[Outcome]

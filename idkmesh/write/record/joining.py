@@ -58,7 +58,7 @@ def append_arm(
 ) -> ArmReceipt:
     """Announce a later arm of a frozen cohort, and freeze its own files with it.
 
-    `vet` may refuse the whole. It gets the track of that name, the body, and whether that is new.
+    `vet` may refuse the commit. It gets the arm's track, the body, and whether the arm is new.
     """
     require_arm_names(arm.name, arm.model)
     files = session.read(lambda chain: _own_files(session, chain, cohort_id, arm.paths, root))

@@ -25,7 +25,7 @@ PlaceOf = Callable[[int], str]  # where the user's file has the row with this nu
 
 _CHUNK_BYTES = MAX_CHUNK_BYTES
 _HELD_CHUNKS = 8  # further ones wait on disk, since memory peaks while the rules read them
-_MICROSECONDS_A_ROW = 10  # to search it
+_MICROSECONDS_A_ROW = 10  # to search a row for secrets
 _LIST_HEADS = 40  # bytes, at most, that a chunk's lists take apart from their members
 _INDEX = 5  # bytes, at most, of a row's index
 
@@ -33,7 +33,7 @@ _INDEX = 5  # bytes, at most, of a row's index
 def add_entries(
     batch: Batch, delivery: Delivery, outcomes: Iterable[NumberedOutcome], imported: Imported
 ) -> None:
-    """Add an `outcome` entry for each."""
+    """Add an `outcome` entry for each outcome. A refusal names its place in the user's file."""
     row_numbers, before = array("Q"), batch.count
 
     def bodies() -> Iterator[OutcomeBody]:
@@ -58,7 +58,7 @@ def add_pack(
     imported: Imported,
     leaks: LeakCheck,
 ) -> None:
-    """Add one `pack` entry for all of them, if there are any."""
+    """Add one `pack` entry for all the outcomes, if there are any."""
     row_numbers, place_of = array("I"), imported.place_of
     chunks = _chunks(outcomes, row_numbers, place_of)
     if track.cohort.version.has_compression:
@@ -103,7 +103,10 @@ def _chunks(
 
 
 def _stored(batch: Batch, track: Track, chunks: list[str], rows: int) -> dict[str, str]:
-    """How a pack names its chunks. They stay compressed only if so few bytes pay for its work."""
+    """The fields by which a pack names its chunks.
+
+    The chunks stay compressed only if their bytes still pay for a verifier's work.
+    """
     if not track.cohort.version.has_compression:
         return {"chunks": batch.put_manifest(chunks)}
 
@@ -118,7 +121,7 @@ def _stored(batch: Batch, track: Track, chunks: list[str], rows: int) -> dict[st
 
 
 def _packed_payload(outcome: Outcome) -> bytes:
-    """The rule checks all of it. Only the maps that a user or a script made may need sorting."""
+    """An outcome's payload, encoded. Only the maps from a user or a script may need sorting."""
     payload = payload_of(outcome)
     if outcome.candidate:
         payload["candidate"] = in_order(outcome.candidate, 3)

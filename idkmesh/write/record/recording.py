@@ -61,7 +61,7 @@ class Recorder:
         )
 
     def _read_terms(self, cohort: Cohort, detach: bool, arm: str | None) -> None:
-        """Take from the ledger what the later steps need. They hold no page of it."""
+        """Take from the ledger what the later steps need, so that they hold none of its pages."""
         self._freeze, self._is_sealed = cohort.freeze.id, cohort.is_sealed
         if cohort.is_mesh:
             raise InputError(f"{cohort.id} takes ResultManifests and patches, not rows")
@@ -161,7 +161,7 @@ class Recorder:
         return imported
 
     def _imported(self, name: str, results: Results, options: Options) -> Imported:
-        """The rows that are for items which count."""
+        """The results as an `Imported`, less the rows for items that were not drawn."""
         rows = results.rows
         if self._has_sample:
             rows = self._session.log.recall(
@@ -190,7 +190,7 @@ class Recorder:
     # Check.
 
     def _cautions(self, imported: Imported) -> list[str]:
-        """What the user should hear before it is permanent."""
+        """Warnings that the user should hear before this import is permanent."""
         leaks, variables = self._session.leaks, self._content.plan.get("env", ())
         found: list[str] = []
         for path, blob in imported.files.items():

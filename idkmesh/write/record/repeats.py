@@ -14,12 +14,15 @@ if TYPE_CHECKING:
 
 
 class Repeats:
-    """For one batch. A `row` is as it was read, and its `outcome` as it would be recorded."""
+    """Finds repeated tries, for one batch.
+
+    A `row` is as it was read, and its `outcome` as it would be recorded.
+    """
 
     def __init__(self, cohort: Cohort, needed: list[str] | None) -> None:
         self._cohort, self._needed = cohort, needed
         self._objects_at = cache(partial(unread_at, cohort.chain))
-        self._pending: dict[SlotAndTry, bytes] = {}  # by slot and try
+        self._pending: dict[SlotAndTry, bytes] = {}  # the hash of each try's unread fields
 
     def unread_hash(self, row: Outcome, outcome: Outcome) -> bytes:
         """The hash of the fields that the outcome leaves to another object."""
@@ -41,7 +44,7 @@ class Repeats:
         return times
 
     def _has_same_unread(self, recorded: Try, attempt: int, row: Outcome, outcome: Outcome) -> bool:
-        """Once a try's unread fields are redacted, there is no telling, and any pass for them."""
+        """Whether a try has the row's unread fields. True if the try's were redacted."""
         if self._needed is None or outcome.detached:
             return True
         slot_and_try = row.item, row.arm, row.repeat, attempt

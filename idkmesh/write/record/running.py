@@ -70,10 +70,13 @@ class Run:
         self.end: Receipt | None = None
         self.outcomes: list[OutcomeReceipt] = []
         self.start: Receipt | None = None
-        self.open_slots: Path | None = None  # in a gate, a JSON Lines file that lists them
+        self.open_slots: Path | None = None  # in a gate, a JSON Lines file of the slots to fill
 
     def _take_draw(self, chain: Chain) -> None:
-        """An author can try entries until one gives a seed that suits. A beacon's is nobody's."""
+        """Take the draw's randomness, if there is a draw, and from it the frozen arms' seed.
+
+        An author can try entries until one gives a seed that suits, but cannot steer a beacon.
+        """
         cohort = get_cohort(chain, self.cohort)
         cohort.require_drawn("run")
         if draw := cohort.state.draw:
@@ -227,7 +230,10 @@ def _end_after_work(
 
 
 def came_to_its_end(end: RunBody) -> bool:
-    """Whether nothing cut a run or its import short. If it stored files, rows were left open."""
+    """Whether a run and its import were not cut short.
+
+    Such a run stores files only if some of their rows got no score.
+    """
     return end.get("detail") in (None, _CHANGED)
 
 

@@ -34,7 +34,10 @@ def _answers_in(plan: Plan, candidates: list[Candidate]) -> list[bytes]:
 
 
 class Sieve:
-    """For the rows of some arms of one track. `prepare` gives a row as it would be recorded."""
+    """Picks an import's new outcomes for some arms of one track.
+
+    `prepare` gives a row as it would be recorded.
+    """
 
     def __init__(
         self,
@@ -116,7 +119,7 @@ class Sieve:
         )
 
     def _scored_by(self, key: Key, outcomes: Iterable[_NewOutcome]) -> Iterator[NumberedOutcome]:
-        """Finding the answer in a reply is most of the work, and is shared among the cores."""
+        """The outcomes, scored by the key. Workers find the answers, which is most of the work."""
         cohort = self._track.cohort
         evaluator = evaluator_of(cohort)
         waiting = deque[list[_NewOutcome]]()  # `map` reads ahead
@@ -167,7 +170,10 @@ class Sieve:
     def _is_repeat(
         self, tries: list[Try], row: Outcome, outcome: Outcome, times_listed: int
     ) -> bool:
-        """The same error again is a new try if it is listed again, or comes from a later run."""
+        """Whether the row only repeats one of its slot's tries.
+
+        The same error is a new try if it is listed once more, or comes from a later run.
+        """
         if not tries:
             return False
         times_recorded = self._repeats.count(tries, row, outcome)

@@ -107,7 +107,7 @@ def _slot_for(cohort: Cohort, outcome: Outcome) -> Slot:
 
 
 def _as_submitted(cohort: Cohort, outcome: Outcome) -> SubmittedRow:
-    """Only what is scored: the rest of a file is the submitter's own business."""
+    """The outcome as a row, with only what is scored. The rest stays with the submitter."""
     kept = only_scored(as_stated(outcome, evaluator_of(cohort)), scored_fields(cohort))
     row = SubmittedRow(item=kept.item, repeat=kept.repeat, candidate=kept.candidate)
     if kept.score is not None:

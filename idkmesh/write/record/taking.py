@@ -68,7 +68,7 @@ def append_submission(
 
 
 def _takes_only_boxes(chain: Chain) -> bool:
-    """Then no stranger's file need be parsed as JSON."""
+    """Whether every frozen cohort is a contest, so that no large JSON need be parsed."""
     cohorts = [cohort for cohort in all_cohorts(chain) if cohort.is_frozen]
     return bool(cohorts) and all(cohort.is_contest for cohort in cohorts)
 

@@ -35,7 +35,10 @@ def _apart_from(cohort: Cohort, comparison: Comparison, name: str) -> Comparison
 def check_but_protocol(
     session: Session, cohort_id: str, root: StrPath | None, arm: str | None
 ) -> Comparison:
-    """An edited protocol only gets a warning. It has no part in the work, and its log may grow."""
+    """Compare the working files with the frozen ones, but only warn of an edited protocol.
+
+    The protocol has no part in the work, and its log may grow.
+    """
     whole = check(session, cohort_id, root, arm)
     rest = session.read(lambda chain: _apart_from(get_cohort(chain, cohort_id), whole, "protocol"))
     for edited in (each for each in whole.differences if each not in rest.differences):

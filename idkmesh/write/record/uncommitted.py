@@ -17,7 +17,10 @@ _RISK = "so another call may give this arm's verdict for other code"
 
 
 class Uncommitted:
-    """In a repository, the files that git does not track. Elsewhere, those that a command names."""
+    """The files that a gate's commit does not hold.
+
+    In a repository, those that git does not track. Elsewhere, those that the command names.
+    """
 
     def __init__(self, command: Sequence[str], outputs: Sequence[str], commit: str | None) -> None:
         self._commit = commit
@@ -34,7 +37,7 @@ class Uncommitted:
         ]
 
     def warnings(self, track: Track) -> list[str]:
-        """Of what could change unseen."""
+        """A warning, if a file that the command needs could change unseen."""
         if self._commit is None:
             return [f"this is no git repository, {_RISK}"]
         if names := _not_frozen(track, self._named_data):
@@ -61,7 +64,7 @@ class Uncommitted:
 
 
 def _not_frozen(track: Track, names: list[str]) -> list[str]:
-    """Those whose content was frozen neither with the arm nor with its cohort."""
+    """The named files whose content was frozen neither with the arm nor with its cohort."""
     assert track.joining
     cohort = track.cohort
     frozen = {*cohort.definition.files.values(), *track.joining.files.values()}

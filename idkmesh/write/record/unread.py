@@ -24,7 +24,10 @@ class SetAside(NamedTuple):
 def set_aside(
     outcomes: Iterable[NumberedOutcome], imported: Imported, needed: list[str], closing: ExitStack
 ) -> SetAside:
-    """Each entry names the object, so the outcomes wait until it is whole."""
+    """Gather the outcomes' unread fields in one object.
+
+    Each entry names the object, so the outcomes wait until it is whole.
+    """
     row_numbers, waiting, has_records = array("Q"), SpooledRows(Outcome), False
 
     def records() -> Iterator[bytes]:
@@ -32,7 +35,7 @@ def set_aside(
         for row_number, outcome in outcomes:
             fields = unread_part(imported.outcomes[row_number].candidate, needed)
             try:
-                if fields and not outcome.detached:  # that object has them all
+                if fields and not outcome.detached:  # a detached candidate has every field
                     has_records = True
                     slot_and_try = outcome.item, outcome.arm, outcome.repeat, outcome.attempt
                     yield encode([*slot_and_try, fields])
