@@ -143,7 +143,7 @@ def log(
 
 
 def _restore_candidates(chain: Chain, entries: Iterable[Entry]) -> None:
-    """Each outcome is shown with all its fields, wherever they are kept."""
+    """Put the unread fields back into the outcomes among these entries, to show them whole."""
     outcomes = (entry.body for entry in entries if entry.kind == "outcome")
     restore_candidates(chain, cast(Iterable[OutcomeBody], outcomes))
 
@@ -159,7 +159,10 @@ def unpacked_entries(chain: Chain, entry: Entry) -> Iterator[Entry]:
 def _with_kept(
     chain: Chain, stored: Iterable[tuple[int, bytes]]
 ) -> Iterator[tuple[Entry, int | None]]:
-    """Each entry, and after a `fork` those of the branch that it keeps, with its seq."""
+    """Each entry, and after a `fork` those of its kept branch, paired with that fork's seq.
+
+    The main branch's entries are paired with None.
+    """
     listed = set[bytes]()
     for seq, raw in stored:
         entry = checked(chain, seq, raw)
@@ -176,12 +179,12 @@ def _with_kept(
 class StoredImport(NamedTuple):
     """The objects that hold what one result file says."""
 
-    source: Source  # it has a `file`
+    source: Source  # a manifest that has a `file`
     unread: str | None
 
     @property
     def copies(self) -> list[str]:
-        """Those that were made from the file."""
+        """The digests of the objects made from the file: its compressed form and unread fields."""
         made = self.source.get("compressed"), self.unread
         return [digest for digest in made if digest and digest != self.source["file"]]
 
@@ -288,7 +291,7 @@ def show(store: Store, chain: Chain, name: str | int) -> ShownEntry:
 
 
 def cat(store: Store, chain: Chain, name: str, path: str | None) -> Iterator[bytes]:
-    """The bytes that have a digest. It is checked before any of them is given."""
+    """The bytes of an object or a frozen file. Their digest is checked before any is given."""
     digest = find_object(store, chain, name, path)
     if not chain.holdings.state(digest):
         return _unpacked_file(store, chain, digest)
@@ -297,7 +300,7 @@ def cat(store: Store, chain: Chain, name: str, path: str | None) -> Iterator[byt
 
 
 def _unpacked_file(store: Store, chain: Chain, digest: str) -> Iterator[bytes]:
-    """A result file that is stored compressed. One sound copy will do."""
+    """The bytes of a result file that is stored compressed, from its first sound copy."""
     failure: LedgerError = InputError(f"{digest} is stored only in an object that was redacted")
     for source in _compressed_files(store, chain):
         if source["file"] == digest and chain.holdings.state(source["compressed"]) != REDACTED:

@@ -34,7 +34,10 @@ _NAME = "its cohort file"
 
 
 def disagreements(cohort: Cohort, content: Content) -> Iterator[str]:
-    """A sentence for each difference. The cohort must have nothing sealed any more."""
+    """A sentence for each difference between a cohort's entries and its frozen files.
+
+    The cohort must have nothing sealed any more.
+    """
     previous: AmendedTerms | None = None
     for version in _versions(cohort):
         terms = version.definition.terms
@@ -140,7 +143,7 @@ def _in_unicode_17(key: Iterable[list[str]]) -> list[list[str]]:
 
 
 def _compare_examples(cohort: Cohort, content: Content) -> Iterator[str]:
-    """The calibration before the freeze must include each example of the frozen table.
+    """A sentence, if the calibration before the freeze left out an example of the frozen table.
 
     Leaving out one that the evaluator misjudges would turn a red calibration green.
     """

@@ -27,12 +27,12 @@ class Observed(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry) -> "Observed":
-        """For an outcome that the rules have accepted."""
+        """The `Observed` for an outcome entry that the rules have accepted."""
         return cls(entry.seq, cast(OutcomeBody, entry.body))
 
     @property
     def outcome(self) -> Outcome:
-        """What it states."""
+        """The body, as a typed `Outcome`."""
         return outcome_in(self.body)
 
 
@@ -63,7 +63,7 @@ def baselines_in(cohort: Cohort, outcomes: Iterable[Observed]) -> dict[tuple[str
 
 
 class ObservedOutcomes:
-    """Some outcomes, with the ways into them that `reproduce` needs."""
+    """The outcomes of a cohort or a track, indexed by result file and by slot for `reproduce`."""
 
     def __init__(self) -> None:
         self.all = SpooledRows(Observed)
@@ -72,7 +72,7 @@ class ObservedOutcomes:
         self._detached = defaultdict[tuple[str, str, int], list[int]](list)
 
     def add(self, observed: Observed) -> None:
-        """Add the next one."""
+        """Add the next outcome."""
         body, number = observed.body, len(self.all)
         self.all.append(observed)
         self.scored[body.get("source")] += "error" not in body
@@ -92,19 +92,19 @@ class ObservedOutcomes:
 
     @property
     def sources(self) -> list[str]:
-        """The digests of the manifests of their result files."""
+        """The digests of the manifests of the outcomes' result files."""
         return list(self._by_source)
 
     def of_source(self, digest: str) -> Iterator[Observed]:
-        """Those that came from one result file, in order."""
+        """The outcomes that came from one result file, in order."""
         return (self.all[number] for number in self._by_source[digest])
 
     def detached(self) -> Iterator[Observed]:
-        """Those whose candidate is in an object of its own."""
+        """The outcomes whose candidate is in an object of its own."""
         every = self.all if self._detached else ()
         return (observed for observed in every if "detached" in observed.body)
 
     def detached_in_slot_of(self, row: Outcome) -> list[Observed]:
-        """Those of them that are for the same slot as this row."""
+        """The outcomes with a detached candidate that are for the same slot as this row."""
         numbers = self._detached.get((row.item, row.arm, row.repeat), ())
         return [self.all[number] for number in numbers]

@@ -46,7 +46,7 @@ class Inclusion:
 
 
 def _checkpoint_for(audit: Audit, seq: int) -> Note:
-    """The latest cosigned one that covers the entry, or else the ledger's own."""
+    """The latest cosigned checkpoint that covers entry `seq`, or else the ledger's own."""
     for record in reversed(anchor_records(audit.chain).read()):
         if "timestamp" not in record and record["size"] > seq:
             return parse_note(audit.chain.holdings.read(record["checkpoint"]))

@@ -25,7 +25,7 @@ _OTHER_ROWS = "The verdict was reached on a forked branch, whose rows may have d
 class Reanalysis(NamedTuple):
     """What came of running an analysis again. With no fault and nothing unsettled, it agrees."""
 
-    numbers: Numbers | None = None  # those that it gave here
+    numbers: Numbers | None = None  # what the analysis gave here
     fault: tuple[str, str] | None = None  # a finding's code and detail
     unsettled: str | None = None  # why the recorded numbers are still only reported
     sandbox: tuple[str, ...] = ()  # what was enforced
@@ -38,7 +38,10 @@ def has_lost_rows(track: Track) -> bool:
 
 
 def reanalyse(track: Track, collector: Collector, *, is_confined: bool) -> Reanalysis:
-    """For frozen arms that were concluded with no outcome missing. `collector` saw the audit."""
+    """Run the analysis again, and compare its numbers with the verdict.
+
+    The track must be of frozen arms, concluded with no outcome missing. `collector` saw the audit.
+    """
     analysis = FrozenAnalysis(track.cohort, Content(track.cohort), is_confined=is_confined)
     try:
         rows = rows_to_analyse(OutcomeTable(track.cohort, collector))
@@ -59,7 +62,7 @@ def reanalyse(track: Track, collector: Collector, *, is_confined: bool) -> Reana
 
 
 def _has_kept_verdict(track: Track) -> bool:
-    """Whether a `fork` entry brought it. The entries of a kept branch have that entry's seq."""
+    """Whether the track's verdict came from a kept branch, whose entries have their fork's seq."""
     verdict = track.state.verdict
     assert verdict
     return any(fork["seq"] == verdict.seq for fork in forks(track.chain).read())
@@ -94,7 +97,7 @@ def _compared(
 
 
 def _unless_denied(result: Reanalysis, analysis: FrozenAnalysis, rows: AnalysedRows) -> Reanalysis:
-    """A fault is no proof if the sandbox kept something from the script."""
+    """The result, with any fault made `not-comparable` if the sandbox denied the script."""
     if result.fault and (denials := analysis.denied(rows)):
         detail = f"{result.fault[1]}\n{denials}. {_NO_PROOF}"
         return result._replace(fault=(NOT_COMPARABLE, detail))

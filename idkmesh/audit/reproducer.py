@@ -54,7 +54,7 @@ class Rerun:
     code: list[str] = field(default_factory=list)  # the frozen files that its script may run
     sandbox: list[str] = field(default_factory=list)  # what was enforced, if it ran confined
     differing: int = 0  # examples and scores that came out otherwise, within `agreement` or not
-    arm: str | None = None  # if this is of a later arm
+    arm: str | None = None  # the later arm, if this is about one
     analysis: Numbers | None = None  # what its analysis gave here
 
 
@@ -85,12 +85,12 @@ class Reproducer:
         self.rerun = Rerun(track.cohort.id, verdict=has_verdict, arm=track.later_arm)
         self.findings: list[Finding] = []
         self.warnings: list[str] = []  # flaws that the freeze did not put on the record
-        self.other_scores: dict[Slot, float] = {}  # got here, where a score or a value differs
+        self.other_scores: dict[Slot, float] = {}  # our score, where a score or a value differs
         self.got_the_numbers = False  # its analysis ran again, and agreed with the verdict
 
     @property
     def got_every_score(self) -> bool:
-        """Whether its script ran again on every candidate, and agreed with the ledger."""
+        """Whether the track's script ran again on every candidate, and agreed with the ledger."""
         scored = self._outcomes.scored.total()
         ran = self._evaluator.runs_script and not self.rerun.differing
         return ran and not self.findings and 0 < scored == self.rerun.scores
@@ -172,7 +172,7 @@ class Reproducer:
             self._run_script(content, answered)
 
     def _compare_detached(self) -> None:
-        """The rules score the part of a candidate in its entry. Its object must say the same."""
+        """Check each detached candidate against the part in its entry, which the rules score."""
         for observed in self._outcomes.detached():
             outcome = observed.outcome
             whole = full_candidate(self._chain, outcome)
@@ -340,7 +340,7 @@ class Reproducer:
     def _doubt_of_sandbox(
         self, script: Script, content: Content, sample: list[tuple[Case, _RecordedScore]]
     ) -> str | None:
-        """Why the sandbox may be all that makes these differ, in words. None if it cannot be."""
+        """Why the sandbox alone may explain these different scores, in words. None if it cannot."""
         cases = [case for case, _ in sample]
         if denials := denied_on(script, content, cases):
             return f"{denials}. {self._way_on}"

@@ -84,7 +84,7 @@ def reproduce(request: Request, permission: Permission) -> Reproduction:
 
 
 def _reader_after(reproducers: list[Reproducer]) -> Reader:
-    """What the reader now knows at first hand."""
+    """A `Reader` that knows which tracks' scores and analyses were just computed again."""
     return Reader(
         rerun={each.track.number for each in reproducers if each.got_every_score},
         reanalysed={each.track.number for each in reproducers if each.got_the_numbers},

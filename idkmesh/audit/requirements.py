@@ -17,7 +17,7 @@ _MET_BY_RANKED_ARMS = ("sound", "preregistered", "signed")
 
 
 def ranked_arms(claim: Claim) -> list[ArmClaim]:
-    """The later arms, if they are what the cohort is about: it is a contest, or froze no arm."""
+    """The claim's later arms, if the cohort is a contest or froze no arm. Otherwise none."""
     return claim.later_arms if claim.contest or not claim.coverage.expected else []
 
 
@@ -97,7 +97,10 @@ def _doubts_of_ranking(claim: Claim, allowed: Sequence[str]) -> Iterator[str]:
 
 
 def _spoils_clean(claim: Claim, caution: ClaimCaution) -> bool:
-    """`clean` means what it did in release 2, for the cohorts that release could freeze."""
+    """Whether a caution fails `--require clean`.
+
+    `clean` means what it did in release 2, for the cohorts that release could freeze.
+    """
     is_new = CONCERNS[caution["code"]].is_new
     is_worked_out = caution["code"] == "freeze-warnings" and not claim.freeze_warnings
     if is_new or is_worked_out:
@@ -105,7 +108,7 @@ def _spoils_clean(claim: Claim, caution: ClaimCaution) -> bool:
     return caution["code"] != CONFOUND
 
 
-# Each gives the cause for which a claim falls short, if it does.
+# By requirement, a function that says why a claim falls short of it, if it does.
 _SHORTFALLS: dict[str, Callable[[Claim], str | None]] = {
     "preregistered": _preregistered,
     "chain-order": lambda claim: _order(claim, "chain-order", "anchored"),
@@ -117,7 +120,7 @@ _SHORTFALLS: dict[str, Callable[[Claim], str | None]] = {
     "witnessed": _witnessed,
     "signed": _signed,
 }
-# Each says whether a caution fails it, unless the reader allows that caution.
+# By requirement, a function that says whether a caution fails it. The reader may allow the caution.
 _FAILED_BY: dict[str, Callable[[Claim, ClaimCaution], bool]] = {
     "sound": lambda claim, caution: caution["grave"],
     "clean": _spoils_clean,

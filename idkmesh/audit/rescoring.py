@@ -56,7 +56,7 @@ class Permission:
 
 
 def meets_agreement(plan: Plan, examples: list[bool], scores: list[bool]) -> bool:
-    """Whether enough came out the same again. The lists say which examples and scores did.
+    """Whether enough results agree with the record. The lists say which examples and scores do.
 
     The scores must meet the plan's share alone too: easy examples make up for no score.
     """

@@ -37,7 +37,7 @@ from idkmesh_ledger.store.errors import InputError
 
 
 class _TriesInFile:
-    """By number, the tries that a file has a row for, with the hash of its unread fields."""
+    """The tries that a file has a row for, by number, with the hash of each one's unread fields."""
 
     def __init__(self) -> None:
         self._first = Column(Pages(), "", CONTENT_HASH_BYTES)
@@ -63,7 +63,10 @@ class _TriesInFile:
 
 
 class ResultFiles:
-    """Those of one track. `by_track` has the outcomes of every track, since a file may too."""
+    """Reads one track's result files again, and compares them with its outcomes.
+
+    `by_track` has the outcomes of every track, since one file may hold rows of several.
+    """
 
     def __init__(
         self,
@@ -71,7 +74,7 @@ class ResultFiles:
         by_track: dict[int, ObservedOutcomes],
         differs: Callable[[str, int, str], None],
     ) -> None:
-        """`differs` hears the code, seq and detail of each finding."""
+        """`differs` is called with the code, seq and detail of each finding."""
         self._track, self._cohort, self._chain = track, track.cohort, track.chain
         self._by_track, self._outcomes, self._differs = by_track, by_track[track.number], differs
         self._needed, self._unread = needed_fields(track.cohort), UnreadFields(track.cohort)
@@ -162,7 +165,10 @@ class ResultFiles:
                 self._differs("source-mismatch", observed.seq, detail)
 
     def _note_if_replaced(self, track: Track, slot: Slot, place: str) -> None:
-        """A row that got no score leaves its slot open, and so buys a try that nobody froze."""
+        """Note a caution if another outcome took the slot of a row that got no score.
+
+        Such a row leaves its slot open, and so buys a try that nobody froze.
+        """
         if not track.takes_another(track.slots.tries(slot)):
             detail = f"{place} got no score from the script, and another outcome took its slot"
             track.note_caution("rows-left-out", detail)
@@ -194,7 +200,7 @@ class ResultFiles:
         return like
 
     def _tries_stating(self, stated: Outcome, track: Track, slot: Slot) -> list[int]:
-        """The numbers of the slot's tries that say just this."""
+        """The numbers of the slot's tries that have the content and score of `stated`."""
         content = content_hash(stated)
         like = [
             attempt

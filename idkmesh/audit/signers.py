@@ -13,7 +13,7 @@ MAX_SIGNERS_BYTES = 4 << 20
 
 
 def read_signers(*files: StrPath) -> Signers:
-    """The lines of all these files, in order. Pass on its `warnings`."""
+    """The signers that these files list, in order. The caller must show their `warnings`."""
     lists = [_parsed(read_bytes(Path(file)), Path(file)) for file in files]
     return Signers(
         (listing for each in lists for listing in each.listings),

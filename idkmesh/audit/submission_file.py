@@ -35,8 +35,8 @@ from idkmesh_ledger.user.places import StrPath
 MAX_BYTES = 64 * 2**20
 MAX_HEAD_BYTES = 8192  # of the first line of a file with a box
 MAX_PARTS = 500_000  # lists, objects and texts in a stranger's JSON. Five numbers count as one
-PARTS_FOR_A_SLOT = 30  # more. A plain row has 7
-PARTS_FOR_A_SCRIPTS_SLOT = 2000  # instead, since a script may score a long list, such as a ranking
+PARTS_FOR_A_SLOT = 30  # further parts allowed for each slot. A plain row has 7
+PARTS_FOR_A_SCRIPTS_SLOT = 2000  # in their place, since a script may score a long list
 _PART = re.compile(r'[\[{]|"(?:[^"\\]++|\\.)*+"?|,(?:[^,"\[{]*+,){4}', re.DOTALL)
 _STEM = "idkmesh-ledger/submission/"
 _FORMAT, _BOXED_FORMAT = f"{_STEM}v1", f"{_STEM}v2"
@@ -70,7 +70,7 @@ class SubmissionFile(NamedTuple):
         return data
 
     def with_box(self, text: bytes | memoryview, name: str) -> "SubmissionFile":
-        """The submission whose first line this is, with the box in the rest of its file."""
+        """This submission with its box, from the rest of its file. Refuses a box not signed."""
         try:
             box = binascii.a2b_base64(text)
         except binascii.Error:
@@ -108,7 +108,7 @@ def _require_size(size: int, name: str) -> None:
 
 
 def largest_file(largest_box: int) -> int:
-    """The most bytes that a file with such a box has, even if a mailer broke it into lines."""
+    """The most bytes of a file whose box has `largest_box`, even if a mailer broke its lines."""
     return MAX_HEAD_BYTES + largest_box * 7 // 5
 
 
@@ -156,7 +156,7 @@ def read_submission(
 
 
 def _require_few_parts(text: str, name: str, most: int) -> None:
-    """Before it is parsed, since a list or an object then takes 30 times its size in the file."""
+    """Refuse JSON with over `most` parts, unparsed: a parsed list takes 30 times its size."""
     if next(islice(_PART.finditer(text), most, None), None):
         raise InputError(
             f"{name} has over {most:,} lists, objects and texts, which is too many for a "
@@ -165,7 +165,7 @@ def _require_few_parts(text: str, name: str, most: int) -> None:
 
 
 def parse_head(line: bytes, name: str) -> SubmissionFile:
-    """From the first line of a submission to a contest: all but its box."""
+    """A submission to a contest, without its box, from the first line of its file."""
     if len(line) > MAX_HEAD_BYTES or _BOXED_FORMAT.encode() not in line[:_START_BYTES]:
         raise InputError(f"{name} is no entry to a contest. `idkmesh-ledger submit` writes one")
     submission = _signed(_fields_in(line, name, _BOXED_FORMAT), name)

@@ -21,12 +21,15 @@ _RECORD_TYPES = [str, str, int, int, dict]
 
 
 def slot_and_try_of(body: OutcomeBody) -> SlotAndTry:
-    """What an outcome's record starts with."""
+    """An outcome's item, arm, repeat and try, with which its record starts."""
     return body["item"], body["arm"], int(body["repeat"]), int(body["try"])
 
 
 def unread_records(cohort: Cohort, digest: str) -> Iterator[tuple[SlotAndTry, Candidate]]:
-    """An object's records. A field that something reads counts only where the rules saw it."""
+    """Each record in an object of unread fields, less any field that something does read.
+
+    Such a field counts only where the rules saw it.
+    """
     needed = needed_fields(cohort)
     if needed is None:
         return

@@ -51,7 +51,7 @@ _OF_CONTESTS = (
 
 
 def _plain(value: Any) -> Any:
-    """As `asdict`, which takes seconds over the ids that a thousand cohorts list of each other."""
+    """The value as dicts and lists. `asdict` would take seconds for a thousand related cohorts."""
     if is_dataclass(value) or type(value) is dict:
         members = value if type(value) is dict else vars(value)
         return {name: _plain(member) for name, member in members.items()}
@@ -65,7 +65,7 @@ class Verification:
     """`ok` means that nothing was found wrong. What is proven differs by cohort: see `cohorts`."""
 
     ok: bool
-    integrity: bool  # False: nothing below `findings` is known
+    integrity: bool  # if False, the fields after `findings` are not known
     findings: list[Finding]
     warnings: list[str] = field(default_factory=list)
     origin: str | None = None
@@ -178,7 +178,7 @@ def audit_of(
 
 
 def _is_inside(file: Path, folder: Path) -> bool:
-    """Or reached through it, since a link in there leads wherever its maker chose."""
+    """Whether a file is in the folder, or reached through it: a link there may lead anywhere."""
     way = [file, *Path(os.path.abspath(file)).parents]
     return any(Path(os.path.realpath(step)).is_relative_to(folder) for step in way)
 
@@ -195,7 +195,10 @@ def _both(
 
 
 def _explained(finding: Finding, chain: Chain) -> Finding:
-    """A definition's id looks like an entry's, and is printed near it, so readers pin it."""
+    """The finding, with a clearer detail if the reader pinned a definition's id by mistake.
+
+    That id looks like an entry's, and is printed near it.
+    """
     for cohort in all_cohorts(chain) if finding.code == PIN_MISMATCH else ():
         digest = cohort.definition.digest
         if finding.detail.startswith(f"the pinned entry {digest}"):
@@ -210,7 +213,7 @@ def _explained(finding: Finding, chain: Chain) -> Finding:
 def sound_audit(
     store: Store, request: Request, observer: Callable[[Entry], None] | None = None
 ) -> Audit:
-    """For verbs that must not go on with a ledger that fails."""
+    """As `audit_of`, but raises RefusedError if the ledger has any finding."""
     audit = audit_of(store, request, observer)
     if audit.findings:
         raise RefusedError(f._replace(detail=f"{store.place}: {f.detail}") for f in audit.findings)
@@ -343,7 +346,7 @@ def verification_of(
 
 
 def _about_signers(cohorts: list[Cohort], reader: Reader, only_arm: str | None) -> Iterator[str]:
-    """The lines of the reader's lists that do not count: at all, or for the terms of some track."""
+    """Warnings of lines in the reader's lists that do not count, at all or for some track."""
     yield from reader.signers.warnings
     for cohort in cohorts if reader.signers.listings else ():
         for track in tracks_of(cohort) if only_arm is None else [named_track(cohort, only_arm)]:

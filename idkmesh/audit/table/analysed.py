@@ -22,7 +22,7 @@ _FIRST_COLUMNS = (
 
 
 class AnalysedRows:
-    """Call it for the file's lines. `rows` must give the same rows each time."""
+    """The lines of `outcomes.jsonl`, when called. `rows` must give the same rows each time."""
 
     def __init__(self, definition: Definition, rows: Callable[[], Iterable[Row]]) -> None:
         self._rows, self._metrics = rows, definition.metrics
@@ -53,7 +53,7 @@ class AnalysedRows:
 
 
 def _with_floats(cells: Fields) -> Fields:
-    """So that a script sees no difference between a file that says 3 and one that says 3.0."""
+    """The cells with integers as floats, so that a script cannot tell 3 from 3.0."""
     return {name: float(cell) if isinstance(cell, int) else cell for name, cell in cells.items()}
 
 

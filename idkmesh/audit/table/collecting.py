@@ -18,7 +18,7 @@ class Collected(NamedTuple):
 
 
 class Collector:
-    """Give `observe` to an audit as its observer. With no cohort named, it collects for all."""
+    """Keeps the outcomes and reveals of one cohort, or of all. Give `observe` to an audit."""
 
     def __init__(self, cohort_id: str | None = None) -> None:
         self._cohort_id = cohort_id

@@ -12,7 +12,7 @@ MAX_COLUMNS = 10_000  # every row has them all, however few rows fill one
 CellType = Literal["text", "integer", "number", "boolean", "json"]
 FlatRow = dict[str, object]  # a cell for each column
 
-# Each comes before the names of one of a row's maps.
+# The prefixes of the columns that come from a row's four maps.
 ITEM, FIELD, METRIC, VALUE = PREFIXES = "item.", "field.", "metric.", "value."
 
 # The first fields of a `Row`, each with its type where no cell says otherwise.
@@ -48,7 +48,7 @@ class ColumnSurvey:
         self._seen = defaultdict[str, set[CellType]](set)
 
     def declare(self, name: str, cell_type: CellType) -> None:
-        """Have this column even if no row fills it. It then has this type."""
+        """Add a column even if no row fills it. `cell_type` is its type if none does."""
         self._declared[name] = cell_type
 
     def note(self, name: str, cell: object) -> None:

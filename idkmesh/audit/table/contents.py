@@ -25,7 +25,7 @@ _NUMBER_BYTES = 8
 
 
 class Contents:
-    """`collector` must have observed the whole audit that gave `cohort`."""
+    """A cohort's items and each slot's outcome. `collector` must have seen the whole audit."""
 
     def __init__(self, cohort: Cohort, collector: Collector, progress: Progress | None) -> None:
         self._cohort = cohort
@@ -102,7 +102,7 @@ class Contents:
         self.survey.note_each(VALUE, body.get("values", {}))
 
     def _add_revealed(self, reveal: RevealBody) -> None:
-        """Give the outcomes that waited for a sealed script its notes and its values."""
+        """Add a sealed script's notes and values to the outcomes that waited for the reveal."""
         chain = self._cohort.chain
         notes = NOTES.read(chain, reveal["notes"]) if "notes" in reveal else []
         values = VALUES.read(chain, reveal["values"]) if "values" in reveal else []

@@ -20,7 +20,7 @@ from idkmesh_ledger.user.spreadsheets import spreadsheet_cell
 _KIND = "a table that `outcomes` wrote"
 _PARQUET_WRITER = "idkmesh-ledger outcomes"
 _LONGEST_FIRST_LINE = 64 << 20  # bytes
-_PARQUET_TAIL = 1 << 16  # bytes. The writer's name comes before 3 for each column, and a few more
+_PARQUET_TAIL = 1 << 16  # bytes. About 3 for each column follow the writer's name
 
 
 class _Format(NamedTuple):
@@ -48,7 +48,7 @@ def _write_parquet(rows: Selection, file: BinaryIO) -> None:
 
 
 def _are_our_columns(names: list[str]) -> bool:
-    """False too if somebody has added a column of their own, which replacing would lose."""
+    """Whether `outcomes` could have written these columns. Replacing would lose a user's own."""
     fixed, further = names[: len(FIXED_COLUMNS)], names[len(FIXED_COLUMNS) :]
     return fixed == list(FIXED_COLUMNS) and all(name.startswith(PREFIXES) for name in further)
 

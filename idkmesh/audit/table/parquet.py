@@ -30,7 +30,7 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class _PatientFile(io.RawIOBase):
-    """Keeps a failure to write for later, since the library would crash on it."""
+    """A file that keeps a write error in `failure`, since raising it would crash the library."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file

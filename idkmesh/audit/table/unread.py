@@ -20,7 +20,7 @@ class _Record(NamedTuple):
 
 
 class UnreadFields:
-    """Those of one cohort's outcomes. Each object is read once, and then waits on disk."""
+    """The unread fields of one cohort's outcomes. Each object is read once, then waits on disk."""
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort

@@ -91,7 +91,7 @@ class ItemFilter:
         return map(self._table.item, self._table.positions)
 
     def _names_that_may_be_used(self) -> Shape:
-        """Those of the criterion, with every later arm. What is sealed is refused when read."""
+        """The criterion's names, and every later arm. What is sealed is refused only when read."""
         cohort = self._table.cohort
         shape = shape_of(cohort)._replace(arms=tuple(self._table.arms))
         frozen = partial(map, self._table.item, range(cohort.items.count))  # drawn or not
