@@ -75,7 +75,10 @@ def _diffs(cohort: Cohort, old: AmendedTerms, new: AmendedTerms) -> dict[str, li
 def _labels_under(
     track: Track, amendments: list[Amendment], number: int
 ) -> tuple[str | None, dict[str, str]]:
-    """A late one's verdict is what its terms would give. One that governs has the cohort's own."""
+    """The verdict and hypotheses' labels under one amendment's terms, if there are any.
+
+    A late amendment gets what its terms would give. The one that governs gets the cohort's own.
+    """
     if track.verdict is None:
         return None, {}
     if not amendments[number].governs:
@@ -86,18 +89,18 @@ def _labels_under(
 
 
 def late_amendments(cohort: Cohort) -> list[Amendment]:
-    """Those that came after a result, and so do not govern."""
+    """The amendments that came after a result, and so do not govern."""
     return [amendment for amendment in cohort.amendments.read() if not amendment.governs]
 
 
 def due_date(cohort: Cohort) -> str | None:
-    """The day by which it should have a verdict. Even a late amendment can move that."""
+    """The day by which the cohort should have a verdict. Even a late amendment can move it."""
     amendments = cohort.amendments.read()
     return (amendments[-1].terms if amendments else cohort.definition.terms).get("due")
 
 
 def confounds_of(cohort: Cohort) -> list[str]:
-    """Its declared confounds. A late amendment can add one, and take none away."""
+    """The cohort's declared confounds. A late amendment can add one, but remove none."""
     confounds = list(cohort.definition.body.get("confounds", ()))
     for amendment in late_amendments(cohort):
         for confound in amendment.terms["confounds"]:

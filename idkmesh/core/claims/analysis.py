@@ -13,7 +13,7 @@ NOT_RUN, FAILED, REPORTED, RECOMPUTED = "not-run", "failed", "reported", "recomp
 
 
 def analysis_claim(track: Track, reader: Reader) -> AnalysisClaim | None:
-    """None for a track with no analysis."""
+    """The claim about a track's analysis script. None if the track has no analysis."""
     analysis, definition = analysis_of(track), track.cohort.definition
     if analysis is None:
         return None

@@ -35,7 +35,7 @@ def _was_shown(cohort: Cohort, seq: int, siblings: Siblings) -> bool:
 
 
 def _held_the_key(cohort: Cohort, seq: int) -> bool:
-    """Whether by then any entry at all had named the key, or its file. Only the reveal tells."""
+    """Whether any entry up to this seq named the key or its file. Known only after the reveal."""
     definition, holdings = cohort.definition, cohort.chain.holdings
     if cohort.items.count < TELLING_KEY:
         return False

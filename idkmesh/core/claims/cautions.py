@@ -28,12 +28,12 @@ CONFOUND = "confound"
 
 
 class About(Enum):
-    """What a caution is about, which says what tracks can have it."""
+    """What a caution is about, which decides the tracks that can have it."""
 
-    COHORT = auto()  # its terms or evaluator. The frozen arms list it, and later ones inherit it
-    FROZEN_ARMS = auto()  # their verdict alone. Later arms inherit these as notes
-    OUTCOMES = auto()  # any track's. Later arms are held against the frozen ones, so inherit these
-    VERDICT = auto()  # any track's own
+    COHORT = auto()  # the cohort's terms or evaluator. Later arms inherit these
+    FROZEN_ARMS = auto()  # the frozen arms' verdict alone. Later arms inherit these as notes
+    OUTCOMES = auto()  # any track's outcomes. Later arms inherit the frozen arms' grave ones
+    VERDICT = auto()  # any track's own verdict. Never inherited
 
 
 class Concern(NamedTuple):

@@ -1,4 +1,4 @@
-"""What a verified ledger lets one say about a cohort: each line apart, and no more than that."""
+"""Builds a cohort's claim: the separate statements that a verified ledger supports."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -67,7 +67,7 @@ def claim_of(track: Track, reader: Reader, facts: LedgerFacts) -> Claim:
 
 
 def _of_baseline(track: Track, reader: Reader, facts: LedgerFacts) -> list[ClaimCaution]:
-    """What is gravely wrong with the outcomes of a later arm that this one is held against."""
+    """The grave cautions about the outcomes of this arm's baseline, if that is a later arm too."""
     baseline = baseline_of(track) if track.joining and track.joining.baseline else None
     if baseline is None or baseline.track.joining is None:
         return []

@@ -91,7 +91,7 @@ def breach_of_policy(track: Track) -> Finding | None:
 
 
 def _places_in_their_days(cohort: Cohort, key: bytes) -> dict[str, int]:
-    """For each submission of a key, its place from 1 among those of the key's with its date."""
+    """For each of a key's submissions, its number, from 1, among that key's on the same day."""
     arms = cohort.submitted_by(key).read()
 
     def count_them() -> dict[str, int]:
@@ -104,14 +104,14 @@ def _places_in_their_days(cohort: Cohort, key: bytes) -> dict[str, int]:
             places[arm] = so_far[day]
         return places
 
-    # The claim of each one asks, and a key may have thousands.
+    # Remembered, since each submission's claim asks, and a key may have thousands.
     return cohort.chain.pages.remembered(("places", cohort.number, key, len(arms)), count_them)
 
 
 def early_reveal(cohort: Cohort, anchors: Sequence[Anchor]) -> datetime | None:
     """A moment before a contest's deadline by which it had been revealed, if there is one.
 
-    The reveal's own date is the keeper's word. A trusted anchor that covers it can belie that.
+    The reveal's own date is the keeper's word. A trusted anchor can show that it came earlier.
     """
     seq, dated = cohort.state.revealed, cohort.state.reveal_time
     if seq is None or dated is None or "closes" not in cohort.definition.body["contest"]:

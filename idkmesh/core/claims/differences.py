@@ -42,7 +42,7 @@ def _label(file: NamedFile | None) -> str:
 
 
 def _lines(holdings: Holdings, file: NamedFile | None) -> list[bytes] | None:
-    """None if the file is too long, or is no text."""
+    """The file's lines, or [] for no file. None if the file is too long, or is no text."""
     data = b""
     for chunk in holdings.source.stream(file["object"]) if file else ():
         data += chunk
@@ -80,7 +80,7 @@ def _hunks(before: list[bytes], after: list[bytes], allowance: Allowance) -> lis
 
 
 def _place(lines: range, skipped: int) -> str:
-    """The first line's number and the count. An empty stretch has the number of the line before."""
+    """A hunk header's "first line,count". An empty range takes the number of the line before."""
     return f"{skipped + lines.start + bool(lines)},{len(lines)}"
 
 

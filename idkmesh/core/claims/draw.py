@@ -14,7 +14,7 @@ MARGIN = timedelta(microseconds=CLOCK_SKEW)  # an authority's or a witness's clo
 
 
 def draw_of(cohort: Cohort, anchors: Sequence[Anchor]) -> DrawClaim | None:
-    """None for a draft, and for a cohort that has no draw."""
+    """The claim about a cohort's draw. None for a draft, and for a cohort that has no draw."""
     if cohort.round is None:
         return None
     draw = cohort.state.draw

@@ -11,7 +11,7 @@ from idkmesh_ledger.messages import some
 
 
 def exposure_of(track: Track, running_with_sealed_items: list[str]) -> Exposure:
-    """The track's exposure. Nothing can be compared with the cohorts whose items are sealed."""
+    """Whether the track's items had been run before. Sealed items cannot be compared."""
     cohort = track.cohort
     # Waiting to finish while another cohort gives the answers away is exposure too.
     ended = max(track.start.seq if cohort.is_frozen else cohort.chain.size, track.tally.last)

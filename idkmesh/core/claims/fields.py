@@ -50,18 +50,18 @@ class ChangedTerms(Terms, total=False):
 class AmendmentClaim(TypedDict):
     seq: int
     reason: str
-    before_outcomes: bool  # so it took the freeze's place
+    before_outcomes: bool  # if so, its terms took the place of the freeze's
     changed: list[str]  # the names of the terms
     old: ChangedTerms  # those terms as the freeze, or the amendment before, had them
     new: ChangedTerms
-    diffs: dict[str, list[str]]  # of the protocol and the runner, where they are among those
+    diffs: dict[str, list[str]]  # line diffs of the protocol and the runner, if they changed
     verdict: str | None  # under its terms, once the cohort is concluded
     hypotheses: dict[str, str]
 
 
 class RunClaim(TypedDict):
     seq: int
-    arm: str | None  # the only one that it may record for
+    arm: str | None  # the only arm that the run may record for
     command: list[str]  # on its signer's word
     status: str | None  # how it ended. None while it is open
 
@@ -78,10 +78,10 @@ class StandingClaim(TypedDict):
 
 class DrawClaim(TypedDict):
     round: int  # of the beacon, as the governing terms name it
-    time: str  # when that is due
+    time: str  # when that round is due
     anchored: bool  # a trusted anchor covers those terms five minutes before
     items: int | None  # how many it draws. None if it draws only a seed
-    pool: int  # how many were frozen
+    pool: int  # how many items were frozen
     randomness: str | None  # None until the draw is recorded
 
 
@@ -90,7 +90,7 @@ class ContestClaim(TypedDict):
     closes: str | None
     per_day: int | None
     final: str  # which entry of each key counts: "last" or "best"
-    keys: int  # how many have entered. Many keys buy many tries
+    keys: int  # how many signing keys have entered. More keys mean more tries
     submissions: int
     parts: dict[str, int] | None  # how many items each part has, once a split is revealed
     passed_over: list[str]  # after the reveal: the entries that the final ranking leaves out
@@ -102,7 +102,7 @@ class ScriptClaim(TypedDict):
     network: bool
     env: list[str]
     agreement: float
-    wheels: list[str]  # the paths of its only libraries. Empty if it has those of whoever runs it
+    wheels: list[str]  # the paths of its frozen libraries. If empty, it uses those installed
     against: str | None  # the arm that the others are judged against: their scores are win rates
 
 
@@ -117,7 +117,7 @@ class AnalysisClaim(TypedDict):
     # "not-run", before the verdict or for want of outcomes, or "failed", on the signer's word.
     status: str
     numbers: dict[str, float | None] | None
-    decides: bool  # a rule reads one of them
+    decides: bool  # a rule reads one of the numbers
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,7 @@ class Result:
     incomplete: str | None  # the author's reason for concluding with outcomes missing
     arms: list[ArmSummary]
     costs: list[CostSummary]
-    hypotheses: dict[str, str] = field(default_factory=dict)  # as `computed` is
+    hypotheses: dict[str, str] = field(default_factory=dict)  # each one's label, like `computed`
     numbers: dict[str, float | None] = field(default_factory=dict)  # each call in a rule
     intervals: list[IntervalFigures] = field(default_factory=list)
     within_noise: list[str] = field(default_factory=list)  # hypotheses; "" is the verdict
@@ -181,15 +181,15 @@ class Result:
 
 @dataclass(frozen=True)
 class ArmClaim:
-    """Of a later arm. Fields that a Claim has too mean the same, of this arm alone."""
+    """The claim about a later arm. A field that Claim has too means the same, for this arm."""
 
     arm: str
     model: str | None
-    entry: str  # that announced or submitted it
+    entry: str  # the id of the entry that announced or submitted the arm
     seq: int
     files: dict[str, str]
     submitter: str | None  # the fingerprint of the key that signed its answers
-    blind: bool  # that key was never the ledger's, and signed while the key was sealed
+    blind: bool  # an outsider signed the answers while what scores them was sealed
     state: str
     order: str
     order_note: str | None

@@ -99,7 +99,7 @@ def rows_of(cohort: Cohort, claim: Claim, ranker: Ranker) -> list[Row]:
 
 
 def _can_be_scored(arm: TrackArm) -> bool:
-    """Without a contest's split, even scores that are in the open give no standing."""
+    """Whether the arm can have a score: not in a sealed contest, nor with a bad box."""
     cohort = arm.track.cohort
     return not (cohort.is_contest and cohort.is_sealed) and not arm.track.has_bad_box
 
@@ -184,7 +184,7 @@ def _without(code: str, row: Row) -> list[ClaimCaution]:
 
 
 def _own_cautions(missing: int, errors: int) -> list[ClaimCaution]:
-    """For one of the frozen arms, whose claim speaks of them all together."""
+    """The cautions for one frozen arm's row, since the claim covers all frozen arms together."""
     cautions = []
     if missing:
         cautions.append(_caution("missing-outcomes", f"{count(missing, 'outcome')} missing"))

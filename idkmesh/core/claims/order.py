@@ -18,7 +18,7 @@ class _Results(NamedTuple):
     earliest_date: int | None  # that any result file gives
 
     def come_after(self, seq: int) -> bool:
-        """Whether the entry with this seq precedes them in the chain."""
+        """Whether the entry with this seq precedes the results in the chain."""
         return self.first is None or seq < self.first
 
     def are_dated_after(self, anchor: Anchor) -> bool:
@@ -29,7 +29,10 @@ class _Results(NamedTuple):
 
 
 def _results_of(track: Track) -> _Results:
-    """A cohort's claim is about its later arms too, in a contest or if it has no other results."""
+    """When the track's results began.
+
+    For the frozen arms, later arms' results count too in a contest, or if there are no others.
+    """
     cohort = track.cohort
     rests_on_later_arms = cohort.is_contest or track.tally.first is None
     if track.joining or not (rests_on_later_arms and cohort.version.orders_by_later_arms):
@@ -45,7 +48,10 @@ def _earliest(moments: list[int | None]) -> int | None:
 
 
 def assurance_of(track: Track, reader: Reader) -> str:
-    """Whether the terms were fixed beforehand: not, on the authors' word, or on others'."""
+    """Whether the terms came before the results, and on whose word.
+
+    "recorded": not shown. "ordered": by the chain alone. "preregistered": by a pin or an anchor.
+    """
     if track.order != "chain-order":
         return "recorded"
     is_covered = any(seq >= track.start.seq for seq in covered_in_time(track, reader))

@@ -1,4 +1,4 @@
-"""The ranks that a claim answers for: a contest's, and those of arms that no rule judges."""
+"""The ranks that count as a result: a contest's, and those of arms that no rule judges."""
 
 from idkmesh_ledger.core.claims.contest import passed_over
 from idkmesh_ledger.core.criteria.language import reads
@@ -13,12 +13,12 @@ Ranks = dict[str, int]  # of each arm whose score the outcomes fix
 
 
 def is_ranked(track: Track) -> bool:
-    """Whether its rank is its result, as a verdict is that of a track with a rule."""
+    """Whether the track's result is a rank: in a contest, or where it has no rules."""
     return track.cohort.is_contest or not reads.labels(criterion_of(track))
 
 
 class Rankings:
-    """Every arm's claim asks for the same ranks, so each ranking is computed once."""
+    """Remembers each ranking of a cohort's arms, since every arm's claim asks for the same."""
 
     def __init__(self) -> None:
         self._known: dict[tuple[str, str, frozenset[int]], Ranks] = {}

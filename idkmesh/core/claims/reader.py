@@ -11,18 +11,18 @@ from idkmesh_ledger.ledger.verify.anchor_entries import Anchor
 
 
 class Reader(NamedTuple):
-    """By default a reader brings nothing, and trusts nobody."""
+    """The reader's own evidence and trust. By default there is none."""
 
     anchors: Sequence[Anchor] = ()  # the ledger's, each with whether the reader trusts it
-    pins: Sequence[int] = ()  # for each of their pins, the seq of the last entry that it fixes
-    rerun: Set[int] = frozenset()  # the tracks whose script they ran, and got every score from
-    now: datetime | None = None  # by their clock, in UTC
-    reanalysed: Set[int] = frozenset()  # those whose analysis they ran, and got the numbers from
+    pins: Sequence[int] = ()  # for each of the reader's pins, the seq of the last entry it fixes
+    rerun: Set[int] = frozenset()  # the tracks whose scores the reader reran and confirmed
+    now: datetime | None = None  # by the reader's clock, in UTC
+    reanalysed: Set[int] = frozenset()  # the tracks whose analysis the reader's run confirmed
     signers: Signers = Signers()  # whose keys are whose
-    # By track and slot, the score that the script gave them where it judged otherwise.
+    # By track and slot, the score that the reader's run of the script gave, where it differed.
     other_scores: Mapping[int, Mapping[Slot, float]] = MappingProxyType({})
 
     @property
     def today(self) -> date | None:
-        """The date by their clock."""
+        """The date by the reader's clock."""
         return self.now.date() if self.now else None

@@ -1,4 +1,4 @@
-"""Cohorts on the same items, however their files were dressed up.
+"""Finds cohorts that have the same items, even under other ids, columns or formatting.
 
 Each item is known by its identity and by its longest text. Two item sets are related if one holds
 what an item of the other is known by. Sets of cohorts are the bits of an integer, which keeps the
@@ -22,7 +22,7 @@ from idkmesh_ledger.core.model.items import listed_items
 from idkmesh_ledger.core.model.track import frozen_track, has_run, tracks_of
 
 TELLING_LENGTH = 20  # shorter texts are often equal by chance
-TELLING_KEY = 20  # answers; so are shorter keys
+TELLING_KEY = 20  # answers in a key; shorter keys are often equal by chance too
 _NAMED = 5
 _INVISIBLE = re.compile(  # the format characters (Cf) of Unicode 14
     r"[\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u180e\u200b-\u200f\u202a-\u202e"
@@ -41,7 +41,7 @@ def _mark(data: bytes) -> int:
 
 
 def _texts(value: object) -> Iterator[str]:
-    """Each telling text at any depth, without its spacing, case, width and invisible characters."""
+    """Each long enough text at any depth, without spacing, case, width or invisible characters."""
     if isinstance(value, str) and len(value) >= TELLING_LENGTH:
         words = value.split()
         if len(" ".join(words)) >= TELLING_LENGTH:
@@ -91,7 +91,7 @@ class Siblings:
             self._by_labels[_labels(cohort)] |= 1 << cohort.number
             self._related[_likeness(cohort)] |= 1 << cohort.number
             on_set[cohort.items.number].append(cohort)
-        # The cohorts that ran, in the order in which they began, and the set of the first few.
+        # The cohorts that ran, in the order in which they began; and for each n, the first n.
         ran = sorted((_began_at(cohort), cohort.number) for cohort in frozen if has_run(cohort))
         self._began = [seq for seq, _ in ran]
         self._first_to_run = list(accumulate((1 << number for _, number in ran), initial=0))
@@ -122,12 +122,12 @@ class Siblings:
         return found & ~(1 << cohort.number)
 
     def _siblings(self, cohort: Cohort) -> int:
-        """A predecessor that never ran has shown nobody a result, and so is no sibling."""
+        """The other cohorts on the same items, as bits, less predecessors that never ran."""
         predecessors = _bits(other.number for other in lineage.ancestors(cohort).values())
         return self._same_items(cohort) & ~(predecessors & ~self._first_to_run[-1])
 
     def on_same_items(self, cohort: Cohort, among: list[Cohort] | None = None) -> list[Cohort]:
-        """The other frozen cohorts on its items, predecessors included."""
+        """The other frozen cohorts on this cohort's items, predecessors included."""
         found = self._same_items(cohort)
         others = self._everyone if among is None else among
         return [other for other in others if found >> other.number & 1]
@@ -140,7 +140,7 @@ class Siblings:
         return bool(self._siblings(cohort) & ran_before & ~agreeing)
 
     def in_words(self, cohort: Cohort) -> str | None:
-        """Its siblings, with their verdicts. None if it has none."""
+        """The cohort's siblings and their verdicts, in words. None if it has none."""
         rest = self._siblings(cohort)
         named: list[str] = []
         while rest and len(named) < _NAMED:
@@ -167,13 +167,13 @@ def _began_at(cohort: Cohort) -> int:
 
 
 def _labels(cohort: Cohort) -> Hashable:
-    """Its verdict and those of its hypotheses."""
+    """The cohort's verdict and those of its hypotheses."""
     track = frozen_track(cohort)
     return track.verdict, tuple(sorted(track.hypotheses.items()))
 
 
 def _likeness(cohort: Cohort) -> Hashable:
-    """Equal for cohorts on one set of items, unless bare ids are all that they share."""
+    """Equal for cohorts on one item set. If its ids are bare or sealed, the key must match too."""
     items, key = cohort.items, cohort.definition.key
     if not (items.state.is_bare or items.state.is_sealed):
         return items.number

@@ -16,10 +16,13 @@ class Signature(NamedTuple):
 
     key: bytes
     stated: datetime  # the entry's own time, which its signer chose
-    seen: datetime  # the first at which somebody else had it: an anchor's party, or the reader
+    seen: datetime  # the earliest time at which an anchor or the reader shows that it existed
 
     def signed_by(self, signers: Signers) -> SignedBy:
-        """A line with a period must hold at both times, since an expired key can backdate."""
+        """The key's fingerprint, and its name in the reader's list.
+
+        A line with a period must hold at both times, since an expired key can backdate.
+        """
         name = signers.name_of(self.key, self.stated, self.seen)
         return SignedBy(key=fingerprint(self.key), name=name)
 
@@ -36,7 +39,7 @@ class Signature(NamedTuple):
 
 
 def signature_of(track: Track, reader: Reader) -> Signature | None:
-    """That of a later arm's entry, or else of the freeze or amendment that governs.
+    """The signature of a later arm's entry, or else of the freeze or amendment that governs.
 
     A submission's is its submitter's. A draft has none.
     """

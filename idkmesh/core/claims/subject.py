@@ -42,7 +42,7 @@ class LedgerFacts:
         return self._item_columns[source]
 
     def have_one_pool(self, cohort: Cohort, other: Cohort) -> bool:
-        """Whether they have just the same items under the same ids, in whatever order."""
+        """Whether two cohorts have just the same items under the same ids, in whatever order."""
         if cohort.items.count != other.items.count:
             return False
         return cohort.items.number == other.items.number or self._pool(cohort) == self._pool(other)
@@ -56,7 +56,7 @@ class LedgerFacts:
         return self._pools[items.number]
 
     def first_answers_of_later_arms(self, cohort: Cohort) -> list[int]:
-        """The seq of each one's first answer, in this cohort or any on the same items. Sorted."""
+        """The seq of each later arm's first answer, here or in a cohort on the same items."""
         if cohort.id not in self._first_answers:
             others = [other for other in self._with_later_arms if other.id != cohort.id]
             others = self.siblings.on_same_items(cohort, among=others) if others else []
@@ -129,5 +129,5 @@ class Subject:
 
     @cached_property
     def arms_ruled_on(self) -> dict[str, TrackArm]:
-        """The arms that decide its verdict or a hypothesis, by the names that the rules use."""
+        """The arms that decide the track's verdict or a hypothesis, by their names in the rules."""
         return arms_ruled_on(self.track)

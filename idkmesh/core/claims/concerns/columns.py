@@ -88,7 +88,10 @@ def _passes_over(columns: list[str], name: str, taken: str) -> bool:
 def _may_pass_over(
     chain: Chain, source: Source, name: str, taken: str, renames_scored: bool
 ) -> bool:
-    """Before rules 3 no manifest has the columns, so they are guessed from how the file begins."""
+    """Whether the file seems to have a column `name` that was passed over for `taken`.
+
+    Before rules 3 no manifest lists the columns, so they are guessed from how the file begins.
+    """
     if _loose(name) in ("item", "repeat"):
         return False
     if _is_redacted(chain, source):
@@ -108,7 +111,7 @@ def _loose(name: str) -> str:
 
 
 def _opening(chain: Chain, source: Source) -> str | None:
-    """How a result file begins, if it is there and is text."""
+    """The first bytes of a result file, as text. None if it is absent or is no text."""
     if "file" not in source:
         return None
     # Read to its end, since only that checks the file against its digest.

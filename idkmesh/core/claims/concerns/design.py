@@ -62,9 +62,9 @@ def examples_retracted(subject: Subject) -> Iterator[str]:
 
 
 def freeze_warnings(subject: Subject) -> Iterator[str]:
-    """The freeze put warnings on the record. It is grave if the rules ask nothing of an arm.
+    """The freeze recorded warnings. The caution is grave if the rules ask nothing of an arm.
 
-    That is worked out again here: a sealed key keeps it off the record, and so can a false client.
+    Such rules are sought again here, since a sealed key or a false client leaves no warning.
     """
     track, known = subject.track, subject.ledger.weak_rules
     which = track.cohort.id, track.joining is not None
@@ -87,7 +87,10 @@ def _weak_rules(track: Track) -> list[str]:
 
 
 def _is_vast_and_empty(track: Track) -> bool:
-    """Trying an answer fills each slot that the rule reads, and a tiny ledger can have millions."""
+    """Whether the cohort has too many slots, for its outcomes, to try a constant answer in each.
+
+    A tiny ledger can declare millions of slots.
+    """
     cohort = track.cohort
     slots = cohort.item_count * cohort.definition.repeats * len(arms_ruled_on(track))
     outcomes = sum(each.tally.outcomes for each in tracks_of(cohort))

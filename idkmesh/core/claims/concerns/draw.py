@@ -24,7 +24,7 @@ def draw_not_anchored(subject: Subject) -> Iterator[str]:
 
 
 def redrawn(subject: Subject) -> Iterator[str]:
-    """Its authors had more than one draw to choose from by the time of the track's verdict."""
+    """The authors had more than one draw to choose from by the time of the track's verdict."""
     track = subject.track
     if subject.cohort.round is None:
         return
@@ -35,7 +35,7 @@ def redrawn(subject: Subject) -> Iterator[str]:
 
 
 def _other_draws(track: Track, subject: Subject) -> Iterator[str]:
-    """In words. A replication that came after the verdict cannot have been passed over for it."""
+    """A phrase for each other draw that the authors could have kept, up to the verdict."""
     cohort, verdict = track.cohort, track.state.verdict
     by_then = verdict.seq if verdict else cohort.chain.size
     for rival in [cohort, *_rivals(cohort, subject.ledger)]:
@@ -61,13 +61,13 @@ def _rivals(cohort: Cohort, ledger: LedgerFacts) -> Iterable[Cohort]:
 
 
 def _keys_differ(cohort: Cohort, other: Cohort) -> bool:
-    """Whether their keys show that the same bare ids stand for other items."""
+    """Whether two cohorts' keys show that the same bare ids stand for different items."""
     keys = cohort.definition.key, other.definition.key
     return cohort.items.state.is_bare and None not in keys and keys[0] != keys[1]
 
 
 def _open_rounds(cohort: Cohort, anchors: Sequence[Anchor]) -> Iterator[int]:
-    """The rounds that it ever named, but for those that an anchor shows were given up in time."""
+    """The rounds that the cohort ever named, unless an anchor shows one was given up in time."""
     governing = [] if cohort.round is None else [OtherRound(cohort.round, None)]
     retired = [cohort.state.superseded_at, *(burn.seq for burn in cohort.state.burns)]
     for named in [*governing, *cohort.other_rounds.read()]:
@@ -77,7 +77,7 @@ def _open_rounds(cohort: Cohort, anchors: Sequence[Anchor]) -> Iterator[int]:
 
 
 def _draw_alike(cohort: Cohort, other: Cohort, ledger: LedgerFacts) -> bool:
-    """Whether one round gives them the same sample, or gives each only a seed."""
+    """Whether one round gives both cohorts the same sample, or gives each only a seed."""
     if not (cohort.has_sample and other.has_sample):
         return cohort.has_sample == other.has_sample
     has_same_terms = cohort.definition.body["draw"] == other.definition.body["draw"]

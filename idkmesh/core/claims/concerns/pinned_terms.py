@@ -25,7 +25,7 @@ from idkmesh_ledger.core.verdicts.scenarios import Scenario
 from idkmesh_ledger.messages import shown, some
 from idkmesh_ledger.store.errors import InputError
 
-# An amendment must not be a way to shed one of these.
+# An amendment must not be a way to get rid of one of these cautions.
 _DOUBTS = (errors_decide, unanswered_decide, many_tries, interval_unreliable)
 
 
@@ -64,7 +64,7 @@ def _governing_at(cohort: Cohort, seq: int) -> AmendedTerms:
 
 
 def _difference(subject: Subject, earlier: _EarlierTerms) -> str | None:
-    """What a reader who went by the earlier terms would have to be told."""
+    """How the earlier terms differ in a way that matters to a reader, in words. Else None."""
     track, terms = subject.track, earlier.terms
     if gone := [each for each in terms.get("confounds", ()) if each not in subject.claim.confounds]:
         return f"declared a confound that is gone: {some(map(shown, gone))}"
@@ -97,7 +97,10 @@ def _difference(subject: Subject, earlier: _EarlierTerms) -> str | None:
 
 
 def _changed_file(cohort: Cohort, earlier: AmendedTerms) -> str | None:
-    """No program can tell what such a change does. One added line can reverse all the others."""
+    """A phrase if the protocol, the runner or an analysis's key file changed. Else None.
+
+    Any such change counts, since no program can tell what it does.
+    """
     holdings, now = cohort.chain.holdings, cohort.definition.terms
     protocol = earlier.get("protocol")
     if protocol and not says_the_same(holdings, protocol, now.get("protocol")):
@@ -115,7 +118,7 @@ def _grave(details: Iterator[str]) -> str | None:
 
 
 def _ranks_differ(subject: Subject, terms: AmendedTerms, without: frozenset[int]) -> bool:
-    """A later arm answers for its own rank, and the cohort's claim for every arm's."""
+    """Whether these terms change the later arm's own rank or, for the frozen arms, any rank."""
     cohort, track, rankings = subject.cohort, subject.track, subject.ledger.rankings
     then = rankings.under(cohort, terms, without)
     now = rankings.under(cohort, cohort.definition.terms, as_recorded(track).without)
@@ -152,7 +155,7 @@ def _ask_the_same(earlier: _EarlierTerms, cohort: Cohort) -> bool:
 
 
 def _other_files(cohort: Cohort) -> set[tuple[str, str]]:
-    """Its frozen files, apart from the tables whose content the rules compare for themselves."""
+    """The cohort's frozen files, apart from the items and the key, which are compared as tables."""
     definition, inputs = cohort.definition, cohort.definition.inputs
     tables = {listed["path"] for listed in inputs["items"]}
     if definition.key is not None:

@@ -112,7 +112,7 @@ def _read_on_trust(subject: Subject) -> set[str]:
 def asserted_values(subject: Subject) -> Iterator[str]:
     """A rule reads a score, a metric or a value that rests on the signer's word.
 
-    So do the numbers of an analysis, until the reader has got them again.
+    The same holds for an analysis's numbers, until the reader has recomputed them.
     """
     analysis = subject.claim.analysis
     if names := _read_on_trust(subject):

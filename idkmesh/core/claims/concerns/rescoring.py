@@ -1,4 +1,4 @@
-"""The caution for a script that gave the reader other scores, as `agreement` lets it."""
+"""The caution for a script that gave the reader other scores, within its `agreement`."""
 
 from collections.abc import Iterator, Mapping
 

@@ -38,7 +38,7 @@ def supersedes(subject: Subject) -> Iterator[str]:
 
 
 def sibling_cohorts(subject: Subject) -> Iterator[str]:
-    """Other frozen cohorts have the same items. It is grave if one ran, and did not agree."""
+    """Other frozen cohorts have the same items. Grave if one ran and lacks the same verdict."""
     siblings = subject.ledger.siblings
     if names := siblings.in_words(subject.cohort):
         detail = f"other cohorts have the same items: {names}"

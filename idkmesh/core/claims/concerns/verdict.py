@@ -16,8 +16,8 @@ from idkmesh_ledger.core.verdicts.scenarios import Scenario, Selection, among, e
 from idkmesh_ledger.core.verdicts.what_if import could_differ
 from idkmesh_ledger.messages import count, some
 
-_Trial = tuple[int, int]  # an item's position and a repeat: a slot, less its arm
-# By the criterion's name for each arm, its slots in doubt. By each arm's own, its unanswered ones.
+_Trial = tuple[int, int]  # an item's position and a repeat: a slot without its arm
+# Two maps: the trials in doubt, by the criterion's name for each arm; and counts, by its own name.
 _InDoubt = tuple[dict[str, set[_Trial]], dict[str, int]]
 
 
@@ -84,7 +84,7 @@ def _unanswered_in_excess(subject: Subject) -> _InDoubt:
 
 
 def _beside_blanks(subject: Subject) -> _InDoubt:
-    """Under `against`, a blank on either side of a comparison moves the judged arm's score."""
+    """The trials in doubt under `against`, where a blank on either side moves an arm's score."""
     baseline = TrackArm(frozen_track(subject.cohort), subject.cohort.plan["against"])
     voids = as_recorded(subject.track).without
     blank_baselines = _blank(baseline, voids)
@@ -103,7 +103,7 @@ def _blank(arm: TrackArm, voids: frozenset[int]) -> list[_Trial]:
 
 
 def _unanswered(arm: TrackArm, voids: frozenset[int]) -> list[_Trial]:
-    """Where the arm gave no answer to an item that counts, and got nothing for it."""
+    """The trials, on items that count, in which the arm gave no answer and scored 0."""
 
     def got_nothing(tries: LastTries) -> list[Slot]:
         offsets = {slot: tries.offset_of(slot) for slot in tries.unanswered()}
@@ -121,7 +121,7 @@ def _trials(slots: list[Slot], voids: frozenset[int]) -> list[_Trial]:
 
 
 def _excess(own: list[_Trial], others: list[_Trial]) -> set[_Trial]:
-    """As many of an arm's unanswered slots as it has beyond another's, where that one answered."""
+    """Trials that only `own` left unanswered: as many of them as `own` has more than `others`."""
     shared = set(others)
     return set([trial for trial in own if trial not in shared][: len(own) - len(others)])
 
@@ -175,7 +175,10 @@ def disclosed_items_decide(subject: Subject) -> Iterator[str]:
 
 
 def _other_labels(subject: Subject, verdict: str | None, without: frozenset[int]) -> str | None:
-    """What differs without these items. `verdict` is the one that gives, or None if it is moot."""
+    """The labels that change without these items, in words. Empty or None if none does.
+
+    `verdict` is the verdict without them, or None if just those are left out already.
+    """
     result = subject.result
     if verdict != result.computed:
         return verdict
