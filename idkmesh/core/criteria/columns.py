@@ -33,7 +33,7 @@ class Columns(Protocol):
         """Each item's cell in this column, as `cell_text` gives it. None while it is sealed."""
 
     def key(self) -> Sequence[str] | None:
-        """Each item's first answer in the key, likewise. None while it is sealed."""
+        """Each item's first answer in the key, as `cell_text` gives it. None while sealed."""
 
     def outcomes(self, arm: str, name: str) -> Sequence[Recorded]:
         """What an arm recorded for each item under this name: its score, a metric or a value."""
@@ -42,7 +42,7 @@ class Columns(Protocol):
         """These arms' scores and metrics, for the statistics that name arms in quotes."""
 
     def given(self) -> Mapping[str, float | None] | None:
-        """The numbers that the analysis makes of just these outcomes. None if nobody has said."""
+        """The numbers that the analysis gave for just these outcomes. None if not known."""
 
 
 def cell_text(value: object) -> str:

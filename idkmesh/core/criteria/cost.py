@@ -17,7 +17,7 @@ _FEW_KINDS = 16  # as many as two scores of 0 or 1 can make, with errors and gap
 def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> None:
     """Raise InputError if the program would cost a verifier too much over so many items.
 
-    Counts that nothing bounds are taken to be small. `for_each_arm` says that it judges or
+    Counts that nothing bounds are taken to be small. `for_each_arm` says that the program judges or
     ranks later arms, and so is computed once for each.
     """
     estimate, allowed = _Estimate(program, items), _limit(program, items, for_each_arm)
@@ -38,7 +38,7 @@ def require_affordable(program: Program, items: int, *, for_each_arm: bool) -> N
 
 
 def warning_of_counts(program: Program, items: int, *, for_each_arm: bool) -> str | None:
-    """What to tell its author, if large counts would make an affordable program too costly."""
+    """A warning for the author, if large counts would make an affordable program too costly."""
     estimate = _Estimate(program, items, at_worst=True)
     call = estimate.costliest_call()
     if call is None or estimate.total() <= _limit(program, items, for_each_arm):
@@ -63,7 +63,7 @@ def _limit(program: Program, items: int, for_each_arm: bool) -> int:
 
 
 class _Estimate:
-    """Units of work, if no number is long."""
+    """Estimates a program's units of work, supposing that no number has very many digits."""
 
     def __init__(
         self, program: Program, items: int, scores_are_binary: bool = False, at_worst: bool = False
@@ -72,7 +72,7 @@ class _Estimate:
         self._counts = largest_counts(program, items, at_worst=at_worst)
 
     def total(self) -> int:
-        """For all the steps."""
+        """The work of all the steps."""
         total = 0
         for step in self._program.steps:
             if step.level != ITEM:
@@ -86,7 +86,7 @@ class _Estimate:
         return total
 
     def costliest_call(self) -> tuple[str, int] | None:
-        """The function of counts and their total, if one call of it costs more than an interval."""
+        """The costliest function of counts, and their total, if it costs more than an interval."""
         call = max(self._counts, key=self._of_step, default=None)
         if call is None or self._of_step(call) <= work.FOR_AN_INTERVAL:
             return None
@@ -108,14 +108,14 @@ class _Estimate:
         return min(self._items, 1 << 2 * min(cells, self._items.bit_length()))
 
     def _of_reading_items(self, aggregate: Step) -> int:
-        """For computing an aggregate's arguments for every item."""
+        """The work of computing an aggregate's arguments for every item."""
         steps = [self._program.steps[at] for at in self._program.needed(aggregate.inputs)]
         cells = sum(step.is_reading for step in steps) * self._program.shape.repeats
         computing = self._kinds_for(aggregate) * sum(map(self._of_step, steps))
         return computing + self._items * work.CELL * cells
 
     def _of_resampling(self, resample: Step) -> int:
-        """For reading the items once more, and then drawing and computing each resample."""
+        """The work of reading the items once more, then drawing and computing each resample."""
         needed = self._program.needed(resample.inputs, stop_at="aggregate")
         steps = [self._program.steps[at] for at in needed]
         aggregates = [step for step in steps if step.operation == "aggregate"]
@@ -128,7 +128,7 @@ class _Estimate:
         return reading + RESAMPLES * (drawing + weighing + computing)
 
     def _of_new_values(self, aggregate: Step) -> int:
-        """For one resample, on average. A mean of a few kinds of item soon repeats its values."""
+        """The average work of an aggregate's new value in one resample. Repeats cost nothing."""
         if aggregate.function in work.RANKED_AGGREGATES:
             return 0
         is_plain = aggregate.function in ("sum", "mean")

@@ -172,7 +172,7 @@ class Evaluation:
         return apply(step.operation, operands, self._allowance)
 
     def _given(self, name: str) -> Number:
-        """Nothing bounds what a script would make of other outcomes."""
+        """The analysis's number with this name. With gaps it could be anything."""
         numbers = self._columns.given() if self._columns and not self._fill_gaps else None
         if numbers is None:
             return Unbounded.ANYTHING

@@ -24,7 +24,7 @@ class ArmSummary(TypedDict):
     stderr: float | None
     low: float | None  # the ends of the 95% Wilson interval
     high: float | None
-    clusters: int | None  # how many the last three allow for, if the criterion declares them
+    clusters: int | None  # the number of clusters behind stderr, low and high, if any are declared
 
 
 class CostSummary(TypedDict):

@@ -95,7 +95,7 @@ def members_of(
 
 
 def _takes_every_outcome(program: Program, inputs: tuple[int, ...]) -> bool:
-    """Whether an aggregate is as mean(A.score) is: of one bare reading, with no filter."""
+    """Whether an aggregate takes one outcome as it stands, with no filter, like mean(A.score)."""
     selection, *arguments = (program.steps[at] for at in inputs)
     return selection.value == ONE and [step.operation for step in arguments] == ["outcome"]
 

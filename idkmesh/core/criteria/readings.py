@@ -77,7 +77,7 @@ def read(reading: Step, cell: Cell, errors: ErrorPolicy, *, fill_gaps: bool) -> 
 
 
 def _of_item(reading: Step, cell: str) -> Value:
-    """From the item's group, its cell in a column, or its answer in the key."""
+    """The value of a reading of the item's group, its cell in a column, or its key's answer."""
     if reading.operation == "group":
         return frozenset({cell == reading.group})
     if reading.type != NUMBER:

@@ -61,7 +61,7 @@ class Undrawn:
             self._waiting = list(islice(lines, room))
 
     def values(self) -> Resampled:
-        """What the expression came to in all the resamples."""
+        """The expression's values in all the resamples, in rising order."""
         defined = self._defined + self._calculated(self._waiting)
         return in_order(defined) if defined else Unbounded.UNDEFINED
 
@@ -156,7 +156,7 @@ def _is_difference(program: Program, estimate: int, aggregates: list[int]) -> bo
 
 
 def _counted(lines: "list[Line]") -> "Iterator[tuple[Line, int]]":
-    """Each different line, with how many there are of it."""
+    """Each different line, with the number of times that it occurs."""
     alike = defaultdict(list)
     for line in lines:
         # Fractions are slow to hash.

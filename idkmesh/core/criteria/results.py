@@ -15,8 +15,8 @@ ERROR: Final = "error"
 MISSING: Final = "missing"
 _NO_SCORE = frozenset({ERROR, MISSING})
 
-Repeats = tuple[float | str, ...]  # one arm's on one item: each a score, ERROR or MISSING
-Cells = tuple[Repeats, ...]  # one item's, by arm
+Repeats = tuple[float | str, ...]  # one arm's results on one item: each a score, ERROR or MISSING
+Cells = tuple[Repeats, ...]  # one item's results, by arm
 
 
 class Results:
@@ -59,7 +59,7 @@ class Results:
         by_group.setdefault(group, array("d")).extend(added)
 
     def items(self, group: str | None = None) -> Iterator[tuple[Cells, int]]:
-        """Each distinct item, with how many there are of it."""
+        """Each distinct item, with the number of items that are like it."""
         for name in self._items if group is None else (group,):
             yield from self._items.get(name, Counter()).items()
 

@@ -30,7 +30,7 @@ class Decision(NamedTuple):
 
 
 class Conclusion(NamedTuple):
-    """Where one list of rules ends."""
+    """The verdict that one list of rules gives, and the rule that gave it."""
 
     verdict: str
     rule: str | None  # the `when` of the rule that it ends at, if there is just one
@@ -184,7 +184,7 @@ def _paired_interval(evaluation: Evaluation, step: Step) -> IntervalFigures:
 
 
 def difference_name(step: Step) -> str:
-    """What the interval of a diff_low or diff_high is of."""
+    """The name of the difference that a diff_low or diff_high bounds, such as "B - A"."""
     return " - ".join(step.arms) + (f" in {step.group}" if step.group else "")
 
 

@@ -6,15 +6,15 @@ No figure here decides whether a ledger is valid: a writer refuses by it, and a 
 from math import isqrt
 
 OPERATION = 500  # one step on exact fractions
-RESAMPLE = 200  # drawing and keeping one, apart from its units
+RESAMPLE = 200  # drawing and keeping one resample, apart from the work for each unit drawn
 NEW_VALUE = 1300  # making and sorting an aggregate's fraction, unless it is remembered
 CELL = 50  # reading one cell
-SHORT_BITS = 1024  # a result up to this long costs an operation no more
+SHORT_BITS = 1024  # a result of up to this many bits adds nothing to an operation's cost
 
 # What a writer lets one criterion need.
 FOR_A_CRITERION = 2_500_000_000
 FOR_AN_OUTCOME = 15_000
-# The same for a rule or a ranking that each of many later arms may need. It has room for
+# The same limits for the rule or the ranking of each later arm. They leave room for
 # three intervals of a difference between two medians, or the like.
 FOR_A_LATER_ARM = 250_000_000
 FOR_ITS_SLOT = 14 * FOR_AN_OUTCOME
@@ -46,13 +46,13 @@ def of_function(function: str, total: int) -> int:
 
 
 def of_drawing(units: int, runs: int) -> int:
-    """The units for one resample of so many units, which fall into `runs` of equal ones."""
+    """The work of drawing one resample of so many `units`, which fall into `runs` of equal ones."""
     return RESAMPLE + units + runs // 2
 
 
 def of_weighing(function: str, rows: int) -> int:
-    """The units for computing an aggregate of so many rows in one resample.
+    """The work of computing an aggregate of so many rows in one resample.
 
-    One that is made of sums remembers its values, and is charged for each new one apart.
+    An aggregate made of sums remembers its values, and pays separately for each new one.
     """
     return NEW_VALUE + rows * 2 if function in RANKED_AGGREGATES else 2 * CELL + rows // 4

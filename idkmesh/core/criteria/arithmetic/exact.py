@@ -29,12 +29,12 @@ def as_decimal(value: float) -> Decimal:
 
 
 def decimal_ratio(value: float) -> tuple[int, int]:
-    """That same decimal, as numerator and denominator."""
+    """`as_decimal(value)`, as numerator and denominator."""
     return as_decimal(value).as_integer_ratio()
 
 
 def as_fraction(value: float) -> Fraction:
-    """That same decimal, as a fraction: 0.1 is exactly one tenth."""
+    """`as_decimal(value)`, as a fraction: 0.1 is exactly one tenth."""
     return Fraction(*decimal_ratio(value))
 
 
@@ -147,7 +147,7 @@ def _is_rare(k: int, n: int, p: int) -> bool:
 
 
 def holm(own: Fraction, *others: Fraction) -> Fraction:
-    """The first p-value, adjusted by Holm's method for being one of all these."""
+    """The p-value `own`, adjusted by Holm's method for being tested beside the others."""
     ordered = sorted([own, *others])
     steps = (p * (len(ordered) - rank) for rank, p in enumerate(ordered) if p <= own)
     return min(max(steps), Fraction(1))

@@ -74,7 +74,7 @@ def _different_text(left: TextValue, right: TextValue) -> Truth:
 
 
 def _if(condition: Truth, then: Value, otherwise: Value) -> Value:
-    """The least that holds the result for each value that the condition could have."""
+    """The narrowest value that covers if(condition, then, otherwise), however gaps are filled."""
     if isinstance(then, frozenset) and isinstance(otherwise, frozenset):
         truths = {True: then, False: otherwise, None: frozenset({None})}
         return frozenset(truth for branch in condition for truth in truths[branch])

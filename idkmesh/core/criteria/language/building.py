@@ -105,7 +105,7 @@ class Builder:
         return self._program.add(Step("resample", NUMBER, COHORT, (estimate,)))
 
     def from_resample(self, function: str, resample: int, confidence: Fraction) -> int:
-        """low, high or boot_p of those values."""
+        """low, high or boot_p of the values of a `resample` step."""
         return self._program.add(Step(function, NUMBER, COHORT, (resample,), confidence=confidence))
 
     def as_aggregates(self, statistic: Step) -> int:

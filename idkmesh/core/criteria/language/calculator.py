@@ -32,7 +32,7 @@ class Calculator:
         self._cost = work.OPERATION * (len(self._to_compute) + len(given))
 
     def calculate(self, given_values: Sequence[Value]) -> list[Value]:
-        """The value of each wanted step, when the given steps have these."""
+        """The value of each wanted step, when the given steps have these values."""
         self._allowance.spend(self._cost)
         values = self._values
         values.update(zip(self._given, given_values, strict=True))

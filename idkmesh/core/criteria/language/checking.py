@@ -52,7 +52,7 @@ class Let(NamedTuple):
 
     @property
     def is_reported(self) -> bool:
-        """Whether it is one number or condition for the cohort, which a verdict then states."""
+        """Whether the let is one number or condition for the cohort, which a verdict states."""
         return self.value.level != ITEM and self.value.type in (NUMBER, CONDITION)
 
 

@@ -12,7 +12,7 @@ _COMMUTATIVE = (*_ASSOCIATIVE, "==", "!=", "text ==", "text !=", "distance")
 
 
 class Forms:
-    """Numbers expressions, so that a + b and b + a, or a > b and b - a < 0, get one number."""
+    """Gives expressions ids, so that a + b and b + a, or a > b and b - a < 0, share one."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -34,7 +34,7 @@ class Forms:
         return numbers[root]
 
     def _plainly(self, at: int) -> tuple[str, tuple[int, ...]]:
-        """The step's operation and inputs, in one of the ways in which it can be written."""
+        """The step's operation and inputs in a standard form, as with b < a for a > b."""
         steps = self._program.steps
         operation, inputs = steps[at].operation, steps[at].inputs
         if operation in _ASSOCIATIVE:

@@ -39,8 +39,8 @@ class Operand(NamedTuple):
     """A part of an expression that has been checked, and whose steps are in the program."""
 
     step: int
-    type: str  # that step's
-    level: int  # likewise
+    type: str  # the type of that step
+    level: int  # the level of that step
     column: int  # where it is written
     size: Size
 

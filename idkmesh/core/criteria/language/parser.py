@@ -195,7 +195,7 @@ class _Parser:
     # Moving through the tokens
 
     def _take(self, *kinds: str) -> Token | None:
-        """The next token, which is passed, if it is of one of these kinds."""
+        """Consume and return the next token, if it is of one of these kinds."""
         token = self._tokens[self._at]
         if token.kind not in kinds:
             return None
@@ -209,7 +209,7 @@ class _Parser:
         raise self._unexpected(wanted)
 
     def _take_setting(self, name: str) -> bool:
-        """Whether `name=` comes next. If so, it is passed."""
+        """Whether `name=` comes next. If so, it is consumed."""
         if not self._is_at_name(name) or self._next_two_kinds() != ["name", "="]:
             return False
         self._at += 2

@@ -60,7 +60,7 @@ class Step(NamedTuple):
 
     @property
     def is_reading(self) -> bool:
-        """Whether it reads something of an item, and so is not computed from other steps."""
+        """Whether the step reads something of an item, and so is not computed from others."""
         return self.level == ITEM and not self.inputs
 
 

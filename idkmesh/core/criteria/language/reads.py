@@ -65,7 +65,7 @@ def only_compares_scores(criterion: Criterion) -> bool:
 
 
 def _names_read_by(program: Program, step: Step) -> list[str]:
-    """Nothing shows which columns an analysis uses, so it counts as reading all of them."""
+    """The names that a step reads. An analysis counts as reading all, as nothing shows which."""
     if step.operation != "given":
         return [step.name] if step.name else []
     shape = program.shape
@@ -103,7 +103,7 @@ def _is_comparison(step: Step) -> bool:
 
 
 def _is_known_truth(program: Program, step: Step, known_truths: set[int]) -> bool:
-    """Whether it is an item's own cell or key, or a plain test of those, as key == "spam" is."""
+    """Whether the step is an item's cell or key, or a plain test of those, as key == "spam" is."""
     if step.operation in ("item", "key"):
         return True
     if not _is_comparison(step) and step.operation not in _LOGIC:
@@ -113,7 +113,7 @@ def _is_known_truth(program: Program, step: Step, known_truths: set[int]) -> boo
 
 
 def _checks_against(step: Step, known_truths: set[int]) -> bool:
-    """Whether it sets two operands against each other, of which one is a known truth."""
+    """Whether the step compares or subtracts two operands, of which one is a known truth."""
     if step.operation == "aggregate":
         operands = step.inputs[1:]
     elif step.operation == "-" or _is_comparison(step):
@@ -124,7 +124,7 @@ def _checks_against(step: Step, known_truths: set[int]) -> bool:
 
 
 def unpaired(criterion: Criterion) -> Iterator[list[ArmSample]]:
-    """For each comparison between arms that are each taken by itself: those arms and their items.
+    """For each comparison of separately computed figures of arms: those arms and their items.
 
     accuracy("B") > accuracy("A") is such a comparison, and mean(B.score - A.score) > 0 is not.
     """

@@ -19,10 +19,10 @@ MAX_WRITTEN_OUT = 100_000  # characters of version 2, which keeps compiling quic
 
 
 class Size(NamedTuple):
-    """An expression's terms, and its long factors were it written as one fraction."""
+    """An expression's terms, and its factors with many digits, were it written as one fraction."""
 
     terms: int
-    above: int = 0  # the long factors above the line
+    above: int = 0  # the long factors in the numerator
     below: int = 0
 
 

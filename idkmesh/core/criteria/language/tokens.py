@@ -35,7 +35,7 @@ _REMEDIES = {
 
 
 class ExpressionError(Exception):
-    """A fault at a column, counted in characters from 1. The caller knows in which expression."""
+    """A fault in an expression, at a column counted from 1. The caller names the expression."""
 
     def __init__(self, column: int, cause: str) -> None:
         super().__init__(cause)

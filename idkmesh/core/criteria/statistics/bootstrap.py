@@ -32,15 +32,15 @@ Line = tuple[Fraction | None, ...]  # each aggregate's value in one resample; No
 
 
 class Design(NamedTuple):
-    """All that a bootstrap needs but its draws."""
+    """Everything that a bootstrap needs, except its draws."""
 
     stratum_sizes: tuple[int, ...]
     runs: Runs
     estimators: list[Estimator]  # of each aggregate, from the weights of the runs
-    varies: bool  # if not, every resample is the sample
+    varies: bool  # if not, every resample equals the recorded sample
 
     def lines(self, weights: Weights) -> Iterator[Line]:
-        """The aggregates' values in the resamples that drew so often from each run."""
+        """The aggregates' values in each resample, given how often it drew from each run."""
         return zip(*(estimate(weights) for estimate in self.estimators), strict=True)
 
 
@@ -77,7 +77,7 @@ def design_of(
 def resampled_in_place(
     aggregate: Aggregate, lists: Sequence[Sequence[int | None]], scale: int, allowance: Allowance
 ) -> list[list[Fraction]]:
-    """For each list, a sum's or a mean's defined values, with the items left in that order.
+    """For each list, the defined values of its sum or mean in the resamples, items unsorted.
 
     A number is in parts of 1 / `scale`, and None is no row. The lists have one length, so one set
     of draws serves them all.

@@ -19,11 +19,11 @@ from idkmesh_ledger.core.criteria.statistics.weights import Weights
 MOST_UNITS_TALLIED = 2000  # their tally takes 40 MB
 MOST_RUNS_COMPARED = 8  # beyond that, it is quicker to find each draw's unit
 _NUMBERS_IN_A_BATCH = 2**15  # few enough to stay in the processor's cache
-_WEIGHTS_AT_ONCE = 2**17  # whoever takes a batch of them pays a fixed cost for it
+_WEIGHTS_AT_ONCE = 2**17  # each batch of weights has a fixed cost, so small ones are joined
 
 
 class Runs(NamedTuple):
-    """How one bootstrap divides the units."""
+    """How one bootstrap divides the units into runs of equal ones."""
 
     lengths: Sequence[int]
     rows: int  # how many the runs have in all
@@ -32,7 +32,7 @@ class Runs(NamedTuple):
 def shared_weights(
     stratum_sizes: Sequence[int], divisions: Sequence[Runs]
 ) -> Iterator[tuple[int, Weights]]:
-    """`weights_of_runs` for several divisions of the same units. Each batch has its one's place.
+    """`weights_of_runs` for several divisions of the units, each batch with its division's index.
 
     The draws are made once, and counted in the shorter runs that no division cuts.
     """
@@ -51,7 +51,7 @@ def shared_weights(
 def weights_of_runs(
     stratum_sizes: Sequence[int], run_lengths: Sequence[int], rows: int
 ) -> Iterator[Weights]:
-    """For some resamples at a time: how often each draws from each run. The runs have `rows`."""
+    """How often each resample draws from each run, in batches. `rows` only sizes the batches."""
     units, resamples = sum(stratum_sizes), range(intervals.RESAMPLES)
     edges = _edges(run_lengths)
     if units <= MOST_UNITS_TALLIED:
@@ -87,7 +87,7 @@ def _batches(resamples: range, numbers_in_each: int) -> list[range]:
 
 
 def _words(batch: range, units: int) -> NDArray[np.uint32]:
-    """A line of words for each of these resamples."""
+    """For each of these resamples, a line of pseudo-random 32-bit words, one for each unit."""
     stream = b"".join([_words_of(resample, units) for resample in batch])
     return np.frombuffer(stream, "<u4").reshape(len(batch), units)
 
@@ -119,7 +119,7 @@ def _counts_by_unit(stratum_sizes: Sequence[int], batches: list[range]) -> Itera
 def _tally(stratum_sizes: tuple[int, ...], resamples: range) -> NDArray[np.int16]:
     """For each resample: how many of its draws fall before each unit, and before the end.
 
-    No outcome has a say in that, so one tally serves every interval of every arm of a cohort.
+    The tally depends on no outcome, so one serves every interval of every arm of a cohort.
     """
     units = sum(stratum_sizes)
     tally = np.zeros((len(resamples), units + 1), np.int16)

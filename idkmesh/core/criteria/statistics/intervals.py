@@ -18,7 +18,7 @@ RESAMPLES = 10_000
 
 
 class Between(NamedTuple):
-    """The resamples' values with the gaps at their lowest and highest. With no gap, one list."""
+    """The resamples' values with the gaps at their lowest and highest. With no gap, both agree."""
 
     least: list[Fraction]
     most: list[Fraction]
@@ -63,7 +63,7 @@ def p_value(values: Between, *, noise: bool) -> Span:
 
 
 def _tail(below: list[Fraction], above: list[Fraction]) -> int:
-    """The resamples on the rarer side of 0, each side counted in its own list."""
+    """How many resamples are undefined or on the rarer side of 0. Each side has its own list."""
     undefined = RESAMPLES - len(below)
     at_most_zero = bisect_right(below, 0)
     at_least_zero = len(above) - bisect_left(above, 0)

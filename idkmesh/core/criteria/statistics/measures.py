@@ -131,7 +131,7 @@ class Measures:
     def _of_correct(
         self, arm: str, group: str | None, function: Callable[[Fraction, int], Fraction]
     ) -> Number:
-        """Bounds on a function that a further wrong item lowers and a further right one raises."""
+        """Bounds on function(correct, n), which a further wrong item lowers, a right one raises."""
         sample = self._sample(arm, group)
         fewest, most = sizes_of(sample)
         if not most:

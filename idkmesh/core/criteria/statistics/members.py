@@ -28,7 +28,7 @@ class Aggregate(NamedTuple):
 
 
 class OpenItem(NamedTuple):
-    """An item of which gaps leave open whether it counts, or with what."""
+    """An item for which the gaps leave open whether it counts, or what its arguments are."""
 
     is_selected: Number  # 1 if it counts and 0 if not, or a span of both
     first_argument: Value
@@ -58,7 +58,7 @@ def kinds_of(cells_by_item: Iterable[_Cells]) -> tuple[list[int], list[_Cells]]:
 
 
 def side_by_side(first: Members, second: Members) -> Members | None:
-    """Two aggregates of one number, as one of two. None unless the same items count in both."""
+    """Two one-argument aggregates as one with two. None unless the same items count in both."""
     kinds, pairs = kinds_of(zip(first.kinds, second.kinds, strict=True))
     scale = lcm(first.scale, second.scale)
     left, right = (cast("dict[int, tuple[int]]", each.rows) for each in (first, second))

@@ -27,7 +27,7 @@ class Score(NamedTuple):
     may_drop: bool  # no repeat counts yet, and its gaps might all be excluded errors
 
 
-Sample = Counter[Score]  # how many items have each
+Sample = Counter[Score]  # how many items have each score
 
 
 def item_scores(

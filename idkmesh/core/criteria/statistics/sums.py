@@ -20,7 +20,7 @@ class KindRange(NamedTuple):
     low: int
     high: int
     items: int
-    is_sure: bool  # to count, whatever the gaps hold
+    is_sure: bool  # these items are sure to count, whatever the gaps hold
 
 
 class Ranges(NamedTuple):
@@ -28,11 +28,11 @@ class Ranges(NamedTuple):
 
     kinds: list[KindRange]
     scale: int
-    may_be_undefined: bool  # the argument or the selection of one of them
+    may_be_undefined: bool  # some kind's argument or selection may be undefined
 
 
 def ranges_of(members: Members, allowance: Allowance) -> Ranges | None:
-    """The ranges of the members' one argument. None if one of them, or a selection, has none."""
+    """The range of each kind's one argument. None if an argument or a selection is unbounded."""
     is_sure: dict[int, bool] = {}
     ends = []  # for each open kind, its low end and then its high end
     may_be_undefined = False
@@ -43,7 +43,7 @@ def ranges_of(members: Members, allowance: Allowance) -> Ranges | None:
         is_sure[kind] = is_selected.low == 1
         ends += [span.low, span.high]
 
-    # With one part of the settled rows among them, the scale suits those too.
+    # 1 / members.scale is included so that the new scale suits the settled rows too.
     (_, *scaled), scale = whole_numbers([Fraction(1, members.scale), *ends], allowance)
     allowance.spend(len(members.rows) * (work.CELL + work.of_length(scale.bit_length())))
     items = members.items_by_kind()
