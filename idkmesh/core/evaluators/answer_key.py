@@ -20,7 +20,7 @@ class AnswerKey(Evaluator):
 
     def _keeps_every_answer(self, new: Cohort, old: Cohort) -> bool:
         if new.definition.key is None or old.definition.key is None:
-            return False  # of a sealed key there is no telling
+            return False  # a sealed key cannot be compared
         new_key = self.key(new.chain, new.definition.key)
         old_key = self.key(old.chain, old.definition.key)
         return all(
@@ -51,7 +51,7 @@ class AnswerKey(Evaluator):
         plan = cohort.plan
         cohort.chain.allowance.spend(charges.RARE_CHARACTER * len(text))
         later_answer = self._answer_in_unicode_17(plan, text) if text else answer
-        if cohort.definition.key is None:  # it may, for all that anyone can see of a sealed key
+        if cohort.definition.key is None:  # the key is sealed, so any changed answer may matter
             return unicode_17.changed_characters(text) if later_answer != answer else []
         key = self.key(cohort.chain, cohort.definition.key)
         key_texts = key.dependent_texts(position)

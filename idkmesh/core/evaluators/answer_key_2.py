@@ -30,18 +30,18 @@ def _found_in(plan: Plan, value: object) -> str | None:
 
 
 def _form_of(plan: Plan, value: object) -> str | None:
-    """That answer, in the form in which the plan compares it."""
+    """The answer in a candidate's value, in the form in which the plan compares it."""
     found = _found_in(plan, value)
     return None if found is None else comparable(found, plan)
 
 
 def _marked(form: str | None) -> bytes:
-    """The mark keeps an empty form, which `if_empty` can give, apart from no answer."""
+    """The form as bytes after "=", so that an empty one (from `if_empty`) is still an answer."""
     return b"" if form is None else b"=" + form.encode()
 
 
 def _folded_as_in_unicode_17(plan: Plan, text: str) -> str:
-    """`comparable` folds all the other letters."""
+    """Fold the capitals that are new in Unicode 17. `comparable` folds all the other letters."""
     return unicode_17.fold_new_capitals(text) if plan["match"] == "text" else text
 
 

@@ -18,7 +18,7 @@ from idkmesh_ledger.core.model.answers import answer_text
 from idkmesh_ledger.core.model.bodies import Candidate, Extraction, Plan
 from idkmesh_ledger.core.model.cohort import Cohort
 
-# By `match`, for about the slowest texts that we found. Any other match takes 200.
+# By `match`: the work for about the slowest texts that we found. Any other match takes 200.
 _WORK_FOR_A_BYTE = {"math": 1000, "choices": 1000, "number": 400, "choice": 400}
 
 
@@ -115,4 +115,4 @@ class FinalAnswerKey(ExtractingAnswerKey):
         return bool(answer) and _matches(plan, msgpack.unpackb(kept_of_key), answer[1:].decode())
 
     def score_turns_on(self, cohort: Cohort, position: int, answer: bytes, text: str) -> list[str]:
-        return []  # no release ever scored it by other tables than those of Unicode 14
+        return []  # every release has scored answer-key@3 by the tables of Unicode 14

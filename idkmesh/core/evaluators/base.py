@@ -16,13 +16,13 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 
 
 class Evaluator(ABC):
-    """The defaults are those of one whose scores rest on the signer's word."""
+    """Turns a candidate into a score. By default, scores rest on the signer's word."""
 
     since = 1  # the first rules version that has it
     fields: ClassVar[Set[str]]  # what its plan may say
     required: ClassVar[Set[str]] = frozenset()  # what its plan must say
     defaults: ClassVar[Mapping[str, object]] = {}  # for what a cohort file leaves out
-    guessed: ClassVar[Set[str]] = frozenset()  # what a freeze may tell from the key instead
+    guessed: ClassVar[Set[str]] = frozenset()  # settings that a freeze may work out from the key
     inputs: ClassVar[Set[str]] = frozenset()  # settings of [plan] kept in the cohort's `inputs`
 
     has_key = False  # the rules hold a key, and score by it
@@ -39,14 +39,14 @@ class Evaluator(ABC):
 
     @abstractmethod
     def kept_semantics(self, new: Cohort, old: Cohort) -> str | None:
-        """What of `old` would still be defective in `new`, in words. They share an evaluator."""
+        """What `new` keeps of the defective `old`, in words, if anything. Both use this class."""
 
     def foreign_choice(self, plan: Plan) -> str | None:
         """A setting's value in the plan that only a later evaluator has, if there is one."""
         return None
 
     def blind_spots(self, cohort: Cohort) -> list[str]:
-        """What it cannot notice, whatever its calibration says."""
+        """What the evaluator cannot notice, whatever its calibration says."""
         return []
 
     def read_fields(self, plan: Plan) -> list[str]:
@@ -76,7 +76,7 @@ class Evaluator(ABC):
         return key_in_form(chain, digest, "fingerprints")
 
     def open_key(self, cohort: Cohort) -> Key | None:
-        """The key that it scores a cohort by. None if it scores by none, or that is sealed."""
+        """The key that scores the cohort. None if no key does, or if the key is sealed."""
         digest = cohort.definition.key
         return self.key(cohort.chain, digest) if self.has_key and digest else None
 
@@ -96,11 +96,11 @@ class Evaluator(ABC):
     # Scoring by the key.
 
     def extracted(self, plan: Plan, value: object) -> str | None:
-        """The answer that it finds in a candidate's value, as a person would read it."""
+        """The answer found in a candidate's value, as a person would read it."""
         return None if value is None else answer_text(value)
 
     def accepts(self, plan: Plan, accepted: Sequence[str], value: object) -> bool:
-        """Whether a candidate's value is right, for one who holds the key."""
+        """Whether a candidate's value is right, given the key's accepted answers."""
         return self.extracted(plan, value) in accepted
 
     def number_in(self, plan: Plan, answer: str) -> Fraction:
@@ -112,12 +112,12 @@ class Evaluator(ABC):
         return b""
 
     def score_answer(self, cohort: Cohort, position: int, answer: bytes) -> float | None:
-        """The score of such an answer to an item. None if there is no open key to give one."""
+        """The score of an answer, as `answer_in` gives it. None if there is no open key."""
         key = self.open_key(cohort)
         return self.score_by(key, cohort.plan, position, answer) if key else None
 
     def score_by(self, key: Key, plan: Plan, position: int, answer: bytes) -> float:
-        """The same, for one who has the cohort's `open_key` at hand."""
+        """`score_answer`, for a caller that already has the cohort's `open_key`."""
         kept = key.kept(position)
         if (size := len(kept) + len(answer)) > charges.SHORT_COMPARISON:
             key.allowance.spend(size * self.work_for_a_byte(plan))
@@ -127,7 +127,7 @@ class Evaluator(ABC):
         return answer == kept_of_key
 
     def score_turns_on(self, cohort: Cohort, position: int, answer: bytes, text: str) -> list[str]:
-        """The characters at issue, if that score is another in Unicode 17. See `undecidable.py`."""
+        """The characters that make the score differ in Unicode 17. See `undecidable.py`."""
         return []
 
     def score(self, cohort: Cohort, position: int, candidate: Candidate) -> float | None:

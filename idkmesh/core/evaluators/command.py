@@ -85,7 +85,10 @@ def _script(cohort: Cohort) -> list[str]:
 
 
 def _keeps_code(new: Cohort, old: Cohort) -> bool:
-    """Adding a file, a blank line or another name for the interpreter corrects nothing."""
+    """Whether `new` still runs the code of `old`.
+
+    Adding a file, a blank line or another name for the interpreter corrects nothing.
+    """
     (new_words, new_files), (old_words, old_files) = _code(new), _code(old)
     # Libraries that were the author's own, and are now frozen, may be what corrects it.
     has_new_libraries = "wheels" in new.plan and "wheels" not in old.plan
@@ -93,7 +96,7 @@ def _keeps_code(new: Cohort, old: Cohort) -> bool:
 
 
 def _code(cohort: Cohort) -> tuple[list[bytes], set[bytes]]:
-    """The command's words from its first frozen file on, and all that the script can be reading."""
+    """The command's words from its first frozen file on, and the contents that it may read."""
     inputs, files = cohort.definition.inputs, cohort.definition.files
     words = [posixpath.normpath(word) for word in cohort.plan["command"]]
     paths = {*files, *cohort.definition.sealed_paths}

@@ -61,7 +61,7 @@ class PatchVerifier(Evaluator):
 
 
 class Assessment(NamedTuple):
-    """What an attempt's documents come to."""
+    """The status, outcome and judgement that an attempt's documents give."""
 
     status: int
     outcome: Outcome  # with the score, error and metrics that it must state
@@ -76,7 +76,7 @@ class FileFacts(TypedDict):
 def _judge_patch(
     cohort: Cohort, item: str, patch: bytes, manifest: Document | None, logs: dict[str, Log]
 ) -> Judgement | None:
-    """None while the task's plan is hidden."""
+    """The verifier's judgement of a patch. None while the task's plan is hidden."""
     task = cohort.definition.tasks[item]
     plan = open_plan(cohort.chain, task)
     if plan is None:
@@ -164,7 +164,10 @@ def log_facts(chunks: Iterable[bytes]) -> FileFacts:
 
 
 def _check_log(chain: Chain, log: Log) -> None:
-    """The verdict rests on a log's stated hash and size, so that the log can be redacted."""
+    """Refuse a log that is present and lacks its stated hash or size.
+
+    The verdict rests on those two alone, so that the log can be redacted.
+    """
     try:
         facts = log_facts(chain.holdings.stream_if_present(log["object"]))
     except MissingObjectError:

@@ -36,7 +36,7 @@ def document(chain: Chain, digest: str) -> Document:
 
 
 def _remembered_document(chain: Chain, digest: str) -> Document:
-    """For one that many outcomes read."""
+    """`document`, kept in memory for a document that many outcomes read."""
     value = chain.pages.memo["document", digest] = document(chain, digest)
     return value
 
@@ -109,7 +109,7 @@ def _most_attempts(cohort: Document) -> int:
 
 
 def _item_set(chain: Chain, cohort: Document) -> ItemSet:
-    """A task is the same as another if it has the same WorkUnit."""
+    """The cohort's tasks as an item set. Two tasks are the same if they have the same WorkUnit."""
     items = []
     for task in cohort["tasks"]:
         identity = blake3(task["work_unit"]["digest"].encode()).digest(FINGERPRINT_BYTES)

@@ -17,7 +17,7 @@ _SPACES = " \t\n\r\f\v\u00a0\u202f"
 
 
 class Sameness:
-    """Hashes and blankness under one plan. It reads no state."""
+    """Hashes outcomes, and tells which are blank, under one plan. It reads no ledger state."""
 
     def __init__(self, evaluator: Evaluator, plan: Plan, has_key_file: bool) -> None:
         self._evaluator, self._has_key_file = evaluator, has_key_file
@@ -26,7 +26,7 @@ class Sameness:
         self._named_fields = plan.get("fields", evaluator.read_fields(plan))
 
     def given_hash(self, outcome: Outcome) -> bytes:
-        """The hash of what an outcome says, less the values that a script gave for the rest."""
+        """The hash of what an outcome says, without the values that a scoring script added."""
         return _given_hash(self._evaluator, outcome)
 
     def answer_hash(self, outcome: Outcome) -> bytes:
@@ -57,7 +57,7 @@ class Sameness:
         return True
 
     def _fields_with_the_answer(self, outcome: Outcome) -> list[str]:
-        """An empty list means that the whole candidate is the answer."""
+        """The candidate's fields that hold the answer. Empty if the whole candidate is it."""
         if self._names_fields:
             return self._named_fields
         return ["answer"] if self._evaluator.is_reported or "answer" in outcome.candidate else []
@@ -107,7 +107,7 @@ def needed_fields(cohort: Cohort) -> list[str] | None:
 
 
 def fields_hash(fields: Candidate) -> bytes:
-    """Equal for fields that say the same, as `content_hash` takes them."""
+    """A hash of a candidate's fields, equal for any that `content_hash` takes to be the same."""
     return content_hash(Outcome("", "", 0, candidate=fields))
 
 

@@ -16,9 +16,9 @@ from idkmesh_ledger.store.errors import UnavailableError
 
 
 def note_answer(cohort: Cohort, position: int, answer: bytes, text: str, remedy: str) -> bool:
-    """Note it if this answer's score is undecidable, and say whether it is.
+    """Whether this answer's score is undecidable. If so, the cohort's state records why.
 
-    `text` is its `version_dependent_text`. `remedy` tells a writer, who is stopped, how to go on.
+    `text` is the answer's `version_dependent_text`. A writer is stopped, and is told `remedy`.
     """
     characters = evaluator_of(cohort).score_turns_on(cohort, position, answer, text)
     if not characters:
@@ -28,7 +28,7 @@ def note_answer(cohort: Cohort, position: int, answer: bytes, text: str, remedy:
     if chain.unwritten_from is not None and not chain.is_on_a_branch:
         cause = _cause(cohort, position, characters)
         raise UnavailableError(f"{cause}, so nobody could verify it. Nothing was written. {remedy}")
-    # Under a seal only a writer is stopped, lest the reveal be. A reader waits for the key.
+    # Under a seal, stopping a writer keeps the reveal decidable. A reader waits for the key.
     if cohort.definition.key is None:
         return False
     if cohort.state.undecidable is None:
@@ -37,7 +37,7 @@ def note_answer(cohort: Cohort, position: int, answer: bytes, text: str, remedy:
 
 
 def note_example(cohort: Cohort, position: int, candidate: Candidate) -> bool:
-    """The same, for a calibration example of any evaluator."""
+    """`note_answer`, for a calibration example of any evaluator."""
     evaluator = evaluator_of(cohort)
     if not evaluator.has_key:
         return False
