@@ -14,12 +14,12 @@ from idkmesh_ledger.ledger.verify.chain import Chain
 
 
 def of_a_byte(cohort: Cohort) -> int:
-    """For the cohort's evaluator to read one byte of a candidate or of its key."""
+    """The work for the cohort's evaluator to read one byte of a candidate or of its key."""
     return evaluator_of(cohort).work_for_a_byte(cohort.plan)
 
 
 def of_chunks(cohort: Cohort | None, size: int) -> int:
-    """For reading so many bytes of chunks, and the texts in them. A branch may name any cohort."""
+    """The work of reading so many bytes of chunks. A branch may name an unknown cohort: None."""
     return size * (charges.CHUNK_BYTE + (of_a_byte(cohort) if cohort else 0))
 
 
@@ -37,7 +37,7 @@ def charge_for_listed(cohort: Cohort, rows: Iterable[object]) -> None:
 
 
 def of_reading_an_arm(track: Track, *, if_full: bool = False) -> int:
-    """For one pass over the outcomes of one of the track's arms: those it has, or will have."""
+    """The work of one pass over an arm's outcomes: those it has or, `if_full`, all it will have."""
     cohort, tally, arms = track.cohort, track.tally, max(1, len(track.arms))
     definition, items = cohort.definition, cohort.items.state
     slots = cohort.item_count * (definition.repeats + definition.spare_repeats)
@@ -59,12 +59,12 @@ def of_reading_an_arm(track: Track, *, if_full: bool = False) -> int:
 
 
 def of_reading(track: Track) -> int:
-    """For one pass over the outcomes of all its arms."""
+    """The work of one pass over the outcomes of all the track's arms."""
     return len(track.arms) * of_reading_an_arm(track)
 
 
 def of_a_claim(track: Track) -> int:
-    """For a claim's figures, and its searches in the track's own outcomes and the frozen arms'."""
+    """The work of a claim: its figures, and its searches in the track's and the frozen outcomes."""
     frozen = frozen_track(track.cohort)
     compared = min(2, len(frozen.arms)) * of_reading_an_arm(frozen) if track.joining else 0
     return charges.CLAIM + charges.PASSES_FOR_A_CLAIM * (of_reading(track) + compared)

@@ -39,17 +39,17 @@ class TrackArm(NamedTuple):
 
     @property
     def number(self) -> int:
-        """Its place among its track's arms."""
+        """The arm's index among its track's arms."""
         return self.track.slots.arms[self.name]
 
     def last_tries(self) -> Iterator[LastTries]:
-        """Its outcomes as they were recorded, for each stretch of the items that may have any."""
+        """The arm's outcomes as recorded, for each stretch of the items that may have any."""
         slots = self.track.slots
         in_stretches = (LastTries(slots, self.number, stretch) for stretch in slots.stretches())
         return (tries for tries in in_stretches if not tries.is_empty)
 
     def slots_in(self, selection: Selection) -> list[Slot]:
-        """Those of its slots that the selection picks. That must pick no empty one."""
+        """The arm's slots that the selection picks. It must not be one that picks empty slots."""
         return [slot for tries in self.last_tries() for slot in selection(tries)]
 
 
@@ -103,11 +103,11 @@ class OutcomeColumns:
         return self._column(("key",), map(cell_text, answers))
 
     def _counted(self, cells: Iterable[T]) -> Iterator[T]:
-        """Of a cell for every frozen item, those at our `positions`."""
+        """The cells at our `positions`, given a cell for every frozen item."""
         return (cell for position, cell in enumerate(cells) if position in self.positions)
 
     def _column(self, name: tuple[str, ...], cells: Iterable[T]) -> list[T]:
-        """Of a cell for each of our `positions`, those that are kept. They are read only once."""
+        """The kept cells as a list, given one for each of our `positions`. Remembered by name."""
         if name not in self._read:
             distinct: dict[T, T] = {}  # most columns have few, and each is held once
             kept = self._kept(cells, self.positions)
@@ -115,7 +115,7 @@ class OutcomeColumns:
         return self._read[name]
 
     def _kept(self, cells: Iterable[T], positions: Iterable[int]) -> Iterable[T]:
-        """Of a cell for each of these positions, those that the scenario does not leave out."""
+        """The cells that the scenario does not leave out, given one for each of these positions."""
         without = self._scenario.without
         return compress(cells, (each not in without for each in positions)) if without else cells
 
@@ -213,7 +213,7 @@ class OutcomeColumns:
         return given
 
     def _answer(self, position: int, is_right: bool) -> str | None:
-        """The key's answer to an item, or one that it gives another item."""
+        """The key's answer to an item if `is_right`, and else a different answer from the key."""
         if not self._whole_key:
             return None
         right = self._whole_key[position]
@@ -326,6 +326,6 @@ def _by_repeats(cells: Iterable[Any], repeats: int) -> Iterator[tuple[Any, ...]]
 
 
 def _mean_of_attempts(repeats: Repeats) -> float | str:
-    """An IDKMesh task may have any number of attempts. One that errored counts as rejected."""
+    """The mean score of an IDKMesh task's attempts. One that errored counts as rejected."""
     made = [cell if isinstance(cell, float) else 0.0 for cell in repeats if cell != MISSING]
     return sum(made) / len(made) if made else MISSING

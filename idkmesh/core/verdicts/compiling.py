@@ -33,7 +33,7 @@ _NEW_IN_VERSION = {
 def declared_shape(
     body: CohortBody, evaluator_name: str, groups: Iterable[str], version: Version
 ) -> Shape:
-    """The names that a table's cohort entry gives a criterion. Any column of the items passes."""
+    """The names that a table's cohort entry gives a criterion. Columns are not checked yet."""
     values, evaluator = body.get("values", {}), evaluator_named(evaluator_name)
     for name in values:
         if name in _RESERVED or name in body["metrics"]:
@@ -100,7 +100,7 @@ def require_sound_criterion(
 
 
 def _compiles_without_columns(terms: CriterionTerms, shape: Shape) -> bool:
-    """Whether it is sound and names no column. Most name none, so the items need not be read."""
+    """Whether the criterion compiles and names no column, so that the items need not be read."""
     try:
         programs = compile_all(terms, shape)
     except InputError:
@@ -159,7 +159,7 @@ def charge_for_compiling(cohort: Cohort) -> None:
 
 
 def _compiled(cohort: Cohort, *, for_later_arms: bool) -> Criterion:
-    """Each claim asks many times, so the last to be compiled is kept."""
+    """A copy of the compiled criterion. The latest is kept, since each claim asks many times."""
     source = cohort.definition.criterion, shape_of(cohort)
     memo, key = cohort.chain.pages.memo, ("criterion", for_later_arms)
     if key not in memo or memo[key][0] != source:

@@ -65,7 +65,7 @@ def as_recorded(track: Track) -> Scenario:
 
 
 def _on_the_private_part(track: Track, scenario: Scenario) -> Scenario:
-    """Whatever else is supposed, only the private part of a contest's split decides."""
+    """The scenario without a contest's items outside the private part, which alone decides."""
     return scenario._replace(without=scenario.without | items_outside(track.cohort, PRIVATE))
 
 
@@ -141,7 +141,7 @@ def is_outdated(track: Track) -> bool:
 
 
 def reads_sealed(track: Track) -> bool:
-    """Whether its criterion needs a key or items that are not revealed yet."""
+    """Whether the track's criterion needs a key or items that are not revealed yet."""
     cohort = track.cohort
     if not cohort.is_sealed or not reads_items(criterion_terms(track)):
         return False

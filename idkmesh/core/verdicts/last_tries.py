@@ -23,7 +23,7 @@ class LastTries:
         self._slots, self._arm, self._repeats = slots, arm, slots.repeats
         self.stretch, self.size = stretch, len(stretch) * slots.repeats
         self._layout, self._first_tries = slots.packed_first_tries(arm, stretch)
-        self.is_empty = self._first_tries is None  # if not, some slots may be empty all the same
+        self.is_empty = self._first_tries is None  # if False, some slots may still be empty
         self._retried: dict[Slot, list[Try]] = {}  # the tries before the last
 
     @cached_property
@@ -40,24 +40,24 @@ class LastTries:
 
     @cached_property
     def statuses(self) -> bytearray:
-        """The status of each."""
+        """The status of each slot."""
         return self._bytes("status", self._records)
 
     def have_status(self, *statuses: int) -> bytearray:
-        """For each, whether it has one of these statuses."""
+        """For each slot, whether it has one of these statuses."""
         return self.statuses.translate(_marking(*statuses))
 
     @cached_property
     def scores(self) -> list[float]:
-        """The score of each, or 0 where it has none."""
+        """The score of each slot, or 0 where it has none."""
         return list(self._field("score"))
 
     def seqs(self) -> Iterator[int]:
-        """The seq of each, or 0 for an empty slot."""
+        """The seq of each slot's last try, or 0 for an empty slot."""
         return self._field("seq")
 
     def metrics(self) -> Iterator[bytes]:
-        """The packed metrics of each. An empty slot's bytes are 0, but it states no metric."""
+        """The packed metrics of each slot. An empty slot states none, though its bytes are 0."""
         recorded = zip(self._bytes("status", self._records), self._field("metrics"), strict=True)
         none = self._slots.empty_try.metrics
         return (none if status == EMPTY else packed for status, packed in recorded)
@@ -82,11 +82,11 @@ class LastTries:
         return self.slots_where(self._bytes("is_unanswered", self._records))
 
     def positions(self) -> Iterator[int]:
-        """The position of each one's item."""
+        """The position of each slot's item."""
         return chain.from_iterable(zip(*[self.stretch] * self._repeats, strict=True))
 
     def slots_where(self, marks: Iterable[object]) -> list[Slot]:
-        """Of a mark for each slot, the slots whose mark is true."""
+        """The slots whose mark is true, given a mark for each slot."""
         places = (divmod(offset, self._repeats) for offset in compress(range(self.size), marks))
         return [Slot(self.stretch[item], self._arm, earlier + 1) for item, earlier in places]
 

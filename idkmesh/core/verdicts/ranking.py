@@ -47,11 +47,11 @@ class Spread(NamedTuple):
 
     low: float | None = None  # the ends of its own 95% interval
     high: float | None = None
-    is_apart: bool | None = None  # whether that of its lead over another arm leaves out 0
+    is_apart: bool | None = None  # whether the interval of its lead over another arm leaves out 0
 
 
 class Ranker:
-    """Scores and ranks a cohort's arms. It is good until the cohort next changes.
+    """Scores and ranks a cohort's arms. It is valid until the cohort next changes.
 
     In each method, `without` has the positions of the items to leave out, such as voided ones.
     """
@@ -113,7 +113,7 @@ class Ranker:
         return Standing(score, *ends)
 
     def score(self, arm: str, without: frozenset[int], doubt: Doubt | None = None) -> float | None:
-        """An arm's score alone. With a doubt, what it would be if that were so."""
+        """An arm's score alone. With a doubt, its score with those outcomes changed."""
         if self.by is None:
             return None
         doubts = {later.NEW: doubt} if doubt else {}
@@ -148,7 +148,7 @@ class Ranker:
     def spreads(
         self, pairs: Sequence[tuple[str, str | None]], without: frozenset[int]
     ) -> Iterator[Spread]:
-        """For each arm that has a score, and the arm that it is compared with, if any."""
+        """The Spread of each pair: an arm that has a score, and any arm to compare it with."""
         by = self.by
         if by is None or by.resample is None:
             yield from (Spread() for _ in pairs)
@@ -158,7 +158,7 @@ class Ranker:
         lead = later.lead_over_other(beside_other.program, own)
 
         def bootstraps() -> Iterator[Undrawn | Resampled]:
-            """For each pair, that of the arm's score and then that of its lead."""
+            """For each pair, the bootstrap of the arm's score and then that of its lead."""
             for arm, other in pairs:
                 ranked = {later.NEW: arm} | ({later.OTHER: other} if other else {})
                 evaluation = self._evaluation(

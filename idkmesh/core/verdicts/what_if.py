@@ -54,9 +54,9 @@ def could_differ(track: Track, doubtful: Mapping[str, Selection]) -> bool:
 def _fills_to_try(
     cohort: Cohort, criterion: Criterion, arms: list[str]
 ) -> Iterator[dict[str, Fill]]:
-    """With no fill the slots are gaps, and the criterion's bounds cover all that they could hold.
+    """The fills to try, by arm. An empty one leaves gaps, whose bounds cover every outcome.
 
-    That is a proof, so it is used where the bounds say anything. Elsewhere each arm's slots are
+    Bounds are a proof, so they are used where they say anything. Elsewhere each arm's slots are
     filled for it and against it, in every combination, and once halfway.
     """
     can_fill = len(arms) <= _MOST_ARMS_FILLED and can_be_made_up(cohort, criterion)
@@ -76,7 +76,7 @@ def _has_bounds(criterion: Criterion) -> bool:
 
 
 def _keeps_bounds(program: Program, step: Step) -> bool:
-    """Whether a gap leaves this step a close range, where others could be anything."""
+    """Whether this step keeps useful bounds under gaps. Other steps could be anything."""
     # A gap may be an excluded error, which loosens an interval's bounds. An answer cannot be one.
     may_drop = program.errors == "exclude"
     if step.operation == "resample":
@@ -92,7 +92,7 @@ def _keeps_bounds(program: Program, step: Step) -> bool:
 
 
 def can_be_made_up(cohort: Cohort, criterion: Criterion) -> bool:
-    """Whether all that the rules read has a best and a worst, and those go together.
+    """Whether a best and a worst outcome can be made up for all that the rules read.
 
     A score has, and so has a text beside a key. A number has them at the ends of its range, unless
     it predicts the key. Nothing says which end is the better one, so it must be read by itself.
