@@ -47,7 +47,7 @@ _COMMIT = re.compile("[0-9a-f]{40}")
 
 
 def document_kind(value: object) -> Literal["cohort", "plan", "manifest", "result"] | None:
-    """What a JSON value sets out to be, valid or not, so that the right check can report on it."""
+    """The kind of document that a JSON value looks like, valid or not, to choose its check."""
     if not isinstance(value, dict) or "schema_version" not in value:
         return None
     if "result_manifest_id" in value:
@@ -308,7 +308,7 @@ def _required_validators(work_unit: Json) -> list[str]:
 
 
 def _check_names_work_unit(name: str, ids: Json, provenance: Json, work_unit: Json) -> None:
-    """`ids` and `provenance` are the parts of the document `name` that say what it is about."""
+    """Check that the document `name`, in its parts `ids` and `provenance`, names this WorkUnit."""
     revision = provenance["source_revision"]
     _require_equal(
         name,
@@ -321,7 +321,10 @@ def _check_names_work_unit(name: str, ids: Json, provenance: Json, work_unit: Js
 
 
 def _require_equal(name: str, owner: str, *fields: tuple[str, object, object]) -> None:
-    """Each field is its name, its value in the document `name`, and what `owner` calls for."""
+    """Raise InputError unless each field of the document `name` is what `owner` calls for.
+
+    A field is given as its name, the value found, and the value expected.
+    """
     for field, found, expected in fields:
         if found != expected:
             raise InputError(
