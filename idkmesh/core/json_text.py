@@ -16,7 +16,7 @@ from idkmesh_ledger.store.text import decode
 
 MAX_DEPTH = 100
 MAX_DIGITS = 4300  # of a whole number. Python's own default, which its user can change
-# The limit in a text that is searched for a fault: one that has another, or a surrogate's escape.
+# A lower limit, for a text that `_find_fault` searches: it has a fault, or a surrogate's escape.
 MAX_DIGITS_IF_SEARCHED = 600
 
 CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
@@ -115,7 +115,7 @@ def _whole_number(text: str) -> int:
 
 
 def decoder_for(lax: bool) -> json.JSONDecoder:
-    """It refuses what `parse_json_text` does, except lone surrogates and deep nesting."""
+    """A decoder that refuses what `parse_json_text` does, but lone surrogates and deep nesting."""
     # Where Python's own limit is ours, it does the counting, three times as fast.
     return _decoder(lax, counts_digits=sys.get_int_max_str_digits() != MAX_DIGITS)
 
