@@ -13,7 +13,7 @@ from idkmesh_ledger.readers.tables.names import loose_name
 from idkmesh_ledger.store.errors import InputError
 
 _Steps = tuple[str | int, ...]
-IsKey = Callable[[str, list[tuple[Outcome, object]]], bool]  # of a name, and each row's value
+IsKey = Callable[[str, list[tuple[Outcome, object]]], bool]  # whether a column copies the key
 
 _SAMPLE, _MAX_DEPTH, _MAX_LEAVES = 50, 8, 200
 _REPLY_NAMES = ("content", "text", "solution", "output", "response", "completion", "answer")
@@ -32,7 +32,10 @@ def nested_rows(rows: Sequence[Outcome], frozen: Frozen) -> Iterator[Outcome]:
 def shape_error(
     name: str, rows: Sequence[Outcome], frozen: Frozen, column: str, is_key: IsKey
 ) -> InputError:
-    """The refusal of such rows, with the path to the reply. `column` is the file's own name."""
+    """The error for nested answers, with a likely path to the reply.
+
+    `column` is the file's name for the answer's column.
+    """
     field = str(answer_field(frozen))
     cell = rows[0].candidate[field]
     start = column if column.replace(".", "").isidentifier() or "[" in column else _step(column)[1:]
@@ -70,7 +73,7 @@ def _leaves(value: object, steps: _Steps = ()) -> Iterator[tuple[_Steps, object]
 
 
 def _likely_paths(cell: object) -> list[_Steps]:
-    """Those that are named as replies are come first, and then longer texts."""
+    """The paths in a cell that may lead to the reply: reply-like names first, then long texts."""
 
     def merit(leaf: tuple[_Steps, object]) -> tuple[bool, int]:
         steps, value = leaf

@@ -27,7 +27,7 @@ _TRUTH_WORDS = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 
 
 class AnswerCheck:
-    """One import's answers beside the key, which is None if it is sealed or too large to load."""
+    """Compares one import's answers with the key, which is None if sealed or too large to load."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class AnswerCheck:
         *,
         named_column: str | None,
     ) -> None:
-        """`named_column` is the one to score, if it was chosen and not just taken by its name."""
+        """`named_column` is the column to score, if the user or the cohort chose one."""
         self._name, self._frozen, self._plan = name, frozen, frozen.plan
         self._named_column, self._is_named = named_column, named_column is not None
         self._evaluator = evaluator_named(frozen.plan["evaluator"])
@@ -68,7 +68,7 @@ class AnswerCheck:
         return {loose_name(name) for item in self._frozen.some_items() for name in item.row or ()}
 
     def _is_key(self, name: str, cells: Sequence[tuple[Outcome, object]]) -> bool:
-        """Whether these cells, under this name, are a copy of the key. No advice names those."""
+        """Whether a column is a copy of the key, and so must never be suggested for scoring."""
         is_named_so = loose_name(name) in (loose_name(self._frozen.key_field), *_KEY_LIKE)
         if not self._key:  # then the name is all that there is to go by
             return is_named_so and loose_name(name) not in ("answer", "answers", "solution")
@@ -90,7 +90,7 @@ class AnswerCheck:
         return {_loosely(answer) for answers in self._key.values() for answer in answers}
 
     def _resembles(self, value: object) -> bool:
-        """Whether it could be the answer to some item."""
+        """Whether the value could be the answer to some item."""
         found = self._evaluator.extracted(self._plan, value)
         match = self._plan.get("match")
         if found is None or match in ("number", "choice", "choices"):
@@ -169,7 +169,7 @@ class AnswerCheck:
             )
 
     def _likelier_column(self) -> str | None:
-        """Where the scored column is a copy of the key, one that may hold the answers given."""
+        """The column that may hold the real answers, when the scored one copies the key."""
         item_fields = self._item_fields
         is_an_item_field = loose_name(self._field) in item_fields
         added = [column for column in self._other_columns if loose_name(column) not in item_fields]
@@ -268,7 +268,7 @@ def _respelled(found: str, cell: object, key: Sequence[str]) -> str:
 
 
 def _text_in(row: Outcome, field: str) -> str | None:
-    """The cell, if it has no answer only because its minus comes last."""
+    """The row's cell, if it is a negative number as accounts write it: (3) or 3-."""
     cell = row.candidate.get(field)
     return cell if isinstance(cell, str) and _negative(cell) else None
 

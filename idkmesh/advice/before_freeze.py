@@ -29,7 +29,7 @@ _COHORTS_COMPARED = 5
 
 
 def open_flaws(cohort: Cohort) -> list[str]:
-    """Those that tell nothing about sealed content."""
+    """The flaws that can be stated without giving away any sealed content."""
     fixed = (rule.sentence for rule in fixed_rules(frozen_track(cohort)))
     return [*fixed, *_ceilings(cohort), *_tiny_strata(cohort)]
 
@@ -45,7 +45,7 @@ def _tiny_strata(cohort: Cohort) -> Iterator[str]:
 
 
 def content_flaws(cohort: Cohort, content: Content) -> list[str]:
-    """Those that anyone who has the items and the key can find again."""
+    """The flaws in the items and the key, which anyone who has both can find again."""
     return [*item_flaws(content), *key_flaws(cohort, content)]
 
 
@@ -89,7 +89,10 @@ def key_flaws(cohort: Cohort, content: Content) -> Iterator[str]:
 
 
 def _ceilings(cohort: Cohort) -> Iterator[str]:
-    """The control is the first arm. At ceiling, no other arm can beat it."""
+    """A warning for each recent cohort whose control got all the shared items right.
+
+    The control is the first arm, and no other can beat a perfect score.
+    """
     control, *others = cohort.definition.arms or [""]
     tracks = map(frozen_track, exposure.sharing(cohort))
     earlier = [track for track in tracks if track.tally.outcomes]
@@ -113,7 +116,10 @@ def _ceilings(cohort: Cohort) -> Iterator[str]:
 
 
 def coming_cautions(cohort: Cohort, content: Content) -> Iterator[str]:
-    """What its claim will or may say. These stay off the record, as the claim finds them itself."""
+    """Warnings of what the cohort's claim will or may say.
+
+    They stay off the record, as the claim finds them itself.
+    """
     criterion = criterion_of(frozen_track(cohort))
     yield from dict.fromkeys(unknown_texts(criterion, content))
     yield from lookalike_texts(criterion, content)

@@ -108,7 +108,10 @@ def _folded(text: str) -> str:
 
 
 def _numbers_by_name(content: Content, given: Collection[str]) -> dict[str, str]:
-    """Where the key accepts a class's name too: the number, which is all that `key` stands for."""
+    """Each class's number by its name, where the key accepts both.
+
+    A criterion's `key` stands only for the number. Numbers in `given` are left out.
+    """
     pairs = (answers for answers in content.key_records() if len(answers) == 2)
     return {
         _folded(name): number

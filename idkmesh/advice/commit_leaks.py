@@ -30,7 +30,7 @@ Found = tuple[str, bytes]  # a warning, and the secret that it is about, if any
 
 
 def found_in_commit(segment: bytes | Path, objects: list[Blob], map_: Map) -> Iterator[Found]:
-    """What there is in a segment's entries, and then in these objects."""
+    """The leaks in a segment's entries, and then those in these objects."""
     size = len(segment) if isinstance(segment, bytes) else segment.stat().st_size
     tasks = ([entries] for entries in _gathered(unframe(_chunks_of(segment))))
     for kind, found in map_(_found_in_entries, tasks, size // _BYTES_A_MICROSECOND):
@@ -48,7 +48,7 @@ def found_in_commit(segment: bytes | Path, objects: list[Blob], map_: Map) -> It
 
 
 def _gathered(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """In lists that are each worth sending to another core."""
+    """Groups the pieces into lists that are each worth sending to another core."""
     some, size = list[bytes](), 0
     for piece in pieces:
         some.append(piece)
@@ -61,7 +61,10 @@ def _gathered(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 
 def _found_in_entries(entries: list[bytes]) -> tuple[str, list[Found]]:
-    """Also gives the kind of the last. They were just judged, so nothing is checked again."""
+    """The kind of the last entry, and the leaks in all.
+
+    The entries were just judged, so their form is not checked again.
+    """
     payloads = b"".join([raw[:-SIGNATURE_BYTES] for raw in entries])
     found: list[Found] = []
     for kind, alike in groupby(unpack_records([payloads]), key=itemgetter("kind")):
@@ -71,7 +74,7 @@ def _found_in_entries(entries: list[bytes]) -> tuple[str, list[Found]]:
 
 
 def found_in_objects(contents: list[bytes], name: str) -> list[Found]:
-    """What there is in these small objects, each thing once."""
+    """The leaks in these small objects, each once."""
     passages = (_passages_of_small_object(content, name) for content in contents)
     return list(dict.fromkeys(found for each in passages for found in _found_in(each, name)))
 
@@ -95,7 +98,7 @@ def _chunks_of(segment: bytes | Path) -> Iterator[bytes]:
 
 
 def _passages_of_small_object(content: bytes, name: str) -> Iterator[Passage]:
-    """A pack's compressed chunk is searched as its values, in which a name stands by its text."""
+    """An object's text. A pack's chunk is decoded first, so each field's name is by its value."""
     try:
         lists = unpack(decompress(content))
         if type(lists) is list:
@@ -107,7 +110,7 @@ def _passages_of_small_object(content: bytes, name: str) -> Iterator[Passage]:
 
 
 def _passages_of_object(blob: Blob, name: str) -> Iterator[Passage]:
-    """An object is a manifest of ours, or else a file, such as one that a reveal opens."""
+    """An object's text, read as a manifest of ours or else as a user's file."""
     try:
         yield from passages_of_values(_records_of_manifest(blob), name)
     except ValueError:
@@ -115,7 +118,7 @@ def _passages_of_object(blob: Blob, name: str) -> Iterator[Passage]:
 
 
 def _records_of_manifest(blob: Blob) -> Iterator[list[object]]:
-    """Several at a time. ValueError if the object is no manifest."""
+    """A manifest's records, several at a time. ValueError if the object is no manifest."""
     is_compressed = next(blob.chunks(), b"").startswith(MAGIC)
     content = decompress_stream(blob.chunks()) if is_compressed else blob.chunks()
     for records in decode_runs(content):

@@ -24,14 +24,14 @@ _NORMAL = NormalDist()
 
 
 class Power(NamedTuple):
-    """What one rule does, with independent scores of 0 or 1 and so much disagreement."""
+    """A rule's chances, if scores are 0 or 1 and the arms disagree on DISAGREEING of the items."""
 
     label: str  # the verdict that the figures are the chances of
     items: int
     arms: tuple[str, str]  # the one that the rule favours, and the other
     if_equal: float
     if_best: float  # when the favoured arm wins every disagreement
-    lead: float | None  # of that arm, from which the chance is POWER. None if there is no such
+    lead: float | None  # the favoured arm's lead at which the chance reaches POWER, if any
 
 
 def detectable(criterion: Criterion, columns: Columns, name: str = "the verdict") -> list[str]:
@@ -44,7 +44,7 @@ def detectable(criterion: Criterion, columns: Columns, name: str = "the verdict"
 
 
 def power_of(criterion: Criterion, ruling: Ruling, columns: Columns) -> Power | None:
-    """The figures for PASS, or else for the first rule's label. None if they cannot be told."""
+    """The rule's chances of PASS, or else of its first label. None if they cannot be told."""
     rule = paired_rule(criterion.program, ruling, columns)
     if rule is None:
         return None

@@ -1,4 +1,4 @@
-"""Finds the text in a patch that no program runs: comments, and strings that hold it idle.
+"""Finds the text in a patch that no program runs: comments, and strings that nothing uses.
 
 A hunk is a fragment of a file, so this is a guess. It reads only what the changed lines both open
 and close, because a quote in the context may as well end a string as begin one.

@@ -42,7 +42,7 @@ def missing_header(data: bytes, name: str, id_field: str, reading: Reading) -> l
 
 
 def _numbers_the_columns(cells: list[str]) -> bool:
-    """Whether it is a header of 0, 1, 2 or 0, 0, 1, as pandas writes for unnamed columns."""
+    """Whether the row is a header of 0, 1, 2 or 0, 0, 1, as pandas writes for unnamed columns."""
     countings = ([str(start + at) for at in range(len(cells) - 1)] for start in (0, 1))
     return cells[0] == "0" and cells[1:] in countings
 

@@ -31,7 +31,7 @@ _BYTES_A_MICROSECOND = 100
 
 
 class LeakCheck:
-    """The check of one verb. Each method returns warnings, which never repeat the secret.
+    """Searches what one verb stores. Each search returns warnings, which never repeat the secret.
 
     A file or a set of rows gets one warning for each kind of leak, at the first place that has it.
     `variables` are the `env` of the cohort's plan: InputError if the value of one is found.
@@ -57,7 +57,10 @@ class LeakCheck:
 
     @contextmanager
     def searching(self, blob: Blob, name: str, variables: Sequence[str]) -> Iterator[None]:
-        """Inside, another core may search a large file. `in_file` then gives what it found."""
+        """While the block runs, another core may search a large file.
+
+        `in_file` gives the result.
+        """
         with closing(Workers(most=1)) as workers:
             is_on_disk = isinstance(blob.content, Path)
             if not is_on_disk or not workers.expect(blob.size // _BYTES_A_MICROSECOND):
@@ -146,7 +149,7 @@ def _search_file(
 
 
 def _is_builders_home(leak: Leak, file_name: str) -> bool:
-    """A public wheel names the homes of those who built it. Only the user's own is news."""
+    """Whether the leak is another person's home path in a wheel, as public wheels often have."""
     if leak.kind != HOME_PATH or not file_name.endswith(".whl"):
         return False
     return leak.secret != os.fsencode(os.path.basename(os.path.expanduser("~")))

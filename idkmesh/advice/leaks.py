@@ -74,7 +74,7 @@ _PATTERNS = [
 
 @cache
 def _compiled_patterns() -> list[tuple[str, re.Pattern[bytes]]]:
-    """Compiled at the first search, since a command that writes nothing makes none."""
+    """The patterns, compiled only when needed: a command that writes nothing never searches."""
     return [(kind, re.compile(pattern)) for kind, pattern in _PATTERNS]
 
 
@@ -99,6 +99,6 @@ def _is_real(match: re.Match[bytes]) -> bool:
 
 
 def leak_warning(leak: Leak, place: str) -> str:
-    """The warning about it, which never repeats the secret."""
+    """The warning about a leak. It never repeats the secret."""
     remedy = "It shows a user name." if leak.kind == HOME_PATH else "If it is real, revoke it."
     return f"{place}: this looks like {leak.kind}, which the ledger would publish. {remedy}"

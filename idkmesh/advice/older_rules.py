@@ -1,4 +1,4 @@
-"""A cohort reads its files for life as its rules did. Here its author learns where those err."""
+"""Warns where a cohort's older rules misread a file: a cohort keeps its rules for life."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ _MISREAD_FORMATS = ("parquet", "xlsx", "tsv")
 
 
 def misread(name: str, rules: int, found: T, read: Callable[[int], T]) -> list[str]:
-    """A warning, if older rules `found` in a table something else than the newest would.
+    """A warning if the newest rules read a table otherwise than `rules`, which gave `found`.
 
     It does not say what differs, which may be sealed.
     """
@@ -37,7 +37,7 @@ def misread(name: str, rules: int, found: T, read: Callable[[int], T]) -> list[s
 def misread_results(
     name: str, results: Results, frozen: Frozen, read: Callable[[int], Results]
 ) -> list[str]:
-    """That warning for a result file, which `read` reads under any rules."""
+    """The warning of `misread` for a result file, which `read` reads under any rules."""
     if frozen.version is NEWEST or results.format not in _MISREAD_FORMATS:
         return []
     found = _what_counts(results.rows, frozen)
@@ -47,7 +47,10 @@ def misread_results(
 def misread_rows(
     given: object, outcomes: Sequence[Outcome], frozen: Frozen, options: Options
 ) -> list[str]:
-    """That warning for a table or a column in memory. Other rows may not bear a second reading."""
+    """The warning of `misread` for a table or column in memory.
+
+    Other rows are skipped, since an iterator cannot be read twice.
+    """
     is_table = any(hasattr(given, name) for name in ("to_numpy", "to_pylist", "features", "dtype"))
     if frozen.version is NEWEST or not is_table:
         return []

@@ -68,7 +68,10 @@ class PairedRule:
 
 
 def paired_rule(program: Program, ruling: Ruling, columns: Columns) -> PairedRule | None:
-    """None if the ruling reads anything else, or the items are not independent and run once."""
+    """The ruling as a function of two arms' wins and losses.
+
+    None if it reads anything else, or the items are not independent and run once.
+    """
     if program.shape.repeats > 1 or program.resample:
         return None
     ruling = _with_leads(program, ruling)

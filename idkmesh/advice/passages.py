@@ -44,7 +44,7 @@ class UnsearchedError(Exception):
 
 
 def unsearched_warning(name: str, cause: UnsearchedError) -> str:
-    """The warning about such a file."""
+    """The warning about a file that could not be searched in full."""
     return f"{name} was not checked in full for credentials: {cause}. Look through it yourself."
 
 

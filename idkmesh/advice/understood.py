@@ -31,7 +31,7 @@ def of_items(sample: Sequence[Item], first_answers: Sequence[str] | None) -> Ite
 
 
 def of_plan(plan: Plan) -> Iterator[str]:
-    """A line on the settings that may have been told from the key."""
+    """A line on how answers are scored, if those settings may have been guessed from the key."""
     if evaluator_named(plan["evaluator"]).guessed:
         among = f", among {' '.join(plan['labels'])}" if "labels" in plan else ""
         yield f'scored by {plan["evaluator"]}, with match = "{plan["match"]}"{among}'

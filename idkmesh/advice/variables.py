@@ -27,7 +27,7 @@ def _spellings(value: str) -> set[str]:
 
 
 def hide(text: str, variables: Mapping[str, str]) -> str:
-    """With `[NAME]` for each variable's value, in the spellings that a program is apt to print."""
+    """The text with `[NAME]` for each variable's value, however a program is apt to spell it."""
     names = {
         spelling: name
         for name, whole in variables.items()

@@ -21,7 +21,7 @@ _SHARING = 0.1  # of the items
 def weak_statistics(
     criteria: Sequence[Criterion], columns: Columns, content: Content
 ) -> Iterator[str]:
-    """A warning for each such flaw in a cohort's criterion, and in that of its later arms."""
+    """A warning for each test that will mislead, in a cohort's criterion or its later arms'."""
     for criterion in criteria:
         if picking := picking_arms(criterion):
             yield (
@@ -58,7 +58,10 @@ def _unreliable(criterion: Criterion, columns: Columns) -> Iterator[str]:
 
 
 def _thresholds_on_repeats(criterion: Criterion) -> Iterator[str]:
-    """Comparing two arms' means is a fair sign test. Holding one against a number misleads."""
+    """A warning for each threshold on one arm's mean over an item's repeats.
+
+    That mean is no single outcome. Comparing two arms' means is a fair sign test.
+    """
     program = criterion.program
     if program.shape.repeats == 1:
         return

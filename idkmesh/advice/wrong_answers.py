@@ -1,4 +1,4 @@
-"""Which rows a key does not accept, and what they answer. Many are shared among the cores."""
+"""Finds the rows that a key does not accept, and their answers. Large files use several cores."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 256
 
 
 def microseconds_to_find(plan: Plan, answers: int) -> int:
-    """About how much of finding so many answers another core could take over."""
+    """About how long it takes to extract so many answers: work that another core could do."""
     evaluator = evaluator_named(plan["evaluator"])
     if evaluator.reads_replies:
         return 40 * answers
