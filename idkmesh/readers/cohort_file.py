@@ -53,7 +53,7 @@ _MOVE_UP = "Move it above the first [table] line"
 
 
 def check_settings(settings: Fields, name: str) -> Fields:
-    """The settings with every default filled in, and each in one shape."""
+    """Checks the settings, and returns them with defaults filled in and shorthands expanded."""
     schema = schemas.load("cohort-file")["properties"]
     _check_names(settings, schema, name, "")
     if isinstance(settings.get("plan"), dict):

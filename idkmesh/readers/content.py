@@ -46,7 +46,10 @@ def _accepted(record: str | list[str]) -> list[str]:
 
 
 class Content:
-    """Holds no page of the chain, so it stays usable while the ledger moves on."""
+    """Reads a cohort's items, key and files.
+
+    It holds no page of the chain, so it stays usable while the ledger moves on.
+    """
 
     def __init__(self, cohort: Cohort, secret: Sealed | None = None) -> None:
         self.plan, self._source = cohort.plan, cohort.chain.holdings.source
@@ -79,7 +82,7 @@ class Content:
         return joined(self.stream(digest))
 
     def _records(self, digest: str) -> Iterator[Any]:
-        """The rules have checked their form, or the holder of the secret wrote them."""
+        """A manifest's records, unchecked: the rules checked them, or the sealer wrote them."""
         return unpack_records(self.stream(digest))
 
     def each_item(self) -> Iterator[Item]:
@@ -111,7 +114,7 @@ class Content:
 
 
 def every_arm(cohort: Cohort) -> dict[str, str | None]:
-    """The model of each arm, frozen or later. A submission never had a result file here."""
+    """The model of each arm, frozen or later. Submissions have no result file, and are left out."""
     tracks = (track for track in tracks_of(cohort) if not track.submitter)
     return {arm: model for track in tracks for arm, model in track.arms.items()}
 
@@ -142,7 +145,7 @@ def frozen_view(track: Track, content: Content) -> Frozen:
 
 
 def beside_examples(content: Content, file: str) -> bytes:
-    """A frozen file, as the frozen table of examples names it."""
+    """The content of a frozen file, whose path is relative to the table of examples."""
     folder = posixpath.dirname(content.inputs["examples"])
     return content.read(posixpath.normpath(posixpath.join(folder, file)))
 

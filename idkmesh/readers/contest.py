@@ -26,7 +26,7 @@ def contest_terms(table: Fields, name: str) -> ContestTerms:
 
 
 def _in_utc(closes: str, name: str) -> str:
-    """A time with no offset would mean another moment to each entrant, so it is refused."""
+    """The deadline in UTC. One with no zone is refused: each entrant would read it differently."""
     try:
         moment = datetime.fromisoformat(closes)
         if moment.tzinfo is not None and moment.year >= 2000:

@@ -66,7 +66,7 @@ def derive_key(
 
 
 def _class_names(values: list[Any]) -> list[tuple[int, str]]:
-    """The position and the name of each value that is a class, if names and numbers cannot mix."""
+    """The position and class name of each NamedClass. Empty if a name could pass for a number."""
     named = [(at, value) for at, value in enumerate(values) if type(value) is NamedClass]
     if any(value.is_confusable for _, value in named):
         return []
@@ -74,7 +74,7 @@ def _class_names(values: list[Any]) -> list[tuple[int, str]]:
 
 
 def by_class_name(values: list[Any]) -> list[Any]:
-    """A key's values, with each class as its name, where an answer may give that."""
+    """A key's values, with each class's name for its number, unless the two could be confused."""
     names = dict(_class_names(values))
     return [names.get(at, value) for at, value in enumerate(values)]
 
@@ -115,7 +115,7 @@ def key_column(
 
 
 def _looked_up(key: Iterable[tuple[str, Any]], items: Iterable[Item]) -> Iterator[Any]:
-    """A key that is in the items' order is never held whole, and equal texts are held once."""
+    """Each item's answer, or None. A key in the items' order is never held in memory whole."""
     unread, ahead = iter(key), dict[str, Any]()
     for item in items:
         while item.id not in ahead and (pair := next(unread, None)):
@@ -125,7 +125,7 @@ def _looked_up(key: Iterable[tuple[str, Any]], items: Iterable[Item]) -> Iterato
 
 
 def _is_shuffled(items: Sequence[Item]) -> bool:
-    """Whether their ids, which all differ, are their positions in another order."""
+    """Whether the items' ids are the positions 0, 1, 2 and so on, but out of order."""
     if not all(_POSITION.fullmatch(item.id) and int(item.id) < len(items) for item in items):
         return False
     return any(item.id != str(position) for position, item in enumerate(items))
@@ -146,7 +146,7 @@ def accepted_values(inputs: Inputs, values: list[Any], items: Sequence[Item]) ->
 
 
 def _listed(value: Any) -> Any:
-    """A cell of a table equals the list of texts that it spells."""
+    """The list of texts that a cell spells in JSON, such as ["a", "b"]; else the cell itself."""
     with suppress(ValueError, RecursionError):
         if isinstance(value, str) and value.startswith('["'):
             members = json.loads(value)
@@ -173,7 +173,7 @@ def key_manifest(answers: Iterable[list[str]]) -> bytes:
 
 
 def joined(records: Iterable[bytes]) -> bytes:
-    """As `b"".join`, which would first make a list of them."""
+    """The records as one bytes value. `b"".join` would first make a list of them all."""
     buffer = io.BytesIO()
     buffer.writelines(records)
     return buffer.getvalue()

@@ -20,14 +20,14 @@ _DURATION = re.compile(r"([0-9]{1,8}) ?([smhd])")
 
 
 class Timing(NamedTuple):
-    """Which round the terms are to name."""
+    """Which round of the beacon the draw is to use."""
 
     round: int | None  # if the file gives it
     wait: int  # or else the first one so many seconds after the freeze
 
 
 def timing_in(settings: Fields, name: str) -> Timing:
-    """Of settings that fit the schema."""
+    """The draw's timing, from settings that fit the schema."""
     draw = settings.get("draw", {})
     if "round" in draw and "wait" in draw:
         raise InputError(f"{name}: [draw] has both `wait` and `round`. Keep one")
@@ -43,7 +43,7 @@ def timing_in(settings: Fields, name: str) -> Timing:
 
 
 def stored_timing(cohort_file: bytes) -> Timing:
-    """Of a cohort file that a ledger holds."""
+    """The draw's timing, from a cohort file that a ledger holds."""
     name = "the recorded cohort file"
     settings = parse_settings(cohort_file, name)
     if fault := schemas.problem("cohort-file#draw", settings.get("draw", {})):

@@ -50,7 +50,7 @@ class _ColumnNames:
         return [name for name in map(str, columns) if loose_name(name) in self._of_ids]
 
     def that_tell_items(self, columns: Collection[str]) -> list[str]:
-        """Those that show which item a row is about: by an id, or else by a text."""
+        """The columns that show which item a row is about: by an id, or else by a text."""
         return self.with_ids(columns) or list(telling_columns(self._frozen, columns))
 
     def are_labels_of_a_row(self, labels: Collection[object]) -> bool:
@@ -60,7 +60,7 @@ class _ColumnNames:
 
 
 def _row_of(series: Any, names: _ColumnNames) -> Fields:
-    """A frame's row. Its name is its label in the frame's index, which may be the item's id."""
+    """The fields of a Series that is one row of a frame. Its name may be the item's id."""
     row = dict(zip(series.index, series.to_numpy(), strict=True))
     if isinstance(series.name, str) and not names.with_ids(row):
         row[names.item] = series.name

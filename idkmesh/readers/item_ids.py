@@ -35,7 +35,7 @@ def with_ids(table: Table, column: str | None) -> Iterator[tuple[str, Fields]]:
 
 
 def checked_ids(placed_ids: Iterable[tuple[str, str | None]], name: str) -> list[str]:
-    """The ids, each given after its place. Refuses the first that is missing or repeated."""
+    """The ids from pairs of place and id. Refuses the first that is missing or repeated."""
     first_place: dict[str, str] = {}
     for place, item_id in placed_ids:
         if item_id is None:

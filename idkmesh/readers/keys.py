@@ -34,7 +34,7 @@ class NamedClass(int):
 
     @property
     def is_confusable(self) -> bool:
-        """Whether its name could be taken for the number of another class."""
+        """Whether the class's name could be taken for the number of another class."""
         return self.name.isdecimal() and self.name != str(self)
 
 
@@ -110,7 +110,10 @@ def _with_class_names(answers: Iterable[tuple[str, Json]], names: dict[int, str]
 def _answer_column(
     table: Table, id_column: str | None, answer_name: str, reading: Reading
 ) -> str | None:
-    """The column or path of that name; for a plain name, else `answer`, else the only other."""
+    """The column or path `answer_name`.
+
+    A plain name falls back on `answer`, then on the only column beside the id.
+    """
     others = [column for column in table.columns if column != id_column]
     if reading.version.has_reading_settings:
         column = table.column_or_path(answer_name)
@@ -166,7 +169,7 @@ def _answers_by_id(
 
 
 def _holds_rows_by_id(holder: Fields, answer_name: str) -> bool:
-    """Whether its values are rows that have the answer, and not answers themselves."""
+    """Whether the object's values are rows that have the answer, and not answers themselves."""
     if not holder or not all(isinstance(member, dict) for member in holder.values()):
         return False
     first_row = next(iter(holder.values()))

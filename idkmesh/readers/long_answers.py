@@ -13,7 +13,11 @@ def whole_field(field: str) -> str:
 
 
 def _end_of(answer: str, plan: Plan) -> str:
-    """Under `final` the trace goes first. Cut from its opening, it would pass for the reply."""
+    """The end of a long answer, which is what is scored.
+
+    Under `final` the reasoning trace is removed first: cut from its opening tag, it would pass for
+    the reply.
+    """
     ways = plan.get("extract")
     if ways == "final" or (isinstance(ways, list) and "final" in ways):
         answer = without_trace(answer).strip(" \n") or _ONLY_A_TRACE

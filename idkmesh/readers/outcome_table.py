@@ -31,7 +31,7 @@ _NULL_WORDS = ABSENT - {""}
 
 
 def read_result_table(file: TableFile, frozen: Frozen, options: Options) -> Table:
-    """The table in a result file. {id: value} is one of scores, or of answers."""
+    """The table in a result file. An object {id: value} is read as scores, or as answers."""
     value_column = "score" if is_reported(frozen) else answer_field(frozen) or "answer"
     expected = [*options.columns.values(), "item", frozen.id_field, "id"]
     keyed = KeyedColumns("id", value_column)

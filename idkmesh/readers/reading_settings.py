@@ -44,7 +44,7 @@ def given_reading(given: Mapping[str, Json], where: str) -> ReadingTerms:
 
 
 def _column_names(text: str) -> list[str]:
-    """Those of `a,b`, or of `["a", "b"]` as a cohort file has it."""
+    """The names in `a,b`, or in `["a", "b"]` as a cohort file has it."""
     if text.startswith(('["', "['")) and text.endswith("]"):
         return [name.strip(" \"'") for name in text[1:-1].split(",")]
     return [name.strip() for name in text.split(",")]

@@ -134,7 +134,10 @@ def _contains(texts: _Texts, parts: _Texts) -> bool:
 
 
 def _item_within(texts: _Texts, of_items: Collection[_Texts]) -> _Texts:
-    """The texts of the one item that a row's texts are, or wrap in a prompt; else nothing."""
+    """The texts of the one item that a row repeats, or wraps in a prompt.
+
+    Empty if there is none.
+    """
     if texts in of_items:
         return texts
     inside = [own for own in of_items if own[0] in texts[0] and any(own) and _contains(texts, own)]

@@ -35,7 +35,7 @@ class Frozen:
     groups: Sequence[str]
     items: Callable[[], Sequence[Item]]  # slow for a large cohort, so called only when needed
     values: Mapping[str, str] = field(default_factory=dict)  # each is "number" or "text"
-    rules: int = 2  # those of its freeze. A cohort of rules 1 reads its files as it always did
+    rules: int = 2  # the rules version of the freeze, under which its files are read for life
     files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)  # frozen, by path
     own_files: Collection[str] = ()  # those of `files` that a later arm froze for itself
     results: ResultsTerms = field(default_factory=lambda: NO_RESULTS_TERMS)
@@ -56,7 +56,7 @@ class Frozen:
 
     @property
     def reading(self) -> Reading:
-        """How its result files are read."""
+        """How the cohort's result files are read."""
         return Reading(self.rules, **self.results.get("read", {}), section="[results]")
 
 
@@ -86,7 +86,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    """A result file, read."""
+    """The outcomes in a result file, and what else its reader found."""
 
     format: str
     rows: Sequence[Outcome]
@@ -119,7 +119,10 @@ def noted(name: str, results: Results) -> manifests.Source:
 
 
 def recorded_columns(columns: Sequence[str], options: Options) -> list[str]:
-    """A table's columns, for its manifest. Of very many, those that --map passed over stay."""
+    """A table's columns, for its manifest.
+
+    If there are too many, those whose name --map gave to another column are kept first.
+    """
     mapped = set(map(loose_name, options.columns))
     if len(columns) > MAX_RECORDED_COLUMNS:
         columns = sorted(columns, key=lambda column: loose_name(column) not in mapped)

@@ -283,7 +283,7 @@ def _whole_characters(text: str) -> str:
 
 
 def repeat_of(source: Source, own: int, most: int) -> int:
-    """A row's repeat: its `own`, or that of --repeat. The file's own run up to `most`."""
+    """A row's repeat: that of --repeat, else its `own`. `most` is the highest in the file."""
     if source.options.repeat is None:
         return own
     if most > 1:

@@ -150,7 +150,7 @@ def _before_conversion(
     questions: Sequence[Question],
     values: list[Json],
 ) -> list[Json]:
-    """Each value, or the frozen one from which a task's own code would have made it."""
+    """The values, each turned back into the frozen one that a task's code may have converted."""
 
     def origins(items: Sequence[Item]) -> dict[Hashable, Json]:
         frozen = ((item.row or {}).get(field) for item in items)

@@ -187,7 +187,7 @@ def _offered(sample: Part) -> dict[str, Number | None]:
 
 
 def _flags(sample: Part, scores: Iterable[Part], ended: int | None) -> set[str]:
-    """Whether a score was edited, or given after the sample `ended`. Only the sample shows it."""
+    """The flags "edited" for a changed score, and "rescored" for one given after `ended`."""
     flags = {"edited" for score in scores if score.get("history", list)}
     for event in sample.parts("events"):
         kind = event.get("event", str)

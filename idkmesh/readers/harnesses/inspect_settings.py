@@ -1,4 +1,4 @@
-"""The settings in an Inspect log, beside its frozen task file.
+"""Compares the settings in an Inspect log with its frozen task file.
 
 That file is Python, which is never run here. So the comparison is one of words: a prompt must be
 made of words in the frozen files, and a sampling setting must be one that the task file gives.
@@ -55,7 +55,7 @@ def _has_new_words(source: Source, prompts: list[Json]) -> bool:
 
 
 def _resampled(code: str, sampling: Fields) -> list[str]:
-    """The settings to which the code gives nothing but plain numbers, none of them the run's."""
+    """The sampling settings that the code sets only to plain numbers, none of them the run's."""
     found = []
     for name, value in sampling.items():
         given = re.findall(rf"\b{name} ?= ?([0-9]{{1,9}}(?:\.[0-9]*)?(?= ?[,)\n])|)", code)

@@ -45,7 +45,7 @@ class _Test(NamedTuple):
 
 
 class _Name(NamedTuple):
-    """What keeps two tests apart."""
+    """A test's full name, which tells it from any other."""
 
     suites: tuple[str, ...]  # outermost first
     file: str
@@ -59,7 +59,7 @@ class _Name(NamedTuple):
 
     @property
     def spellings(self) -> list[str]:
-        """The ids that it can be frozen under, the most exact first."""
+        """The ids that the test can be frozen under, the most exact first."""
         places = filter(None, [self.file, "::".join(self.suites), *self.suites[-1:]])
         prefixes = [*(f"{place}::" for place in places), ""]
         return [prefix + name for name in (self.short, self.name) for prefix in prefixes]

@@ -110,7 +110,7 @@ def _summary(source: Source) -> Part:
 
 
 def _models(summary: Part) -> list[str]:
-    """The model's name, and the back end's: `dummy` has no other that stays the same."""
+    """The names of the model and of its back end. Only the latter is stable for `dummy`."""
     names = summary.get("model_name", str), summary.part("config").get("model", str)
     return [name for name in names if name]
 

@@ -1,4 +1,4 @@
-"""The settings that lm-eval says it ran a task with, beside the task's frozen YAML file."""
+"""Compares the settings that lm-eval says it ran a task with to the task's frozen YAML file."""
 
 import re
 
@@ -22,7 +22,7 @@ from idkmesh_ledger.readers.tables.values import Fields, Json
 
 MAX_INCLUDES = 8
 
-# With what lm-eval takes where a task file is silent.
+# The settings that are compared, each with lm-eval's default.
 _DEFAULTS = {
     **dict.fromkeys(("doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix", "use_prompt")),
     **dict.fromkeys(("fewshot_split", "filter_list")),

@@ -155,7 +155,7 @@ class Catalogue:
         return self._frozen_values[field]
 
     def _pointed_match(self, case: Case, fields: Sequence[str], by_position: bool) -> Item | None:
-        """The item that the case's id or position points at, if that may be taken for its item."""
+        """The item that the case's id or position points at, if the case can be taken for it."""
         pointed = self.pointed_at(case)
         unchecked = [item for item in pointed if not _comparable(item, fields)]
         checked = [item for item in pointed if item not in unchecked]

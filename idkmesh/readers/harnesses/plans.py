@@ -1,4 +1,4 @@
-"""Plans that no harness's file could ever match. A freeze would make the mistake permanent."""
+"""Refuses plans that no harness's file could match, before a freeze makes them permanent."""
 
 from idkmesh_ledger.core.model.bodies import Plan
 from idkmesh_ledger.messages import shown

@@ -35,7 +35,7 @@ _ERROR = 2  # failureReason; 1 is a failed assertion, which fills `error` too
 
 
 class _Column(NamedTuple):
-    names: list[str]  # that an arm can have to stand for it
+    names: list[str]  # an arm with one of these names stands for this column
     models: list[str]
 
 

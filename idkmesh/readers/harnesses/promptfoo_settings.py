@@ -1,4 +1,4 @@
-"""The prompts and sampling settings in promptfoo's output, beside its frozen config."""
+"""Compares the prompts and sampling settings in promptfoo's output with its frozen config."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ REDACTED = re.compile(r"\[REDACTED\]|%5BREDACTED%5D|://\*\*\*:\*\*\*@")
 _CONFIG = re.compile(r"\.ya?ml$|promptfoo[^/]*\.json$")
 _FILE = re.compile(r"file://.+|[^\s{}]+")
 _PLAIN_FILES = (".txt", ".md", ".j2", ".json")  # any other may be code, or a table of prompts
-_AROUND = ("prefix", "suffix")  # of every prompt
+_AROUND = ("prefix", "suffix")  # options that add text to every prompt
 
 
 def compare_settings(
@@ -91,7 +91,7 @@ def _prefix_and_suffix(config: dict[Json, Json]) -> Fields:
 
 
 def _sampling(config: dict[Json, Json], names: list[str]) -> list[Fields]:
-    """The settings of each provider that a column of these names, its id and label, can be."""
+    """The sampling settings of each provider that matches a column's `names`: its id and label."""
     found = []
     for entry in _as_list(config.get("providers")):
         provider = entry if isinstance(entry, dict) else {"id": entry}
@@ -113,7 +113,7 @@ def _prompt_text(entry: Json) -> str | None:
 
 
 def _has_prompt(source: Source, path: str, frozen: Json, prompt: str) -> bool:
-    """Whether the prompt is among the `frozen` ones, or only promptfoo can work one out."""
+    """Whether the prompt is among the `frozen` ones. True too where only promptfoo could tell."""
     if REDACTED.search(prompt):
         return True
     given = list(frozen) if isinstance(frozen, dict) else _as_list(frozen)

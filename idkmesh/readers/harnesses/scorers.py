@@ -27,7 +27,7 @@ def graded(value: Json) -> Json:
 
 
 def with_parts(scores: Mapping[str, Json]) -> Fields:
-    """The scores by name. One of several parts is named scorer.part, and part if that is unique."""
+    """The scores by name. A score's parts are named `scorer.part`, and also `part` if unique."""
     by_full_name: Fields = {}
     by_part: dict[str, list[Json]] = {}
     for scorer, score in scores.items():

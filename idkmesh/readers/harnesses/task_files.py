@@ -107,7 +107,7 @@ def _normalised(value: Json) -> Json:
 
 
 def preferring_own(source: Source, by_path: dict[str, T]) -> dict[str, T]:
-    """Those of the files that a later arm froze for itself, if any; else all of them."""
+    """The files that a later arm froze for itself, if any; else all the files."""
     own = {path: value for path, value in by_path.items() if path in source.frozen.own_files}
     return own or by_path
 

@@ -83,7 +83,10 @@ def _as_typed(bits: int, number: Any) -> Any:
 
 
 def _mend_for(arrow_type: Any) -> Mend | None:
-    """What gives a cell of this type the value that its writer had. None if it has that already."""
+    """A function that restores a cell of this type to its writer's value.
+
+    None if none is needed.
+    """
     from arro3.core import DataType
 
     if DataType.is_float16(arrow_type) or DataType.is_float32(arrow_type):
@@ -144,7 +147,7 @@ def _class_names(schema: Any) -> dict[str, dict[int, str]]:
 def with_stored_types(
     rows: Iterable[Row], schema: Any, count_rows: Callable[[], int]
 ) -> Iterator[Row]:
-    """An Arrow table's rows, with what only its schema tells."""
+    """An Arrow table's rows, with what its schema adds: exact values, an index and class names."""
     mends, classes = _mends_of(schema), _class_names(schema)
     index = _range_index(schema, count_rows)
     for position, given in enumerate(rows):

@@ -57,7 +57,7 @@ class TableFile:
 
     @cached_property
     def opening(self) -> str:
-        """The text's first lines. They are blank only if all of it is."""
+        """The text's first lines. They are blank only if the whole text is."""
         pieces, filled = [], 0
         for piece in self.pieces():
             pieces.append(piece)
@@ -80,7 +80,7 @@ class TableFile:
 
     @cached_property
     def allows_gaps(self) -> bool:
-        """Whether its JSON is read in the lax way that lets NaN and the infinities through."""
+        """Whether the file's JSON is read laxly, which lets NaN and the infinities through."""
         if not self.reading.version.reads_exported_tables:
             return False
         return any("NaN" in piece or "Infinity" in piece for piece in self.pieces())

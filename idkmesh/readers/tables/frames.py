@@ -16,7 +16,7 @@ from idkmesh_ledger.store.errors import InputError
 
 
 def is_pandas_frame(table: Any) -> bool:
-    """Whether it is a DataFrame of pandas, and so has an index."""
+    """Whether the table is a DataFrame of pandas, and so has an index."""
     return hasattr(table, "reset_index") and hasattr(table, "columns")
 
 

@@ -19,7 +19,7 @@ def starts_like_json(text: str) -> bool:
 
 
 def json_format(text: str, name: str) -> str | None:
-    """Which of "json" and "jsonl" the text is, if either. Its name decides only a doubt."""
+    """Which of "json" and "jsonl" the text is, if either. The file's name settles any doubt."""
     refuse_code_fence(text, name)
     is_named_as_lines = name.lower().endswith((".jsonl", ".ndjson"))
     if not starts_like_json(text):

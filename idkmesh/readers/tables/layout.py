@@ -118,7 +118,7 @@ def _has_expected_name(cells: Record, expect: Collection[str]) -> bool:
 
 
 def _find_header(records: list[Record], filled: Sequence[int], expect: Collection[str]) -> int:
-    """The header's position among the records; `filled` has those of the ones that are not empty.
+    """The header's position among the records. `filled` has the positions of the non-empty ones.
 
     Skips rows only on evidence, since a header taken for a title would cost a row of data.
     """

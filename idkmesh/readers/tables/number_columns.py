@@ -114,7 +114,7 @@ class NumberColumn:
 
     @cached_property
     def _is_as_python_writes(self) -> bool:
-        """Whether every value is such a text. Only then may an exponent have over three digits."""
+        """Whether every cell is a plain float's text. Only then may an exponent pass 3 digits."""
         total = 0.0
         for value in self._table.values(self._column):
             if type(value) is not str or not _AS_PYTHON_WRITES.fullmatch(value):
@@ -126,7 +126,7 @@ class NumberColumn:
 
 
 class DoubtfulAnswers(NumberColumn):
-    """A column of answers that stay text, but for those like 1.250 or 1,250.
+    """A column of answers in which some, like 1.250 or 1,250, can be read as two numbers.
 
     Among semicolons such an answer is read as the column's other numbers show. In a sheet, whose
     true numbers have points, one beside a decimal comma is refused.
@@ -139,7 +139,7 @@ class DoubtfulAnswers(NumberColumn):
 
     @classmethod
     def find(cls, table: Table, column: str) -> "DoubtfulAnswers | None":
-        """None if no answer in this column is in doubt."""
+        """The column's DoubtfulAnswers. None if no answer in it is in doubt."""
         may_have_commas = table.delimiter == ";" or (
             table.format == "xlsx" and "," in map(decimal_mark, table.values(column))
         )

@@ -24,7 +24,7 @@ _WRITTEN_WITH = {
 
 
 def reads_either_way(value: object) -> bool:
-    """Whether it is a text such as 1,234 or 1.234, whose mark may be for decimals or thousands."""
+    """Whether the value is a text like 1,234 or 1.234, whose mark may be decimal or thousands."""
     return type(value) is str and bool(_EITHER_WAY.fullmatch(value))
 
 

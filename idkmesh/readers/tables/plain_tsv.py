@@ -21,7 +21,7 @@ class _Signs(NamedTuple):
 
 
 def is_plain_tsv(lines: Callable[[], Iterator[str]], width: int, name: str, section: str) -> bool:
-    """Whether quoting fails on the text, while each of its lines is a row of `width` cells.
+    """Whether the TSV has no quoting: quoting fails on it, and each line has `width` cells.
 
     Raises InputError if quoting would join what may as well be separate rows or cells.
     """
@@ -66,7 +66,7 @@ def _may_be_cut_short(line: str, cell: str) -> bool:
 
 
 def _first_joined_line(lines: Iterable[str], is_full: bytearray, width: int) -> int | None:
-    """Where quoting first makes something else of full lines. Raises csv.Error if it fails."""
+    """The first full line that quoting would merge or reshape. csv.Error if quoting fails."""
     records = records_in(lines, "\t", strict=True)
     first, start = None, 0
     for cells in records:

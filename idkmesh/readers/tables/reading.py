@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
     @property
     def version(self) -> Version:
-        """What the rules that the file is read under do."""
+        """The rules version that the file is read under."""
         return version_of(self.rules)
 
 

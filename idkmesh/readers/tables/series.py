@@ -1,4 +1,4 @@
-"""One column in memory, such as `frame["label"]`, with whatever tells whose its values are."""
+"""Turns one column in memory, such as `frame["label"]`, into rows, with any ids that it has."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -10,7 +10,7 @@ VALUE = "__value__"  # the column's name in the rows that are made of it
 
 
 def is_pandas_series(given: Any) -> bool:
-    """Whether it is a Series of pandas, and so has an index."""
+    """Whether the object is a Series of pandas, and so has an index."""
     return hasattr(given, "to_frame") and hasattr(given, "iloc")
 
 

@@ -8,12 +8,12 @@ _ROUNDED = re.compile(r"-?[0-9]\.[0-9]{11,}e\+[0-9]+")
 
 
 def is_sheet_error(cell: object) -> bool:
-    """Whether it is what a formula gives when it fails, such as #N/A."""
+    """Whether the cell holds what a formula gives when it fails, such as #N/A."""
     return type(cell) is str and bool(_ERROR.fullmatch(cell))
 
 
 def may_be_off_by_one(cell: object) -> bool:
-    """Whether it has all its digits, but an odd number would have been saved as it too."""
+    """Whether the cell is an even 16-digit number so large that an odd one could round to it."""
     if type(cell) is not str or not _SIXTEEN_DIGITS.fullmatch(cell):
         return False
     return abs(int(cell)) >= 2**53 and int(cell) % 2 == 0

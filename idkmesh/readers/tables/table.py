@@ -22,7 +22,7 @@ TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 
 
 class Table:
-    """Iterating gives each row's place and fields. Copy the fields before you change them.
+    """A parsed table, which yields each row's place and fields. Copy fields before changing them.
 
     A CSV cell is text, and an empty one is absent from its row. The file is parsed once, when the
     table is made. The rows then wait in a spool, since what one means can depend on all the others:

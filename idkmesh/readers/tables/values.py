@@ -17,7 +17,7 @@ INTEGERS = range(-(2**63), 2**64)
 
 
 def is_gap(value: object) -> bool:
-    """Whether it is NaN or an infinity, which programs write where they have no number."""
+    """Whether the value is NaN or an infinity, which programs write where they have no number."""
     return isinstance(value, float) and not math.isfinite(value)
 
 
