@@ -60,7 +60,10 @@ def _colour(summary: Summary) -> str:
 
 
 def _part(text: str, fill: str, left: int, width: int) -> list[Markup]:
-    """textLength holds in any font, so a long name cannot push a qualifier out of sight."""
+    """One coloured box with its text.
+
+    textLength holds in any font, so a long name cannot push a qualifier out of sight.
+    """
     whole = str(width + 2 * _PADDING)
     return [
         tag("rect", x=str(left), width=whole, height=str(_HEIGHT), fill=fill),

@@ -19,7 +19,7 @@ def bibtex(view: View) -> str:
 
 
 def _entry(chapter: Chapter, claim: Claim, view: View) -> str:
-    """It has no author, since a ledger knows only keys."""
+    """One cohort's BibTeX entry. It has no author, since a ledger knows only keys."""
     summary, document = chapter.summary, view.document
     name = "-".join([*re.findall("[A-Za-z0-9]+", summary.name), claim.definition_digest[-8:]])
     note = [

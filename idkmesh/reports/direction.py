@@ -14,12 +14,15 @@ _FIRST_STRONG_ISOLATE, _POP_ISOLATE = "\u2068", "\u2069"
 
 
 def isolated(text: str) -> str:
-    """One visible line, with marks around each such phrase. Not for what is to be copied."""
+    """The text as one visible line, with direction marks around each right-to-left phrase.
+
+    Not for text that is to be copied, since the marks would go with it.
+    """
     return RIGHT_TO_LEFT.sub(rf"{_FIRST_STRONG_ISOLATE}\1{_POP_ISOLATE}", visible(text))
 
 
 def is_all_right_to_left(text: str) -> bool:
-    """Whether it has such words and no others, and so is best read as one."""
+    """Whether the text has right-to-left words and no others."""
     rest = RIGHT_TO_LEFT.sub("", text)
     return rest != text and not any(map(str.isalpha, rest))
 

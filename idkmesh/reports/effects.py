@@ -46,7 +46,7 @@ class Effect(NamedTuple):
     interval: Interval | None
     standing: str  # whether the comparison is met, in words
     figures: str
-    figure: Figures  # tells its numbers apart
+    figure: Figures  # formats its numbers so that they differ
     bar: str = ""  # the threshold: as it is written, if it is fixed
 
     @property
@@ -55,7 +55,7 @@ class Effect(NamedTuple):
 
 
 class Effects:
-    """Of a track that has scores. Gaps are left out, as they are of the claim's numbers."""
+    """Works out the comparisons of a track that has scores. Gaps are left out, as in the claim."""
 
     def __init__(
         self, track: Track, result: Result, figure: Figures, expressions: Iterable[str]
@@ -76,7 +76,7 @@ class Effects:
         ]
 
     def by_ruling(self) -> dict[str, list[Effect]]:
-        """By hypothesis, and under "" those of the verdict, with each interval that none has."""
+        """The effects of each hypothesis. Under "" are the verdict's, and any unused interval."""
         found = {
             name: list(self._effects([rule.condition for rule in ruling.rules]))
             for name, ruling in self._rulings.items()
@@ -137,7 +137,7 @@ class Effects:
         return [f"{name} = {self._figure(*reported(self._evaluation, at))}" for name, at in lets]
 
     def _interval(self, number: int) -> Interval | None:
-        """The one that this step is an end of, or lies in."""
+        """The interval that step `number` is an end of, or lies in."""
         step, written = self._steps[number], self._program.written
         if step.operation in ("low", "high"):
             wanted = written[step.inputs[0]], _method(float(step.confidence), "bootstrap")
@@ -166,7 +166,7 @@ class Effects:
         return None
 
     def _text(self, number: int, within: int = 0) -> str:
-        """`within` is the precedence that it needs, to stand without brackets."""
+        """Step `number` as a formula, in brackets if its precedence is below `within`."""
         step = self._steps[number]
         if isinstance(step.value, Span):
             return self._spellings.get(step.value.low) or str(step.value.low)

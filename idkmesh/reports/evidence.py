@@ -11,7 +11,7 @@ from idkmesh_ledger.reports.timeline import Event
 
 class Evidence(NamedTuple):
     facts: dict[str, list[str]]  # what was frozen, apart from the criterion
-    criterion: CriterionTerms  # which a draft's claim lacks
+    criterion: CriterionTerms  # here since a draft's claim has none
     scripts: list[Script]
     amendable_files: dict[str, Script]  # the protocol and the runner, under those names
     key_changes: dict[int, list[str]]  # by the seq of the amendment

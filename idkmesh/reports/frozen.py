@@ -40,7 +40,7 @@ class Scripts:
         self._holdings, self._room = holdings, MAX_REPORT_BYTES
 
     def of(self, cohort: Cohort) -> list[Script]:
-        """Those that the command names come first."""
+        """The cohort's scripts. Those that a frozen command names come first."""
         commands = frozen_commands(cohort)
         if not commands:
             return []
@@ -53,7 +53,7 @@ class Scripts:
         ]
 
     def amendable_files_of(self, cohort: Cohort) -> dict[str, Script]:
-        """Its protocol and its runner, as they govern."""
+        """The cohort's protocol and runner, each in the version that governs."""
         return {
             name: Script(file["path"], file["object"], *self._read(file["object"], is_wanted=True))
             for name, file in amendable_files(cohort.definition.terms).items()

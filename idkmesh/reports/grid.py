@@ -47,7 +47,7 @@ def _kind(cells: Cells) -> int:
 
 
 def _ruled_on(track: Track) -> list[TrackArm]:
-    """The arms that its rules read. Where it has none, those that its latest arm's rule reads."""
+    """The arms that the track's rules read. With no rules, those that the latest arm's reads."""
     criterion = criterion_of(track)
     read = later.arms_read(criterion.program, criterion.conditions)
     if read or track.joining:
@@ -61,7 +61,7 @@ def _has_scores(track: Track) -> bool:
 
 
 def grid_of(track: Track) -> Grid | None:
-    """With the arms that are ruled on first. None while there is no score to show."""
+    """The track's scores by item and arm, ruled-on arms first. None while there is no score."""
     cohort = track.cohort
     if not cohort.is_frozen or not evaluator_of(cohort).gives_scores:
         return None

@@ -31,7 +31,7 @@ _LONG_ID = re.compile(r"(?:/|[0-9a-f]{8})(?=[0-9a-f]{8})")
 
 
 def escaped(text: str) -> str:
-    """Needs no package. What is not ASCII is left to the engine."""
+    """The text as LaTeX that needs no package. What is not ASCII is left to the engine."""
     safe = _LIGATURE.sub(r"\1{}", visible(text).translate(_ESCAPES))
     return _LONG_ID.sub(r"\g<0>\\allowbreak{}", safe)
 
@@ -46,6 +46,6 @@ def marked(text: str) -> str:
 
 
 def is_unedited(file: BinaryIO) -> bool:
-    """People add their own entries and sentences to such files, and must not lose them."""
+    """Whether the file is still as `marked` wrote it. People's own additions must not be lost."""
     first, _, rest = file.read(_MAX_BYTES).partition(b"\n")
     return first.rstrip() == _first_line(rest).encode()

@@ -35,7 +35,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 
 
 def escaped(text: str, *, is_whole: bool = False) -> str:
-    """`is_whole` says that one author wrote all of it."""
+    """The text as one inert line of Markdown. `is_whole` says that one author wrote all of it."""
     line = (isolated_whole(text) if is_whole else isolated(text)).strip()
     return _LIST_NUMBER.sub(r"\1\\\2", _SYNTAX.sub(r"\\\g<0>", line))
 
@@ -114,7 +114,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _code(lines: Iterable[str], language: str = "") -> str:
-    """Under a fence that is longer than any inside."""
+    """A code block, with a fence that is longer than any run of backticks inside."""
     text = "\n".join(map(visible, lines))
     fence = "`" * (max(map(len, re.findall("`+", f"`` {text}"))) + 1)
     return f"{fence}{language}\n{text}\n{fence}"

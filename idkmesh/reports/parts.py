@@ -105,7 +105,7 @@ def table(
     rows: Iterable[Sequence[Content]],
     selector: LiteralString = "table",
 ) -> Markup:
-    """Each row's first cell is its heading. A table too wide for the screen scrolls by itself."""
+    """An HTML table that scrolls if it is too wide. Each row's first cell is its heading."""
     head = tag("thead", tag("tr", (tag("th", cell, scope="col") for cell in header)))
     body = (
         tag("tr", tag("th", first, scope="row"), (tag("td", cell) for cell in others))
@@ -145,7 +145,7 @@ def _script(script: Script) -> Markup:
 
 
 def _diff_line(line: str) -> Markup:
-    """Its sign says what it is, and the colour only repeats that."""
+    """One line of a diff. It keeps its + or -, so that the colour only repeats the sign."""
     if line.startswith("+"):
         return tag("ins", line)
     return tag("del" if line.startswith("-") else "span", line)

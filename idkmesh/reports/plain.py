@@ -17,7 +17,7 @@ class Figures:
         self._fewest_digits = digits
 
     def beside(self, *others: float | None) -> "Figures":
-        """For these numbers alone: it tells them apart, and from those that this one knows."""
+        """A formatter that keeps `others` apart, from each other and from the known numbers."""
         given = [value for value in others if value is not None]
         nearest = (other for value in given for other in self._neighbours(value))
         return Figures([*given, *nearest], self._fewest_digits)
@@ -75,6 +75,6 @@ def listed(texts: Sequence[str], joint: str = "and") -> str:
 
 
 def first_of(texts: Sequence[str], limit: int) -> list[str]:
-    """At most `limit`, and then how many are left out."""
+    """The first `limit` texts, and then one that says how many are left out."""
     more = len(texts) - limit
     return [*texts[:limit], f"and {more:,} more, which are left out"] if more > 0 else list(texts)

@@ -32,7 +32,7 @@ def share_plot(low: float | None, value: float | None, high: float | None) -> Ma
 
 
 def effect_plot(effect: Effect) -> Markup | None:
-    """The scale always has 0 on it, so that a small effect does not look large."""
+    """A comparison's plot. Its scale always has 0, so that a small effect does not look large."""
     _, value, low, high, _ = effect.interval or ("", effect.value, None, None, "")
     if value is None:
         return None
@@ -70,7 +70,7 @@ def _threshold(effect: Effect, at: float) -> Iterator[Markup]:
 
 
 def _labels(values: list[float], x: Callable[[float], float], figure: Figures) -> Iterator[Markup]:
-    """In order of need, leaving out any that would overlap another."""
+    """A label for each value, given most important first. One that would overlap is left out."""
     taken: list[float] = []
     for value in values:
         if all(abs(x(value) - other) >= _LABEL_WIDTH for other in taken):

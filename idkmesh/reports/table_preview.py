@@ -44,7 +44,7 @@ def _names(names: Sequence[str]) -> dict[str, str]:
 
 
 def _cells(column: str, cells: Sequence[object]) -> list[str]:
-    """Names that differ still do so, and numbers too."""
+    """A column's cells as short texts. Names or numbers that differ still look different."""
     if column in ("item", "arm"):
         texts = list(map(str, cells))
         return list(map(_names(texts).__getitem__, texts))

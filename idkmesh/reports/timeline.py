@@ -112,7 +112,7 @@ def _event(entry: Entry, forked: bool) -> Event:
 
 
 class Timeline:
-    """Give `observe` to an audit, and ask for `events` once that has passed."""
+    """Collects each cohort's events. Give `observe` to an audit, and then ask for `events`."""
 
     def __init__(self) -> None:
         self._tracks: dict[str, list[Event | _Outcomes]] = defaultdict(list)
@@ -151,7 +151,7 @@ class Timeline:
         return fold.first > self._last_anchor and fold.forked == outcome.is_kept
 
     def _submit(self, entry: Entry, forked: bool) -> None:
-        """An audit tells of a submission's outcomes first, but they come with it."""
+        """Adds a submission, and moves its outcomes after it: an audit reports those first."""
         track, arm = self._tracks[entry.body["cohort"]], entry.body["arm"]
         fold = track[-1] if track else None
         own = []
@@ -185,7 +185,7 @@ def governing(claim: Claim) -> int | None:
 
 
 def _as_freeze(event: Event, governs: int | None) -> Event:
-    """The order rests on the amendment that governs, so that is the one to stand out."""
+    """Marks the governing amendment as the freeze, and the ones before it as replaced."""
     if governs is None or event.kind not in ("freeze", "amendment"):
         return event
     if event.first == governs:
@@ -200,7 +200,7 @@ def _fork(fork: Mapping[str, Any]) -> Event:
 
 
 def _anchors_of(claim: Claim, result: Verification, last: int) -> Iterator[Mapping[str, Any]]:
-    """Those that cover the design that governs, until a trusted one covers all the cohort."""
+    """The anchors that cover the governing terms, up to a trusted one that covers `last`."""
     frozen = governing(claim) or claim.freeze_seq
     for anchor in result.anchors:
         if frozen is not None and anchor["through"] >= frozen:
@@ -210,7 +210,7 @@ def _anchors_of(claim: Claim, result: Verification, last: int) -> Iterator[Mappi
 
 
 def _plans_folded(events: list[Event]) -> Iterator[Event]:
-    """An IDKMesh cohort has a plan for each task."""
+    """Merges each run of plan events into one, since an IDKMesh cohort has a plan a task."""
     for is_plan, group in groupby(events, lambda event: event.what == _WHAT["plan"]):
         run = list(group)
         if is_plan:
@@ -222,7 +222,7 @@ def _plans_folded(events: list[Event]) -> Iterator[Event]:
 
 
 def _bounded(events: list[Event]) -> Iterator[Event]:
-    """Both ends, and the first event of each kind, since the order rests on those."""
+    """Cuts a timeline to its two ends and the first event of each kind, which show the order."""
     firsts = {(e.kind, e.attested): at for at, e in reversed(list(enumerate(events)))}
     kept = set(firsts.values())
     middle = range(EVENTS_AT_EACH_END, len(events) - EVENTS_AT_EACH_END)

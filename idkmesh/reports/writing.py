@@ -34,7 +34,7 @@ def _is_page(file: BinaryIO) -> bool:
 
 
 def _is_markdown(file: BinaryIO) -> bool:
-    """By its opening, since a paper may have a report pasted into it."""
+    """Whether the file starts as a report does. A paper may have one pasted further down."""
     title, _, rest = file.read(_OPENING_BYTES).partition(b"\n")
     return title.startswith(b"# ") and rest.lstrip().startswith(NO_PROOF.encode())
 
@@ -51,7 +51,10 @@ _FORMATS = {
 
 
 def viewed(request: Request) -> tuple[Verification, View | None]:
-    """Also what the reviewer's page shows. No view if no claim can be read."""
+    """Verifies a ledger, and gathers the view for a report or the reviewer's page.
+
+    The view is None if integrity fails.
+    """
     timeline = Timeline()
     with opened(find_place(request.place)) as store:
         audit = audit_of(store, request, timeline.observe)

@@ -38,7 +38,7 @@ def _draw(shown: Shown) -> Iterator[Item]:
 
 
 def _order_of_weakest(shown: Shown) -> Fact:
-    """Where later arms head the claim, the answer is that of the weakest."""
+    """The answer to "Fixed beforehand?" for the weakest track that the headline speaks of."""
     tracks = shown.heading_tracks
     weakest = min(tracks, key=_strength)
     answer, assurance = order_of(weakest), weakest.claim.assurance
@@ -60,12 +60,12 @@ def _order_of_weakest(shown: Shown) -> Fact:
 
 
 def _strength(track: Shown) -> tuple[int, bool]:
-    """A timestamp is stronger than a pin, which has no time."""
+    """A sort key for a track's evidence of order. A timestamp beats a pin, which has no time."""
     return _ASSURANCES.index(track.claim.assurance), track.claim.order == "anchored"
 
 
 def order_of(shown: Shown) -> Fact:
-    """For one track alone."""
+    """The answer to "Fixed beforehand?" for one track alone."""
     claim = shown.claim
     word, text, tone = _order(shown)
     items = list(_why_no_stronger(shown)) if claim.assurance != "preregistered" else []
@@ -93,7 +93,7 @@ def _order(shown: Shown) -> tuple[str, str, Tone]:
 
 
 def _whose_results(shown: Shown) -> str:
-    """Empty if the evidence came before the results of every track."""
+    """Words such as " of this arm". Empty if the evidence came before every track's results."""
     if shown.arm:
         return " of this arm"
     is_of_all = all(arm.claim.assurance == "preregistered" for arm in shown.later_arms)
@@ -112,7 +112,7 @@ def _why_no_stronger(shown: Shown) -> Iterator[Item]:
 
 
 def who_scored(shown: Shown) -> Fact:
-    """Where later arms head the claim, the answer is that of the weakest."""
+    """The answer to "Who scored it?", for the weakest track that the headline speaks of."""
     tracks = [track for track in shown.heading_tracks if track.claim.outcomes]
     if not tracks:
         return Fact(_SCORES, "Nobody yet", "It has no outcomes.")
@@ -164,7 +164,7 @@ def what_could_change_it(shown: Shown) -> Fact:
 
 
 def _of_later_arms(shown: Shown) -> Iterator[Item]:
-    """Which later arms have each grave caution. Its sentence stands with the arm."""
+    """An item for each grave caution of later arms, naming them. The details are with each arm."""
     arms = defaultdict[tuple[str, str], dict[str, None]](dict)
     for track in shown.later_arms:
         assert track.arm

@@ -37,7 +37,7 @@ class Fact(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its name, for where the answer follows on the same line."""
+        """The fact's name, punctuated for an answer that follows on the same line."""
         return self.name if self.name.endswith("?") else f"{self.name}:"
 
 
@@ -88,7 +88,7 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Table:
-    """Each row's first cell is its heading."""
+    """Rows under a header. Each row's first cell is its heading."""
 
     label: str
     header: Sequence[str]
@@ -158,7 +158,7 @@ class Opening(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """A claim for where it has no room: a badge, a citation, a table of contents or a paper."""
+    """A claim in brief, for a badge, a citation, a table of contents or a paper."""
 
     name: str
     verdict: Marked  # with the number of its grave cautions

@@ -81,7 +81,7 @@ def lead_of(caution: ClaimCaution) -> str:
 
 
 def caution_item(caution: ClaimCaution, claim: Claim | None = None) -> Item:
-    """With a claim, it has the particulars too."""
+    """A caution as a point of a list. Given the claim, it adds details such as a burn's reason."""
     code, text = caution["code"], caution["detail"]
     if claim and code in _PARTICULARS and (found := "; ".join(_PARTICULARS[code](claim))):
         text += f" ({found})"

@@ -9,7 +9,7 @@ _COUNTED = {"last": "last submission", "best": "best submission in the standings
 
 
 def entered(contest: ContestClaim) -> str:
-    """It counts signing keys, since many of those buy many tries."""
+    """As in "5 submissions from 3 signing keys". Keys are counted, since each buys more tries."""
     submissions, keys = contest["submissions"], contest["keys"]
     return f"{count(submissions, 'submission')} from {count(keys, 'signing key')}"
 

@@ -40,7 +40,7 @@ def wilson(arm: ArmSummary, figure: Figures) -> str:
 
 
 def sentence(text: str) -> str:
-    """With a full stop, and a capital unless it starts with somebody's name or formula."""
+    """The text with a full stop, and a capital unless it starts with a name or a formula."""
     is_ours = text.startswith(("the ", "its "))
     return f"{text[0].upper() if is_ours else text[0]}{text[1:]}."
 
@@ -97,7 +97,7 @@ class _Finder:
         return dict(self._paired_differences()).get(interval["of"])
 
     def _paired_differences(self) -> Iterator[tuple[str, Term]]:
-        """What each diff_low or diff_high is of, under the name that a claim gives it."""
+        """Each difference that diff_low or diff_high bounds: its name in the claim, and term."""
         lets = filter(None, map(self._wording.term, self._result.criterion["let"]))
         for part in (*self._read, *(part for term in lets for part in parts_of(term))):
             match part:

@@ -41,7 +41,7 @@ def how_many(shown: Shown, number: int) -> str:
 
 
 def arm_verdict(track: Shown) -> str:
-    """Empty where no rule judges the arm, and nothing takes its score back."""
+    """A later arm's verdict in words. Empty if no rule judges it and nothing weakens its score."""
     claim = track.claim
     if track.has_own_rule or claim.conflicts or claim.state == WITHDRAWN:
         return qualified(track, claim.verdict)
@@ -49,7 +49,7 @@ def arm_verdict(track: Shown) -> str:
 
 
 def arm_figures(track: Shown) -> list[str]:
-    """Its score, and then the numbers that its rule reads."""
+    """A later arm's score, and then the numbers that its rule reads, in words."""
     texts = dict.fromkeys([*scores_in_words(track), *findings(track).deciding])
     return [unnamed(text, track) for text in texts]
 

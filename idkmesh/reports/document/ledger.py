@@ -28,7 +28,7 @@ _WHOSE_TRUST = (
 
 
 def ledger_facts(result: Verification, is_report: bool) -> Iterator[Block]:
-    """For a ledger whose integrity holds."""
+    """The name, head, integrity, pin and anchors of a ledger whose integrity holds."""
     size = count(result.size, "entry", "entries")
     facts = [Fact("Name", text=f"{result.origin}, {size}"), Fact("Head", text=str(result.head))]
     facts += [_integrity(result), _pin(result), *([_anchors(result)] if result.anchors else ())]
@@ -100,12 +100,15 @@ def other_cohorts(result: Verification) -> str:
 
 
 def option(flag: str, value: str | None) -> list[str]:
-    """For a command that is shown. A value that could not be shown as it is, is left out."""
+    """`flag=value` for a displayed command. Empty if the value is None or has hidden characters."""
     return [f"{flag}={value}"] if value is not None and visible(value) == value else []
 
 
 def how_to_check(result: Verification, cohort: str | None) -> Iterator[Block]:
-    """Files get stock names: the maker's own could tell who and where they are."""
+    """The command that verifies the report.
+
+    Files get stock names, since the real ones could tell who and where its maker is.
+    """
     words = ["idkmesh-ledger", "verify-chain", "claim.zip"]
     said = ["claim.zip is your copy of the ledger; a folder or an address works too."]
     trusted = {anchor["kind"] for anchor in result.anchors if anchor["by"]}

@@ -19,7 +19,7 @@ _STATUSES: dict[str, tuple[str, str, Tone]] = {
 
 
 def analysis_fact(analysis: AnalysisClaim) -> Fact:
-    """Who vouches for its numbers, and what it is."""
+    """What the analysis is, and who vouches for its numbers."""
     word, text, tone = _STATUSES[analysis["status"]]
     command, gives = shlex.join(analysis["command"]), some(analysis["gives"], 10)
     tolerance = setting(analysis["tolerance"])
@@ -45,7 +45,7 @@ def amendable_files(shown: Shown) -> Iterator[Fact]:
 
 
 def listings(shown: Shown) -> Iterator[Block]:
-    """The text of each, as it governs."""
+    """The text of the protocol and of the runner, each in the version that governs."""
     for name, file in shown.evidence.amendable_files.items() if shown.evidence else ():
         is_amended = any(
             name in each["changed"] and not each["before_outcomes"]

@@ -23,7 +23,7 @@ def notes_of(shown: Shown) -> list[Item]:
 
 
 def notes_of_track(track: Shown, cohort: Shown) -> Iterator[Item]:
-    """Those of a later arm that its cohort's notes do not have."""
+    """The notes on a later arm that its cohort's notes do not have."""
     assert track.arm
     own = [each for each in track.arm.cautions if each not in cohort.claim.cautions]
     for caution in own:
@@ -36,7 +36,7 @@ def notes_of_track(track: Shown, cohort: Shown) -> Iterator[Item]:
 
 
 def _all_is_well(shown: Shown) -> Iterator[Item]:
-    """Where these do not hold, a caution says so."""
+    """Notes that no outcome is missing and that the items are fresh, where that is so."""
     claim = shown.claim
     if claim.outcomes and not claim.missing:
         whose = " of the frozen arms" if claim.later_arms else ""
@@ -60,7 +60,10 @@ def _disclosures(shown: Shown) -> Iterator[Item]:
 
 
 def other_readings(result: Result, analysis: AnalysisClaim | None) -> Iterator[Item]:
-    """What the verdict would be on other items. One that differs is a grave caution instead."""
+    """Notes on the verdict with voided, disclosed or missing items.
+
+    A verdict that would differ is a grave caution instead.
+    """
     if result.effective_n != result.n:
         yield Item(
             f"without the items that a disclosure names, effective n = {result.effective_n:,}"

@@ -93,7 +93,10 @@ def _items(shown: Shown) -> str:
 
 
 def _who_takes_part(shown: Shown) -> str:
-    """This is where a newcomer first meets the word "arm", so it says what that means."""
+    """How many arms or submissions there are.
+
+    It explains "arm", which a reader first meets here.
+    """
     claim = shown.claim
     if claim.contest:
         return entered(claim.contest)

@@ -51,7 +51,7 @@ _SECTIONS: dict[str, Callable[[Shown], Iterable[Block]]] = {
 def document_of(
     result: Verification, evidence: Mapping[str, Evidence] | None = None, cohort: str | None = None
 ) -> Document:
-    """Of a ledger whose integrity holds.
+    """The document for a ledger whose integrity holds.
 
     With the `evidence` of each cohort it is a report, to be handed on. `cohort` is the one that its
     maker asked for. Without, it has what the claims say and no more.

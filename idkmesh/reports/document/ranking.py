@@ -14,14 +14,14 @@ class Ranked(NamedTuple):
 
 
 def can_be_ranked(shown: Shown) -> bool:
-    """Not once errors are left out: an arm could then lead on the few items that it chose."""
+    """Whether a ranking is fair. With errors left out, an arm could lead on a few chosen items."""
     result = shown.claim.result
     has_errors = any(track.claim.coverage.errored for track in (shown, *shown.later_arms))
     return not (has_errors and result and result.criterion["errors"] == "exclude")
 
 
 def best_first(shown: Shown) -> list[Ranked]:
-    """The arms of the tracks that lack no score, where the claim has what ranks them."""
+    """The arms, best first, from the tracks that have all their scores or a published standing."""
     ranked = (arm for track in _counted_tracks(shown) for arm in _ranked(track))
     is_descending = not shown.later_terms.get("lower_is_better")
     return sorted(ranked, key=lambda arm: arm.score, reverse=is_descending)

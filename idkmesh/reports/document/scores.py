@@ -98,7 +98,7 @@ def scores_in_words(shown: Shown) -> list[str]:
 
 
 def unnamed(text: str, track: Shown) -> str:
-    """A later arm's figure, for where its name stands beside it already."""
+    """A later arm's figure with "its" for the arm's name, which already stands beside it."""
     assert track.arm
     whose = f"{named(track.arm.arm)}'s "
     return f"its {text.removeprefix(whose)}" if text.startswith(whose) else text

@@ -20,16 +20,18 @@ _LARGEST_THRESHOLD = 10**300  # a float cannot hold one that is much larger
 
 @dataclass(frozen=True)
 class Shown:
+    """One track of a cohort, as a report shows it: the frozen arms, or one later arm."""
+
     cohort: Claim
     arm: ArmClaim | None  # None for the frozen arms
-    figure: Figures  # for every number of the cohort
+    figure: Figures  # formats every number of the cohort
     is_pinned: bool  # the reader gave a pin
     evidence: Evidence | None = None  # only a report gathers it
     has_signers: bool = False  # the reader gave a list of signers
 
     @cached_property
     def claim(self) -> Claim:
-        """A later arm's has the cautions that it inherits."""
+        """This track's claim. A later arm's includes the cautions that it inherits."""
         return as_own_claim(self.cohort, self.arm) if self.arm else self.cohort
 
     @property
@@ -39,7 +41,7 @@ class Shown:
 
     @property
     def later_noun(self) -> str:
-        """What its cohort's later arms are called. A contest has none but submissions."""
+        """What the cohort's later arms are called. In a contest they are all submissions."""
         return "submission" if self.cohort.contest else "later arm"
 
     @property
@@ -59,24 +61,24 @@ class Shown:
 
     @property
     def own_grave(self) -> list[ClaimCaution]:
-        """Without those that a later arm inherits."""
+        """The track's grave cautions, without those that a later arm inherits."""
         return [caution for caution in (self.arm or self.cohort).cautions if caution["grave"]]
 
     @property
     def scored(self) -> Result | None:
-        """Its result, once that rests on a score. A 0 computed from nothing reads as a result."""
+        """The track's result, or None until it has a score: a 0 from nothing would mislead."""
         claim = self.claim
         return claim.result if claim.outcomes > claim.coverage.unscored else None
 
     @property
     def wording(self) -> Wording | None:
-        """None for a draft."""
+        """What puts the track's criterion into words. None for a draft."""
         result = self.claim.result
         names = (self.arm.arm, self.arm.baseline) if self.arm else ()
         return wording_of(result, *names) if result else None
 
     def wording_for_any(self, later_criterion: CriterionTerms, arm: str) -> Wording:
-        """For the rule of all later arms, with these words for the one in question."""
+        """The wording of the rule for all later arms, which calls the judged one `arm`."""
         is_frozen_arm = BASE in self.cohort.coverage.errored_by_arm
         aliases = {NEW: arm, BASE: BASE if is_frozen_arm else "its baseline"}
         return Wording(later_criterion, aliases, accuracy_name(self.claim.result))
@@ -100,19 +102,19 @@ class Shown:
 
     @property
     def is_headed_by_later_arms(self) -> bool:
-        """Whether it has later arms, and no rule or hypothesis of its own."""
+        """Whether the headline is about later arms, as the track has no rule or hypothesis."""
         result = self.claim.result
         return bool(self.later_arms and result and not (self.has_own_rule or result.hypotheses))
 
     @property
     def is_headed_by_ranking(self) -> bool:
-        """Whether its opening ranks its arms: it is a contest, or no rule judges any of them."""
+        """Whether the opening ranks the arms: in a contest, or where no rule judges any."""
         is_ranked = self.cohort.contest is not None or self.later_criterion is None
         return self.is_headed_by_later_arms and is_ranked
 
     @property
     def heading_tracks(self) -> list["Shown"]:
-        """Those that its headline speaks of."""
+        """The tracks that the headline speaks of."""
         return [self, *self.later_arms] if self.is_headed_by_later_arms else [self]
 
     @property
@@ -121,7 +123,7 @@ class Shown:
 
     @property
     def start(self) -> tuple[str, int | None]:
-        """What fixed its terms, in a word, and the seq of that entry."""
+        """What fixed the track's terms, in a word, and the seq of that entry."""
         if self.arm and not self.arm.submitter:
             return "announcement", self.arm.seq
         if self.governing_amendment:
@@ -147,7 +149,7 @@ def wording_of(
 
 
 def figures_of(claim: Claim) -> Figures:
-    """Tells apart all the numbers of a cohort's tracks, and the thresholds of its rules."""
+    """A formatter that keeps apart all of a cohort's numbers and its rules' thresholds."""
     tracks: list[Claim | ArmClaim] = [claim, *claim.later_arms]
     numbers = _floats([(track.result, track.standings) for track in tracks])
     thresholds = _thresholds(claim.result.criterion) if claim.result else ()

@@ -8,7 +8,7 @@ SIGNED = "Who signed it?"
 
 
 def who_signed(shown: Shown) -> Fact | None:
-    """For the opening, if the reader gave a list of signers. None for a draft."""
+    """The answer to "Who signed it?". None for a draft, or if the reader listed no signers."""
     signed_by = shown.claim.signed_by
     if signed_by is None or not shown.has_signers:
         return None
@@ -31,7 +31,7 @@ def key_in_words(signed_by: SignedBy, has_signers: bool) -> str:
 
 
 def signer_among_terms(shown: Shown) -> Fact | None:
-    """The bare key, where the opening does not name it."""
+    """The signing key as a fact among the terms. None where the opening names it already."""
     signed_by = shown.claim.signed_by
     if signed_by is None or shown.has_signers:
         return None

@@ -36,7 +36,7 @@ def summary_of(shown: Shown, result: Verification) -> Summary:
 
 
 def _speaks_of_later_arms(shown: Shown) -> bool:
-    """Whether its verdict in a few words is theirs. A burn or a fork takes their place."""
+    """Whether the short verdict is about the later arms. A burn or a fork takes their place."""
     return shown.is_headed_by_later_arms and not (shown.claim.burns or shown.claim.conflicts)
 
 
@@ -132,7 +132,7 @@ def _how_it_was_fixed(shown: Shown, ledger: str) -> Iterator[str]:
 
 
 def _anchored_in_time(shown: Shown) -> str | None:
-    """In words, that whose results all came after a trusted anchor. None if there is nothing."""
+    """Whose results all came after a trusted anchor: "it", "its frozen arms", or None."""
     if shown.claim.order != "anchored":
         return None
     if all(arm.claim.order == "anchored" for arm in shown.later_arms):
@@ -141,7 +141,7 @@ def _anchored_in_time(shown: Shown) -> str | None:
 
 
 def _pool(shown: Shown) -> Iterator[str]:
-    """Where the figures rest on only some of the frozen items."""
+    """Sentences on a draw or a private part, by which only some of the frozen items count."""
     draw, contest = shown.cohort.draw, shown.cohort.contest
     if draw and draw["items"]:
         were = "are to be" if draw["randomness"] is None else "were"

@@ -59,7 +59,7 @@ def _verdict(word: str, gloss: str, tone: Tone) -> Fact:
 
 
 def qualified(shown: Shown, label: str | None) -> str:
-    """Whatever takes the track's verdict back takes that of a hypothesis back too."""
+    """A verdict's or hypothesis's label with what weakens it, as in "PASS, but burned"."""
     claim = shown.claim
     if claim.conflicts:
         return "contested"
@@ -131,7 +131,7 @@ def _of_later_arms(shown: Shown) -> Fact:
 
 
 def _of_a_contest(shown: Shown, tone: Tone) -> Fact:
-    """Of one that has no rule to pass or fail: who won, once that can be said."""
+    """The verdict of a contest with no rule to pass or fail: who won, once that can be said."""
     submissions = count(len(shown.later_arms), "submission")
     if shown.claim.sealed:
         gloss = "The final ranking comes when the keeper reveals what is sealed."
@@ -158,7 +158,7 @@ def _failures(arms: list[Shown]) -> Iterator[str]:
 
 
 def is_success(shown: Shown) -> bool:
-    """Whether nothing failed or is unsettled. Of later arms, whether that holds for any."""
+    """Whether nothing failed or is unsettled. Where later arms head the claim, one is enough."""
     claim = shown.claim
     if shown.is_headed_by_later_arms:
         return shown.later_criterion is None or any(map(is_success, shown.later_arms))
@@ -171,7 +171,13 @@ def is_success(shown: Shown) -> bool:
 
 
 def _is_met(label: str, ruling: RulingTerms) -> bool:
-    """Where PASS is to be had, only that. Or else any label that a rule gives by holding."""
+    """Whether a label is a success.
+
+    PASS and DESCRIPTIVE always are. Where the ruling cannot give PASS, so is any label but FAIL
+    that a rule gives by holding.
+    If the ruling can give PASS, only PASS is. Otherwise any label but FAIL is, if a rule gives it
+    by holding.
+    """
     if label.upper() in ("PASS", DESCRIPTIVE):
         return True
     others = [*(rule["verdict"] for rule in ruling["rules"]), ruling["otherwise"] or ""]

@@ -40,7 +40,7 @@ class Leaderboard:
     cautions: list[ClaimCaution]  # the cohort's
     arms: list[Row]
     not_proven: list[str]
-    voided: int = 0  # how many of the items
+    voided: int = 0  # how many items are void
     revealed: int | None = None  # the seq of the reveal
     takes_submissions: bool = False
     submissions: int | None = None  # how many each key may make
@@ -72,7 +72,7 @@ def _order_of(row: Row) -> str:
 
 
 def cautions_of(claim: Claim) -> list[ClaimCaution]:
-    """The cohort's, and the grave ones of each submission that has no row to show them."""
+    """The cohort's cautions, and the grave ones of each submission that has no row."""
     cautions = list(claim.cautions)
     passed_over = set(claim.contest["passed_over"] if claim.contest else ())
     for arm in (each for each in claim.later_arms if each.arm in passed_over):
@@ -100,7 +100,7 @@ def subject(board: Leaderboard) -> str:
 
 
 def seal(board: Leaderboard) -> str:
-    """Whether what was sealed is revealed. Empty for a cohort that sealed nothing."""
+    """Sentences on whether what was sealed is revealed. Empty if the cohort sealed nothing."""
     if board.revealed is not None:
         revealed = f"What was sealed, such as an answer key, was revealed at entry {board.revealed}"
         if board.contest:
@@ -120,7 +120,7 @@ def source(board: Leaderboard) -> str:
 
 
 def ends(row: Row) -> tuple[float | None, float | None]:
-    """Wilson's interval where it applies, since the bootstrap of a share fails near 0 and 1."""
+    """The ends of a row's interval: Wilson's if it has one, as a bootstrap fails near 0 and 1."""
     return (row.low, row.high) if row.wilson_low is None else (row.wilson_low, row.wilson_high)
 
 
@@ -136,7 +136,7 @@ def interval(row: Row, figure: Figures) -> str:
 
 
 def corrected(row: Row, figure: Figures) -> str:
-    """Its score and rank under a key that was corrected late, if one was."""
+    """The row's score and rank under a key that was corrected late. Empty if none was."""
     if row.corrected is None:
         return ""
     score, rank = row.corrected["score"], row.corrected["rank"]
@@ -144,24 +144,27 @@ def corrected(row: Row, figure: Figures) -> str:
 
 
 def order(row: Row, board: Leaderboard) -> str:
-    """Empty where every arm has the same, which the board then says once."""
+    """Whether the arm's terms came first, in words. Empty if all arms agree: that is said once."""
     return _ORDERS[_order_of(row)] if len(board.orders) > 1 else ""
 
 
 def signer(row: Row, board: Leaderboard) -> str:
-    """Empty unless the reader gave a list of signers, and the arm has a signature of its own."""
+    """The name of the arm's signer. Empty with no list of signers, or no signature of its own."""
     if not (board.signers and row.later and row.signed_by):
         return ""
     return row.signed_by["name"] or "(not listed)"
 
 
 def basis(row: Row) -> str:
-    """Empty for a score that was computed again. Of a keeper's, the board says it once."""
+    """The words "as reported" for an asserted score, else nothing.
+
+    That scores rest on the keeper's word is said once, for the whole board.
+    """
     return "as reported" if row.basis == "asserted" else ""
 
 
 def own_cautions(row: Row, board: Leaderboard) -> list[ClaimCaution]:
-    """Less what the board says of all arms at once, or in a column of its own."""
+    """The row's cautions, less what the board says of all arms at once or in a column."""
     said = ("still-sealed", "asserted-scores", "missing-outcomes")
     own = (each for each in row.cautions if each["code"] not in said and each not in board.cautions)
     if row.corrected:
@@ -170,13 +173,13 @@ def own_cautions(row: Row, board: Leaderboard) -> list[ClaimCaution]:
 
 
 def doubts(row: Row, board: Leaderboard) -> list[str]:
-    """Its grave cautions, in a few words each."""
+    """The row's grave cautions, in a few words each."""
     grave = (each for each in own_cautions(row, board) if each["grave"])
     return list(dict.fromkeys(lead_of(each).lower() for each in grave))
 
 
 def table(board: Leaderboard) -> Table:
-    """A column in which no arm has anything is left out."""
+    """The board as a table. A column in which no arm has anything is left out."""
     figure, rows = figures_of(board), board.arms
     has_submissions = any(row.submitter for row in rows)
     columns = {
@@ -202,7 +205,7 @@ def table(board: Leaderboard) -> Table:
 
 
 def notes(board: Leaderboard, tie: str = f"{TIED} marks an arm that") -> list[str]:
-    """`tie` says how this form shows neighbours that cannot be told apart."""
+    """The notes under the table. `tie` says how this form marks arms that cannot be told apart."""
     found, rows = [], board.arms
     if any(row.apart_from_next is False for row in rows):
         test = "the paired 95% bootstrap interval of their difference holds 0"

@@ -97,7 +97,7 @@ def _row(row: Row, board: Leaderboard, axis: _Axis, figure: Figures, key: str) -
 
 
 def _legend(board: Leaderboard) -> Markup | None:
-    """Before the table, which may be long. The notes say more."""
+    """A short key to the marks. It stands before the table, which may be long."""
     said = []
     if any(row.apart_from_next is False for row in board.arms):
         said.append(f"{_TIE} marks neighbours that cannot be told apart.")

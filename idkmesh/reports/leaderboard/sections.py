@@ -90,7 +90,7 @@ def about_the_table(board: Leaderboard, notes: list[str]) -> list[Section]:
 
 
 def for_its_readers(board: Leaderboard) -> Iterator[Section]:
-    """For a form that is handed on."""
+    """The sections for a published board: how to verify the ledger, and how to submit."""
     check = ["idkmesh-ledger", "leaderboard", _place(board), *option("--cohort", board.cohort)]
     command = Command(shlex.join(check), "This verifies it, and then ranks its arms:")
     yield Section("The ledger", [Paragraph(_where(board)), command])

@@ -37,7 +37,7 @@ _OF_OPEN_SUBMISSIONS = (
 
 
 def _kind(opening: str, later: str = "") -> OutputKind:
-    """Known by how it starts, since a paper may have a leaderboard pasted into it."""
+    """Recognises a leaderboard's file by its start, since a paper may have one pasted into it."""
     return OutputKind(
         "a leaderboard",
         lambda file: (
@@ -58,7 +58,7 @@ _FORMATS: dict[str, tuple[Callable[[Leaderboard], str], OutputKind]] = {
 
 
 class _TellingRanker(Ranker):
-    """A large benchmark takes a while."""
+    """A ranker that reports its progress, since a large benchmark takes a while."""
 
     def __init__(self, cohort: Cohort, console: Console) -> None:
         super().__init__(cohort)
@@ -132,7 +132,7 @@ def _quota(cohort: Cohort) -> int | None:
 
 
 def _takes_submissions(cohort: Cohort, has_submissions: bool) -> bool:
-    """Whether it is a keeper's, and the rules would take another."""
+    """Whether the cohort is meant for submissions, and the rules would take another."""
     is_a_keepers = cohort.definition.has_seal or has_submissions or _quota(cohort)
     is_open = cohort.is_frozen and cohort.takes_later_arms and not cohort.is_burned
     can_be_scored = cohort.is_sealed or not (evaluator_of(cohort).runs_script or cohort.is_contest)

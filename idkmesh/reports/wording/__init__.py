@@ -1,1 +1,1 @@
-"""A criterion in words. They may say less than its formula does, and never more."""
+"""A criterion in words. The words may say less than the formula does, and never more."""

@@ -69,7 +69,7 @@ class _TooLongError(Exception):
 
 
 def written_out(text: str, lets: Mapping[str, str]) -> Term | None:
-    """An expression of a criterion that compiles. None if it has too many parts."""
+    """The term for a valid expression, with its lets expanded. None if it has too many parts."""
     try:
         return _Expansion(lets).of_text(text)
     except _TooLongError:

@@ -30,7 +30,7 @@ _AGREEMENTS = {
 
 
 class Measure(NamedTuple):
-    """Something about one arm."""
+    """A statistic of one arm, such as its accuracy."""
 
     arm: str
     what: str
@@ -65,7 +65,7 @@ def scope_of(call: Apply) -> str:
 
 
 def is_limited(term: Term) -> bool:
-    """Whether any part of it is of some items only."""
+    """Whether any part of the term covers only some of the items."""
     return any(isinstance(part, Apply) and scope_of(part) for part in parts_of(term))
 
 

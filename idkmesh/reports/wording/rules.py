@@ -83,7 +83,7 @@ def named(arm: str) -> str:
 
 
 class Wording:
-    """Of one criterion. `aliases` has the words for a name that stands for another arm."""
+    """Puts one criterion into words. `aliases` has the words for a name that stands for an arm."""
 
     def __init__(
         self,
@@ -118,7 +118,10 @@ class Wording:
         return f"{'; else '.join(rules)}; otherwise {ruling['otherwise']}"
 
     def question(self) -> str | None:
-        """What a PASS answers with yes, if the rule asks one thing and at most tests that."""
+        """The question that a PASS answers with yes.
+
+        None unless the rule asks just one thing, apart from tests of significance.
+        """
         if not is_pass_or_fail(self.criterion):
             return None
         term = self.term(self.criterion["rules"][0]["when"])
@@ -228,7 +231,11 @@ class Wording:
         return None
 
     def _side_by_side(self, left: Term, right: Term) -> tuple[str | None, str | None]:
-        """A limit that ends a sentence reads as one on all of it, so the first denies that."""
+        """Both quantities in words.
+
+        If only the second is limited to some items, the first gets "on all items", or that limit
+        would seem to cover both.
+        """
         first, second = self.quantity(left), self.quantity(right)
         if first and is_limited(right) and not is_limited(left):
             first += " on all items"
