@@ -21,7 +21,7 @@ from idkmesh_ledger.store.errors import InputError
 SEED = "1"  # the same for every analysis, so that nobody can shop for one
 TRIAL = "IDKMESH_TRIAL"  # set while the rows are made up
 
-Lines = Callable[[], Iterable[bytes]]  # gives those of `outcomes.jsonl`, each time it is called
+Lines = Callable[[], Iterable[bytes]]  # gives the lines of `outcomes.jsonl` anew at each call
 
 
 class FrozenAnalysis:
@@ -52,7 +52,7 @@ class FrozenAnalysis:
         return files
 
     def numbers(self, lines: Lines) -> Numbers:
-        """What it gives for these rows. InputError if it fails, or OtherPlatformError."""
+        """The analysis's numbers for these rows. InputError if it fails, or OtherPlatformError."""
         text = run_once(self.script, self._files(lines)).decode("utf-8-sig", errors="replace")
         try:
             printed = parse_json_text(text, "its output", lax=True)
@@ -82,7 +82,7 @@ class FrozenAnalysis:
         )
 
     def denied(self, lines: Lines) -> Denials:
-        """What the sandbox denies it on these rows."""
+        """What the sandbox denies the analysis on these rows."""
         return denied_to(self.script, self._files(lines))
 
     def differing(self, one: Numbers, other: Numbers) -> list[str]:

@@ -29,7 +29,7 @@ class Answer(NamedTuple):
     values: dict[str, float | str]
 
     def fields(self) -> dict[str, Any]:
-        """As an outcome holds it."""
+        """The answer as an outcome's fields, without an empty note or empty values."""
         return {name: value for name, value in self._asdict().items() if value or name == "score"}
 
 

@@ -170,7 +170,10 @@ def _only(*values: int, otherwise: bytes = _REFUSE) -> bytes:
 
 
 def _opening(flags: int) -> bytes:
-    """Access mode 3 neither reads nor writes, so Landlock lets it open any file for an ioctl."""
+    """Steps that refuse an open in access mode 3.
+
+    That mode neither reads nor writes, so Landlock would let it open any file for an ioctl.
+    """
     mode = _step(_LOAD, flags) + _step(_AND, _ACCESS_MODE)
     return mode + _when(_ACCESS_MODE, _REFUSE) + _GO_ON
 

@@ -1,4 +1,4 @@
-"""What the sandbox kept from a script. A script seldom says, so it is run again and watched."""
+"""Finds what the sandbox kept from a script. Scripts seldom say, so one is rerun and watched."""
 
 import json
 import os
@@ -24,7 +24,7 @@ _MOST_NAMED = 6
 
 @dataclass(frozen=True)
 class Denials:
-    """What a script asked for in vain. False if that is known to be nothing."""
+    """What the sandbox denied a script. Falsy only if that is known to be nothing."""
 
     things: Sequence[str] = ()
     is_whole: bool = True  # the script was watched to its end
@@ -62,7 +62,7 @@ def denied_to(script: Script, files: Files, inputs: Sequence[bytes] = (b"",)) ->
     calls = [names.get(denial, denial) for denial in listed if isinstance(denial, int)]
     # An ioctl only asks whether /dev/null is a terminal.
     things = [_call_named(call) for call in calls if call != "ioctl"]
-    # It also looks into each folder of its path, at any import.
+    # Python also looks into each folder of its path, at any import.
     paths = [os.path.normpath(denial) for denial in listed if isinstance(denial, str)]
     paths = [path for path in paths if path not in sys.path]
     paths.sort(key=lambda path: path.startswith(_SYSTEM))  # programs try many of those in passing

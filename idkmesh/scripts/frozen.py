@@ -132,7 +132,7 @@ def failures_in(cases: Sequence[Case], replies: Sequence[Reply]) -> str:
 
 
 def sample_of(cases: Sequence[T]) -> list[T]:
-    """The first, the middle and the last: as many as are worth running again."""
+    """The first, middle and last case: as many as are worth running again."""
     return [cases[at] for at in sorted({0, len(cases) // 2, len(cases) - 1})] if cases else []
 
 

@@ -15,7 +15,7 @@ from idkmesh_ledger.messages import shown
 from idkmesh_ledger.store.errors import InputError
 
 _READ_BY_CMD = re.compile(r'["%!&|<>^\r\n]')
-# Its input ends when we do, however that comes about. The last line names the living group.
+# The watcher's code. Its input ends whenever we do, and the last line names the group to kill.
 _WATCH = """\
 import os, signal, sys
 group = 0

@@ -122,7 +122,7 @@ def is_narrow(script: Script) -> bool:
 
 
 def enforced(script: Script) -> list[str]:
-    """What holds for a confined script on this system, and no more."""
+    """The limits that this system really puts on a confined script, in words."""
     abi, narrow = confine.landlock_abi(), is_narrow(script)
     by = "seccomp" if narrow else "namespaces"
     limits = [

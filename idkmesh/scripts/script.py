@@ -21,7 +21,7 @@ class Script:
     constants: Mapping[str, str] = field(default_factory=dict)  # variables that are no secret
     # Of a script that scores candidates.
     batch: int | None = None  # the most requests that one process gets
-    values: Mapping[str, str] | None = None  # those it must print; None if only scores are read
+    values: Mapping[str, str] | None = None  # the values it must print; None for scores alone
     ranges: Mapping[str, Range] = field(default_factory=dict)  # of those values
     may_decline: bool = False  # it may answer a request with an error
 

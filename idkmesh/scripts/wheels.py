@@ -77,7 +77,7 @@ class Wheel:
             raise InputError(f"{self.path} uses a file as a folder. {_AGAIN}")
 
     def _read_pythons(self) -> SpecifierSet:
-        """The versions of Python that it says it runs on."""
+        """The versions of Python that the wheel says it runs on."""
         for member in self.members:
             folder, _, name = member.filename.partition("/")
             if folder.endswith(".dist-info") and name == "METADATA":
@@ -94,7 +94,7 @@ class Wheel:
 
     @property
     def is_native(self) -> bool:
-        """Whether it was built for one system, or for one version of Python."""
+        """Whether the wheel was built for one system, or for one version of Python."""
         is_for_any = (
             (tag.interpreter, tag.abi, tag.platform) == ("py3", "none", "any") for tag in self.tags
         )
@@ -102,7 +102,7 @@ class Wheel:
 
     @property
     def suits_this_python(self) -> bool:
-        """Whether its Requires-Python takes the version that is running."""
+        """Whether the wheel's Requires-Python takes the version that is running."""
         return self._pythons.contains(".".join(map(str, sys.version_info[:3])))
 
 

@@ -159,7 +159,10 @@ def workspace_of(script: Script, files: Files) -> Iterator[Workspace]:
 
 
 def _unlock_folders(root: Path) -> None:
-    """Faced with a locked folder, `tempfile` before 3.11.8 changes the mode of a link's target."""
+    """Makes every folder removable.
+
+    Faced with a locked one, `tempfile` before 3.11.8 changes the mode of a link's target.
+    """
     with suppress(OSError):
         root.chmod(0o700)
     for parent, names, _ in os.walk(root):
