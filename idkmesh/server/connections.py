@@ -10,7 +10,7 @@ MAX_CONNECTIONS = 100
 
 
 class Connection(H11Protocol):
-    """One too many drops the one that has been silent longest.
+    """A connection that, past MAX_CONNECTIONS, drops whichever has been silent longest.
 
     uvicorn's own limit refuses the newcomer, and never drops a client that sends no request.
     """

@@ -1,4 +1,4 @@
-"""What a server does with its ledger. It keeps nothing else, so several can share one bucket."""
+"""A server's work on its ledger. All state is there, so several servers can share one bucket."""
 
 import re
 import time
@@ -44,7 +44,7 @@ class Taken(NamedTuple):
 
 
 class Desk:
-    """One contest. Any thread may call it."""
+    """Takes one contest's submissions, and publishes its standings. Any thread may call it."""
 
     def __init__(
         self,
@@ -85,7 +85,10 @@ class Desk:
         return self._session.log.store.stream(name) if is_public else None
 
     def _is_named(self, digest: str) -> bool:
-        """A reveal that died before its commit leaves the key among the objects, unnamed."""
+        """Whether an entry names this object, which makes it public.
+
+        A reveal that died before its commit leaves the key among the objects, unnamed.
+        """
 
         def is_named(chain: Chain) -> bool:
             return chain.holdings.state(digest) in (ATTACHED, NEEDED)
@@ -120,7 +123,7 @@ class Desk:
         return Taken(receipt.arm, receipt.entry, receipt.seq, proof.encode().decode())
 
     def publish_a_standing(self) -> bool:
-        """Publish that of the first arm which needs one. False if none does."""
+        """Try to publish the standing of the first arm that needs one. False if none is due."""
         now = time.monotonic()
         due = self._session.read(self._due_arms)
         arm = next((arm for arm in due if self._retry_at.get(arm, now) <= now), None)

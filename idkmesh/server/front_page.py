@@ -13,7 +13,7 @@ from idkmesh_ledger.write.session import Session
 
 
 class FrontPage:
-    """It is drawn from a writer's state, and so is no verification. One thread calls at a time."""
+    """Draws the board from a writer's state, so it verifies nothing. For one thread at a time."""
 
     def __init__(self, session: Session, cohort_id: str, *, is_open: bool) -> None:
         self._session, self._cohort_id = session, cohort_id

@@ -52,7 +52,7 @@ _INERT = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"}
 
 
 class Routes:
-    """A slow client waits in the event loop alone. Work on the ledger goes to threads."""
+    """The HTTP handlers. Work on the ledger goes to threads, so a slow client holds up no other."""
 
     def __init__(self, desk: Desk, front_page: FrontPage) -> None:
         self._desk, self._front_page = desk, front_page

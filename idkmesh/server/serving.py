@@ -77,7 +77,10 @@ class Server:
         self._closing.callback(setattr, http, "should_exit", True)
 
     def _publish_standings(self) -> None:
-        """Apart from intake, so that no reply waits for a score, or tells of one by its delay."""
+        """Publish standings until closed.
+
+        This has its own thread, so that no reply waits for a score, or tells of one by its delay.
+        """
         while not self._is_closing:
             self._desk.has_work.clear()
             try:
