@@ -1,4 +1,4 @@
-"""Messages name the command line's flags. A program also hears of the arguments for them.
+"""Adds to a message that names a flag, such as --as-is, the Python argument for that flag.
 
 A message is only added to. It may hold a user's text, which nothing here could tell from ours.
 """
@@ -52,7 +52,7 @@ def note_arguments(annotations: Mapping[str, object]) -> None:
 
 @contextmanager
 def on_command_line() -> Iterator[None]:
-    """Within this, messages stay as they are."""
+    """Within this block, messages get no hints for Python."""
     token = _on_command_line.set(True)
     try:
         yield
@@ -61,13 +61,13 @@ def on_command_line() -> Iterator[None]:
 
 
 def with_arguments(message: str) -> str:
-    """The message for a program. Its end gives `as_is=True` for --as-is, and the like."""
+    """The message, with a hint that gives `as_is=True` for --as-is, and the like."""
     arguments = dict.fromkeys(filter(None, map(_as_argument, _PARTS.finditer(message))))
     return with_hint(message, ", ".join(arguments)) if arguments else message
 
 
 def with_hint(message: str, hint: str) -> str:
-    """The message, and then what only a program can do. One that has a hint gets no second."""
+    """The message with "In Python: hint", unless it has one or this is the command line."""
     if _on_command_line.get() or _IN_PYTHON in message:
         return message
     stop = "" if message.endswith((".", "?")) else "."
@@ -106,7 +106,7 @@ def name_arguments(error: LedgerError) -> None:
 
 @contextmanager
 def naming_arguments_in(block: AbstractContextManager[T]) -> Iterator[T]:
-    """The same block, with the arguments named in the errors of its start and its end."""
+    """Wraps a context manager, so that errors that leave it name the Python arguments."""
     try:
         with block as entered:
             yield entered

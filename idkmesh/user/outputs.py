@@ -11,7 +11,7 @@ from idkmesh_ledger.user.places import StrPath, require_outside
 
 
 class OutputKind(NamedTuple):
-    """What a command writes, and so the only thing that it may replace."""
+    """A kind of file that a command writes. A command may replace only a file of its own kind."""
 
     name: str
     recognises: Callable[[BinaryIO], bool]
