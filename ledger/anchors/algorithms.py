@@ -37,7 +37,7 @@ Scheme = str | Pss
 
 
 def read_key(info: Any) -> Key | None:
-    """Takes asn1crypto's PublicKeyInfo. None if the key is weak or of another kind."""
+    """The key in asn1crypto's PublicKeyInfo. None if it is weak, unreadable or of another kind."""
     try:
         kind, parameters = info["algorithm"]["algorithm"].native, info["algorithm"]["parameters"]
         if kind == "ec" and parameters.name == "named" and parameters.native in CURVES:
@@ -54,7 +54,7 @@ def read_key(info: Any) -> Key | None:
 
 
 def read_scheme(algorithm: Any) -> Scheme:
-    """Takes asn1crypto's SignedDigestAlgorithm, and lets its errors through."""
+    """The scheme that asn1crypto's SignedDigestAlgorithm names. Its errors pass through."""
     name: str = algorithm["algorithm"].native
     if name != "rsassa_pss":
         return name
@@ -100,7 +100,7 @@ def _rsa_holds(
 
 
 def _ecdsa_numbers(signature: bytes) -> tuple[int, int]:
-    """Zeros, which no key accepts, for anything but two positive numbers in DER."""
+    """The signature's r and s. Zeros, which no key accepts, unless both are positive, in DER."""
     try:
         numbers = algos.DSASignature.load(signature, strict=True)
         r, s = numbers["r"].native, numbers["s"].native

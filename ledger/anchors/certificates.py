@@ -105,12 +105,12 @@ Path = list[Certificate]
 
 
 def original_bytes(value: Any, tag: int = SEQUENCE) -> bytes:
-    """`dump` may encode a value anew, but a signature holds only for the bytes as they came."""
+    """A value's bytes as they were signed. asn1crypto's `dump` may encode them anew."""
     return bytes(parser.emit(0, 1, tag, value.contents))
 
 
 def read_certificate(der: bytes) -> Certificate | None:
-    """None if any part that we use is unreadable."""
+    """Parse a certificate in DER. None if any part that we use is unreadable."""
     try:
         return _read_certificate(der)
     except Exception:  # asn1crypto parses lazily, and raises many types on odd input
@@ -187,12 +187,12 @@ def _is_usable(certificate: Certificate, time: datetime) -> bool:
 
 
 def _intermediates_in(path: Path) -> list[Certificate]:
-    """Less those that are self-issued, which only hand an authority's name on to its next key."""
+    """The certificates above the signer, less self-issued ones, which only renew a key."""
     return [each for each in path[1:] if each.subject != each.issuer]
 
 
 def _allows_names(issuer: Certificate, path: Path) -> bool:
-    """Whether its name constraints allow every name below it."""
+    """Whether the issuer's name constraints allow every name in the path below it."""
     constraints: Constraints | None = issuer.extension("name_constraints")
     if constraints is None:
         return True
@@ -204,7 +204,7 @@ def _allows_names(issuer: Certificate, path: Path) -> bool:
 
 
 def _may_issue(issuer: Certificate, path: Path, time: datetime) -> bool:
-    """Whether it is an authority that may stand above this path."""
+    """Whether the issuer is a certificate authority that may stand above this path."""
     constraints = issuer.extension("basic_constraints")
     if not (constraints and constraints["ca"] and _is_usable(issuer, time)):
         return False
@@ -225,7 +225,7 @@ def _issued(issuer: Certificate, child: Certificate) -> bool:
 
 
 def _allows(certificate: Certificate, extension: str, *uses: str) -> bool:
-    """A certificate without the extension is not restricted by it."""
+    """Whether the extension allows any of these uses. A certificate without it allows all."""
     allowed = certificate.extension(extension)
     return allowed is None or any(use in allowed for use in uses)
 

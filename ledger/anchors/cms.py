@@ -45,7 +45,7 @@ class Envelope:
 
 
 def read_envelope(signed_data: Any) -> Envelope:
-    """Takes asn1crypto's SignedData, and lets its errors through."""
+    """The envelope in asn1crypto's SignedData. That library's errors pass through."""
     wrapped = signed_data["encap_content_info"]
     if wrapped["content_type"].native != "tst_info":
         raise ValueError("its content is not a timestamp")
@@ -97,7 +97,7 @@ def verified_signer(envelope: Envelope, known: Sequence[Certificate]) -> Certifi
 
 
 def describes_rightly(envelope: Envelope, signer: Certificate) -> bool:
-    """Whether each signed id that has an issuer and a serial number has its certificate's own."""
+    """Whether each signed certificate id states its certificate's true issuer and serial."""
     at_hand = [signer, *envelope.certificates]
     try:
         attributes = _read_attributes(cms.CMSAttributes.load(envelope.signed_attributes))
@@ -137,7 +137,7 @@ def _read_signer_id(choice: Any) -> tuple[bytes, int] | bytes:
 
 
 def _read_certificate_ids(attributes: dict[str, Any]) -> tuple[_CertificateId, ...]:
-    """In both versions of the attribute, the first id is the signer's."""
+    """The signed ids of the signer's certificate: the first in each version of the attribute."""
     firsts = [attributes[name]["certs"][0] for name in _ID_ATTRIBUTES if name in attributes]
     if not firsts:
         raise ValueError("its signed attributes do not name the signer's certificate")
@@ -156,7 +156,7 @@ def _identifiers(certificate: Certificate) -> list[tuple[bytes, int] | bytes | N
 
 
 def _check_signature(envelope: Envelope, certificate: Certificate) -> bool:
-    """True if it holds, False if it cannot be checked; ValueError if it fails."""
+    """True if the signature holds, False if it cannot be checked. ValueError if it fails."""
     signed = envelope.signed_attributes, envelope.signature
     answer = holds(certificate.key, envelope.scheme, envelope.hash_name, *signed)
     if answer is False:

@@ -14,7 +14,7 @@ _LIKE_A_HOST = re.compile(rb"[\w-]+(\.[\w-]+)+|.*\0.*", re.DOTALL)
 
 
 class Name(NamedTuple):
-    """Two are equal if they name the same thing."""
+    """A name in a certificate or a token, normalised so that equal names compare equal."""
 
     form: str
     text: bytes = b""  # of any form but a directory's
@@ -26,7 +26,7 @@ class Constraints(NamedTuple):
     excluded: tuple[Name, ...]
 
     def allow(self, name: Name) -> bool:
-        """False too for a name that they limit, but that cannot be held against them."""
+        """Whether the name is allowed. A constrained name that cannot be compared is not."""
         permitted = [base for base in self.permitted if _limits(base, name)]
         excluded = [base for base in self.excluded if _limits(base, name)]
         if not _is_comparable(name):
@@ -37,7 +37,7 @@ class Constraints(NamedTuple):
 
 
 def read_name(general_name: Any) -> Name:
-    """Takes asn1crypto's GeneralName, and lets its errors through. So do the next two."""
+    """The name in asn1crypto's GeneralName. Its errors pass through, as in the next two."""
     if general_name.name == DIRECTORY:
         return read_directory_name(general_name.chosen)
     return Name(general_name.name, text=bytes(general_name.chosen.contents))
@@ -65,13 +65,13 @@ def _base_of(subtree: Any) -> Name:
 
 
 def _comparable(value: Any) -> bytes:
-    """As OpenSSL compares: whatever the type of string, its ASCII case and its runs of spaces."""
+    """A value as OpenSSL compares it: without its string type, ASCII case or extra spaces."""
     text = value.native
     return b" ".join(text.encode().lower().split()) if isinstance(text, str) else value.dump()
 
 
 def mailboxes_in(subject: Any) -> Iterator[Name]:
-    """From asn1crypto's Name, since the case of a mailbox counts."""
+    """The email addresses in asn1crypto's Name, read apart from it since their case counts."""
     for each in (each for part in subject.chosen for each in part):
         if each["type"].dotted == _EMAIL_ADDRESS:
             yield Name(MAILBOX, bytes(each["value"].contents))
@@ -102,7 +102,7 @@ def _is_comparable(name: Name) -> bool:
 
 
 def _is_within(name: Name, base: Name) -> bool:
-    """RFC 5280, section 4.2.1.10."""
+    """Whether the name falls under a constraint's base (RFC 5280, section 4.2.1.10)."""
     if name.form == DIRECTORY:
         return name.parts[: len(base.parts)] == base.parts
     user, _, host = name.text.rpartition(b"@") if name.form == MAILBOX else (b"", b"", name.text)

@@ -48,7 +48,7 @@ class Group(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """Each group comes after its members. `quorum` is None for `quorum none`."""
+    """A parsed policy. Each group comes after its members. `quorum none` gives None."""
 
     logs: tuple[Log, ...]
     witnesses: tuple[Witness, ...]

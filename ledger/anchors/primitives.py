@@ -28,7 +28,7 @@ def rsa_holds(
     hash_name: str,
     pss: tuple[str, int] | None,
 ) -> bool:
-    """`pss` is the mask's hash and the salt's length; None means PKCS #1 v1.5."""
+    """Whether the signature holds. `pss` is (mask's hash, salt's length); None is PKCS #1 v1.5."""
     scheme = padding.PSS(padding.MGF1(_HASHES[pss[0]]), pss[1]) if pss else padding.PKCS1v15()
     key = rsa.RSAPublicNumbers(exponent, modulus).public_key()
     try:
@@ -41,7 +41,7 @@ def rsa_holds(
 def ecdsa_holds(
     curve: str, point: bytes, message: bytes, r: int, s: int, hash_name: str
 ) -> bool | None:
-    """None if `point` is no key on a curve that the library has."""
+    """Whether the signature holds. None if `point` is no key on a curve that the library has."""
     try:
         key = ec.EllipticCurvePublicKey.from_encoded_point(_CURVES[curve], point)
     except (UnsupportedAlgorithm, ValueError):

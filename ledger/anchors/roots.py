@@ -24,7 +24,7 @@ class Root(NamedTuple):
     end: datetime = datetime.max.replace(tzinfo=UTC)
 
     def describe(self) -> dict[str, str | None]:
-        """Anyone can copy a name, so the fingerprint says which root this is."""
+        """The root's name, its fingerprint (a name can be copied), and any name it ships as."""
         sha256 = self.certificate.fingerprint().hex()
         shipped = next((name for name, pin in public.FINGERPRINTS.items() if pin == sha256), None)
         return {"name": self.certificate.name, "sha256": sha256, "public": shipped}
@@ -46,7 +46,7 @@ def read_roots(data: bytes) -> list[Root]:
 
 
 def _sigstore_roots(trusted_root: Any) -> Iterator[Root]:
-    """Its certificate authorities issue to anyone who logs in, and are left out."""
+    """The timestamp authorities' certificates alone: the other CAs issue to anyone who logs in."""
     for authority in trusted_root["timestampAuthorities"]:
         period = {
             bound: datetime.fromisoformat(time).astimezone(UTC)
@@ -62,7 +62,7 @@ def public_roots() -> list[Root]:
 
 
 def trusted_signer(token: Token, roots: Sequence[Root]) -> tuple[str, Root] | None:
-    """As `check_token`, with the first root that the token leads to."""
+    """The authority's name, as `check_token` gives it, and the first root that it leads to."""
     roots = [root for root in roots if root.start <= token.time <= root.end]
 
     def signer_under(count: int) -> str | None:

@@ -57,7 +57,7 @@ class Token:
 
 
 class _Response(core.Sequence):  # type: ignore[misc]
-    """asn1crypto's own demands a token, which a refusal lacks."""
+    """A timestamp response. asn1crypto's own class demands a token, which a refusal lacks."""
 
     _fields: ClassVar = [
         ("status", tsp.PKIStatusInfo),
@@ -110,7 +110,7 @@ def check_token(token: Token, roots: Sequence[Certificate]) -> str | None:
 
 
 def _names_its_signer(token: Token, signer: Certificate) -> bool:
-    """RFC 3161, section 2.4.2, and RFC 5035, section 4."""
+    """Whether the token names its signer truly (RFC 3161, 2.4.2, and RFC 5035, section 4)."""
     own_names = signer.names[0], *(signer.extension("subject_alt_name") or ())
     return token.authority in (None, *own_names) and describes_rightly(token.envelope, signer)
 

@@ -58,13 +58,13 @@ class Signers:
         return self._by_key.get(key, [])
 
     def name_of(self, key: bytes, *moments: datetime) -> str | None:
-        """By the first line that vouches for the key at every one of these moments."""
+        """The name on the first line that vouches for the key at all these moments, if any."""
         valid = (each for each in self.listings_of(key) if all(map(each.is_valid_at, moments)))
         return next((listing.name for listing in valid), None)
 
 
 def parse_signers(text: str, file_name: str) -> Signers:
-    """ValueError if the text is no such list. No message quotes a line: it may be a secret."""
+    """Parse a list of signers, or raise ValueError. No message quotes a line: it may be secret."""
     if "PRIVATE KEY-----" in text:
         raise ValueError("it holds a private key. Give the .pub file instead")
     listings, faults, has_a_key = [], [], False
@@ -93,7 +93,7 @@ def parse_signers(text: str, file_name: str) -> Signers:
 
 
 def _read_line(line: str, file_name: str, place: str) -> Listing | None:
-    """None for a key of another type, which can have signed nothing here."""
+    """The listing on one line. None for a key that is not Ed25519, and so signs no ledger."""
     if not _KEY.search(line):
         raise ValueError("it has no public key. A line reads `NAME ssh-ed25519 AAAA...`")
     # 1. Split it into its fields.
@@ -168,7 +168,7 @@ def _name_in(principals: str) -> str:
 
 
 def _seconds(text: str) -> float:
-    """A time without Z is in the reader's own zone."""
+    """An option's time in seconds since 1970. One without Z is in the reader's own zone."""
     found = _TIME.fullmatch(text)
     try:
         parts = time.strptime(found[1].ljust(14, "0") if found else "", "%Y%m%d%H%M%S")

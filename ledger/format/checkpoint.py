@@ -16,7 +16,7 @@ class Checkpoint(NamedTuple):
 
 
 def parse_checkpoint(text: str) -> Checkpoint:
-    """Refuses extension lines: a ledger writes none, and we could not vouch for their meaning."""
+    """Parse a checkpoint's text. Refuses extension lines, whose meaning we could not vouch for."""
     *lines, rest = text.split("\n", 3)
     if len(lines) != 3 or rest:
         raise ValueError("a checkpoint is exactly three lines: origin, size and root")

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from math import ceil
 
 FRAME_BYTES = 2**20  # what each frame of an object unpacks to; the last may have less
-MAX_RATIO = 16  # of what a frame unpacks to, over what it takes
+MAX_RATIO = 16  # a frame's unpacked size over its stored size
 _MAX_STORED_BYTES = 2 * FRAME_BYTES  # of one frame
 MAGIC = b"\x28\xb5\x2f\xfd"
 _FLAGS = 0x24  # a single segment, a checksum, and no dictionary
@@ -18,7 +18,7 @@ _LEVEL = 3
 
 
 def compress(content: bytes) -> bytes:
-    """One frame, for at most FRAME_BYTES."""
+    """At most FRAME_BYTES of content as one frame, padded to stay within MAX_RATIO."""
     import zstandard
 
     frame = zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compress(content)

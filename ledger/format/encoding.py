@@ -76,7 +76,7 @@ _packer = msgpack.Packer()
 
 
 def pack(value: Any) -> bytes:
-    """Encode a value that is already in order."""
+    """Encode a value that has passed `in_order`."""
     try:
         packed: bytes = _packer.pack(value)
     except _BAD_MSGPACK as error:
@@ -85,7 +85,7 @@ def pack(value: Any) -> bytes:
 
 
 def pack_each(values: Iterable[Any]) -> Iterator[bytes]:
-    """`pack`, less a Python call for each."""
+    """`pack` each value, without the cost of a Python call for each."""
     try:
         yield from map(_packer.pack, values)
     except _BAD_MSGPACK as error:
@@ -113,7 +113,7 @@ def unpack(data: bytes) -> Any:
 
 
 def unpack_again(data: bytes) -> Any:
-    """As `decode`, for bytes that have passed it before."""
+    """Decode without any check, for bytes that have passed `decode` before."""
     return msgpack.unpackb(data)
 
 
@@ -140,7 +140,7 @@ def decode_records(chunks: Iterable[bytes]) -> Iterator[Any]:
 
 
 def unpack_records(chunks: Iterable[bytes]) -> Iterator[Any]:
-    """As `decode_records`, for bytes that have passed it before."""
+    """Decode values without any check, for bytes that have passed `decode_records` before."""
     unpacker = msgpack.Unpacker(max_buffer_size=2 * MAX_RECORD_BYTES)
     for chunk in _pieces(chunks):
         unpacker.feed(chunk)
@@ -148,7 +148,7 @@ def unpack_records(chunks: Iterable[bytes]) -> Iterator[Any]:
 
 
 def _check_all(values: list[Any], depth: int = 1) -> None:
-    """`check_data` for many values, a level at a time. Of maps with the same keys, one will do."""
+    """`check_data` for many values, a level at a time. Equal lists of keys are checked once."""
     while kinds := set(map(type, values)) - _PLAIN:
         of_kind: dict[type, list[Any]] = {k: [v for v in values if type(v) is k] for k in kinds}
         maps, lists = of_kind.pop(dict, []), of_kind.pop(list, [])
@@ -164,7 +164,7 @@ def each_decoded(values: list[Any]) -> list[Any]:
 
 
 def decode_runs(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
-    """As `decode_records`, some at a time."""
+    """The values that `decode_records` gives, in lists of several at a time."""
     unpacker = msgpack.Unpacker(max_buffer_size=2 * MAX_RECORD_BYTES)
     pending = bytearray()
     for chunk in _pieces(chunks):

@@ -38,7 +38,7 @@ class Entry(NamedTuple):
         return "b3:" + self.digest.hex()
 
     def as_row(self, row: int, kind: str, body: dict[str, Any], objects: list[bytes]) -> "Entry":
-        """The entry that one of its rows stands for."""
+        """The entry that one row of this entry stands for, such as an outcome of a pack."""
         _, _, _, prev, seq, signer, time, raw, digest, _, is_kept = self
         return Entry(body, kind, objects, prev, seq, signer, time, raw, digest, row, is_kept)
 
@@ -57,7 +57,7 @@ def entry_payload(
     seq: int,
     time: int,
 ) -> bytes:
-    """What is signed for a body that is already in order. ValueError if no entry can hold it."""
+    """The payload to sign, for a body that has passed `in_order`. ValueError if it cannot fit."""
     payload = pack(
         {
             "body": body,
@@ -83,7 +83,7 @@ def sign_entry(
     seq: int,
     time: int,
 ) -> Entry:
-    """The entry with that `entry_payload`."""
+    """Build and sign an entry. The arguments are as for `entry_payload`."""
     public = signer.public
     payload = entry_payload(public, kind, body, objects, prev, seq, time)
     raw, digest = sign_payload(signer, payload)

@@ -43,7 +43,7 @@ def needs_newer_release(what: str) -> RefusedError:
 
 
 def require_known(what: str, version: object, newest: int) -> None:
-    """Comes before any schema, since a newer version may have fields that we do not know."""
+    """Refuse a version above `newest`. Call before the schema, which would reject new fields."""
     if isinstance(version, int | float) and version > newest and version == int(version):
         raise needs_newer_release(f"{what} version {int(version)}")
 
@@ -58,7 +58,7 @@ def needs_upgrade(what: str, rules: int) -> RefusedError:
 
 @contextmanager
 def well_formed() -> Iterator[None]:
-    """What would be bad input in a user's file is a malformed entry in a ledger."""
+    """Turn an InputError inside into a `malformed` refusal, since the input is a ledger's."""
     try:
         yield
     except InputError as error:

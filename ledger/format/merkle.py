@@ -44,7 +44,7 @@ def consistency_proof(subtree: Subtree, old: int, size: int) -> list[bytes]:
 def verify_inclusion(
     leaf: bytes, index: int, size: int, proof: Sequence[bytes], root: bytes
 ) -> bool:
-    """`leaf` is the leaf's hash, not its data."""
+    """Whether the proof ties the leaf to the root. `leaf` is the leaf's hash, not its data."""
     if not 0 <= index < size or not _are_hashes(leaf, *proof):
         return False
     spans = _siblings(index, index + 1, size)
@@ -59,7 +59,10 @@ def verify_inclusion(
 def verify_consistency(
     old: int, size: int, proof: Sequence[bytes], old_root: bytes, root: bytes
 ) -> bool:
-    """False from size 0: every tree extends the empty one, so such a proof shows nothing."""
+    """Whether the proof shows that the tree extends the old one. False if that was empty.
+
+    Every tree extends the empty one, so such a proof would show nothing.
+    """
     if not 0 < old <= size:
         return False
     if old == size:

@@ -90,7 +90,7 @@ class Signature(NamedTuple):
     value: bytes
 
     def is_from(self, key: VerifierKey) -> bool:
-        """What the line claims; nothing is checked."""
+        """Whether the line claims to be from this key. The signature is not checked."""
         return self.name == key.name and self.key_id == key.key_id
 
     @property
@@ -100,7 +100,7 @@ class Signature(NamedTuple):
 
 @dataclass(frozen=True)
 class Note:
-    """`text` includes its last line feed."""
+    """A text, with its last line feed, and the signatures under it."""
 
     text: str
     signatures: tuple[Signature, ...]
@@ -115,7 +115,7 @@ class Note:
 
 
 def parse_note(data: bytes) -> Note:
-    """Checks the form only; no signature is verified."""
+    """Parse a signed note. Only its form is checked, and no signature."""
     if len(data) > MAX_NOTE_BYTES:
         raise ValueError(f"the note is longer than {MAX_NOTE_BYTES} bytes")
     whole = decode_utf8(data, "the note")
@@ -140,7 +140,7 @@ def sign_note(text: str, name: str, signer: Signer) -> Note:
 
 
 def is_signed_by(note: Note, key: VerifierKey) -> bool:
-    """False with no plain signature from this key; ValueError if any line in its name is bad."""
+    """Whether this key signed the note (not cosigned). ValueError if any of its lines is bad."""
     if key.kind != ED25519:
         return False
     values = [each.value for each in note.signatures if each.is_from(key)]

@@ -36,7 +36,7 @@ class Proof:
 
 
 def parse_proof(data: bytes) -> Proof:
-    """Checks the form only; neither the inclusion nor any signature is verified."""
+    """Parse a proof file. Only its form is checked: not the inclusion, nor any signature."""
     if len(data) > MAX_PROOF_BYTES:
         raise ValueError(f"the proof is longer than {MAX_PROOF_BYTES} bytes")
     if data.startswith(f"{_HEADER}\r".encode()):

@@ -40,5 +40,5 @@ def parse_public(text: str) -> bytes:
 
 
 def fingerprint(public: bytes) -> str:
-    """As `ssh-keygen -l` prints it."""
+    """The key's SHA-256 fingerprint, as `ssh-keygen -l` prints it."""
     return "SHA256:" + to_base64(hashlib.sha256(pack_ed25519(public)).digest()).rstrip("=")

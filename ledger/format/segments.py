@@ -18,7 +18,7 @@ def segment_name(first: int) -> str:
 
 
 def frame(entries: Iterable[bytes]) -> bytes:
-    """Each entry after its length, a big-endian uint16."""
+    """The bytes of a segment: each entry after its length, a big-endian uint16."""
     return b"".join([len(raw).to_bytes(2) + raw for raw in entries])
 
 
@@ -43,7 +43,7 @@ class Tail(NamedTuple):
 
 
 class Walk:
-    """The entries from `size` on, following `next = first + count`. Needs no listing."""
+    """Reads entries from seq `size` on. Each segment starts where the last ends: no listing."""
 
     def __init__(self, store: Store, size: int = 0) -> None:
         self._store = store

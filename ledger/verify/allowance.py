@@ -38,7 +38,7 @@ class Allowance:
         self.patience = patience  # multiplies the work that is allowed
         self.spent = 0
         self._entry_bytes = self._object_bytes = self._checked_bytes = 0
-        self._read: dict[str, int] = {}  # how much of each object
+        self._read: dict[str, int] = {}  # by digest, how many bytes of the object were read
 
     @property
     def stored_bytes(self) -> int:
@@ -47,29 +47,29 @@ class Allowance:
 
     @contextmanager
     def judging(self, entry_bytes: int) -> Iterator[None]:
-        """Earn for new entries, which the rules judge inside."""
+        """Raise the allowance for new entries of this size, which are judged inside the block."""
         self._entry_bytes += entry_bytes
         yield
 
     def note_read(self, digest: str, size: int) -> None:
-        """Earn for the first `size` bytes of an object, as far as they are new."""
+        """Raise the allowance for any of an object's first `size` bytes that are newly read."""
         if (more := size - self._read.get(digest, 0)) > 0:
             self._read[digest] = size
             self._object_bytes += more
 
     def note_checked(self, size: int) -> None:
-        """Earn for an object in the one pass over all of them, those that rules have read too."""
+        """Count an object in the final check of all objects, even if a rule has read it."""
         self._checked_bytes += size
 
     def spend(self, units: int) -> None:
-        """Charge for work, as a rule before it is done. Raises OutOfPatienceError."""
+        """Charge for work, usually before it is done. OutOfPatienceError past the allowance."""
         self.spent += units
         if self.spent > self.patience * allowed_for(self.stored_bytes):
             remedy = f"To allow ten times as much, set {PATIENCE}={10 * self.patience:.0f}"
             raise OutOfPatienceError(f"{OutOfPatienceError.CAUSE}. {remedy}")
 
     def renew(self) -> None:
-        """Allow as much again, for another question of the reader's."""
+        """Forget the work spent, so that the reader's next question has a whole allowance."""
         self.spent = 0
 
     @contextmanager

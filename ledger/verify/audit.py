@@ -37,7 +37,7 @@ Pin = str | Checkpoint  # an entry id, or a checkpoint
 PIN_MISMATCH = "pin-mismatch"
 _MAX_OBJECT_FINDINGS = 100
 _OBJECTS_A_STEP = 256
-# Nobody can make an id that shares this much of one end with another, so it marks a slip.
+# Nobody can make two ids share so many first or last bytes, so such a near match is a mistyped pin.
 _END_BYTES = 14
 _WHO_ERRED = (
     "Either the pin is mistyped or is another ledger's, or this history was rewritten or "
@@ -63,7 +63,7 @@ class Audit:
 
 
 class _Pins:
-    """Watches the entries go by for the reader's pins."""
+    """Looks for the reader's pins among the entries, as they are replayed."""
 
     def __init__(self, pins: Sequence[Pin], skip_verified: bool) -> None:
         self._checkpoints = [pin for pin in pins if isinstance(pin, Checkpoint)]
@@ -124,7 +124,7 @@ def audit_store(
     checks_objects: bool = True,
     patience: int | None = None,
 ) -> Audit:
-    """With any finding, the chain is only partly built and proves nothing.
+    """Check a stored ledger. After any finding, the audit's chain is partial and proves nothing.
 
     A caller that makes no claim may leave unchecked the objects that no rule has read.
     """
@@ -209,7 +209,7 @@ def _check_objects(audit: Audit, store: Store, progress: Progress | None) -> Non
 
 
 def _check_root_alone(audit: Audit, store: Store) -> None:
-    """Tell a newer format from a damaged byte that only looks like one."""
+    """Check the log against its checkpoint, in case damage only looks like a newer format."""
     if audit.note is None:
         return
     checkpoint, tree, size = parse_checkpoint(audit.note.text), Tree(Pages()), 0

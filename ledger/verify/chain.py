@@ -43,7 +43,7 @@ class Kind(NamedTuple):
     run_by: tuple[str, ...] = ()
     since: int = 1  # the first rules version that has it
     check_version: Callable[[dict[str, Any]], None] | None = None  # sees a body before its schema
-    rules_of: Callable[["Chain", dict[str, Any]], int] | None = None  # if not those in force
+    rules_of: Callable[["Chain", dict[str, Any]], int] | None = None  # the version that judges it
     rows: Callable[["Chain", Entry, bool], Iterator[Entry]] | None = None  # see `Chain.unpacked`
     on_branch: Callable[..., object] | None = None  # what else it does on a forked branch
     row_count: str | None = None  # the body field that says how many rows it has
@@ -58,7 +58,10 @@ class Kind(NamedTuple):
 
 
 def check_body(kinds: Mapping[str, Kind], entry: Entry, rules: int | None = None) -> Kind:
-    """Versions first, so that nothing newer is called malformed. `rules` None takes any known."""
+    """Check an entry's body and give its kind. `rules` None allows any known version.
+
+    Versions are checked before the schema, so that nothing newer is called malformed.
+    """
     kind = kinds.get(entry.kind)
     if kind is None:
         raise needs_newer_release(f"an entry of kind {shown(entry.kind)}")
@@ -98,7 +101,10 @@ class Chain:
 
     @property
     def may_take_verdicts_as_stated(self) -> bool:
-        """Not on another branch, where a refusal becomes a conflict and so changes the state."""
+        """Whether slow verdicts may go unchecked, as when a writer catches up with the log.
+
+        Never on another branch, where a refusal becomes a conflict and so changes the state.
+        """
         return self.is_catching_up and not self.is_on_a_branch
 
     @property
@@ -130,7 +136,7 @@ class Chain:
 
     @property
     def rules(self) -> int:
-        """The version in force."""
+        """The rules version in force: the ledger's, or that of the branch being judged."""
         return self._branch_rules or self._ledgers_rules
 
     @property
@@ -139,7 +145,7 @@ class Chain:
 
     @property
     def horizon(self) -> int:
-        """The version to read by where no cohort's applies, as for a branch's refused entries."""
+        """The rules version to read by where no cohort's applies. See `horizon_of`."""
         return horizon_of(self._ledgers_rules)
 
     def rules_after(self, seq: int) -> int:
@@ -152,7 +158,7 @@ class Chain:
 
     @contextmanager
     def under_rules(self, rules: int) -> Iterator[None]:
-        """For the entries of another branch, which has a version of its own."""
+        """Inside, entries are judged as another branch's, under that branch's rules version."""
         self._branch_rules = rules
         try:
             yield
@@ -172,7 +178,7 @@ class Chain:
     def map(
         self, function: Function, tasks: Iterable[Sequence[object]], microseconds: int
     ) -> Iterator[Any]:
-        """`starmap` for a pure function of plain data, which takes about so long in all.
+        """`starmap` for a pure function of plain data. `microseconds` estimates all the work.
 
         It reads ahead, except on a branch, where it counts which objects were read.
         """
@@ -188,7 +194,7 @@ class Chain:
                 self.on_row(1)
 
     def extend(self, entries: Iterable[Entry]) -> None:
-        """`append` each. After a failure, `size` is the seq of the entry at fault."""
+        """Append each entry. After a failure, `size` is the seq of the entry at fault."""
         for run in self._runs(entries):
             if len(run) > 1:
                 with suppress(RefusedError, DamagedError), self.pages.atomically():
@@ -254,9 +260,9 @@ class Chain:
                         self.observer(each)
 
     def unpacked(self, entry: Entry, is_accepted: bool = False) -> Iterable[Entry]:
-        """The entries that a well-shaped one stands for. Most stand for themselves.
+        """The entry itself or, for a kind with rows such as a pack, an entry for each row.
 
-        The objects of one that its rule has accepted need no second check.
+        The entry must fit its schema. With `is_accepted`, its objects are not checked again.
         """
         rows = self.kinds[entry.kind].rows
         return rows(self, entry, is_accepted) if rows else (entry,)
@@ -285,7 +291,7 @@ class Chain:
             raise ValueError(f"its root is not that of the first {checkpoint.size} entries here")
 
     def check_note(self, note: Note) -> Checkpoint:
-        """ValueError unless the note is such a checkpoint, signed by a key active at its size."""
+        """The note's checkpoint. ValueError unless it is ours, signed by a key active then."""
         checkpoint = parse_checkpoint(note.text)
         self.check_prefix(checkpoint)
         keys = self.roster.active_at(checkpoint.size)

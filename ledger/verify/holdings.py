@@ -23,7 +23,7 @@ _WORK_FOR_A_PARSED_BYTE = 50  # of one that is read whole
 WORK_FOR_A_RECORD = 600
 WORK_FOR_A_BYTE_OF_RECORDS = 10
 
-# An object only ever moves away from ATTACHED, and never between the other two.
+# An ATTACHED object may become NEEDED (never to be redacted) or REDACTED. Both are final.
 ATTACHED, NEEDED, REDACTED = 1, 2, 3
 
 
@@ -55,7 +55,7 @@ class StoredSource:
 
 
 class _ChargedSource:
-    """An object earns the first time that it is read, and is charged every time."""
+    """A source that charges for each reading. An object's first one also raises the allowance."""
 
     def __init__(self, source: Source, allowance: Allowance) -> None:
         self._source, self._allowance = source, allowance
@@ -82,10 +82,10 @@ class Holdings:
         self._table = HashTable(pages, "objects", 32, 9, buckets=512)
         self.allowance = allowance
         self.source: Source = _ChargedSource(source, allowance)
-        self.first_named: list[str] | None = None  # set by a writer, who must store them
+        self.first_named: list[str] | None = None  # newly named objects, for a writer to store
 
     def state(self, digest: str) -> int:
-        """0 for an object that no entry names."""
+        """ATTACHED, NEEDED or REDACTED, or 0 for an object that no entry names."""
         found = self._table.find(raw_digest(digest))
         return found[-1][0] if found else 0
 
@@ -120,7 +120,7 @@ class Holdings:
         return bytes(data)
 
     def stream_if_present(self, digest: str) -> Iterator[bytes]:
-        """For an object that a later entry may have redacted. Raises MissingObjectError."""
+        """The bytes of an object that may be redacted. MissingObjectError if it is gone."""
         if self.state(digest) == REDACTED:
             raise MissingObjectError(digest, f"{digest} was redacted")
         try:
@@ -142,7 +142,7 @@ class Holdings:
         return chain.from_iterable(self.runs(digest))
 
     def runs(self, digest: str) -> Iterator[list[Any]]:
-        """The same, some at a time."""
+        """The values that `records` gives, in lists of several at a time."""
         try:
             for run in decode_runs(map(self._charge_for_decoding, self.source.stream(digest))):
                 self.allowance.spend(WORK_FOR_A_RECORD * len(run))
@@ -155,6 +155,6 @@ class Holdings:
         return chunk
 
     def check(self, digest: str) -> None:
-        """Before `records`: damage shows only at a file's end, and is the truer finding."""
+        """Read an object to its end, so that damage is found before `records` misparses it."""
         for _ in self.source.stream(digest):
             pass

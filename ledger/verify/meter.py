@@ -8,7 +8,7 @@ from idkmesh_ledger.ledger.format.segments import Walk
 from idkmesh_ledger.ledger.verify.chain import Chain
 from idkmesh_ledger.store.errors import LedgerError
 
-STEP = 512  # entries or rows between two tellings
+STEP = 512  # entries or rows between two progress reports
 
 
 class Meter:
@@ -32,7 +32,7 @@ class Meter:
         self._step()
 
     def row(self, count: int) -> None:
-        """Count the reading of a row. A count of 0 only keeps the tellings coming."""
+        """Count `count` rows as read. A count of 0 only keeps the progress reports coming."""
         self._rows_read += count
         self._step()
 

@@ -188,7 +188,7 @@ class Column:
         return islice(chain.from_iterable(records), count)
 
     def between(self, start: int, end: int) -> bytearray | None:
-        """These records, or None if none of them, and none near them, was ever set."""
+        """The records from `start` up to `end`. None if none of their pages was ever written."""
         found, width = None, self._width
         for number in range(start // _COLUMN_PAGE, (end - 1) // _COLUMN_PAGE + 1):
             if page := self._pages.get(self._names[number]):
@@ -237,7 +237,7 @@ class HashTable:
         return self._names[(key[0] << 8 | key[1]) % self._buckets]
 
     def each(self, key: bytes, value_start: bytes = b"") -> Iterator[bytearray]:
-        """The values under `key` that start so, oldest first."""
+        """The values under `key` that begin with `value_start`, oldest first."""
         page, wanted = self._pages.get(self._bucket(key)), key + value_start
         at = page.find(wanted) if page else -1
         while at >= 0:
@@ -246,14 +246,14 @@ class HashTable:
             at = page.find(wanted, at + 1)
 
     def find(self, key: bytes, most: int | None = None) -> list[bytearray]:
-        """The values under `key`, oldest first, or only so many of them."""
+        """The values under `key`, oldest first, up to `most` of them."""
         return list(islice(self.each(key), most))
 
     def add(self, key: bytes, value: bytes) -> None:
         self._pages.edit(self._bucket(key), bytearray).extend(key + value)
 
     def add_all(self, records: Iterable[bytes]) -> set[bytes]:
-        """Each record is a key and then its value. Gives those keys that now have several."""
+        """Add records, each a key and its value. Gives their keys that now have several."""
         added, buckets = defaultdict[int, bytearray](bytearray), self._buckets
         repeated: set[bytes] = set()
         for record in records:

@@ -48,7 +48,10 @@ def stated_size(note: Note | None) -> int:
 
 
 def check_checkpoint(chain: Chain, note: Note | None, store: Store) -> None:
-    """The checkpoint, which must have been read before the log, is what exposes a lost tail."""
+    """Refuse a log that does not match its checkpoint, which is what exposes a lost tail.
+
+    The note must have been read before the log, or a commit under way would look like a loss.
+    """
     size = chain.size
     if not size or stated_size(note) > size:
         doubt_absence(store, segment_name(size))

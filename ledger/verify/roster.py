@@ -30,11 +30,11 @@ class Roster:
 
     @property
     def members(self) -> dict[str, Member]:
-        """By public key in hex."""
+        """Every key that the ledger has had, retired ones too, by public key in hex."""
         return self._pages.get("roster") or {}
 
     def require(self, signer: bytes, role: str | None, action: str) -> Member:
-        """`role` None asks for any role."""
+        """The signer's record. Refuses a key without the role; None asks for any role."""
         member = self.members.get(signer.hex())
         if member is None:
             cause = "is not a key of this ledger; an admin can add it with `key add`"

@@ -16,7 +16,10 @@ def horizon_of(rules: int) -> int:
 
 
 def require_shape(schema: str, value: object, rules: int | None, what: str) -> None:
-    """`rules` None takes whatever any known version allows, so no rule may pass it."""
+    """Refuse a value that does not fit the schema under this rules version.
+
+    `rules` None allows whatever any known version does, so a rule must never pass None.
+    """
     if problem := schemas.problem(schema, value, rules):
         if rules is not None and not schemas.problem(schema, value, horizon_of(rules)):
             raise needs_upgrade(f"what this {what} adds ({problem})", rules)

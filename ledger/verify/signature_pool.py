@@ -38,6 +38,6 @@ class SignaturePool:
             self._waiting.popleft()  # only now, so that asking again never skips a batch
 
     def first_bad(self) -> int | None:
-        """Wait for every check. The lowest seq whose signature fails."""
+        """The lowest seq whose signature fails, or None. Waits for the checks under way."""
         self._dispatch(leave_waiting=0)
         return self._first_bad

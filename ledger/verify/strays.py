@@ -19,7 +19,7 @@ GIT_FILES = {
 
 
 def lacking_git_files(store: Store) -> Iterator[str]:
-    """Those without their line. Other lines are the owner's business, as for Git LFS."""
+    """The GIT_FILES that lack their line. The owner may add other lines, as for Git LFS."""
     for name, line in GIT_FILES.items():
         try:
             content = read_file(store, name, MAX_UPDATED_SIZE) or b""
@@ -30,7 +30,10 @@ def lacking_git_files(store: Store) -> Iterator[str]:
 
 
 def may_hold_lost_entry(store: Store, name: str, chain: Chain) -> bool:
-    """For a `.seg` off the walk. A sync tool's conflicted copy may; macOS's `._` file cannot."""
+    """Whether a `.seg` file that the walk never reached may hold an entry that the chain lacks.
+
+    A sync tool's conflicted copy may; macOS's `._` file cannot.
+    """
     if SEGMENT_NAME.fullmatch(name):
         return True
     try:

@@ -44,13 +44,13 @@ def worth_workers(microseconds: int) -> bool:
 
 
 def _is_run_by_python() -> bool:
-    """In a program that embeds or bundles Python, `sys.executable` may be that program, or None."""
+    """Whether `sys.executable` is Python, and not a program that embeds or bundles it."""
     name = os.path.basename(sys.executable or "").lower()
     return name.startswith("python") and not getattr(sys, "frozen", False)
 
 
 def _environment() -> dict[str, str]:
-    """This process's, less each part of PYTHONPATH that it does not import from itself.
+    """A worker's environment: ours, with only the parts of PYTHONPATH that we import from.
 
     An empty or relative part would mean the present working folder, which may be a stranger's.
     """
@@ -98,7 +98,7 @@ class Worker:
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def started(self) -> bool:
-        """False where this interpreter cannot run our modules; the caller then works alone."""
+        """Wait for the worker's first line. False if it cannot run this very package."""
         return self._output.readline() == _READY
 
     def give(self, call: Call) -> None:
@@ -113,7 +113,7 @@ class Worker:
             _send(self._input, request)
 
     def collect(self) -> None:
-        """Wait for the first answer that it owes. Silence is no answer."""
+        """Wait for the worker's next answer. UnavailableError if the worker has died."""
         answer = _receive(self._output)
         if answer is None:
             raise UnavailableError("a process that shared the work died; run this again")
@@ -140,7 +140,7 @@ class Workers:
         return len(self._workers)
 
     def expect(self, microseconds: int) -> bool:
-        """Whether about so much work will be shared. If so, the workers are running."""
+        """Start the workers if this much work is worth it. Gives whether they will share it."""
         if not worth_workers(microseconds):
             return False
         if self._may_start:
@@ -162,9 +162,9 @@ class Workers:
     def map(
         self, function: Function, tasks: Iterable[Sequence[object]], microseconds: int
     ) -> Iterator[Any]:
-        """As `starmap`, but it takes some tasks ahead.
+        """As `starmap`, but it draws a few tasks ahead of the results.
 
-        It takes as many with no workers, since making a task may have effects, such as a charge.
+        It does so even with no workers, since making a task may have effects, such as a charge.
         """
         is_shared, waiting = self.expect(microseconds), deque[Call]()
         for call in self._calls(function, tasks, is_shared):
@@ -199,7 +199,7 @@ def _send(pipe: IO[bytes], message: bytes) -> None:
 
 
 def _receive(pipe: IO[bytes]) -> bytes | None:
-    """None if the other side has gone before its message was whole."""
+    """The next message. None if the other side has gone before it was whole."""
     head = pipe.read(_LENGTH_BYTES)
     length = int.from_bytes(head)
     message = pipe.read(length) if len(head) == _LENGTH_BYTES else None
@@ -225,7 +225,7 @@ def _read_ahead(requests: IO[bytes]) -> Iterator[bytes]:
 
 
 def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
-    """The worker's side."""
+    """The worker's loop: answer each request until the pipe closes."""
     answers.write(_READY)
     answers.flush()
     for request in _read_ahead(requests):

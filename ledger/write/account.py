@@ -9,7 +9,7 @@ from idkmesh_ledger.ledger.verify.pages import HashTable, Page, Pages
 
 
 class Account(Allowance):
-    """As an allowance, it bounds one command. Its totals are in pages, and so last and roll back.
+    """An allowance for one command, which also keeps lasting totals of bytes and work in pages.
 
     Only what the rules read counts, which is never more than a verifier has read by then.
     """
@@ -20,11 +20,11 @@ class Account(Allowance):
         self.charged_by_rules = Page(pages, "account/charged", int)
         self._sizes = HashTable(pages, "account/objects", 32, 8, buckets=64)
         self._read_by_rules: dict[str, int] | None = None  # while they judge
-        self._bytes_before = 0  # this command
+        self._bytes_before = 0  # the total when this command began
 
     @property
     def stored_bytes(self) -> int:
-        """Those that earlier commands have read, and this one."""
+        """The bytes that the rules read in earlier commands, plus those read in this one."""
         return self._bytes_before + super().stored_bytes
 
     def renew(self) -> None:
@@ -57,7 +57,7 @@ class Account(Allowance):
         return max(map(int.from_bytes, self._sizes.find(raw_digest(digest))), default=0)
 
     def _enter(self, digest: str, size: int) -> int:
-        """Gives how many of these bytes are new."""
+        """Record that `size` bytes of an object were read. Gives how many of them are new."""
         more = max(0, size - self.size_read(digest))
         if more:
             self._sizes.add(raw_digest(digest), size.to_bytes(8))

@@ -86,9 +86,9 @@ class Batch:
         return entry
 
     def add_all(self, kind: str, bodies: Iterable[Mapping[str, object]], expected: int) -> None:
-        """`add` each of about so many, reading ahead.
+        """`add` an entry for each body, reading ahead. `expected` estimates how many.
 
-        After a failure, `count` takes in just those before the one at fault.
+        After a failure, `count` includes only the entries before the one at fault.
         """
         self.chain.extend(self._signed(kind, bodies, expected))
 

@@ -83,7 +83,7 @@ class Index:
         return data
 
     def save(self, pages: Pages, size: int, tail: Tail) -> None:
-        """Best effort: a cache that cannot be written only costs time."""
+        """Store the changed pages. Failure is ignored: a missing cache only costs time."""
         for _ in range(2):
             try:
                 return self._save(pages, size, tail)

@@ -72,7 +72,10 @@ def advance_checkpoint(store: WritableStore, note: Note) -> None:
 
 
 def restore_git_files(store: WritableStore) -> list[str]:
-    """A missing line goes first, so that the owner's own lines still override it."""
+    """Put back the lines that GIT_FILES lack, and give the names of the restored files.
+
+    A missing line goes first, so that the owner's own lines still override it.
+    """
 
     def with_line(line: bytes, current: bytes | None) -> bytes:
         return line + (current or b"")
@@ -169,7 +172,7 @@ class Log:
         return chain
 
     def _ends_with_head(self, chain: Chain) -> bool:
-        """False once the files under us were swapped, as a git checkout does."""
+        """Whether the stored segment still ends with our last entry. A git checkout swaps it."""
         if self._tail is None:
             return False
         data = b""

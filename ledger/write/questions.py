@@ -23,11 +23,11 @@ _thread = _Thread()
 
 
 class _Unanswered(BaseException):
-    """No Exception, so that nothing on the way out takes it for a failure."""
+    """Carries a question out to `takes_locks`. Not an Exception, so it passes for no failure."""
 
 
 def ask(subject: Hashable, question: Callable[[], T]) -> T:
-    """Every question goes through here. Its subject tells it from the others of one commit."""
+    """Ask the user, once no lock is held. `subject` tells one commit's questions apart."""
     if _thread.answers is None:
         return question()
     if subject not in _thread.answers:
@@ -37,7 +37,7 @@ def ask(subject: Hashable, question: Callable[[], T]) -> T:
 
 
 def takes_locks(work: Callable[P, T]) -> Callable[P, T]:
-    """Marks work that locks others out. It must bear being run again."""
+    """Marks work that holds locks. It is run again after each question, so must be repeatable."""
 
     @wraps(work)
     def asking_outside(*args: P.args, **kwargs: P.kwargs) -> T:

@@ -89,7 +89,7 @@ def _read_key_file(name: str) -> str:
 
 
 def _unarmour(text: str) -> bytes:
-    """CI systems turn line ends into CRLF, spaces or a literal backslash-n; all are dropped."""
+    """The bytes between BEGIN and END. CI may turn line ends into spaces or backslash-n."""
     _, begin, rest = text.partition(_BEGIN)
     body, end, _ = rest.partition(_END)
     if not begin:
@@ -128,7 +128,7 @@ def _from_private(data: bytes, label: str, ask_passphrase: Callable[[], str] | N
 
 
 def _read_header(data: bytes) -> tuple[bytes, bytes, bytes]:
-    """Its cipher, its public half, and its private part (OpenSSH PROTOCOL.key)."""
+    """A key file's cipher, its public half, and its private part (OpenSSH PROTOCOL.key)."""
     if not data.startswith(_MAGIC):
         raise ValueError("it is damaged")
     cipher, rest = take_string(data[len(_MAGIC) :])
@@ -139,7 +139,7 @@ def _read_header(data: bytes) -> tuple[bytes, bytes, bytes]:
 
 
 def _plain_seed(private: bytes) -> bytes:
-    """Read here because loading cryptography would add a tenth to the time of every append."""
+    """An unencrypted key's seed. Loading cryptography for it would slow each append by a tenth."""
     _type, rest = take_string(private[8:])  # after two check numbers
     _public, rest = take_string(rest)
     pair, _comment = take_string(rest)

@@ -35,7 +35,7 @@ class _Draft(NamedTuple):
 
 
 class Signing:
-    """For entries of one kind that follow the chain's last. Nothing else may be added meanwhile."""
+    """Signs entries of one kind to follow the chain's last. Add nothing else meanwhile."""
 
     def __init__(self, chain: Chain, signer: Signer, kind: str, time: int) -> None:
         self._signer, self._kind, self._time = signer, kind, time
@@ -44,7 +44,7 @@ class Signing:
         self._handed_over: tuple[list[_Draft], Call] | None = None
 
     def entries(self, bodies: Iterable[Body], expected: int) -> Iterator[Entry]:
-        """An entry for each of about so many bodies. An error follows all the entries before it."""
+        """A signed entry for each body. An error is raised only after the entries before it."""
         signer, workers = self._signer, self._workers
         if not isinstance(signer, SeedSigner):  # an agent keeps its key to itself
             return self._signed_here(bodies)
@@ -84,7 +84,7 @@ class Signing:
         return _Draft(body, objects, payload)
 
     def _take_back(self) -> list[Entry]:
-        """The entries of the block that a worker has, if one has."""
+        """Wait for the block that a worker is signing, if any, and give its entries."""
         if self._handed_over is None:
             return []
         (block, call), self._handed_over = self._handed_over, None
@@ -105,7 +105,7 @@ def _as_stored(given: Body) -> dict[str, Any]:
 
 
 def _in_blocks(drafts: Iterable[_Draft]) -> Iterator[list[_Draft]]:
-    """Each takes about as many bytes as the chain judges at once."""
+    """The drafts in blocks, each of about as many bytes as the chain judges at once."""
     block, size = list[_Draft](), 0
     try:
         for draft in drafts:
