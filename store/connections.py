@@ -1,4 +1,4 @@
-"""HTTP through urllib3, plus what it lacks: proxies from the environment, and an end to a drip."""
+"""HTTP through urllib3, plus proxies from the environment and a limit on slow answers."""
 
 import base64
 import http.client
@@ -33,7 +33,7 @@ class ExchangeError(Exception):
 
 
 class _PacedReader(io.RawIOBase):
-    """Waiting spends patience and data earns it back, so a drip fails as a stall does."""
+    """Reads a socket, and times out if data stalls or comes slower than MIN_BYTES_PER_SECOND."""
 
     def __init__(self, sock: socket.socket) -> None:
         self._socket, self._raw = sock, sock.makefile("rb", buffering=0)
@@ -142,7 +142,7 @@ class Connections:
 
 
 def parse_address(address: str) -> SplitResult | None:
-    """None unless it is a usable http:// or https:// address."""
+    """The parts of an http:// or https:// address. None if it is not a usable one."""
     with suppress(ValueError):
         url = urlsplit(address)
         if url.scheme in ("http", "https") and url.hostname and url.port != 0:

@@ -17,7 +17,7 @@ _READ = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_BINARY", "O_NOFOLLO
 
 
 class FolderReader:
-    """The folder itself may be a symlink, or missing. Inside, no link is ever followed."""
+    """A read-only store. The folder may be a symlink, or missing; no link in it is followed."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)

@@ -1,4 +1,4 @@
-"""Keeps a fork from landing in the middle of another thread's work.
+"""Delays `os.fork` while another thread is in the middle of its work.
 
 That thread does not exist in the child, so what it held would stay locked there for good: our own
 locks, SQLite's, and Python's on a module that is half imported.

@@ -21,7 +21,7 @@ from idkmesh_ledger.store.reading import CHUNK_SIZE, MAX_UPDATED_SIZE, read_file
 
 
 class GitReader:
-    """The branch as it stands when it is first read."""
+    """A read-only store of the branch, as it stands when it is first read."""
 
     def __init__(self, place: str) -> None:
         address = parse_git_address(place)
@@ -57,7 +57,7 @@ class GitReader:
         self._branch.git.close()
 
     def doubt_absence(self, name: str) -> None:
-        """A mistyped branch is no ledger that lost its entries."""
+        """Raise UnavailableError if there is no such branch: a typo is no loss of entries."""
         if self._branch.head.commit is None:
             raise UnavailableError(
                 f"{self.place} holds no ledger: the repository has no such branch. "
@@ -111,7 +111,7 @@ class GitStore(GitReader):
             return True
 
     def update(self, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
-        """`change` runs again after a lost race."""
+        """Replace the file by `change(current)`, which runs again after a lost race."""
         split_name(name)
         self._write(name, lambda: change(read_file(self, name, MAX_UPDATED_SIZE)))
 
@@ -120,11 +120,11 @@ class GitStore(GitReader):
         self._write(name, lambda: _Removal() if self._has(name) else None)
 
     def settle(self, name: str) -> None:
-        """What the remote shows is as durable as the remote makes it."""
+        """Nothing to do: what the remote shows is as durable as the remote makes it."""
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Only the writers of this machine queue."""
+        """Queue behind this machine's other writers. Those on other machines race."""
         with self._threads, ExitStack() as stack:
             self._branch.make_copy()
             with suppress(OSError):  # no locks here, or a long wait: race instead
@@ -162,7 +162,7 @@ class GitStore(GitReader):
         return name in self._branch.head.files
 
     def _write(self, name: str | None, decide: Callable[[], "_Content | None"]) -> bool:
-        """Push the file as `decide` wants it at the head, and what is held. False for None."""
+        """Push what `decide` gives for the file, with any held files. False if it gives None."""
         with self.turn():
             started = time.monotonic()
             while (content := decide()) is not None:

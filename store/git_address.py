@@ -44,13 +44,13 @@ class GitAddress:
 
 
 def is_git_address(place: str) -> bool:
-    """Whether a place is meant as one. It may yet be malformed."""
+    """Whether the place is meant as a git address. It may yet be malformed."""
     looks_so = place.startswith(PREFIX) or _SCP_FORM.match(place) is not None
     return looks_so and not os.path.exists(place)
 
 
 def parse_git_address(place: str) -> GitAddress:
-    """Raises InputError, which never repeats the address, since that may hold a password."""
+    """Parse `git+URL#BRANCH`. An InputError never repeats the address: it may hold a password."""
     url, _, branch = place.removeprefix(PREFIX).strip().partition("#")
     found = next(filter(None, (form.fullmatch(url) for form in _URLS)), None)
     if not found or not unquote(url).isprintable():

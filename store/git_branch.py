@@ -45,7 +45,7 @@ class Head(NamedTuple):
 
 
 class Branch:
-    """`head` is the branch as it was last fetched or pushed."""
+    """A remote branch and our copy of it. `head` is the branch as last fetched or pushed."""
 
     def __init__(self, address: GitAddress) -> None:
         self._place, self._ref = address.place, f"refs/heads/{address.branch}"
@@ -143,7 +143,7 @@ class Branch:
         return next((commit for commit, _, ref in lines if ref == self._ref), None)
 
     def _download(self) -> str:
-        """Fetch the branch, and return its commit. A ref of our own meets nobody's lock."""
+        """Fetch the branch and give its commit. A one-off ref avoids other processes' locks."""
         own = f"refs/fetched-{os.urandom(8).hex()}"
         try:
             options = ("--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head")
@@ -194,7 +194,7 @@ class Branch:
             )
 
     def _require_every_segment(self, seen: str | None, head: Head) -> None:
-        """A protected branch still takes a commit that drops entries, but its history shows it."""
+        """Raise ForkError if a commit changed or removed a segment. That needs no force."""
         earlier = [(name, file.blob) for name, file in self._head_at(seen).files.items()]
         for name, blob in [*earlier, *self._added_to_the_log(seen, head)]:
             if _SEGMENT.fullmatch(name) and head.files.get(name) != File(True, blob):

@@ -136,7 +136,7 @@ class Git:
             return Answer(code, out.read(), self._quoted(words[0], err.read(CHUNK_SIZE)))
 
     def output(self, *words: str, given: IO[bytes] | None = None) -> bytes:
-        """What a command prints that needs no remote."""
+        """The output of a command that needs no remote. UnavailableError if it fails."""
         answer = self.ask(*words, given=given)
         if answer.code != 0:
             raise self._damaged_copy(answer.complaint)

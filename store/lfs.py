@@ -29,5 +29,5 @@ def require_no_pointer(chunks: Iterable[bytes] | None, what: str) -> None:
 
 
 def doubt_damage(store: Store, name: str) -> None:
-    """Call before holding a file's content against a ledger."""
+    """Raise PointerError if the file is an LFS pointer. Call before reporting it as damaged."""
     require_no_pointer(store.stream(name), f"{name} in {store.place}")

@@ -37,7 +37,7 @@ class FolderLock:
                 self._holder = None
 
     def _queue(self, descriptor: int, closing: ExitStack) -> None:
-        """The system's own wait is fair, as asking again and again is not, but it has no limit."""
+        """Wait for the lock on a thread: the system's wait is fair, but has no time limit."""
         task = waiting.Background(lambda: _lock(descriptor))
         writer = f"another writer to finish with {self._folder}"
 
@@ -123,7 +123,7 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_UN)
 
     def _let_go_in_child() -> None:
-        """Its copy of a descriptor would keep the folder locked after the parent was killed."""
+        """Close a forked child's descriptors, which would keep the lock if the parent died."""
         while _descriptors:
             os.close(_descriptors.pop())
 

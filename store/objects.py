@@ -138,7 +138,7 @@ def check_object(store: Store, digest: str) -> int:
 def check_objects(
     store: Store, digests: Iterable[str], on_sound: Callable[[int], None] = lambda size: None
 ) -> Iterator[ObjectError]:
-    """What is wrong with these objects, in their order. A known fault outranks a pointer."""
+    """An error for each faulty object, in order. With none, an LFS pointer raises PointerError."""
 
     def size_or_problem(digest: str) -> int | ObjectError | PointerError:
         try:
@@ -192,7 +192,7 @@ def _hash_local(file: FileIO, size: int) -> str:
 
 
 def _hash_mapped(file: FileIO, size: int) -> str:
-    """On all cores and without copying; one window at a time, to keep memory constant."""
+    """The file's digest, hashed on all cores, a mapped window at a time to bound memory."""
     hasher = blake3(max_threads=os.cpu_count() or 1)
     for offset in range(0, size, _MAP_WINDOW):
         length = min(_MAP_WINDOW, size - offset)
@@ -204,7 +204,7 @@ def _hash_mapped(file: FileIO, size: int) -> str:
 def in_parallel(
     store: Store, work: Callable[[_Job], _Result], jobs: Iterable[_Job]
 ) -> Iterator[_Result]:
-    """Results in order. A remote store says how many requests are worth having in flight."""
+    """`work` for each job, in order, with up to the store's `parallel_requests` at once."""
     width = getattr(store, "parallel_requests", 1)
     if width == 1:
         yield from map(work, jobs)

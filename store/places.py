@@ -13,7 +13,7 @@ _WEB_ZIP = re.compile(r"\w+://[^/]+/[^?]*\.zip(\?[^\s#]*)?", re.IGNORECASE)
 
 
 def open_store(place: str | os.PathLike[str], *, only_read: bool = False) -> Store:
-    """A git+, s3:// or http(s):// address, a zip file, or else a folder."""
+    """The store for a git+, s3:// or http(s):// address, a zip file, or else a folder."""
     place = os.fspath(place)
     if not place or "\0" in place:
         raise InputError(f"{place!r} names no place. Give a folder, a zip file or an address.")

@@ -21,7 +21,7 @@ def read_file(store: Store, name: str, limit: int) -> bytes | None:
 
 
 def doubt_absence(store: Store, name: str) -> None:
-    """Call before holding a missing file against a ledger. The store may know another cause."""
+    """Raise UnavailableError if this file's absence proves nothing. Call before reporting it."""
     if isinstance(store, DoubtingStore):
         store.doubt_absence(name)
 

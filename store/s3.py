@@ -131,7 +131,10 @@ class S3Store:
         return self._retrying("write", name, attempt)
 
     def update(self, name: str, change: Callable[[bytes | None], bytes | None]) -> None:
-        """`change` runs again after a lost race, and after a lost reply may see its own work."""
+        """Replace the file by `change(current)`, which runs again after a lost race.
+
+        After a lost reply, `change` may be given its own earlier result.
+        """
         split_name(name)
         with self._threads:
             for lost in range(MAX_UPDATE_ROUNDS):
@@ -150,7 +153,7 @@ class S3Store:
         self._retrying("delete", name, lambda: self._or_none(obstore.delete, name))
 
     def settle(self, name: str) -> None:
-        """What S3 shows is durable already."""
+        """Nothing to do: what S3 shows is durable already."""
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -167,7 +170,7 @@ class S3Store:
         self._clients.clear()
 
     def _client(self, seconds: float = 0, retries: int = 0) -> Client:
-        """One that drops a request after so long a silence. Sending counts as silence."""
+        """A client that drops a request after `seconds` with no answer, even while sending."""
         kind = (seconds or seconds_for(0), retries)
         if kind not in self._clients:
             timeouts = {"read_timeout": f"{kind[0] * 1000:.0f}ms", "timeout": "24h"}
@@ -293,7 +296,7 @@ class S3Store:
         return self._retrying("write", name, attempt)
 
     def _probe(self) -> None:
-        """Some S3 look-alikes ignore conditions, and would let one commit overwrite another."""
+        """Refuse a server that ignores conditional writes, where commits could overwrite."""
         with self._probing:
             if self._probed:
                 return

@@ -48,7 +48,7 @@ def retry(
 
 
 def pause(doublings: int) -> None:
-    """Jittered, so that writers who collided do not collide again."""
+    """Sleep, twice as long for each doubling, with jitter so that rivals do not collide again."""
     time.sleep(random.uniform(0.5, 1) * min(0.005 * 2 ** min(doublings, 20), MAX_PAUSE_SECONDS))
 
 

@@ -57,7 +57,7 @@ def _request(place: str, send: Callable[[], _Result]) -> _Result:
 
 
 def _tickets(client: Client) -> dict[str, str | None]:
-    """Each with its ETag, which changes as long as its holder lives."""
+    """The queue's tickets, each with its ETag, which keeps changing while its holder lives."""
     files = (file for page in obstore.list(client, _FOLDER, chunk_size=1000) for file in page)
     return {file["path"]: file["e_tag"] for file in files if _TICKET.fullmatch(file["path"])}
 

@@ -22,7 +22,7 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class S3Settings:
-    """What we decide. obstore reads the remaining AWS_* variables itself."""
+    """The client settings that we choose. obstore reads the other AWS_* variables itself."""
 
     bucket: str
     prefix: str

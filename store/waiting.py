@@ -15,7 +15,7 @@ _Result = TypeVar("_Result")
 
 
 def announce(what: str, seconds: float) -> None:
-    """Python prints this on standard error, unless the program has set up logging."""
+    """Log what we wait for. It goes to standard error unless the program has set up logging."""
     import logging
 
     logging.getLogger("idkmesh_ledger").warning(
@@ -52,7 +52,7 @@ class Background(Generic[_Result]):
         return self._result
 
     def result_within(self, seconds: float, what: str) -> _Result:
-        """TimeoutError if there is none by then. The work itself goes on."""
+        """The work's result, or TimeoutError after `seconds`. The work itself goes on."""
         if not self.ends_within(min(seconds, NOTICE_SECONDS)):
             if seconds > NOTICE_SECONDS:
                 announce(what, seconds)

@@ -31,7 +31,7 @@ _URL_MARKS = "%/:?#[]@!$&'()*+,;="
 
 
 class _Budget:
-    """The bytes that all the answers of one host may take, and the time that one of them may."""
+    """Limits the bytes downloaded from one host in all, and the time that each answer takes."""
 
     def __init__(self) -> None:
         self._gib = 0.0
@@ -62,7 +62,7 @@ class _Budget:
 
 
 class WebStore:
-    """Read-only, and cannot list."""
+    """A read-only store on a web host. It cannot list its files."""
 
     parallel_requests = connections.POOL_SIZE
 
@@ -90,7 +90,7 @@ class WebStore:
         self._connections.close()
 
     def doubt_absence(self, name: str) -> None:
-        """A web host's 404 proves nothing."""
+        """Always raise NotServedError, since a web host's 404 does not prove a file lost."""
         raise NotServedError(
             f"{self.place} does not serve {name}. A cache may be out of date, or the file may be "
             "lost. Check the address, try again later, or use another copy."
@@ -103,11 +103,11 @@ class WebStore:
         return f"{self.place}/{name}"
 
     def _may_change(self, name: str) -> bool:
-        """If so, two parts of the file may not belong together."""
+        """Whether the file can be replaced, so that a broken download must not be resumed."""
         return name == CHECKPOINT
 
     def _patiently(self, name: str, start: int) -> Iterator[bytes]:
-        """As `_fetch`, going on from where a passing failure struck."""
+        """As `_fetch`, but after a temporary failure it resumes where it stopped."""
         pauses, position = list(RETRY_PAUSES), start
         while True:
             try:
@@ -149,13 +149,16 @@ class WebStore:
                 skip = max(skip - len(chunk), 0)
 
     def _remember(self, name: str, found: bool) -> None:
-        """A rule may skip an absent object, so one that turns up later would pass unchecked."""
+        """Note whether a file was found. Fails if a file vanishes, or an absent object appears.
+
+        A rule may skip an absent object, so one that turns up later would pass unchecked.
+        """
         before, self._found[name] = self._found.get(name, found), found
         if before != found and (before or name.startswith(OBJECTS)):
             raise ExchangeError("the server has the file at one moment and not at another")
 
     def _status_of_absence(self) -> int:
-        """How the host answers for a file that cannot exist. Nothing is content until we know."""
+        """The host's status for a file that cannot exist. Refuses a host that serves any path."""
         with self._asking:
             if self._absent_status is None:
                 self._absent_status = self._status(f"absent-{os.urandom(8).hex()}")
@@ -167,7 +170,7 @@ class WebStore:
         return self._absent_status
 
     def _forbids_the_absent(self) -> bool:
-        """S3 answers 403 for an absent file to a reader who may not list the bucket.
+        """Whether 403 means "absent" here, as S3 answers a reader who may not list the bucket.
 
         The checkpoint is fetched each time, so that a ban or an expired login is not read as that.
         """

@@ -15,7 +15,7 @@ _REMEDY = "Use the address from which the file itself is downloaded."
 
 
 class _OneFile(WebStore):
-    """The address itself, with its query, by which many hosts sign a link."""
+    """A web store of the one file at an address. It keeps the query, which may sign the link."""
 
     def __init__(self, address: str) -> None:
         address, _, self._query = address.strip().partition("?")
@@ -35,7 +35,7 @@ class _OneFile(WebStore):
 
 
 class WebZipStore(ZipStore):
-    """Read-only."""
+    """A read-only store of a zip, downloaded to a temporary folder."""
 
     def __init__(self, address: str) -> None:
         with closing(_OneFile(address)) as host, ExitStack() as stack:
