@@ -25,6 +25,6 @@ def numbers_in(track: Track, verdict: VerdictBody) -> Numbers | None:
 
 
 def recorded_numbers(track: Track) -> Numbers | None:
-    """Those of the track's own verdict. None before it has one."""
+    """The analysis's numbers in the track's recorded verdict. None before it has a verdict."""
     verdict = track.state.verdict
     return numbers_in(track, verdict.body) if verdict else None

@@ -23,7 +23,7 @@ def answer_text(value: object) -> str:
 
 
 def version_dependent_text(value: object) -> str:
-    """That text, if a later Unicode may normalise or fold it otherwise. Empty if none does."""
+    """The `answer_text`, if a later Unicode may normalise or fold it otherwise. Else empty."""
     text = answer_text(value)
     return text if unicode_17.changed_characters(text) else ""
 

@@ -20,23 +20,23 @@ class Signed(Protocol[Body]):
 
     @property
     def body(self) -> Body:
-        """What it says."""
+        """What the entry says."""
 
     @property
     def id(self) -> str:
-        """The digest of its bytes."""
+        """The digest of the entry's bytes."""
 
     @property
     def seq(self) -> int:
-        """Its position. All entries of a kept branch have that of the `fork` that keeps them."""
+        """The entry's position. Entries of a kept branch take that of their `fork` entry."""
 
     @property
     def signer(self) -> bytes:
-        """The public key that signed it."""
+        """The public key that signed the entry."""
 
     @property
     def time(self) -> int:
-        """When its signer says that it was written, in microseconds."""
+        """When the entry was written, on its signer's word, in microseconds since 1970."""
 
 
 class KeyBody(TypedDict):
@@ -150,7 +150,7 @@ class DrawTerms(TypedDict, total=False):
 class ContestTerms(TypedDict):
     final: str  # which entry of each key counts: "last", or "best" on the public part
     split: NotRequired[str]  # the column of the key file that gives each item's part
-    closes: NotRequired[str]  # in UTC. This and `per_day` are the keeper's policy, and no rules
+    closes: NotRequired[str]  # in UTC. The keeper enforces this and `per_day`; no rule does
     per_day: NotRequired[int]
 
 
@@ -184,7 +184,7 @@ class NamedFile(TypedDict):
 
 
 class Terms(TypedDict, total=False):
-    """What an amendment states anew."""
+    """The part of a cohort's definition that an amendment may replace."""
 
     title: str
     confounds: list[str]
@@ -202,7 +202,7 @@ class AmendedTerms(Terms, total=False):
 
 
 class CohortBody(Terms, Seen):
-    """A table's cohort has all that is not required here. An IDKMesh one has only `source`."""
+    """A cohort's definition. Of the optional fields, an IDKMesh cohort has only `source`."""
 
     id: str
     format: str
@@ -260,11 +260,11 @@ class AmendmentBody(OfFrozenCohort, AmendedTerms):
     reason: str
     answers: NotRequired[str]
     warnings: NotRequired[list[str]]
-    round: NotRequired[int]  # in place of the freeze's
+    round: NotRequired[int]  # the beacon's round, in place of the one that the freeze named
 
 
 class DrawBody(OfFrozenCohort):
-    signature: str  # the beacon's, of the round that the governing terms name
+    signature: str  # the beacon's signature of the round that the governing terms name
 
 
 class JoiningBody(OfFrozenCohort):
@@ -305,7 +305,7 @@ class StandingsBody(OfFrozenCohort):
 
 
 class RunBody(OfFrozenCohort, total=False):
-    """One that starts a run has `command`. One that ends a run has `ends` and `status`."""
+    """An entry that starts a run has `command`. One that ends a run has `ends` and `status`."""
 
     arm: str
     command: list[str]
@@ -322,7 +322,7 @@ class Delivery(OfFrozenCohort, total=False):
 
     run: str
     source: str
-    unread: str  # the object with those fields of their candidates that nothing reads
+    unread: str  # the object that holds the candidates' fields that nothing reads
 
 
 class Payload(TypedDict, total=False):

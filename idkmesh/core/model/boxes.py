@@ -29,7 +29,7 @@ _DOMAIN = b"idkmesh-ledger/box/v1\n"
 
 
 def box_secret(salt: bytes) -> bytes:
-    """The secret key of a contest's boxes. The reveal publishes the salt, and so this."""
+    """The secret key of a contest's boxes. Anyone can derive it once the salt is revealed."""
     return blake3(_DOMAIN + salt).digest()
 
 
@@ -44,7 +44,7 @@ def largest_box(cohort: Cohort) -> int:
 
 
 def header_of(body: SubmissionBody) -> bytes:
-    """What ties a box to its submission. Without it, anyone could sign a copy of a rival's."""
+    """The header that ties a box to its submission, so that nobody can submit a rival's box."""
     arm = numbered(body["arm"])
     assert arm
     return encode({"counter": arm.counter, "freeze": body["freeze"], "key": body["key"]})

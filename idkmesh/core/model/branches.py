@@ -10,7 +10,7 @@ _BRANCH = struct.Struct(">QH")
 
 
 class Conflict(TypedDict):
-    """An entry of a kept branch that this one contradicts."""
+    """An entry of a kept branch that this chain contradicts."""
 
     entry: str
     kind: str
@@ -45,13 +45,13 @@ def note_kept(chain: Chain, entry_digest: bytes, branch: Branch) -> None:
 
 
 def branch_after(chain: Chain, entry_digest: bytes) -> Branch | None:
-    """Where its branch stood after a kept entry. None for an entry that no fork has kept."""
+    """The split and rules version of a kept entry's branch. None if no fork kept the entry."""
     found = _kept_entries(chain).find(entry_digest)
     return Branch(*_BRANCH.unpack(found[0])) if found else None
 
 
 def item_sets_on_branches(chain: Chain) -> Page[dict[str, list[int]]]:
-    """By cohort id, the item sets that it may have had on a branch, and does not have here."""
+    """By cohort id, the item sets that a forked branch may have given the cohort instead."""
     return Page(chain.pages, "branch-items", dict)
 
 

@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
 
 class Chunk(NamedTuple, Generic[Said]):
-    """A chunk's lists."""
+    """A decoded chunk: five lists with a member for each row, and the distinct payloads."""
 
     items: list[str]
     arms: list[str]
@@ -61,7 +61,7 @@ def read_chunk(digest: str, stored: bytes, is_compressed: bool, rules: int) -> C
 
 
 def read_chunk_again(stored: bytes, is_compressed: bool) -> Chunk[Payload]:
-    """The same, for an object that has passed `read_chunk`."""
+    """Decode a chunk without checking it, for an object that has passed `read_chunk`."""
     return Chunk(*unpack_again(decompress(stored) if is_compressed else stored))
 
 

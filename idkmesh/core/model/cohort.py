@@ -42,7 +42,7 @@ class Freeze:
     holder: str  # who holds the key that signed the `freeze` entry
     rules: int
     body: FreezeBody  # with the warnings and the round of the amendment that governs
-    calibration: Calibration | None  # the one that it rested on
+    calibration: Calibration | None  # the one that the freeze rested on
 
 
 @stored
@@ -61,7 +61,7 @@ class Amendment:
     terms: AmendedTerms
     replaced: AmendedTerms  # the terms that governed when it was made
     governs: bool  # it came before any result, and so took the freeze's place
-    is_of_protocol: bool  # it changes nothing else of the terms before it, as a log's entry does
+    is_of_protocol: bool  # it changes only the protocol, compared with the terms before it
 
 
 @stored
@@ -90,7 +90,7 @@ class CohortState:
     supersedes: list[str] = field(default_factory=list)
     superseded_by: list[str] = field(default_factory=list)
     superseded_at: int | None = None  # the seq of the first of those supersessions
-    undecidable: str | None = None  # in words, its first score that turns on the Unicode version
+    undecidable: str | None = None  # describes its first score that depends on the Unicode version
     had_open_key: bool = False  # in any of its drafts
 
 
@@ -103,7 +103,7 @@ class Cohort:
 
     @property
     def state(self) -> CohortState:
-        """What has happened to it. Change that only through `edit`."""
+        """What has happened to the cohort. Change it only through `edit`."""
         state: CohortState = self.chain.pages.get(self._name)
         return state
 
@@ -112,11 +112,11 @@ class Cohort:
         state: CohortState = self.chain.pages.edit(self._name)
         return state
 
-    # What it asks.
+    # The cohort's definition.
 
     @cached_property
     def definition(self) -> Definition:
-        """The definition that governs."""
+        """The cohort's definition, with the terms of any amendment that governs."""
         definition: Definition = self.chain.pages.get(f"definition/{self.number}")
         return definition
 
@@ -134,7 +134,7 @@ class Cohort:
 
     @cached_property
     def items(self) -> ItemSet:
-        """Its items."""
+        """The set of all the cohort's items, drawn or not."""
         return ItemSet(self.chain.pages, self.definition.item_set)
 
     def item_ids(self) -> Iterator[str]:
@@ -153,7 +153,7 @@ class Cohort:
 
     @cached_property
     def is_mesh(self) -> bool:
-        """Whether it came from IDKMesh's documents, and not from a table."""
+        """Whether the cohort came from IDKMesh's documents, and not from a table."""
         return bool(self.definition.tasks)
 
     @cached_property
@@ -169,7 +169,7 @@ class Cohort:
 
     @property
     def version(self) -> Version:
-        """The rules that judge it: for life, those of its freeze."""
+        """The rules version that judges the cohort. Its freeze fixes that for good."""
         freeze = self.state.freeze
         return version_of(freeze.rules if freeze else max(self.chain.rules, self.definition.rules))
 
@@ -211,7 +211,7 @@ class Cohort:
 
     @property
     def counted(self) -> Collection[int]:
-        """The positions of the items that count, in order: all, or else those drawn so far."""
+        """The positions of the items that count, in order: all, or a sample once it is drawn."""
         if not self.has_sample:
             return range(self.items.count)
         key = "counted", self.number, self.awaits_draw
@@ -219,7 +219,7 @@ class Cohort:
 
     @property
     def foreseen(self) -> Collection[int]:
-        """As `counted`, but before the draw a sample like the one to come, to try rules on."""
+        """As `counted`, but before the draw a stand-in sample, to try the criterion on."""
         if not (self.has_sample and self.awaits_draw):
             return self.counted
         key, randomness = ("foreseen", self.definition.digest), bytes(32)
@@ -275,7 +275,7 @@ class Cohort:
 
     @property
     def is_burned(self) -> bool:
-        """Whether its authors have retired it."""
+        """Whether the cohort's authors have retired it with a `burn` entry."""
         return bool(self.state.burns)
 
     @property
@@ -285,7 +285,7 @@ class Cohort:
 
     @property
     def takes_later_arms(self) -> bool:
-        """Whether it is of a sort that arms can join after the freeze."""
+        """Whether the cohort's format and rules version let arms join after the freeze."""
         return self.version.has_later_arms and not self.is_mesh
 
     # Its longer lists, each on a page of its own.
@@ -395,5 +395,5 @@ def defective_ids(chain: Chain) -> Page[list[str]]:
 
 
 def readers_of(chain: Chain, file: str) -> Page[list[tuple[str, int]]]:
-    """The frozen cohorts that read their items from this object, each with the set that it gave."""
+    """The id and item set of each frozen cohort that read its items from this file's object."""
     return Page(chain.pages, f"read-by/{file}", list)

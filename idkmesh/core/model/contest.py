@@ -11,7 +11,7 @@ PUBLIC: Final = "public"
 PRIVATE: Final = "private"
 PARTS: Final = (PUBLIC, PRIVATE, "ignored")
 
-# ASCII alone, so that no name is another's in all but its script.
+# ASCII alone, so that nobody can imitate a name with letters of another alphabet.
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _ARM = re.compile(rf"({NAME.pattern})/([1-9][0-9]{{0,5}})")
 
@@ -24,7 +24,7 @@ class Numbered(NamedTuple):
 
     @property
     def arm(self) -> str:
-        """As an entry spells it."""
+        """The arm's name as an entry spells it: NAME/COUNTER."""
         return f"{self.name}/{self.counter}"
 
 

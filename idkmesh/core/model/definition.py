@@ -42,7 +42,7 @@ class Definition:
     criterion: CriterionTerms
     arms: dict[str, str | None]  # each frozen arm, with its model if it names one
     repeats: int
-    spare_repeats: int  # further ones that may be filled, and are never missing
+    spare_repeats: int  # further repeats that may be filled, and never count as missing
     retries: int
     metrics: list[str]
     values: dict[str, str]  # each is "number" or "text"

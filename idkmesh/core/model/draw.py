@@ -30,7 +30,7 @@ class Draw:
 @stored
 @dataclass(frozen=True)
 class OtherRound:
-    """A round that a cohort's terms named, other than those that govern."""
+    """A beacon's round that replaced terms, or a forked branch, named for a cohort."""
 
     round: int
     replaced_at: int | None  # the seq of the next amendment. None if a forked branch named it

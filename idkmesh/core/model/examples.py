@@ -39,10 +39,10 @@ class JudgedExample:
 @dataclass(frozen=True)
 class Calibration:
     seq: int
-    definition: str  # the digest of the one that it calibrated
+    definition: str  # the digest of the definition that was calibrated
     is_after_freeze: bool
     defects_before: int  # how many cohorts had been burned for an evaluator defect by then
-    status: str  # the worst of its plans'
+    status: str  # the worst status in `plans`
     plans: dict[str, str]  # the status of each, by IDKMesh task or else by the cohort's id
     examples: dict[str, JudgedExample]  # by id
 

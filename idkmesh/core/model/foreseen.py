@@ -12,9 +12,9 @@ from idkmesh_ledger.ledger.verify.pages import Page, stored
 class Prices:
     """The estimated work of computing each of a cohort's programs once."""
 
-    terms: str  # which ones these are for
-    own: int = 0
-    later: int = 0
+    terms: str  # identifies the terms that were priced
+    own: int = 0  # the frozen arms' criterion
+    later: int = 0  # the criterion for later arms
     ranking: int = 0
     amended: int = 0  # the frozen arms', under each late amendment together
     later_amended: int = 0
@@ -30,10 +30,10 @@ class Measurement:
 
 
 def kept_prices(cohort: Cohort) -> Page[Prices | None]:
-    """The latest that were worked out for a cohort."""
+    """The latest estimate of the work that a cohort's programs take. None before the first."""
     return Page(cohort.chain.pages, f"account/prices/{cohort.number}", lambda: None)
 
 
 def kept_measurement(track: Track) -> Page[Measurement | None]:
-    """The latest that was made of a track."""
+    """The latest measurement of a track's work. None before the first."""
     return Page(track.chain.pages, f"account/measured/{track.number}", lambda: None)

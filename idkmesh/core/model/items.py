@@ -45,7 +45,7 @@ class IdentifiedItem(NamedTuple):
 @dataclass
 class ItemSetState:
     source: str  # the digest of its records
-    buckets: int  # of its table of ids
+    buckets: int  # how many its hash table of ids has
     count: int = 0
     groups: dict[str, int] = field(default_factory=dict)  # the size of each, in order
     is_sealed: bool = False  # only the ids are known
@@ -95,7 +95,7 @@ class ItemSet:
 
     @property
     def column_types(self) -> Page[dict[str, str] | None]:
-        """Whether each column holds numbers or text, once a criterion has had to know."""
+        """Whether each column holds numbers or text. None until a criterion needs to know."""
         return Page(self._pages, f"column-types/{self.number}", lambda: None)
 
     def position(self, item_id: str) -> int | None:
@@ -190,7 +190,7 @@ class ItemSet:
 
 
 def _view(pages: Pages, number: int) -> ItemSet:
-    """A set that is complete. Its view is kept, since each of its relatives asks for it."""
+    """The view of a complete item set. It is cached, since each overlapping set asks for it."""
     return pages.remembered(("items", number), lambda: ItemSet(pages, number))
 
 

@@ -23,7 +23,7 @@ class Key:
         self._count = Page(chain.pages, f"key/{form}/{digest}/count", int)
 
     def take(self, items: int, keep: Callable[[object], bytes]) -> None:
-        """Check that it has one record for each item, and store `keep(record)` for each."""
+        """Store `keep(record)` for each record. Refuses a key without one record an item."""
         if not self._count.read():
             self._chain.holdings.check(self._digest)
             count = 0
@@ -50,7 +50,7 @@ class Key:
 
     @cached_property
     def has_dependent_texts(self) -> bool:
-        """Whether any item has such answers. Few keys do."""
+        """Whether any item has `dependent_texts`. Few keys do."""
         return self._dependent.has_any(self._count.read())
 
 
@@ -60,18 +60,18 @@ def key_in_form(chain: Chain, digest: str, form: str) -> Key:
 
 
 def accepted_answers(chain: Chain, digest: str) -> Iterator[list[str]]:
-    """Each item's accepted answers in a key that was taken."""
+    """Each item's accepted answers, in a key that has passed `Key.take`."""
     for record in chain.holdings.records(digest):
         yield record if isinstance(record, list) else [record]
 
 
 def first_answers(chain: Chain, digest: str) -> Iterator[str]:
-    """Each item's answer in such a key. Of several accepted answers, the first."""
+    """The first of each item's `accepted_answers`."""
     return (accepted[0] for accepted in accepted_answers(chain, digest))
 
 
 def changed_items(chain: Chain, old: str | None, new: str | None) -> list[int]:
-    """The positions at which two keys for the same items differ. None of them if one is lacking."""
+    """The positions at which two keys for the same items differ. Empty if either key is None."""
     if old is None or new is None or old == new:
         return []
     pairs = zip(chain.holdings.records(old), chain.holdings.records(new), strict=True)
@@ -79,5 +79,5 @@ def changed_items(chain: Chain, old: str | None, new: str | None) -> list[int]:
 
 
 def key_type_page(chain: Chain, digest: str) -> Page[str]:
-    """Whether a key's answers are all numbers, once a criterion has had to know."""
+    """Whether a key's answers are all numbers. Empty until a criterion needs to know."""
     return Page(chain.pages, f"key-type/{digest}", str)

@@ -103,7 +103,7 @@ def body_of(outcome: Outcome, delivery: Delivery) -> OutcomeBody:
 
 
 def content_hash(outcome: Outcome) -> bytes:
-    """Equal for outcomes that say the same, whatever their slots, scores and notes.
+    """A hash of what an outcome says, leaving out its slot, its score and its note.
 
     A cell of a table counts as the JSON value that it spells, and an empty field as an absent one.
     Spellings that only a later Unicode equates count as equal, since a writer may have had that.
@@ -124,5 +124,5 @@ def content_hash(outcome: Outcome) -> bytes:
 
 
 def _field_name(name: str) -> str:
-    """A table's reader puts a column's name in NFC and in lower case."""
+    """A field's name as it is hashed: a table's reader may have folded it by a later Unicode."""
     return name if name.isascii() else unicode_17.renormalised(unicode_17.fold_new_capitals(name))

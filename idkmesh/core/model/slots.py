@@ -53,7 +53,7 @@ def packed_metrics(names: Sequence[str], metrics: Metrics) -> bytes:
 
 
 class Slot(NamedTuple):
-    """Slots sort as the rules list them: by item, then by arm, then by repeat."""
+    """One item, arm and repeat. Slots sort as the rules list them, by these fields in turn."""
 
     position: int  # of its item
     arm: int  # the arm's number in its track
@@ -108,7 +108,7 @@ class Slots:
         return (slot.position * len(self.arms) + slot.arm) * self.repeats + slot.repeat - 1
 
     def numbered(self, number: int) -> Slot:
-        """The slot that has this place."""
+        """The slot with this `number`."""
         item_and_arm, earlier_repeats = divmod(number, self.repeats)
         return Slot(*divmod(item_and_arm, len(self.arms)), earlier_repeats + 1)
 
@@ -158,7 +158,7 @@ class Slots:
         return self._columns[slot.arm].dependent_texts.get(self._index(slot)).decode()
 
     def set_dependent_text(self, slot: Slot, text: str) -> None:
-        """Keep that text, so that the reveal can tell whether the score turns on it."""
+        """Keep an answer's `version_dependent_text`, for the reveal to check its score by."""
         self._columns[slot.arm].dependent_texts.set(self._index(slot), text.encode())
 
     def set_values(self, slot: Slot, values: Values) -> None:

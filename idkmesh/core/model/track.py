@@ -63,7 +63,7 @@ class Track:
 
     @property
     def state(self) -> TrackState:
-        """What has happened to it. Change that only through `edit`."""
+        """What has happened to the track. Change it only through `edit`."""
         return self._state.read()
 
     def edit(self) -> TrackState:
@@ -78,7 +78,7 @@ class Track:
 
     @property
     def label(self) -> str:
-        """Its name in a message."""
+        """How a message names the track."""
         return f"arm {self.later_arm!r} of {self.cohort.id}" if self.joining else self.cohort.id
 
     @property
@@ -97,7 +97,7 @@ class Track:
 
     @property
     def submitter(self) -> bytes | None:
-        """The key that signed its answers, if it is a submission."""
+        """The key that signed the track's answers. None unless the track is a submission."""
         return self.joining.submitter if self.joining else None
 
     @property
@@ -134,21 +134,24 @@ class Track:
 
     @property
     def order(self) -> str:
-        """How well its terms are shown to precede its outcomes, by the chain alone."""
+        """How well the chain alone shows that the track's terms came before its outcomes."""
         if not self.cohort.is_frozen:
             return "not-frozen"
         return "retrospective" if self.state.retrospective else "chain-order"
 
     @property
     def conflicts(self) -> int:
-        """How many entries of other branches contradict it, or the baseline of its scores."""
+        """How many entries of other branches contest the track, or the arm it is `against`."""
         if self.joining and "against" in self.cohort.plan:
             return self.state.conflicts + frozen_track(self.cohort).conflicts
         return self.state.conflicts
 
     @property
     def verdict(self) -> str | None:
-        """Its verdict. Whoever rejoins two branches picks which stands, so a conflict voids it."""
+        """The recorded verdict, or CONTESTED after a conflict. None before there is one.
+
+        Whoever rejoins two branches picks which one stands, and so could pick the verdict.
+        """
         if self.state.verdict is None:
             return None
         return CONTESTED if self.conflicts else self.state.verdict.body["verdict"]
@@ -174,7 +177,7 @@ class Track:
 
     @property
     def missing(self) -> int:
-        """How many of those have none."""
+        """How many of the `expected` slots have no outcome."""
         return self.expected - self.tally.filled
 
     @property
@@ -184,7 +187,7 @@ class Track:
 
     @property
     def has_run(self) -> bool:
-        """Whether it can have shown anybody a result. An error shows none."""
+        """Whether the track can have shown anybody a result. An error shows none."""
         state, tally = self.state, self.tally
         answered = tally.outcomes - tally.errored - tally.retried
         return bool(answered or self.has_silent_run or state.retrospective or state.forked_at)
@@ -282,7 +285,7 @@ class Track:
         tally.first = tally.first_run = tally.first_answer = tally.last = seq
 
     def take_out_of_box(self) -> None:
-        """Undo those counts, so that the box's rows can be recorded. The dates stay."""
+        """Undo the counts of `put_in_box`, so that the rows can be recorded. The seqs stay."""
         state = self.edit()
         state.is_boxed, tally = False, state.tally
         tally.outcomes = tally.filled = tally.unscored = tally.without_run = 0
@@ -301,7 +304,7 @@ class Track:
 
     @property
     def disclosures(self) -> list[Disclosure]:
-        """Its own disclosures and, for a later arm, first those that name an item."""
+        """The track's disclosures. A later arm's list starts with those that name an item."""
         own = self.own_disclosures.read()
         return [*item_disclosures(self.cohort), *own] if self.joining else own
 
@@ -317,18 +320,18 @@ class Track:
     # What weakens its claim.
 
     def make_retrospective(self, reason: str) -> None:
-        """Give up, for good, the claim that its terms came before its results."""
+        """Give up, for good, the claim that the track's terms came before its results."""
         if self.state.retrospective is None:
             self.edit().retrospective = reason
 
     def note_caution(self, code: str, detail: str) -> None:
-        """Put a caution on its claim. The first few of a code say enough."""
+        """Put a caution on the track's claim. Only the first few with each code are kept."""
         noted = [caution["detail"] for caution in self.state.cautions if caution["code"] == code]
         if detail not in noted and len(noted) < _NOTED_OF_A_CODE:
             self.edit().cautions.append(Caution(code=code, detail=detail))
 
     def note_evidence(self, digest: str) -> None:
-        """Note an object without which one of its scores cannot be got again."""
+        """Note an object that is needed to compute one of the track's scores again."""
         if self.number not in tracks_resting_on(self.chain, digest):
             _evidence(self.chain).add(raw_digest(digest), self.number.to_bytes(4))
 

@@ -28,7 +28,7 @@ class Joining:
 @dataclass
 class Run:
     seq: int
-    arm: str | None  # the only one that it may record for
+    arm: str | None  # the only arm that the run may record for. None allows any of its track's
     holder: str  # who holds the key that started it
     command: list[str]
     status: str | None = None  # how it ended. None while it is open
@@ -65,10 +65,10 @@ class Tally:
     asserted: int = 0  # scores that rest on the signer's word
     unscored: int = 0  # outcomes with no score yet
     without_run: int = 0
-    by_other_keys: int = 0  # signed by another than whoever fixed the track's terms
-    errored_by_arm: dict[str, int] = field(default_factory=dict)  # slots whose last try is one
+    by_other_keys: int = 0  # outcomes not signed by whoever fixed the track's terms
+    errored_by_arm: dict[str, int] = field(default_factory=dict)  # slots that end in an error
     unextracted_by_arm: dict[str, int] = field(default_factory=dict)  # no answer was found
-    unanswered: int = 0  # those, and the ones that are blank
+    unanswered: int = 0  # outcomes in which no answer was found, or that are blank
     first_answer: int | None = None  # the seq of the first outcome that is no error
     first: int | None = None  # the seq of the first run or outcome
     first_run: int | None = None
@@ -87,11 +87,11 @@ class TrackState:
     tally: Tally = field(default_factory=Tally)
     verdict: Verdict | None = None
     retrospective: str | None = None  # why its terms are not known to precede its results
-    earliest_date: int | None = None  # that any of its result files gives
+    earliest_date: int | None = None  # the earliest that any of its result files gives
     flags: list[str] = field(default_factory=list)  # of result files that were edited or rescored
     cautions: list[Caution] = field(default_factory=list)  # those that a rule noted
     forked_at: int | None = None  # runs or outcomes came from a branch that left at this seq
     ran_undrawn_at: int | None = None  # the first result file with rows for undrawn items
     conflicts: int = 0  # entries of another branch that contradict this one
-    withdrawn: str | None = None  # the reason, if this later arm was
+    withdrawn: str | None = None  # why this later arm was withdrawn, if it was
     is_boxed: bool = False  # its outcomes are in a sealed box, and not yet in its slots

@@ -1,4 +1,4 @@
-"""Which object holds the unread fields of an entry's outcomes. No rule asks; a writer does."""
+"""Which object holds the unread fields of an entry's outcomes. Only a writer looks this up."""
 
 from idkmesh_ledger.core.model.bodies import Delivery
 from idkmesh_ledger.ledger.verify.chain import Chain
@@ -11,12 +11,12 @@ def _by_seq(chain: Chain) -> HashTable:
 
 
 def note_unread(chain: Chain, seq: int, delivery: Delivery) -> None:
-    """Note the object that an accepted outcome or pack names, if it names one."""
+    """Remember the `unread` object of an accepted outcome or pack, if it names one."""
     if "unread" in delivery:
         _by_seq(chain).add(seq.to_bytes(8, "little"), raw_digest(delivery["unread"]))
 
 
 def unread_at(chain: Chain, seq: int) -> list[str]:
-    """The objects noted for a seq. Only a `fork`, which lends its seq to a branch, has several."""
+    """The `unread` objects of the entry at `seq`. Only a `fork`, for its branch, has several."""
     found = _by_seq(chain).each(seq.to_bytes(8, "little"))
     return list(dict.fromkeys(f"b3:{digest.hex()}" for digest in found))

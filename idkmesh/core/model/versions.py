@@ -21,7 +21,7 @@ class Version:
     has_gates: bool = False  # an arm's entry may name its commit and its baseline
     has_draws: bool = False
     has_compression: bool = False  # of a pack's chunks and of a large result file
-    sets_fields_aside: bool = False  # those that nothing reads
+    sets_fields_aside: bool = False  # a candidate's unread fields go into an object of their own
     may_freeze_no_arm: bool = False
     corrects_revealed_keys: bool = False  # an amendment may have another key after the reveal
 
@@ -32,7 +32,7 @@ class Version:
     compares_script_code: bool = False  # else only a command and its key, byte for byte
     forgives_clocks: bool = False  # a run's files are ordered by the chain; --clock-skew counts
     forgives_second_machine: bool = False  # the same answer on another branch contests nothing
-    counts_trackless_submissions: bool = False  # a branch's, such as one under another freeze
+    counts_trackless_submissions: bool = False  # one from a branch counts even with no track here
 
     # What a result file's manifest says.
     notes_cautions: bool = False  # the reader's cautions, a harness's settings, rows left out
@@ -41,7 +41,7 @@ class Version:
 
     # What a reader's evidence and requirements mean.
     orders_by_later_arms: bool = False  # in a contest, or where the frozen arms have no result
-    clean_heeds_new_cautions: bool = False  # those grave ones that release 2 did not know
+    clean_heeds_new_cautions: bool = False  # grave cautions that release 2 did not know
 
     # How a cohort's files are read.
     unpacks_files: bool = False  # gzip, zstd, Parquet and xlsx
@@ -54,7 +54,7 @@ class Version:
     heeds_stored_types: bool = False  # float32, UUIDs, a range index, class names, a sheet's errors
     # TSV with no quoting, columns between spaces, a null score; no bare array for shuffled items.
     reads_bare_tables: bool = False
-    reads_decimal_commas: bool = False  # a criterion does, in the items and the key
+    reads_decimal_commas: bool = False  # a criterion reads 1,5 as 1.5 in the items and the key
 
 
 RULES_1 = Version()
