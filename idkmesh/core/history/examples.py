@@ -29,7 +29,7 @@ class LiveExample(NamedTuple):
 
 
 def can_be_calibrated(cohort: Cohort) -> bool:
-    """Whether its evaluator can be run on examples. A harness's scorer cannot."""
+    """Whether the cohort's evaluator can be run on examples. A harness's scorer cannot."""
     return not evaluator_of(cohort).is_reported
 
 
@@ -81,7 +81,7 @@ def current_calibration(cohort: Cohort) -> Calibration | None:
 
 
 def retractions(cohort: Cohort) -> list[Retraction]:
-    """Every retraction of an example of its items, in whichever cohort it was made."""
+    """Every retraction of an example of the cohort's items, whichever cohort made it."""
     found = list(cohort.state.retractions)
     only = lineage.cohorts_with_same_items(cohort)
     for item_set in cohort.items.related():

@@ -1,4 +1,4 @@
-"""Which of a cohort's items other cohorts had already put in play."""
+"""Which of a cohort's items other cohorts had already *exposed*: run, recorded or revealed."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -27,7 +27,7 @@ def _comparable_sets(cohort: Cohort) -> list[ItemSet]:
 
 
 def sharing_ids(cohort: Cohort) -> list[str]:
-    """The ids of the other frozen cohorts that have one of its items. There may be thousands."""
+    """The ids of the other frozen cohorts that share an item with this one. May be thousands."""
     ids: list[str] = []
     for items in _comparable_sets(cohort):
         ids += _others_frozen_on(cohort, items)
@@ -35,12 +35,12 @@ def sharing_ids(cohort: Cohort) -> list[str]:
 
 
 def sharing(cohort: Cohort) -> list[Cohort]:
-    """The other frozen cohorts that have one of its items."""
+    """The other frozen cohorts that share an item with this one."""
     return [get_cohort(cohort.chain, other) for other in sharing_ids(cohort)]
 
 
 def burned_sharing(cohort: Cohort) -> list[Cohort]:
-    """The burned cohorts that have one of its items."""
+    """The other cohorts that share an item with this one, and are burned."""
     burned = burned_ids(cohort.chain).read()
     others = sharing_ids(cohort) if burned else []
     return [get_cohort(cohort.chain, other) for other in others if other in burned]
@@ -58,13 +58,16 @@ def _item_files(cohort: Cohort) -> list[str]:
 
 
 def note_item_files(cohort: Cohort) -> None:
-    """Note which files a frozen cohort read its items from, as far as they are in the open."""
+    """Record a frozen cohort as a reader of each of its items files that is not sealed."""
     for digest in _item_files(cohort):
         readers_of(cohort.chain, digest).edit().append((cohort.id, cohort.items.number))
 
 
 def read_otherwise(cohort: Cohort) -> list[Cohort]:
-    """Frozen cohorts with one of its items files, whose other `id_field` made other items of it."""
+    """Frozen cohorts that read one of this cohort's items files, yet share no item with it.
+
+    That happens when they chose another `id_field`.
+    """
     related = {items.number for items in cohort.items.related()}
     others = [
         other
@@ -76,12 +79,12 @@ def read_otherwise(cohort: Cohort) -> list[Cohort]:
 
 
 def happened_by(happened: int | None, seq: int) -> bool:
-    """Whether something happened by a seq. A kept branch's entries share one, so equal counts."""
+    """Whether `happened` is at or before `seq`. Equal counts: a kept branch has one seq."""
     return happened is not None and happened <= seq
 
 
 def tried_on_a_branch(cohort: Cohort, seq: int) -> bool:
-    """Whether by then a branch had run some of its items, under a freeze that this chain lacks."""
+    """Whether by `seq` a forked branch ran any of these items, under a freeze that we lack."""
     tried = tried_on_branches(cohort.chain).read()
     related = cohort.items.related() if tried else []
     return any(happened_by(tried.get(items.number), seq) for items in related)
@@ -133,7 +136,7 @@ def _exposures(
 
 
 def _hides_results(track: Track) -> bool:
-    """Whether its runs may have shown results that its outcomes do not account for."""
+    """Whether the track's runs may have shown results that its outcomes do not account for."""
     return track.has_silent_run or track.state.forked_at is not None
 
 
@@ -143,7 +146,7 @@ def key_was_open(cohort: Cohort, seq: int) -> bool:
 
 
 def _key_was_open(cohort: Cohort, item_set: ItemSet, seq: int) -> bool:
-    """Sealing hides nothing if any cohort, even a draft, has had the answers in the open."""
+    """Whether the cohort seals a key that any cohort or draft on this set had shown by `seq`."""
     if not cohort.definition.has_seal or cohort.definition.has_open_key:
         return False
     family = lineage.cohorts_with_same_items(cohort)
@@ -168,7 +171,7 @@ def _had_outcome(track: Track, seq: int, errors_count: bool, position: int) -> b
 
 
 def _did_more_than_fail(track: Track, position: int) -> bool:
-    """A run may have shown any item that counts, except one on which it has only failed."""
+    """Whether a run may have shown this item's result: it counts, and has not only errored."""
     if position not in track.cohort.counted:
         return False
     has_outcome = _first_outcome(track, position, errors_count=True) is not None
@@ -177,7 +180,10 @@ def _did_more_than_fail(track: Track, position: int) -> bool:
 
 
 def precedents(cohort: Cohort, items: Iterable[Item]) -> tuple[list[str], list[Cohort]]:
-    """For items that are still sealed: the ids of those that have outcomes, and who froze any."""
+    """The ids of the items that have outcomes elsewhere, and the cohorts that froze any item.
+
+    The caller supplies the items, since the ledger lacks their content while they are sealed.
+    """
     errors_count = cohort.version.errors_expose_items
     tried: dict[str, None] = {}
     frozen_on: dict[int, list[Cohort]] = {}

@@ -36,7 +36,7 @@ def family(cohort: Cohort) -> dict[str, Cohort]:
 
 
 def cohorts_with_same_items(cohort: Cohort) -> dict[str, Cohort] | None:
-    """The only cohorts whose items can be this one's. None if any cohort's can.
+    """By id, the only cohorts that can share items with this one. None if any cohort can.
 
     Any list may have the id 7, so bare ids name the same items only within a family.
     """
@@ -46,7 +46,7 @@ def cohorts_with_same_items(cohort: Cohort) -> dict[str, Cohort] | None:
 
 
 def kept_semantics(new: Cohort, old: Cohort) -> str | None:
-    """What of the old cohort's way of scoring the new one keeps, in words. None if it differs."""
+    """What the new cohort keeps of the old one's way of scoring, in words. None if nothing."""
     # A script means the same under either version of `command`.
     are_scripts = evaluator_of(new).runs_script and evaluator_of(old).runs_script
     if set(new.evaluators).isdisjoint(old.evaluators) and not are_scripts:
