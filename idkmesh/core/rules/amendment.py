@@ -60,13 +60,16 @@ def rule(chain: Chain, entry: Signed[AmendmentBody]) -> None:
 
 
 def latest_terms(cohort: Cohort) -> AmendedTerms:
-    """Those of its last amendment, whether or not that governs. With none, the frozen ones."""
+    """The terms of the last amendment, whether or not it governs. With none, the frozen terms."""
     amendments = cohort.amendments.read()
     return amendments[-1].terms if amendments else cohort.definition.terms
 
 
 def would_govern(cohort: Cohort) -> bool:
-    """Whether the cohort has no draw, run, outcome, later arm, reveal, verdict or burn yet."""
+    """Whether an amendment made now would take the place of the freeze.
+
+    It would if the cohort has no draw, run, outcome, later arm, reveal, verdict or burn yet.
+    """
     track = frozen_track(cohort)
     has_begun = track.tally.first is not None or bool(cohort.later_arms.read())
     has_begun |= cohort.state.draw is not None
@@ -105,7 +108,7 @@ def require_sound_terms(cohort: Cohort, terms: AmendedTerms) -> None:
 
 
 def has_correctable_sealed_key(cohort: Cohort) -> bool:
-    """Whether its key was sealed and has been revealed, under rules that let it be corrected."""
+    """Whether the cohort's key was sealed and is revealed, under rules that let it be amended."""
     was_revealed = cohort.definition.key is not None and not cohort.definition.has_open_key
     return was_revealed and cohort.version.corrects_revealed_keys
 

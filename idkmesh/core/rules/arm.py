@@ -63,7 +63,7 @@ def _require_baseline(cohort: Cohort, name: str) -> None:
 
 
 def require_room(cohort: Cohort, name: str) -> None:
-    """Refuse an arm of this name, if the cohort cannot take it."""
+    """Refuse a later arm if the cohort is closed to it, is full, or has an arm of this name."""
     # 2. The cohort is a table's, is not burned, and awaits no draw. It may be concluded.
     if cohort.is_mesh:
         raise refuse("malformed", f"{cohort.id} is an IDKMesh cohort, whose tasks fix their arms")

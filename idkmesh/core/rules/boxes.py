@@ -59,7 +59,7 @@ def open_box(track: Track, secret: bytes) -> None:
 
 
 def fill_from(track: Track, content: bytes) -> None:
-    """The same, from what the box holds."""
+    """Fill the slots of one submission from its opened box. Refuses a bad box."""
     assert track.joining
     reading = charging.of_a_byte(track.cohort) * len(content)
     track.chain.allowance.spend(charges.LISTED_ROW * track.expected + reading)
@@ -86,7 +86,7 @@ def submission_of(track: Track) -> SubmissionBody:
 
 
 def rows_of(track: Track, content: bytes) -> Iterator[SubmittedRow]:
-    """The rows in what the track's box holds. They can be read while the ledger moves on."""
+    """The rows in the track's opened box. The iterator reads no state, so it may be used later."""
     slots, rules = slots_of_a_box(track.cohort), track.cohort.version.number
     return rows_in(content, submission_of(track), slots, rules)
 

@@ -30,7 +30,7 @@ _INCIDENTAL = ("file", "root", "seen", "seen_all", "source")
 
 
 def check_version(body: Mapping[str, object]) -> None:
-    """Before the schema: a criterion in a language that this release lacks needs a newer one."""
+    """Ask for a newer release if the criterion's version is unknown. Runs before the schema."""
     criterion = body.get("criterion")
     version = criterion.get("version") if isinstance(criterion, dict) else None
     require_known("criterion", version, NEWEST.newest_criterion)

@@ -16,7 +16,7 @@ from idkmesh_ledger.messages import shown
 
 
 def require_sound_terms(body: CohortBody) -> None:
-    """For a cohort that is a contest, or such a cohort under an amendment's terms."""
+    """Refuse a contest whose terms, frozen or amended, are unsound. Any other cohort passes."""
     if "contest" not in body:
         return
     key_file = body["inputs"].get("key")

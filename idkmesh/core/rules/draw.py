@@ -35,7 +35,7 @@ def round_to_draw(cohort: Cohort) -> int:
 
 
 def require_signature(round_number: int, signature: bytes) -> None:
-    """Refuse what the beacon did not give for this round. A second encoding would draw anew."""
+    """Refuse all but the beacon's one encoding of its signature. Another would draw anew."""
     if not beacon.is_signature_of(round_number, signature):
         detail = f"this is not the signature of round {round_number} of drand's quicknet"
         raise refuse("bad-draw", detail)
@@ -59,6 +59,6 @@ def require_round(is_named: bool, is_due: bool) -> None:
 
 
 def on_branch(kept: BranchEntry[DrawBody]) -> None:
-    """A refused draw contests the frozen arms, unless it only came second: then it is the same."""
+    """A refused draw contests the frozen arms, unless it only repeats this chain's draw."""
     if kept.refusal not in (None, "closed"):
         kept.note_conflict(kept.track(kept.body["cohort"]))

@@ -133,7 +133,7 @@ def is_known(chain: Chain, entry: Entry) -> bool:
 
 
 def _branch_from(chain: Chain, known: Entry) -> Branch:
-    """Where a branch that grows from this known entry splits off, and under which rules."""
+    """The split and the rules version of a branch that grows from this known entry."""
     kept_before = branch_after(chain, known.digest)
     return kept_before or Branch(split=known.seq + 1, rules=chain.rules_after(known.seq))
 

@@ -124,7 +124,10 @@ def require_declared_lineage(cohort: Cohort, sharing_items: list[Cohort]) -> Non
 def _require_calibration(
     cohort: Cohort, calibration: Calibration | None, is_waived: bool, predecessors: list[Cohort]
 ) -> None:
-    """`calibration` is None if there is none that covers today's definition and examples."""
+    """Refuse a freeze unless its calibration is green, or is missing and rightly waived.
+
+    `calibration` is None if none covers the present definition and examples.
+    """
     if not examples.can_be_calibrated(cohort):  # as with scores that a harness reports
         return
     # Examples that its items already have must be run. No waiver excuses that.
@@ -176,7 +179,7 @@ def _why_missing(cohort: Cohort, calibration: Calibration | None, defective: lis
 
 
 def _require_declared_seen(cohort: Cohort, declared: list[str] | None, seq: int) -> None:
-    """`declared` lists the ids of the items that the entry declares seen. None means all."""
+    """Refuse items that have outcomes but are not in `declared`, where None declares them all."""
     if declared is None:  # every item is declared seen
         return
     with_outcomes = exposure.exposed(cohort, seq, only_by_outcomes=True)

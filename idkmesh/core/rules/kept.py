@@ -49,12 +49,12 @@ class BranchEntry(Generic[Body]):
 
     @contextmanager
     def salvaging(self) -> Iterator[None]:
-        """For taking the bad news from a refused entry. If that is refused too, it is undone."""
+        """A block that reads what it can from a refused entry. A refusal only undoes it."""
         with suppress(RefusedError), attempt(self.chain, self.entry.seq):
             yield
 
     def hold_needed(self, digest: str) -> str:
-        """Hold for good an object that the refused entry names, since we go on to read it."""
+        """Bar the redaction of an object that we read for a refused entry. Gives its digest."""
         self.chain.holdings.hold(digest, NEEDED, self.entry.seq)
         return digest
 
@@ -134,7 +134,7 @@ class _WatchedSource:
 
 @contextmanager
 def attempt(chain: Chain, seq: int) -> Iterator[None]:
-    """A refusal undoes everything inside, except that the objects read are needed for good."""
+    """A block that a refusal undoes, except that the objects it read can never be redacted."""
     chain.allowance.spend(charges.KEPT_ENTRY)
     source = chain.holdings.source
     watched = chain.holdings.source = _WatchedSource(source)

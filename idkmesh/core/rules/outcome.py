@@ -39,7 +39,7 @@ class Intake:
 
     def __init__(self, track: Track, is_by_other_key: bool) -> None:
         self.track = track
-        self.is_by_other_key = is_by_other_key  # than the one that fixed the track's terms
+        self.is_by_other_key = is_by_other_key  # not signed by whoever fixed the track's terms
         self.run: Run | None = None  # the announced run that they come from
         self.source: Source | None = None  # the manifest of the file that they come from
         self.mapped_source: str | None = None  # that manifest's digest, if --map chose its columns
@@ -48,7 +48,7 @@ class Intake:
 
     @cached_property
     def summariser(self) -> Summariser:
-        """For the outcomes that come without a summary."""
+        """The cohort's summariser, for the outcomes that come without a summary."""
         return summariser_of(self.track.cohort)
 
 
@@ -232,7 +232,7 @@ def _count(
 
 
 def _is_spare_attempt(track: Track, slot: Slot) -> bool:
-    """An IDKMesh task expects one attempt from each arm, in any repeat. More may follow."""
+    """Whether this arm has attempted this IDKMesh task already. Only one attempt is expected."""
     repeats = range(1, track.slots.repeats + 1)
     return any(track.slots.tries(slot._replace(repeat=repeat)) for repeat in repeats)
 
@@ -282,7 +282,7 @@ def on_branch(kept: BranchEntry[OutcomeBody]) -> None:
 
 
 def _note_date_of_refused(kept: BranchEntry[OutcomeBody]) -> None:
-    """The date of its file still counts against the track's order."""
+    """Note the date of a refused outcome's file, which still counts against the track's order."""
     body, track = kept.body, kept.track(kept.body["cohort"], kept.body["arm"])
     if "source" in body and track and track.cohort.is_frozen:
         with kept.salvaging():
@@ -312,7 +312,7 @@ def weigh_on_branch(kept: BranchEntry[OutcomeBody]) -> None:
 
 
 def _is_forgiven_rerun(track: Track, slot: Slot, outcome: Outcome) -> bool:
-    """Whether it only differs from the slot's last try as a second machine would: in its metrics.
+    """Whether the outcome differs from the slot's last try only in metrics, as a rerun would.
 
     The answer's hash covers the values too. Cohorts of rules 1 forgive no difference.
     """
@@ -324,7 +324,7 @@ def _is_forgiven_rerun(track: Track, slot: Slot, outcome: Outcome) -> bool:
 
 
 def _is_exact_repeat(track: Track, slot: Slot, outcome: Outcome) -> bool:
-    """Whether any try of the slot says all the same, metrics included."""
+    """Whether the outcome equals any recorded try of the slot, metrics included."""
     # `is_same` leaves out the values that a script gave, so compare those here.
     if not all(track.slots.has_value(slot, name, value) for name, value in outcome.values.items()):
         return False

@@ -40,7 +40,7 @@ class RowRefusedError(RefusedError):
 
 
 def rule(chain: Chain, entry: Signed[PackBody]) -> None:
-    """Record every row's outcome. One that is refused refuses the pack."""
+    """Record every row's outcome. If one row is refused, so is the whole pack."""
     # 1. It names the freeze of a cohort that was frozen as packed.
     cohort = frozen_cohort(chain, entry.body)
     if "packed" not in cohort.definition.body:
@@ -137,7 +137,7 @@ def as_entries(chain: Chain, pack: Entry, is_accepted: bool = False) -> Iterator
 
 
 def on_branch(kept: BranchEntry[PackBody]) -> None:
-    """Its rows count as so many `outcome` entries. If it was refused, each is judged by itself."""
+    """A pack's rows count as `outcome` entries. Those of a refused pack are judged one by one."""
     if kept.refusal and not _can_be_read(kept):
         # Nobody knows what it held, so it counts as a run that contests its track.
         track = kept.track(kept.body["cohort"], kept.body.get("arm"))

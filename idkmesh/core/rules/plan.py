@@ -16,7 +16,7 @@ from idkmesh_ledger.store.objects import digest_of
 
 
 def check_version(body: Mapping[str, object]) -> None:
-    """Before the schema: an evaluator that this release does not know needs a newer one."""
+    """Ask for a newer release if the evaluator is unknown. Runs before the schema."""
     name = body.get("evaluator")
     if isinstance(name, str) and name:
         evaluator_named(name)

@@ -91,7 +91,10 @@ def note_recorded(track: Track, run_id: str) -> None:
 
 
 def on_branch(kept: BranchEntry[RunBody]) -> None:
-    """A run counts as made at the split. A refused one contests its track, unless only late."""
+    """A run counts as made at the split. A refused one contests its track.
+
+    From rules 2, one that was refused only because the track had closed is recorded instead.
+    """
     track = kept.track(kept.body["cohort"], kept.body.get("arm"))
     note_results(kept, track)
     note_first_result(track, kept.split)

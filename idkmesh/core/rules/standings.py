@@ -16,7 +16,7 @@ from idkmesh_ledger.messages import shown
 
 
 def rule(chain: Chain, entry: Signed[StandingsBody]) -> None:
-    """Publish each arm's figures. They are checked at the reveal."""
+    """Record each arm's published figures, which the reveal will check."""
     from idkmesh_ledger.core.verdicts.ranking import Ranker  # slow to load
 
     # 1. It names the freeze of a cohort that is sealed. A branch may not have seen our reveal.

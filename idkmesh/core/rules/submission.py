@@ -141,10 +141,10 @@ def is_outsider(track: Track) -> bool:
 
 
 def on_branch(kept: BranchEntry[SubmissionBody]) -> None:
-    """As for an `arm`. It also counts as a run with outcomes, made at the split.
+    """Treat a branch's submission as an `arm`, and as a run with outcomes made at the split.
 
-    So does a box, since its keeper can open it. One that gets no track, as under another freeze,
-    counts for the frozen arms like an outcome of an unknown arm.
+    A box counts too, since its keeper can open it. From rules 3, a submission that gets no track,
+    as under another freeze, counts for the frozen arms like an outcome of an unknown arm.
     """
     track = arm.on_branch(kept)
     of_the_ledger = version_of(kept.chain.rules_after(kept.entry.seq))  # and not of the branch

@@ -34,7 +34,7 @@ class OutcomeTerms(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """All that the rest of the rule needs of what an outcome says. It has no candidate."""
+    """What the rest of the rule needs to know of an outcome, without its bulky candidate."""
 
     status: int
     score: float | None
@@ -42,13 +42,13 @@ class Summary(NamedTuple):
     answer: bytes  # under a key, in the form that is compared. Empty if it has none
     dependent_text: str  # under a key, its `version_dependent_text`
     is_unextracted: bool  # the evaluator searched the candidate for an answer, and found none
-    is_unanswered: bool  # that, or it is blank
+    is_unanswered: bool  # no answer was found, or the outcome is blank
     content_hash: bytes
     answer_hash: bytes
     metrics: bytes
     values: Values
     detached: str | None
-    has_fields_no_rule_reads: bool  # in its own candidate, so not those that were set aside
+    has_fields_no_rule_reads: bool  # in its candidate. Fields that were set aside do not count
 
 
 def outcome_terms(cohort: Cohort) -> OutcomeTerms:
@@ -92,7 +92,7 @@ class Summariser:
         return self.summaries(outcomes[: len(statuses)], statuses)
 
     def checked_status(self, outcome: Outcome) -> int:
-        """How an outcome of a table counts."""
+        """Make checks 9 to 11 on an outcome of a table, and give its status, such as ERRORED."""
         status = self.terms.status if outcome.error is None else ERRORED
         # 9. It has the metrics and values that the cohort declares, each within its range.
         self._require_declared_fields(outcome, status)
@@ -104,7 +104,7 @@ class Summariser:
         return status
 
     def require_no_stray_note(self, outcome: Outcome, status: int) -> None:
-        """Check 11, which holds for an IDKMesh task too."""
+        """Refuse a note that goes with no script's score. Check 11, for IDKMesh tasks too."""
         if outcome.note is not None and not (self._evaluator.is_guarded and status == ASSERTED):
             raise refuse("malformed", "a note goes only with a score by command@2 or later")
 
@@ -116,7 +116,7 @@ class Summariser:
         return list(map(self._summary, outcomes, statuses, answers, content_hashes, answer_hashes))
 
     def _answer(self, outcome: Outcome, status: int) -> bytes | None:
-        """None if no key is to judge it."""
+        """The outcome's answer as a key compares it. None for an error, or with no key."""
         if status == ERRORED or not self._evaluator.has_key:
             return None
         return self._evaluator.answer_in(self.terms.plan, outcome.candidate)
@@ -178,7 +178,7 @@ class Summariser:
 
 
 def summariser_of(cohort: Cohort) -> Summariser:
-    """One for the cohort's present terms."""
+    """A summariser for the cohort's present terms."""
     return Summariser(outcome_terms(cohort), evaluator_of(cohort))
 
 

@@ -26,8 +26,8 @@ def rule(chain: Chain, entry: Signed[VerdictBody]) -> None:
     track = named_track(frozen_cohort(chain, entry.body), entry.body.get("arm"))
     # 2 and 3.
     require_concludable(track)
-    # 4 and 5. No later rule rests on what a verdict says, so a writer that catches up with a
-    # ledger need not resample. An audit always does.
+    # 4 and 5. Resampling is slow, so a writer that catches up with a ledger takes such a verdict
+    # as stated. An audit always computes it.
     is_slow = reads_items(track.cohort.definition.criterion)
     is_taken_as_stated = is_slow and chain.may_take_verdicts_as_stated
     # Nobody can compute it from an undecidable score, and such a cohort has no claim.
@@ -85,7 +85,7 @@ def require_computed(track: Track, body: VerdictBody) -> None:
 
 
 def on_branch(kept: BranchEntry[VerdictBody]) -> None:
-    """A refused verdict contests its track, unless it says what this branch does."""
+    """A refused verdict contests its track, unless it agrees with this chain's."""
     if not kept.refusal:
         return
     track = kept.track(kept.body["cohort"], kept.body.get("arm"))
