@@ -67,6 +67,11 @@ def prove(
             entry = entry_at(store, chain, name(chain))
         else:
             entry = find_entry(store, chain, name)
+        if not chain.holds(entry.seq, entry.raw):
+            raise InputError(
+                f"{entry.id} was written on another branch, so it is in no checkpoint of this "
+                "ledger. Prove the `fork` entry that keeps it, which `log` shows"
+            )
         note = _checkpoint_for(audit, entry.seq)
     size = stated_size(note)
     file = output or f"entry-{entry.seq}.tlog-proof"

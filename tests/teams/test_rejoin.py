@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from idkmesh_ledger import new_key
+from idkmesh_ledger import new_key, verify_proof
 from idkmesh_ledger.ledger.format.segments import frame
 from idkmesh_ledger.store.objects import digest_of
 from idkmesh_ledger.write import rejoining
@@ -53,6 +53,18 @@ def test_outcomes_of_both_sides_count_once_however_often_they_are_rejoined(lab, 
 
     assert lab.ok("verdict", "quiz")["verdict"] == "PASS"
     assert (lab.claim()["outcomes"], lab.claim()["order"]) == (8, "chain-order")
+
+
+def test_a_kept_entry_has_no_proof_but_that_of_its_fork(lab, other):
+    lab.record(WINNING[:4])
+    other.record(WINNING[4:])
+    rejoin(lab, other)
+    kept = next(entry for entry in lab.ok("log")["entries"] if entry["kept_by"])
+    proof = lab.folder / "entry.tlog-proof"
+    assert "another branch" in lab.refused("prove", kept["id"], "-o", proof, exit_code=2)["detail"]
+    assert not proof.exists()
+    lab.ok("prove", str(kept["kept_by"]), "-o", proof)
+    assert verify_proof(proof).entry["kind"] == "fork"
 
 
 def test_a_copy_that_only_continues_needs_no_fork(lab, other):
