@@ -142,8 +142,9 @@ def test_a_command_that_fails_or_is_killed_gives_no_verdict(team):
 @posix_only
 def test_a_killed_run_says_how_to_rescue_its_rows(team):
     team.ok("append", "arm", "quiz", "it's C")
-    team.write("ready.jsonl", [{"q": row["item"], "answer": row["answer"]} for row in answers()])
-    options = ("--arm", "it's C", "--collect", "out.*", "--map", "item=q")
+    given = [{"q": row["item"], "answer": row["answer"]} for row in answers()]
+    team.write("ready.jsonl", [*given, {"q": "never frozen", "answer": "1"}])
+    options = ("--arm", "it's C", "--collect", "out.*", "--map", "item=q", "--only-known")
     done = team.cli("run", "quiz", *options, "--", *KILLED)
     assert (done.code, arm_claim(team)["outcomes"]) == (1, 0)
     rescue = done.err.partition("do: idkmesh-ledger ")[2].splitlines()[0]

@@ -204,7 +204,12 @@ def _how_to_rescue(cohort_id: str, files: list[ResultFile], options: Options, de
             words += [f"--{name}", str(value)]
     for name, column in options.columns.items():
         words += ["--map", f"{name}={column}"]
-    flags = {"--detach": detach, "--only-missing": options.only_missing, "--as-is": options.as_is}
+    flags = {
+        "--detach": detach,
+        "--only-missing": options.only_missing,
+        "--only-known": options.only_known,
+        "--as-is": options.as_is,
+    }
     words += [flag for flag, is_set in flags.items() if is_set]
     return (
         "the run was cut short, so its rows were not recorded. To rescue them, delete a last row "
