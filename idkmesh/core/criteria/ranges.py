@@ -53,14 +53,14 @@ def _range(step: Step, inputs: list[Value], items: int) -> Value:
     match step.operation, step.function:
         case "constant", _:
             return step.value
-        case ("statistic", "n" | "correct" | "wins") | ("aggregate", "count"):
+        case "statistic", "n" | "correct" | "wins":
             return some_items
         case "statistic", function:
             return _ANY_NUMBER if takes_metric(function) else _SIGNED_SHARE
         case "aggregate", "sum":
             assert isinstance(inputs[1], Span)
             return combine("*", inputs[1], some_items)
-        case "aggregate", "mean" | "median" | "quantile":
+        case "aggregate", "mean" | "quantile":
             return inputs[1]
         case "aggregate", function:
             return _ANY_NUMBER if function in ("sd", "se", "rmse", "mae") else _SIGNED_SHARE
