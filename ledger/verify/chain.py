@@ -22,7 +22,7 @@ from idkmesh_ledger.ledger.verify.allowance import Allowance
 from idkmesh_ledger.ledger.verify.holdings import ATTACHED, NEEDED, Holdings, Source, raw_digest
 from idkmesh_ledger.ledger.verify.pages import Pages
 from idkmesh_ledger.ledger.verify.roster import Roster
-from idkmesh_ledger.ledger.verify.shapes import horizon_of, require_shape
+from idkmesh_ledger.ledger.verify.shapes import require_shape
 from idkmesh_ledger.ledger.verify.tree import Tree
 from idkmesh_ledger.ledger.verify.workers import Function, Workers
 from idkmesh_ledger.messages import shown
@@ -145,8 +145,8 @@ class Chain:
 
     @property
     def horizon(self) -> int:
-        """The rules version to read by where no cohort's applies. See `horizon_of`."""
-        return horizon_of(self._ledgers_rules)
+        """The rules version to read by where no cohort's applies, as for a refused entry."""
+        return max(self._ledgers_rules, 2)  # release 2 read a ledger of rules 1 by its own schemas
 
     def rules_after(self, seq: int) -> int:
         return int(max(rules for since, rules in self.pages.get("rules") if since <= seq))

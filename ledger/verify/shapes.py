@@ -3,16 +3,9 @@
 from idkmesh_ledger import schemas
 from idkmesh_ledger.ledger.format.findings import needs_upgrade, refuse
 
+# A field from a later version is `malformed`, as it was before any release had that field.
 # Never raise this with a new version: the findings on older ledgers would change.
-_KNOWN_TO_ALL_RULES = 3
-
-
-def horizon_of(rules: int) -> int:
-    """The newest version whose kinds and fields mean anything under these rules.
-
-    A field from beyond it is `malformed`, as it was before any release had that field.
-    """
-    return max(rules, _KNOWN_TO_ALL_RULES)
+_KNOWN_TO_ALL = 3
 
 
 def require_shape(schema: str, value: object, rules: int | None, what: str) -> None:
@@ -21,6 +14,6 @@ def require_shape(schema: str, value: object, rules: int | None, what: str) -> N
     `rules` None allows whatever any known version does, so a rule must never pass None.
     """
     if problem := schemas.problem(schema, value, rules):
-        if rules is not None and not schemas.problem(schema, value, horizon_of(rules)):
+        if rules is not None and not schemas.problem(schema, value, max(rules, _KNOWN_TO_ALL)):
             raise needs_upgrade(f"what this {what} adds ({problem})", rules)
         raise refuse("malformed", f"{what}: {problem}")

@@ -7,6 +7,8 @@ import pytest
 from released.answers import changes
 from released.releases import RELEASES
 
+from idkmesh_ledger.ledger.format.segments import frame
+from support.forgery import Forger
 from support.lab import ANSWERS, GATE, Done, Lab, files_of, rows
 
 pytestmark = pytest.mark.interop
@@ -203,3 +205,27 @@ def test_a_release_cannot_tell_on_a_new_ledger(release, lab):
     lab.conclude()
     assert lab.claim()["rules"] >= 3
     assert_cannot_tell(OldLab(lab.folder, release), "quiz", 0)
+
+
+def an_outcome_with_unread_fields(forger):
+    body = {**forger.last("outcome").body, "unread": forger.put(b"fields")}
+    return "outcome", body
+
+
+def a_cohort_with_no_arm(forger):
+    return "cohort", {**forger.last("cohort").body, "arms": []}
+
+
+@pytest.mark.parametrize("of_rules_3", [an_outcome_with_unread_fields, a_cohort_with_no_arm])
+@pytest.mark.parametrize("release", [r for r in RELEASES if r.facts.RULES == 2], ids=str)
+def test_a_forged_branch_that_a_release_rejoined_keeps_its_verdicts(of_rules_3, old, new):
+    other = shutil.copytree(old.place, old.folder / "other.ledger")
+    forger = Forger(other)
+    last_shared = forger.entries()[-1]
+    forged = forger.sign(*of_rules_3(forger), last_shared)
+    entries = forger.put(frame([last_shared.raw, forged.raw]))
+    forger.append("fork", {"entries": entries, "holdings": forger.put([])})
+    old.ok("append", "disclosure", "first", "--text", "Meanwhile.")
+    old.ok("rejoin", other)
+    assert (old.claim("first")["verdict"], new.claim("first")["verdict"]) == ("PASS", "PASS")
+    assert changes(old.claim("first"), new.claim("first")) == []

@@ -192,6 +192,10 @@ def on_branch(kept: BranchEntry[CohortBody]) -> None:
     """A refused definition contests its cohort, unless it is the very one that is frozen here."""
     if not kept.refusal:
         return
+    # Release 2's schema required an arm, so it learnt nothing from a body that has none.
+    if kept.body.get("arms") == [] and not version_of(kept.chain.horizon).may_freeze_no_arm:
+        kept.note_conflict()
+        return
     # The branch may go on to run these items, which would expose them.
     with kept.salvaging():
         item_set = _take_item_set(kept)

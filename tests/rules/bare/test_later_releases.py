@@ -88,10 +88,30 @@ def test_a_strangers_entry_of_a_later_kind_contests_nothing(sketch, monkeypatch)
     assert sketch.track().conflicts == 0
 
 
-def test_a_field_of_rules_3_is_still_read_on_a_branch_of_rules_2():
+def frozen_under_rules_2(upgraded):
+    """The ledger, and the start of a branch. Either may have an upgrade."""
     (sketch := Sketch(rules=2)).frozen()
-    found = on_a_branch(sketch, "outcome", **SLOT, **RIGHT, unread=sketch.put(b"fields"))
-    assert (found, sketch.track().conflicts) == ([("outcome", "needs-upgrade")], 1)
+    other = sketch.branch()
+    if upgraded:
+        {"here": sketch, "there": other}[upgraded].add("upgrade", rules=3)
+    return sketch, other
+
+
+@pytest.mark.parametrize(("upgraded", "conflicts"), [(None, 0), ("here", 1), ("there", 1)])
+def test_a_kept_field_of_rules_3_contests_only_in_a_ledger_of_rules_3(upgraded, conflicts):
+    sketch, other = frozen_under_rules_2(upgraded)
+    about = {"cohort": "quiz", "freeze": sketch.cohort().freeze.id}
+    forged = other.sign("outcome", **about, **SLOT, **RIGHT, unread=sketch.put(b"fields"))
+    found = sketch.keep([*other.entries, forged])
+    assert (found, sketch.track().conflicts) == ([("outcome", "needs-upgrade")], conflicts)
+
+
+@pytest.mark.parametrize(("upgraded", "conflicts"), [(None, 0), ("here", 1), ("there", 1)])
+def test_a_kept_cohort_with_no_arm_contests_only_in_a_ledger_of_rules_3(upgraded, conflicts):
+    sketch, other = frozen_under_rules_2(upgraded)
+    forged = other.sign("cohort", **sketch.cohort().definition.body | {"arms": []})
+    assert len(sketch.keep([*other.entries, forged])) == 1
+    assert sketch.track().conflicts == conflicts
 
 
 def test_a_source_is_held_to_the_rules_of_its_cohort():
