@@ -6,8 +6,10 @@ import pytest
 
 from idkmesh_ledger.core.evaluators.registry import evaluator_named, evaluator_of
 from idkmesh_ledger.core.model import charges
+from idkmesh_ledger.core.verdicts.columns import OutcomeColumns
 from idkmesh_ledger.store.errors import UnavailableError
 from support.sketch import KEY, Sketch, refused
+from support.sketch_claims import amend
 
 FIRST, SECOND, THIRD = (evaluator_named(f"answer-key@{version}") for version in (1, 2, 3))
 PLAN = {"field": "answer", "match": "exact", "extract": "whole", "key_extract": "whole"}
@@ -105,3 +107,13 @@ def test_under_a_seal_a_writer_is_told_only_that_a_score_may_be_undecidable():
     sketch.chain.unwritten_from = len(sketch.entries)
     with pytest.raises(UnavailableError, match=r"may turn on U\+1E08F"):
         sketch.outcome(candidate={"answer": UNSTABLE}, score=None)
+
+
+@pytest.mark.parametrize("stated", [0.0, 1.0])
+def test_a_late_key_leaves_an_undecidable_score_of_another_item_as_stated(stated):
+    sketch = Sketch(3)
+    sketch.frozen(answer=REORDERED)
+    sketch.outcome(candidate={"answer": UNSTABLE}, score=stated)
+    amend(sketch, key=sketch.put(REORDERED, "no"))
+    amended = sketch.track().under(sketch.cohort().amendments.read()[0].terms)
+    assert OutcomeColumns.of_track(amended).outcomes("A", "score")[0] == (stated,)
