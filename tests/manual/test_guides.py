@@ -161,7 +161,10 @@ def test_a_contest(lab, tmp_path, monkeypatch):
     freeze, serve, make_key, fetch, submit, reveal, check = blocks(CONTEST, "sh")
     lab.write("items.csv", "id,question\nq1,17 + 26\nq2,24 + 29\n")
     lab.write("key.csv", blocks(CONTEST, "csv")[0])
-    lab.write("cohort.toml", blocks(CONTEST, "toml")[0].replace("2030", "2999"))
+    later_year = time.gmtime().tm_year + 2
+    settings, changed = re.subn(r"(?<=closes = )\d{4}", str(later_year), blocks(CONTEST, "toml")[0])
+    assert changed == 1
+    lab.write("cohort.toml", settings)
     pin = pin_in(follow(lab, freeze))
     entrant = Lab(tmp_path / "entrant", init=False)
 
@@ -177,7 +180,8 @@ def test_a_contest(lab, tmp_path, monkeypatch):
         assert "ours/1" in as_entrant(fetch, submit, URL=url, PIN=pin)
     assert "17 + 26" in (entrant.folder / "items.csv").read_text()
     assert (entrant.folder / "ours.submission.tlog-proof").exists()
-    monkeypatch.setattr(time, "time_ns", lambda: 2**35 * 10**9)  # past the deadline
+    past_the_deadline = time.time_ns() + 3 * 366 * 86_400 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: past_the_deadline)
     follow(lab, reveal, check, PIN=pin)
     lab.write("key.csv", blocks(CONTEST, "csv")[0].replace("53", "54"))
     follow(lab, mentioned(CONTEST, "append amendment"))
