@@ -1,59 +1,68 @@
-"""How far a replay says that it has come, when entries hold rows."""
+"""Progress follows the work done, also where one entry holds nearly all of it."""
 
-from types import SimpleNamespace
+from itertools import pairwise
 
 import pytest
 
-from idkmesh_ledger.core.rules.kinds import KINDS
+import idkmesh_ledger
+from idkmesh_ledger.ledger.format.segments import segment_name
 from idkmesh_ledger.ledger.verify import meter
-from idkmesh_ledger.ledger.verify.audit import audit_store
-from idkmesh_ledger.store.directory import DirectoryStore
-from support.forgery import Forger
-from support.sketch import Sketch
 
-(PACK,) = (name for name, kind in KINDS.items() if kind.row_count)
+ITEMS = {f"q{number}": "yes" for number in range(100)}
 
 
-@pytest.fixture(autouse=True)
-def tell_every_step(monkeypatch):
-    monkeypatch.setattr(meter, "STEP", 1)
+class Listener(idkmesh_ledger.Console):
+    def __init__(self):
+        self.steps = []
+
+    def progress(self, activity, done, total):
+        if activity == "checking entries":
+            self.steps.append((done, total))
 
 
-def totals_told(entries, rows):
-    """For a log of these kinds and counts, while so many rows are read at each step."""
-    sketch, totals = Sketch(), []
-    log = [sketch.sign(kind, count=count).raw for kind, count in entries]
-    walk = SimpleNamespace(size=0, again=lambda: log)
-    chain = SimpleNamespace(kinds={name: KINDS[name] for name in (PACK, "key")}, observer=None)
-    counting = meter.Meter(lambda _, total: totals.append(total), chain, walk, len(log))
-    for count in rows:
-        counting.row(count)
-    return totals
+def answers(arm):
+    return [{"item": item, "arm": arm, "answer": "yes"} for item in ITEMS]
 
 
-def test_the_log_is_read_ahead_only_once_rows_outnumber_entries():
-    assert totals_told([(PACK, 100)], rows=[1, 1, 1]) == [2, 3, 101]
-    assert totals_told([(PACK, 100)], rows=[0, 0, 0]) == [1, 1, 1]
+@pytest.fixture
+def packed(lab, monkeypatch):
+    lab.freeze(answers=ITEMS, packed=True)
+    for arm in "AB":
+        lab.record(answers(arm))
+    monkeypatch.setattr(meter, "STEP", 20)
+    return lab
 
 
-@pytest.mark.parametrize(
-    ("kind", "count", "total"),
-    [
-        (PACK, 7, 109),
-        (PACK, -7, 102),
-        (PACK, "7", 102),
-        ("key", 7, 102),
-        ("fork", 7, 102),  # a kind that this chain does not know
-    ],
-)
-def test_an_entry_that_is_yet_to_be_judged_may_state_anything(kind, count, total):
-    assert totals_told([(PACK, 100), (kind, count)], rows=[1] * 5)[-1] == total
+@pytest.mark.parametrize("is_observed", [False, True])
+def test_it_rises_evenly_through_all_packs(packed, is_observed):
+    heard, size = Listener(), packed.ok("verify-chain")["size"]
+    if is_observed:
+        idkmesh_ledger.outcomes("quiz", packed.place, console=heard)
+    else:
+        idkmesh_ledger.verify_chain(packed.place, console=heard)
+    assert {total for _, total in heard.steps} == {size + 200}
+    done = [0, *(done for done, _ in heard.steps), size + 200]
+    assert all(0 <= after - before <= 20 for before, after in pairwise(done))
 
 
-def test_rows_count_during_a_replay_and_not_after_it(lab):
-    Forger(lab.place).append("key", {"key": Sketch().key("new"), "roles": ["runner"]})
-    with_rows = KINDS["key"]._replace(rule=lambda chain, entry: list(chain.each_row("abc")))
-    kinds, told = {**KINDS, "key": with_rows}, []
-    audit = audit_store(DirectoryStore(lab.place), kinds, progress=lambda *step: told.append(step))
-    list(audit.chain.each_row("abc"))
-    assert [done for what, done, _ in told if what == "checking entries"] == [1, 2, 3, 4, 5]
+def test_damage_that_the_meter_meets_first_is_reported_as_without_it(packed):
+    last = packed.place / segment_name(packed.ok("verify-chain")["size"] - 1)
+    content = last.read_bytes()
+    last.unlink()
+    last.write_bytes(content[:-1])
+    heard = Listener()
+    findings = idkmesh_ledger.verify_chain(packed.place, console=heard).findings
+    assert findings == idkmesh_ledger.verify_chain(packed.place).findings
+    assert [finding.code for finding in findings] == ["truncated"] and heard.steps
+
+
+def test_a_submission_is_not_checked_in_silence(lab, monkeypatch):
+    lab.freeze(answers=ITEMS)
+    idkmesh_ledger.new_key(lab.folder / "guest.key")
+    file = lab.write("r.jsonl", answers("guest"))
+    lab.ok("submit", "quiz", file, "--arm", "guest", "--key", "guest.key", "-o", "s.submission")
+    size = lab.ok("append", "submission", "s.submission")["size"]
+    monkeypatch.setattr(meter, "STEP", 20)
+    heard = Listener()
+    idkmesh_ledger.verify_chain(lab.place, console=heard)
+    assert [total for _, total in heard.steps] == [size] * 5
