@@ -586,8 +586,18 @@ DOUBTS = {
         (0, "4", "So \\(\\boxed{4}\\) or \\(5\\)."),
         (0, "4", "We get $\\boxed{4}$.\n\nWait, that can’t be right, as $n$ is odd."),
         (0, "4", "So $\\boxed{4}$. But this contradicts the hypothesis, so there is no solution."),
+        (0, "2", "The answer is 2 (x + 1)"),
+        (1, "18", "The answer is 18 (4 x 4 + 2)."),
+        (0, "1", "Answer:\n1. Evelyn"),
+        (0, "3", "**Answer:**\n- x = 3\n- x = -2"),
+        (1, "14", "There are 14 unicorns.\n\n**Check:** 14 + 13 = 27"),
+        (1, "11", "Roger has 11 balls now (5 old and 6 new)."),
+        (1, "3/8", r'{"final_answer": "\\frac{3}{8}"}'),
+        (0, "17", "\\boxed{17}\n\nWait, I missed two cases. It should be 19."),
+        (1, "3x^2", "So $f'(x) = 3x^2$."),
     ],
     "choice": [
+        (0, "B", "Answer: E\n\nIf she were pregnant, the answer would be B."),
         (0, "A", "The answer is either A or C."),
         (0, "A", "It is either option A or C."),
         (0, "A", "It could be (A), or C."),
@@ -633,6 +643,7 @@ DOUBTS = {
         (0, "Paris", "\\boxed{Paris} or Lyon"),
         (0, "True", "I do not think the answer is True."),
         (1, "no", "**Answer**: No\n\nThe premise is false or vague."),
+        (1, "yes", "**Answer: Yes** — the two events overlap."),
     ],
 }
 

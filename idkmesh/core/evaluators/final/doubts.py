@@ -7,6 +7,8 @@ _INTERJECTIONS = ("Wait", "wait", "Actually", "Hmm", "Oops", "Sorry")
 _ADMISSION = r"""[,.!: -]{1,3}
     (?: [Nn]o[,.!:]
       | I[ ](?:made[ ]a[ ]mistake|made[ ]an[ ]error|was[ ]wrong|meant|mis(?:read|c[a-z]+ed))
+      | I[ ](?:forgot|missed|overlooked|(?:double[- ]|over|under)counted)
+      | on[ ](?:second[ ]thoughts?|reflection)
       | [Tt]h(?:at|is)(?:['\u2019]s|[ ]is|[ ]was)[ ](?:wrong|incorrect|not[ ](?:right|correct))
       | [Tt]h(?:at|is)[ ](?:can|does)n?['\u2019]t[ ](?:be|seem|look)[ ](?:right|correct)
       | [Ii]t(?:['\u2019]s|[ ]is|[ ]should[ ]be)(?=[ ][$(*]*(?:[0-9]|[A-Z]\b)) )"""
@@ -47,10 +49,13 @@ DENIAL = rf"""(?aix:
     (?:[ ](?:be|really|choose|pick|select|option))*[ ]
     | {_SUPPOSING}answer[ ]is[ ] | 不(?:是|[能应该]*选)[ ]? )"""
 _ENDS_SUPPOSING = re.compile(rf"(?aix){_SUPPOSING}\Z")
+_CONDITION = re.compile(r"(?ai)\b(?:if|otherwise)\b")
+_OTHER_MEANING = re.compile(r"(?ai)\bif you meant\b")
 _ENDS_DENYING = re.compile(rf"{DENIAL}[$*\\(]*\Z", re.ASCII)
 # Every denial has one of these, which are far quicker to look for.
 _DENIAL_CUE = re.compile("no[tr]|n't|neither|rather|instead|rule|eliminate|answer|不")
 _REACH = 40  # characters, within which a supposition or a denial must start
+_SENTENCE_REACH = 200  # likewise, a condition
 
 
 def after_retractions(text: str) -> str:
@@ -75,6 +80,13 @@ def with_plain_hedges(text: str, *, of_numbers: bool) -> str:
 def is_supposed(text: str, start: int) -> bool:
     """Whether the marker at `start` is one as in "if the answer is" or "a wrong answer is"."""
     return _ENDS_SUPPOSING.search(text, max(0, start - _REACH), start) is not None
+
+
+def is_for_another_case(marker: re.Match[str]) -> bool:
+    """Whether a marker is one as in "If it were dry, the answer would be" or "If you meant"."""
+    before = marker.string[max(0, marker.start() - _SENTENCE_REACH) : marker.start()]
+    condition = _CONDITION if marker[0].endswith(" would be") else _OTHER_MEANING
+    return condition.search(before.rpartition(". ")[2]) is not None
 
 
 def is_denied(text: str, start: int) -> bool:

@@ -33,6 +33,10 @@ _LAST_WORD = re.compile(r"[A-Za-z]{3,}[*.!]*(?: *$|(?<=[.!]) )")
 _ENDS_FORMULA = re.compile(r"(?:(?<!\\)[.;:?!]|^[A-Za-z]{2,},)[*\"]{0,3}$")
 _DANGLING = re.compile(rf"^(?:[-*] |[ *\"'`,;:#]|\.(?![0-9]))+|,? (?:{'|'.join(_JOINING)})$")
 _DELIMITER = re.compile(r"(\\\\|\\\$)|\\[()\[\]]|\$|\*\*(?![0-9(])|(?<![0-9a-z)])\*\*")
+# A sum with a variable, a root or pi. The x of "(4 x 4 + 2)" and the m of "(5 m + 3 m)" are none.
+_SYMBOL = r"(?:\\?(?:sqrt|pi)|[\u221a\u03c0]|(?<![0-9] )[a-z](?![a-z]| ?[0-9]))"
+_NUMERIC = r"[-+*/^0-9 .{}\u00b2\u00b3]*"
+_FACTOR = re.compile(rf"\((?=[^()]*[-+]){_NUMERIC}(?:{_SYMBOL}{_NUMERIC})+\)")
 _BOLD = re.compile(r"(?:^|[ $])\*\*")
 
 
@@ -61,7 +65,7 @@ def formulas(line: str) -> Iterator[Formula]:
     start = end = 0
     previous = ""  # the last word of the formula so far, if there is one
     for word in _WORD.finditer(line):
-        if previous and (_are_parted(previous, word[0]) or not _belongs(word, previous)):
+        if previous and (_are_parted(previous, word) or not _belongs(word, previous)):
             yield Formula(start, line[start:end])
             previous = ""
         if previous or (not word["plain"] and _belongs(word, previous)):
@@ -71,10 +75,12 @@ def formulas(line: str) -> Iterator[Formula]:
         yield Formula(start, line[start:end])
 
 
-def _are_parted(previous: str, word: str) -> bool:
+def _are_parted(previous: str, word: re.Match[str]) -> bool:
     """Whether a sentence or a clause ends between two words, or an aside starts."""
     is_operator = previous in ("*", "**")  # and not the end of bold
-    is_aside = word[0] == "(" and previous[-1] in "0123456789*$" and not is_operator
+    is_aside = word[0][0] == "(" and previous[-1] in "0123456789*$" and not is_operator
+    if is_aside and previous[-1] not in "*$" and _FACTOR.match(word.string, word.start()):
+        return False  # as in "2 (x + 1)"
     return is_aside or _ENDS_FORMULA.search(previous) is not None
 
 

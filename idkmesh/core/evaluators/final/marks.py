@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from idkmesh_ledger.core.evaluators.final.characters import SPACE
-from idkmesh_ledger.core.evaluators.final.doubts import is_denied, is_supposed
+from idkmesh_ledger.core.evaluators.final.doubts import is_denied, is_for_another_case, is_supposed
 from idkmesh_ledger.core.evaluators.final.traces import may_have_tag
 
 MAX_SPAN = 1000  # characters that are read after a marker
@@ -62,7 +62,8 @@ OPTION_MARKER = Marker(
 
 _AFTER_MARKER = re.compile(rf"(?:[*_]{{0,2}} ?{_COLON})?(?:[*_]{{1,2}}(?![^{SPACE}]))?[{SPACE}]*")
 _BLANK_LINE = re.compile(r"\n[ \r]*\n")
-_NUMBERED_STEP = re.compile(r"[0-9]+[.)] [*A-Za-z]")
+_NUMBERED_STEP = re.compile(r"[0-9]+[.)] [*A-Za-z]|1[.)] +[^ \r\n]")
+_JSON_VALUE = re.compile(r' *("(?:[^"\\\n]|\\.)*"|null)[ \r\n]*[,}]')
 _REMARK = re.compile(r"(?ai)\n[*# ]*(?:explanation|reason|note|check|verif|justif)[a-z]*\**:")
 
 
@@ -145,11 +146,23 @@ def _marks(text: str, pattern: re.Pattern[str], cues: list[str]) -> Iterator[Mar
             is_title = found["title"] is not None
             if is_title and line[: found.start()].strip("#*_ ") not in ("", "The", "Correct"):
                 continue  # a sentence that merely ends with the word
-            if is_supposed(line, found.start()):
+            if is_supposed(line, found.start()) or is_for_another_case(found):
                 continue
             is_heading = bool(is_title or found["colon"] or found["han_colon"])
-            if mark := _mark(text[line_start + found.end() :], is_heading, bool(found["final"])):
+            after = text[line_start + found.end() :]
+            is_final = bool(found["final"])
+            field = _field(after, is_final) if found[0].endswith('":') else None
+            if mark := field or _mark(after, is_heading, is_final):
                 yield mark
+
+
+def _field(after: str, is_final: bool) -> Mark | None:
+    """In JSON, the answer ends where its string does, and a backslash is written twice."""
+    found = _JSON_VALUE.match(after, 0, MAX_SPAN)
+    if found is None:
+        return None
+    value = found[1].replace("\\\\", "\\")
+    return Mark(value, value, is_final)
 
 
 def _mark(after: str, is_heading: bool, is_final: bool) -> Mark | None:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TypeVar
 
+from idkmesh_ledger.core.evaluators.final import asides
 from idkmesh_ledger.core.evaluators.final.characters import SPACE, plain
 from idkmesh_ledger.core.evaluators.final.doubts import is_denied
 from idkmesh_ledger.core.evaluators.final.expressions import TOKEN
@@ -62,6 +63,8 @@ class Math(Match):
         line = plain(span)
         if line.startswith(("\\[", "$$")):  # a displayed formula, which may have several lines
             line = line.replace("\n", " ")
+        elif line.startswith(("- ", "* ")):  # a list, whose first line is only a part of it
+            line = line.replace("\n" + line[:2], ", ")
         line = _LEAD_IN.sub("", line.partition("\n")[0], count=1)
         found = formulas(line)
         first = next(found, None)
@@ -76,9 +79,12 @@ class Math(Match):
     def unmarked(self, text: str) -> str | None:
         if _DECIMAL.fullmatch(text):
             return text
+        text = asides.without_list_numbers(asides.without_remarks(text))
         if text.rstrip(SPACE).endswith("?"):
             text = _LAST_QUESTION.sub("", text)
         line = _last_line_with_a_value(text)
+        if " (" in line and _VALUE.search(statement := asides.without_asides(line)):
+            line = statement
         found = list(formulas(line))
         is_whole_reply = "\n" not in text and len(text) <= MAX_SPAN
         if is_whole_reply and len(found) == 1 and _is_all_of(found[0], line):

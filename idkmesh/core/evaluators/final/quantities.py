@@ -16,7 +16,7 @@ from idkmesh_ledger.core.evaluators.final.expressions import (
 from idkmesh_ledger.core.evaluators.final.units import PERCENT, split_unit
 
 _SET = re.compile(r"\\\{((?:(?!\\[{}]).)*)\\\}|\{([^{}]*)\}")
-_NAME = re.compile(r"[A-Za-z\\ ]+(?:_ ?(?:\{[^{}]*\}|[^{]) ?)?(?:\([^()]*\))?|\([A-Za-z\\, ]+\)")
+_NAME = re.compile(r"[A-Za-z\\ ']+(?:_ ?(?:\{[^{}]*\}|[^{]) ?)?(?:\([^()]*\))?|\([A-Za-z\\, ]+\)")
 _VARIABLE = re.compile(r"(?<![\\A-Za-z])[A-Za-z]")
 _EQUALS = re.compile(r"=|\\in(?![A-Za-z])")
 _WORDS = re.compile("[A-Za-z ]{2,}")

@@ -24,7 +24,9 @@ _ENCLOSED = re.compile(
 )
 # Not after "St", "Jr" or an initial.
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9]{2})(?<!Mrs)(?<!vs)\. |(?<=\bNo)\. (?=[A-Z])|\u3002", re.A)
-_VERDICT = re.compile(r"(?a)((?i:yes|no|true|false)), (?!(?:and|or|but)\b)[a-z]")
+_VERDICT = re.compile(
+    r"(?a)((?i:yes|no|true|false))(?:\*\*)?(?:, | ?\u2014 ?| [-\u2013] )(?!(?:and|or|but)\b)[a-z]"
+)
 
 
 def shortened(form: str) -> str:

@@ -1,0 +1,146 @@
+"""answer-key@3 tells a reply's answer from what stands around it. The cases are model-labelled."""
+
+import pytest
+
+from idkmesh_ledger.core.evaluators.registry import evaluator_named
+
+EVALUATOR = evaluator_named("answer-key@3")
+
+
+def assert_reads(match, reply, right, wrong):
+    """The reply is right for one key, or for none, and wrong for another."""
+    plan = {**EVALUATOR.defaults, "match": match}
+    assert right is None or EVALUATOR.accepts(plan, [right], reply)
+    assert not EVALUATOR.accepts(plan, [wrong], reply)
+
+
+@pytest.mark.parametrize(
+    "factor", ["(x + 1)", "(2x - 1)", "(a+b)", "(x² + 1)", "(1 + √3)", r"(\sqrt{2} - \pi)"]
+)
+def test_a_factor_after_a_space_is_part_of_the_answer(factor):
+    for reply in (f"The answer is 2 {factor}.", f"So we get 2 {factor}"):
+        assert_reads("math", reply, f"2{factor}", "2")
+        assert_reads("number", reply, None, "2")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *("18 (16 + 2)", "18 (4 x 4 + 2)", "18 (4x4 + 2)", "18 (15 m + 3 m)", "18 (m/s)"),
+        *("18 (n + 2 = 20)", "18 (cats + dogs)", "**18** (m + n)", "$18$ (m + n)"),
+    ],
+)
+def test_other_brackets_after_a_number_are_an_aside(answer):
+    assert_reads("number", f"The answer is {answer}.", "18", "2")
+
+
+@pytest.mark.parametrize(
+    ("reply", "right", "wrong"),
+    [
+        ("Answer:\n1. Evelyn", None, "1"),
+        ("Answer:\n1) Evelyn", None, "1"),
+        ("**Final answer:**\n1. $x = 4$", "4", "1"),
+        ("**1.** Add 3 and 4 to get 7.\n**2.** That is the total.", "7", "2"),
+        ("Answer:\n1.", "1", "2"),
+        ("Answer:\n1.5 hours", "1.5", "5"),
+        ("Answer: 1. No other number fits.", "1", "2"),
+        ("42. That is the total.", "42", "1"),
+    ],
+)
+def test_the_number_of_a_list_s_line_is_no_answer(reply, right, wrong):
+    assert_reads("number", reply, right, wrong)
+
+
+@pytest.mark.parametrize("bullet", "-*")
+def test_a_list_after_a_heading_is_one_answer(bullet):
+    assert_reads("math", f"**Answer:**\n{bullet} x = 3\n{bullet} x = -2", "-2, 3", "3")
+    assert_reads("number", f"Answer:\n{bullet} **18**\n{bullet} Each costs 2.", "18", "2")
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "**Check:** 14 + 13 = 27",
+        "Quick check:\n14 + 13 = 27",
+        "Double-check: 14 + 13 = 27",
+        "### Verification:\n- 14 + 13 = 27",
+        "Verify: 14 + 13 = 27",
+        "*(Note: with the foals there are 27.)*",
+        "If you want, I can do it for 27.",
+        "If you'd like, I can do it for 27.",
+        "If you meant all of them, the answer is 27.",
+        "Let me know if you need it for 27.",
+        "Would you like it for 27? Just ask.",
+    ],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_note_a_check_or_an_offer_is_passed_over(remark, newline):
+    reply = f"There are 14 unicorns.\n\n{remark}\n\n".replace("\n", newline)
+    assert_reads("number", reply + "Hope this helps!", "14", "27")
+    assert_reads("number", reply + "That leaves 9.", "9", "14")
+
+
+@pytest.mark.parametrize(
+    ("match", "reply", "right", "wrong"),
+    [
+        ("number", "Note: there are 14.", "14", "27"),
+        ("number", "Each is $4.\n\nIf you want three, you pay $12.", "12", "4"),
+        ("number", "Roger has 11 balls now (5 old and 6 new).", "11", "6"),
+        ("number", "He has some left (exactly 6 balls).", "6", "11"),
+        ("math", "For n = 2 it holds on (0, infinity).", r"(0, \infty)", "2"),
+        ("math", r"For n = 2 the point is (3, \frac12).", "(3, 0.5)", "2"),
+        ("math", "The derivative is\n$$f'(x) = 3x^2$$", "3x^2", "3x"),
+    ],
+)
+def test_an_unmarked_answer_is_what_the_reply_states(match, reply, right, wrong):
+    assert_reads(match, reply, right, wrong)
+
+
+@pytest.mark.parametrize(
+    ("reply", "right", "wrong"),
+    [
+        ("Answer: E\n\nIf she were pregnant, the answer would be B.", "E", "B"),
+        ("The answer is E, as she is well. Otherwise the best choice would be B.", "E", "B"),
+        ("Answer: E\n\nIf you meant the left side, the answer is B.", "E", "B"),
+        ("If we round, the answer would be B.", "B", "E"),
+        ("The answer is E if it is dry. It is wet, so the answer would be B.", "B", "E"),
+        ("At first the answer is E. If we add the tax, the answer is B.", "B", "E"),
+    ],
+)
+def test_the_answer_to_another_question_replaces_none(reply, right, wrong):
+    assert_reads("choice", reply, right, wrong)
+
+
+@pytest.mark.parametrize(
+    "admission",
+    [
+        *("I forgot a case", "I missed a case", "I overlooked a case", "I double-counted"),
+        *("I overcounted", "I undercounted", "on reflection that fails", "on second thought, no"),
+    ],
+)
+def test_an_admitted_slip_takes_a_box_back(admission):
+    assert_reads("math", f"\\boxed{{17}}\n\nWait, {admission}. It should be 15.", "15", "17")
+
+
+@pytest.mark.parametrize(
+    ("match", "reply", "right", "wrong"),
+    [
+        ("math", r'{"final_answer": "\\frac{3}{8}"}', "3/8", "8"),
+        ("number", '{"answer": "18"}', "18", "8"),
+        ("number", '{"answer": "She has 18 left", "steps": 3}', "18", "3"),
+        ("number", '{"answer": "unknown", "steps": 3}', None, "3"),
+        ("number", '{"answer": null, "reason": "no data for 366 days"}', None, "366"),
+        ("number", '{"answer": 18, "steps": 3}', "18", "3"),
+        ("choice", '{"answer": "none", "why": "option B is close"}', None, "B"),
+        ("text", '{\n  "answer": "Paris. France"\n}', "Paris. France", "Paris"),
+    ],
+)
+def test_a_field_of_json_is_read_alone(match, reply, right, wrong):
+    assert_reads(match, reply, right, wrong)
+
+
+@pytest.mark.parametrize("dash", ["\u2014", " \u2014 ", " \u2013 ", " - "])
+def test_a_verdict_ends_at_a_dash(dash):
+    assert_reads("text", f"**Answer: Yes**{dash}the events overlap.", "yes", "no")
+    assert_reads("text", f"Answer: Yes{dash}or no, if it rains.", None, "yes")
+    assert_reads("text", "Answer: no-one", "no-one", "no")
