@@ -7,12 +7,24 @@ from decimal import Decimal
 
 _MOST_DIGITS = 17  # these tell any two floats apart
 _WRITTEN_OUT = 1e15  # a larger number gets an exponent
+# An end of Tango's interval is often an end of Wilson's, but for the rounding that the rules fix.
+_SLACK, _RELATIVE_SLACK = 1e-9, 1e-8
 
 
 class Figures:
-    """Rounds numbers that are shown together. No two of them read alike, unless they are equal."""
+    """Rounds numbers that are shown together. No two of them read alike, unless they are equal.
 
-    def __init__(self, together: Iterable[float | None] = (), digits: int = 4) -> None:
+    Two of the `computed` ones also count as equal if they differ only by the rounding of a method.
+    """
+
+    def __init__(
+        self,
+        together: Iterable[float | None] = (),
+        digits: int = 4,
+        *,
+        computed: Iterable[float] = (),
+    ) -> None:
+        self._computed = sorted(set(computed))
         self._together = sorted({value for value in together if value is not None})
         self._fewest_digits = digits
 
@@ -20,7 +32,8 @@ class Figures:
         """A formatter that keeps `others` apart, from each other and from the known numbers."""
         given = [value for value in others if value is not None]
         nearest = (other for value in given for other in self._neighbours(value))
-        return Figures([*given, *nearest], self._fewest_digits)
+        apart = (other for other in nearest if not self._is_among(other, given))
+        return Figures([*given, *apart], self._fewest_digits)
 
     def __call__(self, value: float | None) -> str:
         if value is None:
@@ -42,9 +55,22 @@ class Figures:
         return all(_rounded(other, digits) != rounded for other in self._neighbours(value))
 
     def _neighbours(self, value: float) -> list[float]:
-        known = self._together
-        below, above = bisect_left(known, value), bisect_right(known, value)
-        return [*known[max(below - 1, 0) : below], *known[above : above + 1]]
+        computed = _around(self._computed, value, self._slack(value))
+        return [*_around(self._together, value, 0), *computed]
+
+    def _is_among(self, value: float, others: list[float]) -> bool:
+        return any(abs(value - other) <= self._slack(value) for other in others)
+
+    def _slack(self, value: float) -> float:
+        """How near a computed number must be to count as equal to this one."""
+        is_exact = bisect_left(self._together, value) < bisect_right(self._together, value)
+        return 0 if is_exact else min(_SLACK, abs(value) * _RELATIVE_SLACK)
+
+
+def _around(known: list[float], value: float, slack: float) -> list[float]:
+    """The nearest sorted number on each side of `value`, of those further off than `slack`."""
+    below, above = bisect_left(known, value - slack), bisect_right(known, value + slack)
+    return [*known[max(below - 1, 0) : below], *known[above : above + 1]]
 
 
 def _rounded(value: float, digits: int) -> Decimal:

@@ -10,6 +10,7 @@ from idkmesh_ledger.reports.direction import isolated
 from idkmesh_ledger.reports.plain import Figures, shortened
 from idkmesh_ledger.reports.table_preview import preview_of
 from support.lab import rows
+from support.studies import Study
 
 HEBREW, ARABIC = "מודל", "نموذج جديد"
 OPEN, CLOSE = "\u2068", "\u2069"
@@ -41,6 +42,24 @@ def test_figures_keep_their_order_and_only_a_whole_number_reads_as_one(values):
     assert read == sorted(set(read))
     assert [number.denominator == 1 for number in read] == [v.is_integer() for v in values]
     assert list(map(float, read)) == pytest.approx(values, rel=1e-3)
+
+
+def test_a_method_s_rounding_earns_digits_only_against_a_threshold():
+    close = [0.123456, 0.123456000001]
+    assert list(map(Figures(computed=close), close)) == ["0.1235", "0.1235"]
+    for figure in (Figures(close[:1], computed=close), Figures(computed=close).beside(*close)):
+        assert list(map(figure, close)) == ["0.123456", "0.123456000001"]
+    tiny = [1.00001e-15, 1.00002e-15]
+    assert list(map(Figures(computed=tiny), tiny)) == ["1.00001e-15", "1.00002e-15"]
+
+
+def test_an_end_that_tango_shares_with_wilson_has_four_digits(lab, render):
+    study = Study(lab, size=30)
+    study.freeze(criterion={"pass_if": 'diff_low("B", "A") > 0'})
+    study.record("A", 15)
+    study.record("B", 30)
+    for text in (lab.cli("verdict", study.id).out, lab.cli("verify-chain").out, render("r.md")):
+        assert "0.3297 to 0.6685," in text and "0.66845" not in text
 
 
 def test_a_near_miss_and_its_threshold_stay_apart_in_every_view(lab, render):

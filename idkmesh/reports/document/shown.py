@@ -153,11 +153,11 @@ def figures_of(claim: Claim) -> Figures:
     tracks: list[Claim | ArmClaim] = [claim, *claim.later_arms]
     numbers = _floats([(track.result, track.standings) for track in tracks])
     thresholds = _thresholds(claim.result.criterion) if claim.result else ()
-    return Figures([*numbers, *thresholds])
+    return Figures(thresholds, computed=numbers)
 
 
 def figures_of_result(result: Result) -> Figures:
-    return Figures([*_floats(result), *_thresholds(result.criterion)])
+    return Figures(_thresholds(result.criterion), computed=_floats(result))
 
 
 def _floats(value: object) -> Iterator[float]:
