@@ -272,7 +272,8 @@ def test_each_command_that_was_run_is_shown_once(lab, render):
 
 def test_a_pairwise_judge_s_scores_are_said_to_be_win_rates(lab, render):
     lab.ok("freeze", pairwise(lab))
-    assert "Each score is a win rate against A" in render().between("Verdict", "Fixed beforehand")
+    said = "Each score is a win rate against A, whose own answers score one half."
+    assert said in render().between("Verdict", "Fixed beforehand")
 
 
 def test_no_view_calls_a_win_rate_an_accuracy(lab, render):

@@ -179,7 +179,7 @@ def _ranking(shown: Shown) -> Iterator[Fact]:
 def _win_rates(shown: Shown) -> Iterator[Fact]:
     if (script := shown.claim.script) and script["against"]:
         baseline = named(script["against"])
-        text = f"Each score is a win rate against {baseline}, whose own is one half by definition."
+        text = f"Each score is a win rate against {baseline}, whose own answers score one half."
         yield Fact("Scale", text=text)
 
 
