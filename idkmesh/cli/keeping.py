@@ -56,8 +56,10 @@ def submit(
         result = reviewer.send_submission(
             files[0], place, cohort=cohort, pins=pins or (), dry_run=dry_run, console=console
         )
-    elif arm is None or output is None:
-        raise BadParameter("give --arm and --output, unless you --send a file that `submit` wrote.")
+    elif arm is None:
+        raise BadParameter("give --arm NAME, unless you --send a file that `submit` wrote.")
+    elif output is None:
+        raise BadParameter("give -o FILE: the signed submission is saved there, even with --send.")
     else:
         result = reviewer.submit(
             cohort,

@@ -298,3 +298,10 @@ def test_a_key_whose_listing_has_run_out_is_unlisted(cup, lab):
     key = Path(f"{cup.key('ann')}.pub").read_text()
     with cup.serving(signers=lab.write("signers", f'ann valid-before="20200101" {key}')) as url:
         assert cup.send(url, "ann", KEY).codes == ["unlisted"]
+
+
+@pytest.mark.parametrize(("given", "lacking"), [("--arm", "-o FILE"), ("-o", "--arm NAME")])
+def test_submit_names_the_option_that_it_lacks(lab, given, lacking):
+    answers = lab.write("answers.jsonl", [{"item": "q1", "answer": "1"}])
+    refusal = lab.refused("submit", ID, answers, given, "ann", "--send", exit_code=2)
+    assert f"give {lacking}" in refusal["detail"]
