@@ -22,15 +22,24 @@ def tried(sketch, key=("yes",) * 4):
     ("plan", "constants", "expected"),
     [
         ({"match": "number", "tolerance": 0.01}, 2, "the constant answer '100' would give PASS"),
-        ({"match": "number"}, 1, None),
+        ({"match": "number"}, 2, None),
         ({"match": "exact", "tolerance": 0.01}, 1, None),
     ],
 )
-def test_the_middle_number_is_tried_too_under_a_tolerance(plan, constants, expected):
+def test_the_middle_number_is_tried_too(plan, constants, expected):
     sketch, key = Sketch(rules=3), ["100.002", "1", "1", "100", "100.001"]
     sketch.frozen(ids=[*FOUR, "q5"], plan=WHOLE | plan, key=sketch.put(*key), criterion=MOST)
     assert tried(sketch, key) == expected
     assert times_charged(sketch, "SCORE", partial(tried, sketch, key)) == constants * len(key)
+
+
+@pytest.mark.parametrize("evaluator", ["answer-key@2", "answer-key@3"])
+@pytest.mark.parametrize(("last", "passes"), [("5.00", True), ("5.01", False)])
+def test_a_number_that_most_items_have_is_tried_however_they_spell_it(evaluator, last, passes):
+    sketch, key = Sketch(rules=3), ["1", "1", "5", "5.0", last]
+    plan = WHOLE | {"evaluator": evaluator, "match": "number"}
+    sketch.frozen(ids=[*FOUR, "q5"], plan=plan, key=sketch.put(*key), criterion=MOST)
+    assert tried(sketch, key) == ("the constant answer '5' would give PASS" if passes else None)
 
 
 def test_the_commonest_answer_is_that_of_the_drawn_items():

@@ -131,10 +131,10 @@ def _passing_labels(track: Track, if_right: Labels, if_wrong: Labels) -> Labels:
 
 
 def _best_constants(evaluator: Evaluator, plan: Plan, key_records: KeyRecords) -> list[str]:
-    """The commonest answer and, under a tolerance, the middle one."""
+    """The commonest answer, and the middle number: any that most items have, in any spelling."""
     counts = Counter(answer for accepted in key_records() for answer in accepted)
     best = [answer for answer, _ in counts.most_common(1)]
-    if plan.get("tolerance") and plan.get("match") == "number":
+    if plan.get("match") == "number":
         by_size = sorted(counts.elements(), key=partial(evaluator.number_in, plan))
         best += by_size[len(by_size) // 2 :][:1]
     return list(dict.fromkeys(best))
