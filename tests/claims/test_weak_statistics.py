@@ -190,6 +190,15 @@ def test_items_picked_fairly(lab, rule):
     passes_with(duel(lab, rule, 35, 6), None)
 
 
+@pytest.mark.parametrize(("bar", "grave"), [(97, UNRELIABLE), (96, None)])
+def test_a_later_arm_s_percentage_has_wilson_s_end(study, bar, grave):
+    rule = f'low(100 * correct("new") / n()) > {bar}'
+    study.freeze(arms=["A"], criterion={"later_arms": {"pass_if": rule}})
+    study.record("A", 50)
+    study.join("C", range(100))
+    passes_with(study, grave, arm="C")
+
+
 def test_a_later_arm_on_the_items_that_the_baseline_failed(study):
     rule = "mean(new.score - A.score, where=A.score == 0) > 0"
     study.freeze(arms=["A"], criterion={"later_arms": {"pass_if": rule}})

@@ -109,7 +109,7 @@ def test_five_items_leave_any_possible_value(call, possible):
 
 @pytest.mark.parametrize(("factor", "is_doubted"), [("9e99", False), ("1e100", True)])
 def test_a_range_as_wide_as_1e100_bounds_nothing(factor, is_doubted):
-    rule = f"low(mean(B.score * {factor})) > -1"
+    rule = f"low(mean(abs(B.score * {factor}))) > -1"
     assert bool(doubts(recorded([0.4, 0.5, 0.6]), rule)) == is_doubted
 
 
@@ -227,7 +227,7 @@ def stretched(columns, estimate, end, units, times):
         ("median(B.x)", "low", 20, 2),
         ("median(B.x)", "high", 20, 2),
         ("median(B.x) - median(A.x)", "low", 20, 1),
-        ("mean(B.x) + mean(A.x)", "low", 20, 1),
+        ("mean(B.x) + sd(A.x)", "low", 20, 1),
         ("mean(B.x) - sum(A.x)", "low", 20, 1),
         ("mean(B.x) - mean(A.x, where=item.n < 12)", "low", 12, 1),
     ],
@@ -240,7 +240,7 @@ def test_another_number_is_stretched_as_student_s_interval_is(estimate, end, uni
 
 
 def test_with_a_small_stratum_it_is_resampled_with_no_strata():
-    columns, estimate = recorded(evenly(32), part=lambda n: n // 4), "mean(B.x) + mean(A.x)"
+    columns, estimate = recorded(evenly(32), part=lambda n: n // 4), "mean(B.x) + sd(A.x)"
     safer = stretched(columns, estimate, "low", 32, 1)
     assert "strata" in cause_if_safer_is(safer, columns, f"low({estimate})", resample=STRATA)
 
@@ -257,7 +257,7 @@ def test_arms_that_differ_in_under_six_units_get_twice_that():
     def differing_in(items, **layout):
         return recorded([1] * items + [0] * (64 - items), **layout)
 
-    estimate = "mean(B.x) + mean(A.x)"
+    estimate = "mean(B.x) + sd(A.x)"
     safer = stretched(differing_in(5), estimate, "low", 64, 2)
     cause = cause_if_safer_is(safer, differing_in(5), f"low({estimate})")
     assert cause == "the arms differ in only 5 units"

@@ -4,6 +4,7 @@ docs/reference/statistics.md has the bounds, and the simulation that set them. N
 a verdict.
 
     sample     the independent units behind an estimate
+    linear     sees one mean or sum in each way to write it
     estimates  finds those for a step of a program
     widening   when those are too few, and how far a safer interval reaches
     review     decides again, with each doubtful number anywhere up to its safer value

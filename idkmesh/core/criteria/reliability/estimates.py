@@ -5,15 +5,18 @@ from fractions import Fraction
 from itertools import compress
 
 from idkmesh_ledger.core.criteria.arithmetic.operations import Unanswered, Value
-from idkmesh_ledger.core.criteria.arithmetic.spans import Span, Unbounded
+from idkmesh_ledger.core.criteria.arithmetic.quantiles import normal_quantile
+from idkmesh_ledger.core.criteria.arithmetic.spans import Number, Span, Unbounded
 from idkmesh_ledger.core.criteria.language.building import Builder
 from idkmesh_ledger.core.criteria.language.calculator import Calculator
-from idkmesh_ledger.core.criteria.language.program import CONDITION, Step
+from idkmesh_ledger.core.criteria.language.program import Step
+from idkmesh_ledger.core.criteria.language.vocabulary import USUAL_LEVEL
 from idkmesh_ledger.core.criteria.per_item import RecentMembers
 from idkmesh_ledger.core.criteria.readings import read
 from idkmesh_ledger.core.criteria.reliability import widening
+from idkmesh_ledger.core.criteria.reliability.linear import Linear
 from idkmesh_ledger.core.criteria.reliability.sample import Sample
-from idkmesh_ledger.core.criteria.reliability.widening import Safer
+from idkmesh_ledger.core.criteria.reliability.widening import Safer, Spread
 from idkmesh_ledger.core.criteria.results import MISSING
 from idkmesh_ledger.core.criteria.shape import NUMBER
 from idkmesh_ledger.core.criteria.statistics.members import Members, first_numbers
@@ -27,7 +30,11 @@ _WIDEST_RANGE = 10**100  # a wider one comes from the limits of a float, and bou
 class Estimates:
     """Describes a program's estimates on the outcomes as they were recorded."""
 
-    def __init__(self, members: RecentMembers, allowance: Allowance) -> None:
+    def __init__(
+        self, members: RecentMembers, value_of: Callable[[int], Number], allowance: Allowance
+    ) -> None:
+        self._value_of = value_of
+        self._linear = Linear(members.program, value_of)
         self._members = members
         self._program = members.program
         self._allowance = allowance
@@ -38,7 +45,7 @@ class Estimates:
     def _column(self, name: str | None) -> Sequence[str] | None:
         return self._members.columns.item(name) if name else None
 
-    def mean_of(self, aggregate: int, *, stratified: bool) -> tuple[Sample, Span | None] | None:
+    def _mean_of(self, aggregate: int, *, stratified: bool) -> tuple[Sample, Span | None] | None:
         """The sample of an aggregate's one argument, and the range that any item's must lie in."""
         members = self._members.of(aggregate)
         if not isinstance(members, Members) or not members.rows:
@@ -49,60 +56,58 @@ class Estimates:
         return sample, self._possible(self._program.steps[aggregate].inputs[1])
 
     def as_mean(self, estimate: int) -> SaferAt | None:
-        """The safer intervals of a mean or a sum, or a difference of two over the same items."""
-        aggregate = self._one_aggregate(estimate)
-        found = None if aggregate is None else self.mean_of(aggregate, stratified=True)
-        if aggregate is None or found is None:
+        """The safer intervals of a number that comes to one mean or sum, however it is written."""
+        factor, _, aggregate = self._linear.of_cohort(estimate)
+        found = None if aggregate is None else self._mean_of(aggregate, stratified=True)
+        value = self._value_of(estimate)
+        if aggregate is None or found is None or not isinstance(value, Span):
             return None
         sample, possible = found
         compares_arms = self.arms_differ(aggregate) is not None
-        times = sample.items if self._program.steps[aggregate].function == "sum" else 1
+        if self._program.steps[aggregate].function == "sum":
+            factor *= sample.items
+        # Taken from the recorded value, since items can drop out of one part and not of another.
+        offset = value.low - factor * sample.mean
+        return lambda level: _scaled(
+            widening.of_mean(sample, possible, compares_arms, level), factor, offset
+        )
 
-        def safer_at(level: Fraction) -> Safer | None:
-            safer = widening.of_mean(sample, possible, compares_arms, level)
-            return safer and Safer(safer.low * times, safer.high * times, safer.cause)
+    def as_other(self, estimate: int, spread: Spread | None, sample: Sample) -> SaferAt:
+        """The safer intervals of any other number. `sample` is what `sizes_of` gives."""
+        factor, offset, _ = self._linear.of_cohort(estimate)
+        if spread:
+            value, below, above = spread
+            spread = Spread((value - offset) / factor, below / factor, above / factor)
+        differing = self.arms_differ(estimate)
+        return lambda level: _scaled(
+            widening.of_other(spread, sample, differing, level), factor, offset
+        )
 
-        return safer_at
+    def standard_error(self, aggregate: int) -> tuple[Fraction, str] | None:
+        """One that reaches the safer 95% interval's end where values have room, and the cause."""
+        selection, argument = self._program.steps[aggregate].inputs
+        factor, plain = self._linear.of_item(argument)
+        mean = Builder(self._program).aggregate("mean", selection, plain)
+        found = self._mean_of(mean, stratified=False)
+        compares_arms = self.arms_differ(aggregate) is not None
+        safer = found and widening.of_mean(*found, compares_arms, USUAL_LEVEL)
+        if not found or not safer:
+            return None
+        sample, possible = found
+        middle = (possible.low + possible.high) / 2 if possible else 0
+        reach = sample.mean - safer.low if sample.mean >= middle else safer.high - sample.mean
+        return factor * reach / normal_quantile(USUAL_LEVEL), safer.cause
 
     def sizes_of(self, estimate: int) -> Sample | None:
         """The units of its aggregate that has the fewest, with no values."""
         samples = []
-        for aggregate in self._program.find("aggregate", [estimate]):
-            members = self._members.of(self._with_zeros(aggregate))
+        for at in self._program.needed([estimate], stop_at="aggregate"):
+            aggregate = self._linear.with_its_items(at)
+            members = None if aggregate is None else self._members.of(aggregate)
             if isinstance(members, Members) and members.rows:
                 counted = [0 if kind in members.rows else None for kind in members.kinds]
                 samples.append(Sample(counted, 1, self.clusters, self._strata))
         return min(samples, key=lambda sample: sample.effective_units, default=None)
-
-    def _one_aggregate(self, estimate: int) -> int | None:
-        steps = self._program.steps
-        if steps[estimate].function in ("mean", "sum"):
-            return self._with_zeros(estimate)
-        if steps[estimate].operation != "-":
-            return None
-        left, right = (steps[self._with_zeros(at)] for at in steps[estimate].inputs)
-        if left.function not in ("mean", "sum") or left.function != right.function:
-            return None
-        if left.inputs[0] != right.inputs[0]:
-            return None
-        build = Builder(self._program)
-        difference = build.apply("-", left.inputs[1], right.inputs[1])
-        return build.aggregate(left.function, left.inputs[0], difference)
-
-    def _with_zeros(self, at: int) -> int:
-        """Rewrites a sum over items that outcomes pick as one over all, with 0 for the others.
-
-        How many get picked is uncertain too. Any other step stays as it is.
-        """
-        program, build = self._program, Builder(self._program)
-        if program.steps[at].function != "sum":
-            return at
-        selection, argument = program.steps[at].inputs
-        if not any(program.steps[source].arms for source in program.needed([selection])):
-            return at
-        is_picked = build.apply("==", selection, build.number(1), type=CONDITION)
-        term = build.apply("if", is_picked, argument, build.number(0))
-        return build.aggregate("sum", build.selection(None), term)
 
     def arms_differ(self, estimate: int) -> int | None:
         """In how many units two arms recorded different things. None if it compares no arms."""
@@ -137,3 +142,7 @@ class Estimates:
             assert found
             return found.value
         return Unbounded.ANYTHING if reading.type == NUMBER else Unanswered.ANY_ANSWER
+
+
+def _scaled(safer: Safer | None, factor: Fraction, offset: Fraction) -> Safer | None:
+    return safer and Safer(factor * safer.low + offset, factor * safer.high + offset, safer.cause)

@@ -7,7 +7,7 @@ a verdict that an interval failed to earn stands, and so does one that it earned
 from collections import Counter
 from copy import copy
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from idkmesh_ledger.core.criteria.arithmetic import functions
@@ -25,8 +25,9 @@ from idkmesh_ledger.core.criteria.evaluation import Evaluation
 from idkmesh_ledger.core.criteria.language.building import Builder
 from idkmesh_ledger.core.criteria.language.criterion import Criterion
 from idkmesh_ledger.core.criteria.language.labels import INCOMPLETE
+from idkmesh_ledger.core.criteria.language.program import COHORT, Program
 from idkmesh_ledger.core.criteria.language.reads import OF_COUNTED_ITEMS, inferences, kind_of
-from idkmesh_ledger.core.criteria.language.vocabulary import DIFFERENCES, RESAMPLED, USUAL_LEVEL
+from idkmesh_ledger.core.criteria.language.vocabulary import COMPARISONS, DIFFERENCES, RESAMPLED
 from idkmesh_ledger.core.criteria.per_item import RecentMembers
 from idkmesh_ledger.core.criteria.reliability import widening
 from idkmesh_ledger.core.criteria.reliability.estimates import Estimates, SaferAt
@@ -62,7 +63,8 @@ def unreliable(
     program = criterion.program
     labels = {"": decision.verdict, **decision.hypotheses}
     rulings = [ruling for name, ruling in criterion.rulings.items() if labels[name] != INCOMPLETE]
-    steps = inferences(program, [rule.condition for ruling in rulings for rule in ruling.rules])
+    conditions = [rule.condition for ruling in rulings for rule in ruling.rules]
+    steps = inferences(program, conditions) + _deviations_in_errors(program, conditions)
     if "cluster" not in program.resample:  # then a test of counts keeps its level
         steps = [at for at in steps if kind_of(program.steps[at]) not in OF_COUNTED_ITEMS]
     if not steps:
@@ -93,19 +95,35 @@ def unreliable(
     return [Unreliable(program.written[at], causes[at]) for at in causes if at in deciding]
 
 
+def _deviations_in_errors(program: Program, conditions: list[int]) -> list[int]:
+    """Each `sd` in a comparison that takes the root of a count too, as sd(x) / sqrt(n()) does."""
+
+    def under(root: int, *kinds: str) -> list[int]:
+        needed = program.needed([root], stop_at="resample")
+        steps = ((at, program.steps[at]) for at in needed)
+        return [at for at, step in steps if step.level == COHORT and kind_of(step) in kinds]
+
+    found: set[int] = set()
+    for condition in conditions:
+        for comparison in under(condition, *COMPARISONS):
+            if any(under(at, "n", "sum") for at in under(comparison, "sqrt")):
+                found.update(under(comparison, "sd"))
+    return sorted(found)
+
+
 class _Review:
     def __init__(
         self, criterion: Criterion, decision: Decision, columns: Columns, allowance: Allowance
     ) -> None:
-        self._program = program = criterion.program
+        self._program = program = criterion.program.copy()  # a review adds steps
         self._intervals = {(found["of"], found["level"]): found for found in decision.intervals}
         self._columns = columns
         self._allowance = allowance
         members = RecentMembers(program, columns, allowance, fill_gaps=False)
-        self._estimates = Estimates(members, allowance)
         self.recorded = Evaluation(
             program, columns, allowance, resamples=False, known=decision.ends
         )
+        self._estimates = Estimates(members, self.recorded.number, allowance)
 
     def doubt_of(self, at: int, value: Fraction) -> _Doubt | None:
         """The safer value of the interval's end, p-value or standard error at this step."""
@@ -120,6 +138,8 @@ class _Review:
             if kind == "boot_p":
                 return _p_value(safer_at)
             return _end(kind, safer_at(step.confidence))
+        if kind == "sd":
+            return self._deviation(*step.inputs)
         if step.operation == "statistic":
             at = Builder(self._program).as_aggregates(step)
         if self._largest_cluster > 1:
@@ -134,7 +154,7 @@ class _Review:
         if sample is None:
             return lambda level: None
         spread = self._spread(resample, level, ignoring_strata=widening.has_small_stratum(sample))
-        return partial(widening.of_other, spread, sample, self._estimates.arms_differ(estimate))
+        return self._estimates.as_other(estimate, spread, sample)
 
     def _spread(self, resample: int, level: Fraction, *, ignoring_strata: bool) -> Spread | None:
         interval = self._intervals[self._program.written[resample], float(level)]
@@ -157,16 +177,19 @@ class _Review:
         return Evaluation(program, self._columns, self._allowance)
 
     def _standard_error(self, aggregate: int) -> _Doubt | None:
-        """One that reaches the safer 95% interval's end, on the side where values have room."""
-        found = self._estimates.mean_of(aggregate, stratified=False)
-        compares_arms = self._estimates.arms_differ(aggregate) is not None
-        safer = found and widening.of_mean(*found, compares_arms, USUAL_LEVEL)
-        if not found or not safer:
-            return None
-        sample, possible = found
-        middle = (possible.low + possible.high) / 2 if possible else 0
-        reach = sample.mean - safer.low if sample.mean >= middle else safer.high - sample.mean
-        return _Doubt(reach / normal_quantile(USUAL_LEVEL), safer.cause)
+        found = self._estimates.standard_error(aggregate)
+        return found and _Doubt(*found)
+
+    def _deviation(self, selection: int, argument: int) -> _Doubt | None:
+        """The `sd` that would give the safer standard error."""
+        build = Builder(self._program)
+        error = build.aggregate("se", selection, argument)
+        counted = build.aggregate("sum", selection, build.one_if_present(argument))
+        value, items = map(self.recorded.number, (error, counted))
+        assert isinstance(value, Span)
+        assert isinstance(items, Span)
+        doubt = self.doubt_of(error, value.low)
+        return doubt and _Doubt(doubt.safer * root(items.low), doubt.cause)
 
     @cached_property
     def _cluster_sizes(self) -> Counter[str]:
