@@ -144,3 +144,85 @@ def test_a_verdict_ends_at_a_dash(dash):
     assert_reads("text", f"**Answer: Yes**{dash}the events overlap.", "yes", "no")
     assert_reads("text", f"Answer: Yes{dash}or no, if it rains.", None, "yes")
     assert_reads("text", "Answer: no-one", "no-one", "no")
+
+
+@pytest.mark.parametrize(
+    ("match", "reply", "right", "wrong"),
+    [
+        ("choice", "Well.\nIf we assume so, the answer would be B.\nOption A fails.", "B", "A"),
+        ("choice", "Hard. If I had to guess, the answer would be B, not far from (C).", "B", "C"),
+        ("choice", "Answer: E\n\nIf we ignored friction, the answer would be B.", "E", "B"),
+        ("number", "The answer is 18. But if we add the tip, the answer would be 20.", "20", "18"),
+        ("number", "If there were 5 boxes, the answer would be 20, as each holds 4.", "20", "4"),
+        ("text", "If you meant France, the answer is Paris.", "Paris", "France"),
+    ],
+)
+def test_a_condition_that_the_reply_accepts_keeps_its_answer(match, reply, right, wrong):
+    assert_reads(match, reply, right, wrong)
+
+
+@pytest.mark.parametrize(
+    "afterthought",
+    [
+        "Wait, I forgot to check 35. It fails.",
+        "Wait, I forgot to verify. It gives 35, as required.",
+        "Sorry, I forgot to mention that 35 fails.",
+        "Sorry, I forgot the units: 35 is in feet.",
+        "Hmm, I missed that 35 is odd, but nothing changes.",
+        "Actually, on reflection, that still holds for 35.",
+    ],
+)
+def test_an_afterthought_takes_nothing_back(afterthought):
+    assert_reads("math", f"\\boxed{{17}}\n\n{afterthought}", "17", "35")
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Check: 14 + 13 = 27, not 28. So it must be 15.",
+        "**Check:** 14 + 15 = 29\nTherefore, Bob is **15** years old.",
+        "Note: some are left over, so we need **15 buses**.",
+        "Let me know if I misread, but the total is 15.",
+    ],
+)
+def test_a_remark_that_draws_the_conclusion_is_read(remark):
+    assert_reads("number", f"That gives 14.\n\n{remark}", "15", "14")
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [" - if it rains", ", unless it rains", " - well, no", " - wait, it is not", ", maybe"],
+)
+def test_a_verdict_with_a_doubt_is_none(doubt):
+    assert_reads("text", f"Answer: Yes{doubt}.", None, "yes")
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        r"$. $\blacksquare$",
+        "$.\n\n\\(\\square\\)",
+        r". \quad \blacksquare$",
+        r"$ \qed",
+        r" \checkmark$",
+    ],
+)
+def test_the_sign_that_ends_a_proof_is_no_value(ending):
+    assert_reads("math", f"With 7 of each, the maximum is $49{ending}", "49", "7")
+
+
+@pytest.mark.parametrize(
+    ("match", "reply", "right", "wrong"),
+    [
+        ("number", "| Pens | 3 | $204 |\n| **Total** | 11 | **$694** |", "694", "11"),
+        ("number", "| Pens | 204 |\n| Total | 694 |", "694", "204"),
+        ("number", "| Pens | 12 |\n| Ink | 30 |", None, "30"),
+        ("number", "**Answer: 150 minutes (2 hours 30 minutes)**", "150", "2"),
+        ("text", "The answer is *Hamlet*.", "Hamlet", "Macbeth"),
+        ("text", "The answer is *Hamlet* or *Macbeth*.", None, "Hamlet"),
+        ("choice", r"\boxed{(C) 4}", "C", "4"),
+        ("choice", r"\boxed{\textbf{(C)}\ 4}", "C", "4"),
+    ],
+)
+def test_an_answer_is_read_without_its_layout(match, reply, right, wrong):
+    assert_reads(match, reply, right, wrong)

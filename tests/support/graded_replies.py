@@ -664,7 +664,6 @@ MISJUDGED = {
     ("12", "The answer is 12 if tax is included, and 10 otherwise."),
     ("12", "Answer: ~~18~~ 12"),
     ("18", "The answer is 18%... no, 12%."),
-    ("42", "| Item | Cost |\n|---|---|\n| Pens | 12 |\n| **Total** | **42** |"),
     ("42", "The answer is __42__."),
     ("30", "Answer: 30\n\nEdit: it is 35."),
     ("5", "\\boxed{5 \\text{ maybe}}"),

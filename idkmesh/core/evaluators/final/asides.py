@@ -6,10 +6,11 @@ _REMARK = re.compile(
     r"""\n[ \r]*\n[*_#>( ]*
     (?: (?:note|(?:quick[ ]|double-)?check|verify|verification)[*_]*:
       | if[ ]you(?:(?:['\u2019]d|[ ]would)?[ ](?:like|want),|[ ]meant)
-      | let[ ]me[ ]know | would[ ]you[ ]like )
+      | let[ ]me[ ]know[ ]if[ ]you | would[ ]you[ ]like )
     .*(?:\n(?![ \r]*\n).*)*""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
+_CONCLUSION = re.compile(r"(?ai)\b(?:so|therefore|thus|hence)\b.{0,80}(?:\*\*|(?:must|should) be)")
 _FIRST_OF_A_LIST = re.compile(r"(?m)^[*# ]*1[.)]\** +[^ \r\n]")
 _LIST_NUMBER = re.compile(r"(?m)^([*# ]*)[0-9]{1,2}[.)](?=\** +[^ \r\n])")
 _BRACKETS = re.compile(r" \([^()]*\)")
@@ -18,8 +19,10 @@ _PROSE_WORD = re.compile("[ (](?!sqrt|sin |cos |tan |log |inf)[A-Za-z]{3}")
 
 
 def without_remarks(text: str) -> str:
-    """Less each later paragraph that is a note, a check or an offer."""
-    return _REMARK.sub("", text) if "\n" in text else text
+    """Less each later paragraph that is a note, a check or an offer, and draws no conclusion."""
+    if "\n" not in text:
+        return text
+    return _REMARK.sub(lambda found: found[0] if _CONCLUSION.search(found[0]) else "", text)
 
 
 def without_list_numbers(text: str) -> str:

@@ -8,7 +8,8 @@ _ADMISSION = r"""[,.!: -]{1,3}
     (?: [Nn]o[,.!:]
       | I[ ](?:made[ ]a[ ]mistake|made[ ]an[ ]error|was[ ]wrong|meant|mis(?:read|c[a-z]+ed))
       | I[ ](?:forgot|missed|overlooked|(?:double[- ]|over|under)counted)
-      | on[ ](?:second[ ]thoughts?|reflection)
+        (?![ ](?:that|the[ ]units?|to[ ](?:check|verify|mention))\b)
+      | on[ ](?:second[ ]thoughts?|reflection) (?!.{0,20}[ ]still[ ])
       | [Tt]h(?:at|is)(?:['\u2019]s|[ ]is|[ ]was)[ ](?:wrong|incorrect|not[ ](?:right|correct))
       | [Tt]h(?:at|is)[ ](?:can|does)n?['\u2019]t[ ](?:be|seem|look)[ ](?:right|correct)
       | [Ii]t(?:['\u2019]s|[ ]is|[ ]should[ ]be)(?=[ ][$(*]*(?:[0-9]|[A-Z]\b)) )"""
@@ -49,7 +50,10 @@ DENIAL = rf"""(?aix:
     (?:[ ](?:be|really|choose|pick|select|option))*[ ]
     | {_SUPPOSING}answer[ ]is[ ] | 不(?:是|[能应该]*选)[ ]? )"""
 _ENDS_SUPPOSING = re.compile(rf"(?aix){_SUPPOSING}\Z")
-_CONDITION = re.compile(r"(?ai)\b(?:if|otherwise)\b")
+# Only one against the facts: "If we round, the answer would be 4" gives the reply's own answer.
+_CONDITION = re.compile(
+    r"(?ai)\botherwise\b|\bif (?:(?:we|you) [a-z]+ed|.*\b(?:were|was|had(?! to)|asked|instead))\b"
+)
 _OTHER_MEANING = re.compile(r"(?ai)\bif you meant\b")
 _ENDS_DENYING = re.compile(rf"{DENIAL}[$*\\(]*\Z", re.ASCII)
 # Every denial has one of these, which are far quicker to look for.
@@ -82,9 +86,11 @@ def is_supposed(text: str, start: int) -> bool:
     return _ENDS_SUPPOSING.search(text, max(0, start - _REACH), start) is not None
 
 
-def is_for_another_case(marker: re.Match[str]) -> bool:
+def is_for_another_case(marker: re.Match[str], *, in_first_line: bool) -> bool:
     """Whether a marker is one as in "If it were dry, the answer would be" or "If you meant"."""
     before = marker.string[max(0, marker.start() - _SENTENCE_REACH) : marker.start()]
+    if in_first_line and ". " not in before:
+        return False  # no answer has come before it
     condition = _CONDITION if marker[0].endswith(" would be") else _OTHER_MEANING
     return condition.search(before.rpartition(". ")[2]) is not None
 

@@ -14,6 +14,9 @@ IN_DOUBT = ""  # a reading that ends the search, with no answer
 
 _SHORT_REPLY = 32  # characters. Replies such as "B" and "Answer: 12" come again and again
 _END_TOKEN = re.compile(r"<\|[a-z_]{1,20}\|>|</s>|<end_of_turn>")
+_END_OF_PROOF = re.compile(
+    r"(?:\\(?:q?quad|hfill) ?)?\\(?:blacksquare|square|qed|checkmark)(?=[ \n$\\)\]]*\Z)"
+)
 _CONFIDENCE = re.compile(r"(?ai)[* ]*confidence[a-z* ]{0,12}:")
 
 
@@ -89,8 +92,9 @@ _remembered_answer = lru_cache(maxsize=2**12)(_final_answer)
 
 
 def _without_trailers(text: str) -> str:
-    """Less the tokens that end a turn, and a last line that only states a confidence."""
+    """Less the tokens that end a turn or a proof, and a last line that only states a confidence."""
     text = _END_TOKEN.sub("", text).strip(SPACE)
+    text = _END_OF_PROOF.sub("", text).rstrip(SPACE)
     body, _, last_line = text.rpartition("\n")
     return body.rstrip(SPACE) if _CONFIDENCE.match(last_line) else text
 

@@ -146,7 +146,9 @@ def _marks(text: str, pattern: re.Pattern[str], cues: list[str]) -> Iterator[Mar
             is_title = found["title"] is not None
             if is_title and line[: found.start()].strip("#*_ ") not in ("", "The", "Correct"):
                 continue  # a sentence that merely ends with the word
-            if is_supposed(line, found.start()) or is_for_another_case(found):
+            if is_supposed(line, found.start()):
+                continue
+            if is_for_another_case(found, in_first_line=not line_start):
                 continue
             is_heading = bool(is_title or found["colon"] or found["han_colon"])
             after = text[line_start + found.end() :]

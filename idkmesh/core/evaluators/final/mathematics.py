@@ -32,6 +32,7 @@ _NOT_ITSELF = re.compile(r"(?:than|except|minus|twice|(?:root|half) of|负|根�
 # As in "Shall I try 3 more?"
 _LAST_QUESTION = re.compile(rf"(?:^|(?<=[.!\n])) ?[A-Z][^.!?\n]*\?[{SPACE}]*\Z")
 _WHAT_WAS_ASKED = re.compile(r"[-+*/|A-Za-z ]+=")  # as in "m + n = 5"
+_ROW_OF_TOTALS = re.compile(r"(?ai)\|[ *]*total\b")
 _GOES_ON = re.compile("[+*/=x] ")
 _FEW_WORDS = re.compile(r"""[*"]*([A-Za-z]+(?: [A-Za-z]+){0,3})[*"]*(?:\.(?:\*\*)?(?: |$)|$)""")
 _DECIMAL_COMMA = re.compile(r"(-?(?:[0-9]+|[0-9]{1,3}(?:[. ][0-9]{3})+)),([0-9]+)(?![0-9,.])")
@@ -83,6 +84,8 @@ class Math(Match):
         if text.rstrip(SPACE).endswith("?"):
             text = _LAST_QUESTION.sub("", text)
         line = _last_line_with_a_value(text)
+        if _ROW_OF_TOTALS.match(line):
+            line = line.replace("|", ";")  # its bars part cells, and are no absolute value
         if " (" in line and _VALUE.search(statement := asides.without_asides(line)):
             line = statement
         found = list(formulas(line))

@@ -20,12 +20,13 @@ _ARTICLES = ("a", "an", "the")
 _TEXT_COMMAND = re.compile(r"\\(?:text[a-z]*|mathrm|mbox)\{([^{}]*)\}")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _ENCLOSED = re.compile(
-    r'(?:\*\*([^*]+)\*\*|["\u201c]([^"\u201d]+)["\u201d]|`([^`]+)`)(?! ?\w|, or )', re.A
+    r'(?:\*\*([^*]+)\*\*|\*([^*]+)\*|["\u201c]([^"\u201d]+)["\u201d]|`([^`]+)`)(?! ?\w|, or )', re.A
 )
 # Not after "St", "Jr" or an initial.
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9]{2})(?<!Mrs)(?<!vs)\. |(?<=\bNo)\. (?=[A-Z])|\u3002", re.A)
 _VERDICT = re.compile(
-    r"(?a)((?i:yes|no|true|false))(?:\*\*)?(?:, | ?\u2014 ?| [-\u2013] )(?!(?:and|or|but)\b)[a-z]"
+    r"(?a)((?i:yes|no|true|false))(?:\*\*)?(?:, | ?\u2014 ?| [-\u2013] )"
+    r"(?!(?:and|or|but|if|unless|maybe|well|wait)\b)[a-z]"
 )
 
 
