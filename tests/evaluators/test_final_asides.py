@@ -226,3 +226,18 @@ def test_the_sign_that_ends_a_proof_is_no_value(ending):
 )
 def test_an_answer_is_read_without_its_layout(match, reply, right, wrong):
     assert_reads(match, reply, right, wrong)
+
+
+@pytest.mark.parametrize("match", ["math", "number"])
+@pytest.mark.parametrize("label", [r"\textbf{(C) } ", r"\textbf{(C)}\ ", r"\mathrm{(E)\ }"])
+def test_an_options_label_is_no_part_of_the_value_in_its_box(match, label):
+    assert_reads(match, rf"The answer is $\boxed{{{label}4}}$.", "4", "5")
+
+
+def test_a_label_alone_in_its_box_is_the_answer():
+    assert_reads("math", r"$\boxed{\text{(C)}}$", r"\text{(C)}", r"\text{(D)}")
+
+
+def test_a_correction_in_brackets_is_no_aside():
+    assert_reads("number", "She has 18 (actually 20).", "20", "18")
+    assert_reads("number", "She has 18 (not counting 20 more).", "18", "20")

@@ -1,7 +1,4 @@
-"""The figures in docs/reference/cohort-file.md for replies that answer-key@3 was not tuned on.
-
-The replies are model-written and model-labelled.
-"""
+"""The figures in docs/reference/cohort-file.md for answer-key@3 on model-labelled replies."""
 
 import json
 from collections import Counter
@@ -17,7 +14,7 @@ REPLIES = Path(__file__).with_name("held_out_replies.jsonl")
 
 @pytest.mark.parametrize(
     ("match", "agreed", "false_rights", "false_wrongs"),
-    [("number", 28, 1, 1), ("math", 24, 1, 5), ("choice", 29, 1, 0), ("text", 27, 0, 3)],
+    [("number", 28, 1, 1), ("math", 25, 1, 4), ("choice", 29, 1, 0), ("text", 27, 0, 3)],
 )
 def test_held_out_replies_agree_as_the_docs_say(match, agreed, false_rights, false_wrongs):
     plan = {**EVALUATOR.defaults, "match": match}

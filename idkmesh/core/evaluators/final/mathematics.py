@@ -32,6 +32,8 @@ _NOT_ITSELF = re.compile(r"(?:than|except|minus|twice|(?:root|half) of|负|根�
 # As in "Shall I try 3 more?"
 _LAST_QUESTION = re.compile(rf"(?:^|(?<=[.!\n])) ?[A-Z][^.!?\n]*\?[{SPACE}]*\Z")
 _WHAT_WAS_ASKED = re.compile(r"[-+*/|A-Za-z ]+=")  # as in "m + n = 5"
+# As in \boxed{\textbf{(C) } 4}, the way in which solutions to contest problems end.
+_OPTION_LABEL = re.compile(r"\A *\\(?:text|math)[a-z]*\{\([A-E]\)[ \\]*\}(?:[ ~]|\\[ ,;])*")
 _ROW_OF_TOTALS = re.compile(r"(?ai)\|[ *]*total\b")
 _GOES_ON = re.compile("[+*/=x] ")
 _FEW_WORDS = re.compile(r"""[*"]*([A-Za-z]+(?: [A-Za-z]+){0,3})[*"]*(?:\.(?:\*\*)?(?: |$)|$)""")
@@ -56,7 +58,7 @@ class Math(Match):
     _tolerance = Fraction(0)
 
     def in_box(self, content: str) -> str:
-        return content
+        return _OPTION_LABEL.sub("", content) or content
 
     def after_marker(self, span: str) -> str | None:
         if _DECIMAL.fullmatch(number := span.removesuffix(".")):
