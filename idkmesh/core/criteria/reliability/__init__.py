@@ -4,8 +4,8 @@ docs/reference/statistics.md has the bounds, and the simulation that set them. N
 a verdict.
 
     sample     the independent units behind an estimate
-    linear     sees one mean or sum in each way to write it
-    estimates  finds those for a step of a program
-    widening   when those are too few, and how far a safer interval reaches
+    linear     rewrites an estimate as one mean or sum, where it comes to one
+    estimates  finds the sample behind a step of a program
+    widening   when its units are too few, and how far a safer interval reaches
     review     decides again, with each doubtful number anywhere up to its safer value
 """

@@ -9,7 +9,7 @@ from idkmesh_ledger.core.criteria.arithmetic.quantiles import normal_quantile
 from idkmesh_ledger.core.criteria.arithmetic.spans import Number, Span, Unbounded
 from idkmesh_ledger.core.criteria.language.building import Builder
 from idkmesh_ledger.core.criteria.language.calculator import Calculator
-from idkmesh_ledger.core.criteria.language.program import Step
+from idkmesh_ledger.core.criteria.language.program import CONDITION, Step
 from idkmesh_ledger.core.criteria.language.vocabulary import USUAL_LEVEL
 from idkmesh_ledger.core.criteria.per_item import RecentMembers
 from idkmesh_ledger.core.criteria.readings import read
@@ -34,7 +34,7 @@ class Estimates:
         self, members: RecentMembers, value_of: Callable[[int], Number], allowance: Allowance
     ) -> None:
         self._value_of = value_of
-        self._linear = Linear(members.program, value_of)
+        self._linear = Linear(members.program, value_of, allowance)
         self._members = members
         self._program = members.program
         self._allowance = allowance
@@ -104,6 +104,8 @@ class Estimates:
         for at in self._program.needed([estimate], stop_at="aggregate"):
             aggregate = self._linear.with_its_items(at)
             members = None if aggregate is None else self._members.of(aggregate)
+            if members is Unbounded.UNDEFINED and self._program.steps[at].operation == "aggregate":
+                members = self._members.of(at)  # its own filter may keep the undefined items out
             if isinstance(members, Members) and members.rows:
                 counted = [0 if kind in members.rows else None for kind in members.kinds]
                 samples.append(Sample(counted, 1, self.clusters, self._strata))
@@ -141,6 +143,8 @@ class Estimates:
             found = read(reading, gaps, self._program.errors, fill_gaps=True)
             assert found
             return found.value
+        if reading.type == CONDITION:  # whether the item is in a group
+            return frozenset({True, False})
         return Unbounded.ANYTHING if reading.type == NUMBER else Unanswered.ANY_ANSWER
 
 

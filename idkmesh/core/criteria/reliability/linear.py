@@ -1,6 +1,11 @@
 """Takes a number apart into weighted means and sums, so that its spellings get one review.
 
 `100 * (1 - correct("B") / n())` and `mean(100 - 100 * B.score)` come to the same parts.
+
+A number is kept as a sum of parts, each with a constant weight. Both of those are 100 times the
+part "1", plus -100 times the part "mean of B.score". A step that cannot be taken apart, such as a
+product of two outcomes, is a part of its own. Parts that are all sums, or all means over the same
+items, are then put together as one aggregate, whose items the review can look at.
 """
 
 from collections.abc import Callable, Iterable
@@ -8,19 +13,24 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
+from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.arithmetic.operations import ZERO
 from idkmesh_ledger.core.criteria.arithmetic.spans import Number, Span
 from idkmesh_ledger.core.criteria.language.building import Builder
 from idkmesh_ledger.core.criteria.language.program import CONDITION, CONSTANT, ITEM, Program
 from idkmesh_ledger.core.criteria.shape import NUMBER
+from idkmesh_ledger.ledger.verify.allowance import Allowance
 
 Conditions = frozenset[int]  # an item must meet them all
 
 
 class _Part(NamedTuple):
-    """A mean or a sum of `value`. With no `function`, that value, or a fixed multiple of it."""
+    """A mean or a sum of `value` over items, or that value itself.
 
-    function: str = ""
+    For a quantile, sd or se, it is the value without its argument's factor and offset.
+    """
+
+    function: str = ""  # "mean", "sum", or "" for the value itself
     value: int | None = None  # a step that cannot be taken apart; None stands for 1
     picked: Conditions = frozenset()  # any other item has 0 in place of the value
     over: Conditions = frozenset()  # the items of a mean
@@ -39,21 +49,29 @@ class Scaled(NamedTuple):
 
 
 class Linear:
-    """Sees through constant factors and offsets. `value_of` gives a step's recorded value."""
+    """Rewrites numbers, by adding steps to `program`. `value_of` gives a step's recorded value."""
 
-    def __init__(self, program: Program, value_of: Callable[[int], Number]) -> None:
+    def __init__(
+        self, program: Program, value_of: Callable[[int], Number], allowance: Allowance
+    ) -> None:
+        self._allowance = allowance
         self._program = program
         self._build = Builder(program)
         self._value_of = value_of
         self._weights: dict[int, _Weights] = {}
+        self._reads_outcome: dict[int, bool] = {}  # by condition
 
     def of_item(self, number: int) -> tuple[Fraction, int]:
-        """An item's number, less any offset: a factor, and a step whose largest weight is 1."""
+        """An item's number as a factor and a plainer step. 100 * x + 5 gives 100 and x."""
         factor, _, parts = _scaled(self._parts(number))
         return factor, self._term(parts)
 
     def of_cohort(self, estimate: int) -> Scaled:
-        """An estimate's factor and offset, and the one mean or sum that it may come to."""
+        """An estimate's factor and offset, and the one mean or sum that it may come to.
+
+        A count that no outcome changes, as in `correct("B") - n()`, is in neither `plain` nor
+        `offset`. And an item that drops out of one part drops out of all of `plain`.
+        """
         factor, offset, parts = _scaled(self._parts(estimate))
         parts = {part: weight for part, weight in parts.items() if not self._is_known_count(part)}
         kinds = {(part.function, part.over) for part in parts}
@@ -70,14 +88,18 @@ class Linear:
         return Scaled(factor * further, offset, plain)
 
     def with_its_items(self, at: int) -> int | None:
-        """An aggregate over the items that this step rests on, if it is one or stands for one."""
+        """An aggregate over the items that count as this step's sample.
+
+        None unless the step is an aggregate, or a sum divided by a count of its items.
+        """
         step = self._program.steps[at]
         if step.function == "sum":  # how many items the outcomes pick is uncertain too
             picked = self._conditions(step.inputs[0])
             known = self._known(picked)
             term = self._or_zero(step.inputs[1], picked - known)
             return self._build.aggregate("sum", self._selection(known), term)
-        if step.operation not in ("aggregate", "/"):
+        is_ratio = step.operation == "/" and self._program.steps[step.inputs[1]].level != CONSTANT
+        if step.operation != "aggregate" and not is_ratio:
             return None
         plain = self.of_cohort(at).plain
         if plain is not None and self._program.steps[plain].function == "mean":
@@ -87,13 +109,20 @@ class Linear:
     # Taking apart.
 
     def _parts(self, number: int) -> _Weights:
-        if number not in self._weights:
-            for at in self._program.needed([number]):  # in order, so that nothing recurses deeply
-                if at not in self._weights and self._program.steps[at].type == NUMBER:
-                    self._weights[at] = self._taken_apart(at) or {_Part(value=at): Fraction(1)}
+        """The parts of the number at this step, each with its weight."""
+        if number in self._weights:
+            return self._weights[number]
+        for at in self._program.needed([number]):  # in order, so that nothing recurses deeply
+            step = self._program.steps[at]
+            # A constant is evaluated whole, when a step asks for it.
+            is_wanted = at == number or (step.type == NUMBER and step.level != CONSTANT)
+            if is_wanted and at not in self._weights:
+                self._weights[at] = self._taken_apart(at) or {_Part(value=at): Fraction(1)}
+                self._allowance.spend(work.OPERATION * len(self._weights[at]))
         return self._weights[number]
 
     def _taken_apart(self, at: int) -> _Weights | None:
+        """A step's parts, from those of its inputs. None if it cannot be taken apart."""
         step = self._program.steps[at]
         if step.level == CONSTANT:
             value = self._value_of(at)
@@ -140,7 +169,7 @@ class Linear:
         return None
 
     def _quotient(self, above: int, below: int) -> _Weights | None:
-        """By a constant; or of sums by a count of their items, which is a mean."""
+        """The parts of a number over a constant, or of sums over a count of their items: a mean."""
         sums, counts = _nonzero(self._parts(above)), _nonzero(self._parts(below))
         if len(set(counts.values())) != 1:
             return None
@@ -172,9 +201,11 @@ class Linear:
         return frozenset(found)
 
     def _known(self, conditions: Conditions) -> Conditions:
-        """Those that read no outcome."""
-        steps, needed = self._program.steps, self._program.needed
-        return frozenset(at for at in conditions if not any(steps[s].arms for s in needed([at])))
+        """The conditions that read no outcome, and so were settled before any arm ran."""
+        for condition in conditions.difference(self._reads_outcome):
+            steps = (self._program.steps[at] for at in self._program.needed([condition]))
+            self._reads_outcome[condition] = any(step.arms for step in steps)
+        return frozenset(at for at in conditions if not self._reads_outcome[at])
 
     def _is_known_count(self, part: _Part) -> bool:
         return _is_count(part) and self._known(part.picked) == part.picked
@@ -212,8 +243,11 @@ class Linear:
         return shared | {self._joined("or", rests)}
 
     def _joined(self, operator: str, operands: Iterable[int]) -> int:
+        """The step that joins these with "+", "and" or "or"."""
         type = NUMBER if operator == "+" else CONDITION
-        return reduce(lambda a, b: self._build.apply(operator, a, b, type=type), sorted(operands))
+        in_order = sorted(operands)
+        self._allowance.spend(work.OPERATION * len(in_order))
+        return reduce(lambda a, b: self._build.apply(operator, a, b, type=type), in_order)
 
 
 def _added(parts: Iterable[tuple[_Part, Fraction]]) -> _Weights:
@@ -236,12 +270,14 @@ def _is_count(part: _Part) -> bool:
 
 
 def _picked(parts: _Weights, picked: Conditions) -> _Weights:
+    """The same parts, but 0 for an item that fails one of these conditions."""
     return _added(
         (part._replace(picked=part.picked | picked), weight) for part, weight in parts.items()
     )
 
 
 def _mean(parts: _Weights, items: Conditions) -> _Weights:
+    """The mean of each part over these items. That of a constant is the constant."""
     means = []
     for part, weight in parts.items():
         mean = _Part("mean", part.value, part.picked - items, items)
@@ -251,7 +287,7 @@ def _mean(parts: _Weights, items: Conditions) -> _Weights:
 
 
 def _product(parts: _Weights, by: _Weights) -> _Weights | None:
-    """By a constant; or of means by the count of their items, which is a sum."""
+    """The parts of a number times a constant, or of means times their count of items: a sum."""
     if len(by) != 1:
         return None
     ((other, factor),) = by.items()

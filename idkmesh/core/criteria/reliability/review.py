@@ -98,16 +98,15 @@ def unreliable(
 def _deviations_in_errors(program: Program, conditions: list[int]) -> list[int]:
     """Each `sd` in a comparison that takes the root of a count too, as sd(x) / sqrt(n()) does."""
 
-    def under(root: int, *kinds: str) -> list[int]:
-        needed = program.needed([root], stop_at="resample")
+    def under(roots: list[int], *kinds: str) -> list[int]:
+        needed = program.needed(roots, stop_at="resample")
         steps = ((at, program.steps[at]) for at in needed)
         return [at for at, step in steps if step.level == COHORT and kind_of(step) in kinds]
 
     found: set[int] = set()
-    for condition in conditions:
-        for comparison in under(condition, *COMPARISONS):
-            if any(under(at, "n", "sum") for at in under(comparison, "sqrt")):
-                found.update(under(comparison, "sd"))
+    for comparison in under(conditions, *COMPARISONS):
+        if under(under([comparison], "sqrt"), "n", "sum"):
+            found.update(under([comparison], "sd"))
     return sorted(found)
 
 
