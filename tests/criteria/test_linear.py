@@ -1,12 +1,15 @@
 """Random estimates: the review ends with no error, and a plain form keeps the estimate's value."""
 
+from fractions import Fraction
 from math import inf
 from random import Random
 
 import pytest
 
+from idkmesh_ledger.core.criteria import work
 from idkmesh_ledger.core.criteria.arithmetic.spans import Span
 from idkmesh_ledger.core.criteria.evaluation import Evaluation
+from idkmesh_ledger.core.criteria.per_item import members_of
 from idkmesh_ledger.core.criteria.reliability.linear import Linear
 from idkmesh_ledger.core.criteria.reliability.review import unreliable
 from idkmesh_ledger.core.criteria.results import ERROR, MISSING
@@ -176,6 +179,13 @@ def test_an_interval_of_few_items_that_barely_passes_is_doubted(estimate, monkey
         ("won / (won + count(B.score == 1))", None),  # a win is counted twice
         ("won / correct('B')", None),
         ("mean(d) / n()", None),
+        ("sum(d) / (n() + sum(B.x))", None),  # though each x is 0
+        ("sum(item.n, where=d > 0) / mean(d > 0)", None),
+        ("count(d > 0) / (count(d > 0) + count(d < 0)) - mean(d, where=d > 0 or d < 0)", "mean"),
+        ("sum(d) / sum(item.n)", None),
+        ("won / (won + sum(0 * d + 1 - B.score))", None),
+        ("mean(d) * mean(d > 0)", None),
+        ("if(won > lost, mean(d), 0)", None),
         ("mean(d) * n()", "sum"),
         ("mean(d) * (n() + 1)", None),
         ("mean(d) * correct('B')", None),
@@ -194,3 +204,78 @@ def test_what_comes_to_one_mean_or_sum(estimate, function):
     plain = linear.of_cohort(*program.steps[resample].inputs).plain
     assert (plain and program.steps[plain].function) == function
     assert left_over(criterion, columns) == (0 if function else None)
+
+
+class TakenApart:
+    """An estimate on the twelve items, of which B has 7 right and A 9, with 2 wins and 4 losses."""
+
+    def __init__(self, estimate):
+        self.columns = twelve_items()
+        criterion = self.columns.compiled(pass_if=f"low({estimate}) > 0", let=LETS)
+        self.program = criterion.program.copy()
+        (resample,) = self.program.find("resample", criterion.conditions)
+        (self.step,) = self.program.steps[resample].inputs
+        self.value_of = Evaluation(self.program, self.columns).number
+        self.allowance = Allowance(inf)
+        self.linear = Linear(self.program, self.value_of, self.allowance)
+
+    def items_of(self, aggregate):
+        members = members_of(self.program, aggregate, self.columns, Allowance(inf), fill_gaps=False)
+        return sum(kind in members.rows for kind in members.kinds)
+
+
+@pytest.mark.parametrize(
+    ("estimate", "factor", "offset", "value", "items"),
+    [
+        ("100 * (1 - correct('B') / n())", 100, 100, Fraction(-7, 12), 12),
+        ("mean(2 * B.score - 6 * A.score + 1) / 2", 3, 0.5, Fraction(-5, 9), 12),
+        ("n() * mean(3 * d + 1)", 3, 0, -2, 12),
+        ("correct('B') - 5 * n()", 1, 0, 7, 12),
+        ("sum(item.n) + lost", 1, 0, 70, 12),
+        ("mean(0 * d)", 1, 0, 0, 12),
+        ("correct('B', group='h')", 1, 0, 3, 6),
+        ("count(where=d < 0 and item.n > 2)", 1, 0, 4, 9),
+        ("won / (won + lost)", 1, 0, Fraction(1, 3), 6),
+        ("median(4 * d + 3)", 4, 3, None, None),
+        ("sd(4 * d + 3)", 4, 0, None, None),
+    ],
+)
+def test_the_factor_the_offset_and_the_plain_form(estimate, factor, offset, value, items):
+    taken = TakenApart(estimate)
+    found = taken.linear.of_cohort(taken.step)
+    assert (found.factor, found.offset) == (factor, offset)
+    assert (found.plain and taken.value_of(found.plain).low) == value
+    assert (found.plain and taken.items_of(found.plain)) == items
+
+
+@pytest.mark.parametrize(
+    ("estimate", "items"),
+    [
+        ("count(where=d < 0, group='h')", 6),
+        ("won / (won + lost)", 6),
+        ("recall(A.score == 1, B.score == 1)", 9),
+        ("median(d)", 12),
+        ("mean(d) / 2", None),
+        ("won / (n() - n() + 2)", None),
+        ("mean(d) + mean(d)", None),
+    ],
+)
+def test_the_items_that_a_step_rests_on(estimate, items):
+    taken = TakenApart(estimate)
+    aggregate = taken.linear.with_its_items(taken.step)
+    assert (aggregate and taken.items_of(aggregate)) == items
+
+
+def test_each_part_is_charged_once_and_each_operand_that_is_joined():
+    taken = TakenApart("mean(B.score - A.score * (1 + 1))")
+    taken.linear.of_cohort(taken.step)
+    parts = 1 + 1 + 1 + 1 + 2 + 2  # B, A, the constant, the product, the difference, the mean
+    joined = 2 + 1  # the two values, and their one term
+    assert taken.allowance.spent == (parts + joined) * work.OPERATION
+
+
+def test_a_sum_over_the_count_of_its_values_is_a_mean_though_errors_are_excluded():
+    scores = [{"score": 1}, {"score": 0}, ERROR]
+    columns = Listed({"A": scores, "B": scores})
+    criterion = columns.compiled(pass_if="low(sum(B.score) / count(B.score)) > 0", errors="exclude")
+    assert left_over(criterion, columns) == 0
