@@ -181,8 +181,7 @@ def test_every_cohort_of_the_valid_vectors_can_be_explored(review):
             if claim["freeze"] and (claim["draw"] is None or claim["draw"]["randomness"]):
                 explorer = review.explorer(claim["id"])
                 first = explorer.items(EVERYTHING, 0)["lines"][0]
-                assert (
-                    len(explorer.item(first["position"], [], 0)["replies"])
-                    >= len(first["marks"])
-                    > 0
-                )
+                replies = explorer.item(first["position"], [], 0)["replies"]
+                assert len(replies) >= len(first["marks"])
+                has_arms = claim["coverage"]["expected"] or claim["later_arms"]
+                assert bool(first["marks"]) == bool(has_arms)
