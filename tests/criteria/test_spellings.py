@@ -118,7 +118,7 @@ def test_each_spelling_is_doubted_up_to_the_same_bar(plain):
     edges = {
         (name, end): edge_of_doubt(name, end, plain) for name in STUDIES for end in ("low", "high")
     }
-    assert any(edges.values())
+    doubted = set()
     for (name, end), edge in edges.items():
         for spelling in SPELLINGS[plain] if edge else ():
             written = (spelling,) if isinstance(spelling, str) else spelling
@@ -126,6 +126,9 @@ def test_each_spelling_is_doubted_up_to_the_same_bar(plain):
             # Other aggregates get other draws, so the frozen end may itself fail the inner bar.
             assert inside is not False, (name, end, spelling)
             assert not beyond, (name, end, spelling)
+            if (inside, beyond) == (True, False):
+                doubted.add(spelling)
+    assert doubted == set(SPELLINGS[plain])  # a rule that never passes would show nothing
 
 
 @pytest.mark.parametrize(
