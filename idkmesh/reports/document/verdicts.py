@@ -175,8 +175,6 @@ def _is_met(label: str, ruling: RulingTerms) -> bool:
 
     PASS and DESCRIPTIVE always are. Where the ruling cannot give PASS, so is any label but FAIL
     that a rule gives by holding.
-    If the ruling can give PASS, only PASS is. Otherwise any label but FAIL is, if a rule gives it
-    by holding.
     """
     if label.upper() in ("PASS", DESCRIPTIVE):
         return True
