@@ -240,4 +240,19 @@ def test_a_label_alone_in_its_box_is_the_answer():
 
 def test_a_correction_in_brackets_is_no_aside():
     assert_reads("number", "She has 18 (actually 20).", "20", "18")
+    assert_reads("number", "She has 18 (Actually 20).", "20", "18")
+    assert_reads("text", "Answer: Yes - actually no.", None, "yes")
     assert_reads("number", "She has 18 (not counting 20 more).", "18", "20")
+
+
+@pytest.mark.parametrize("match", ["math", "number"])
+def test_the_rest_of_a_sum_is_no_answer(match):
+    assert_reads(match, "The answer is xy + 1", None, "1")
+    assert_reads(match, "So we get ab - 4.", None, "4")
+    assert_reads(match, "So we get xy + 1 = 7.", None, "1")
+    assert_reads(match, "Her total - 18", "18", "1")
+    assert_reads(match, "The total is - 18", "18", "1")
+
+
+def test_a_sum_of_letters_may_end_in_its_value():
+    assert_reads("number", "So we get xy + 1 = 7.", "7", "1")

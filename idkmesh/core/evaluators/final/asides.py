@@ -13,7 +13,7 @@ _REMARK = re.compile(
 _CONCLUSION = re.compile(r"(?ai)\b(?:so|therefore|thus|hence)\b.{0,80}(?:\*\*|(?:must|should) be)")
 _FIRST_OF_A_LIST = re.compile(r"(?m)^[*# ]*1[.)]\** +[^ \r\n]")
 _LIST_NUMBER = re.compile(r"(?m)^([*# ]*)[0-9]{1,2}[.)](?=\** +[^ \r\n])")
-_BRACKETS = re.compile(r" \((?!actually)[^()]*\)")  # a correction is no aside
+_BRACKETS = re.compile(r" \((?![Aa]ctually)[^()]*\)")  # a correction is no aside
 # Not a command, a function or the end of an interval, as in (0, infinity).
 _PROSE_WORD = re.compile("[ (](?!sqrt|sin |cos |tan |log |inf)[A-Za-z]{3}")
 

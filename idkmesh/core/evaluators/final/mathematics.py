@@ -29,6 +29,8 @@ _VALUE = re.compile(r"[0-9\u00bc-\u00be\u03c0\u221e\uff10-\uff19]|\\[a-z]")
 _CALCULATION = re.compile(r"[0-9 .,+*/x()-]*[0-9][ )]*=")
 # After these a value is only a part of what is said.
 _NOT_ITSELF = re.compile(r"(?:than|except|minus|twice|(?:root|half) of|负|根号|分之|[大小]于) ?$")
+# In "xy + 1" the letters read as a word, and the rest of the sum is no value of its own.
+_REST_OF_A_SUM = re.compile(r"(?a)(?<=\b[a-z]{2} )(?<!is |be |so )[-+] [^=]*\Z")
 # As in "Shall I try 3 more?"
 _LAST_QUESTION = re.compile(rf"(?:^|(?<=[.!\n])) ?[A-Z][^.!?\n]*\?[{SPACE}]*\Z")
 _WHAT_WAS_ASKED = re.compile(r"[-+*/|A-Za-z ]+=")  # as in "m + n = 5"
@@ -164,6 +166,8 @@ def _last_line_with_a_value(text: str) -> str:
 def _stated_value(formula: Formula, line: str) -> str | None:
     text, before = formula.text(), line[max(0, formula.start - 10) : formula.start]
     if not _VALUE.search(text) or _NOT_ITSELF.search(before) or is_denied(line, formula.start):
+        return None
+    if _REST_OF_A_SUM.match(line, formula.start, formula.start + len(formula.run)):
         return None
     return text
 

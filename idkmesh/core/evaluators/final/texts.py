@@ -26,7 +26,7 @@ _ENCLOSED = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9]{2})(?<!Mrs)(?<!vs)\. |(?<=\bNo)\. (?=[A-Z])|\u3002", re.A)
 _VERDICT = re.compile(
     r"(?a)((?i:yes|no|true|false))(?:\*\*)?(?:, | ?\u2014 ?| [-\u2013] )"
-    r"(?!(?:and|or|but|if|unless|maybe|well|wait)\b)[a-z]"
+    r"(?!(?:and|or|but|if|unless|maybe|well|wait|actually)\b)[a-z]"
 )
 
 
