@@ -26,6 +26,11 @@ def test_a_bracket_after_a_variable_a_function_or_a_bracket_goes_on(answer, righ
     assert_reads(f"The answer is {answer}.", right, wrong)
 
 
+@pytest.mark.parametrize("answer", ["5 m (500 cm)", "5 kg (5000 g)", "5 meters (500 cm)"])
+def test_a_bracket_after_a_unit_is_an_aside(answer):
+    assert_reads(f"The answer is {answer}.", "5", "500")
+
+
 def test_a_factor_in_the_next_sentence_is_no_part_of_the_answer():
     assert_reads("The answer is 5. (x + 1) was the other factor.", "5", "5(x+1)")
 

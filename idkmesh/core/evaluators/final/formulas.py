@@ -77,10 +77,10 @@ def formulas(line: str) -> Iterator[Formula]:
 
 def _are_parted(previous: str, word: re.Match[str]) -> bool:
     """Whether a sentence or a clause ends between two words, or an aside starts."""
-    if word[0][0] == "(" and len(previous) > 2 and units.is_known(previous):
-        return True  # as in "150 minutes (2.5 hours)"
     is_operator = previous in ("*", "**")  # and not the end of bold
-    is_aside = word[0][0] == "(" and previous[-1] in "0123456789*$" and not is_operator
+    ends_value = previous[-1] in "0123456789*$" and not is_operator
+    # As in "18 (9 + 9)" and "150 minutes (2.5 hours)".
+    is_aside = word[0][0] == "(" and (ends_value or units.is_known(previous))
     if is_aside and previous[-1] not in "*$" and _FACTOR.match(word.string, word.start()):
         return False  # as in "2 (x + 1)"
     return is_aside or _ENDS_FORMULA.search(previous) is not None
