@@ -15,7 +15,7 @@ IN_DOUBT = ""  # a reading that ends the search, with no answer
 _SHORT_REPLY = 32  # characters. Replies such as "B" and "Answer: 12" come again and again
 _END_TOKEN = re.compile(r"<\|[a-z_]{1,20}\|>|</s>|<end_of_turn>")
 _END_OF_PROOF = re.compile(
-    r"(?:\\(?:q?quad|hfill) ?)?\\(?:blacksquare|square|qed|checkmark)(?=[ \n$\\)\]]*\Z)"
+    r"\\(?:(?:q?quad|hfill) ?\\)?(?:blacksquare|square|qed|checkmark)(?=[ \n$\\)\]]*\Z)"
 )
 _CONFIDENCE = re.compile(r"(?ai)[* ]*confidence[a-z* ]{0,12}:")
 
