@@ -21,7 +21,8 @@ FILES = sorted(path for folder in SOURCES for path in (ROOT / folder).rglob("*.p
 TESTS = ["test_vectors.py", "rules", "packed", "living", "ledger", "teams", "experiments"]
 TESTS += ["stranger", "released", "claims", "criteria", "evaluators", "mesh", "contest", "draw"]
 TESTS += ["analysis", "table", "reports", "pythons", "inputs/test_text_and_json.py"]
-LEFT_OUT = "tests/contest/test_serve.py"  # cutting a test short would leave its server waiting
+# Cutting one of these short could leave its server waiting.
+LEFT_OUT = ["tests/contest/test_serve.py", "tests/contest/test_servers_that_fail.py"]
 
 
 def install(files):
@@ -56,7 +57,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         campaign = Campaign(switch, mutants, digest_of(FILES), journal, Path(scratch))
         arguments = ["-qq", "--tb=no", "-p", "no:cacheprovider", "--basetemp", scratch]
-        arguments += ["--ignore", LEFT_OUT]
+        arguments += [f"--ignore={file}" for file in LEFT_OUT]
         if status := pytest.main([*arguments, *options.tests], [campaign]):
             return status
     survivors = [name for name in mutants if not campaign.is_killed(name)]
